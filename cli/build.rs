@@ -1,0 +1,94 @@
+//! Builds the extension and embeds it, so that cargo alone makes the whole product.
+
+use std::{
+    collections::BTreeMap,
+    env,
+    error::Error,
+    fs,
+    path::{Path, PathBuf},
+    process::Command,
+};
+
+use sha2::{Digest, Sha256};
+
+type Result<T> = std::result::Result<T, Box<dyn Error>>;
+type Files = BTreeMap<String, Vec<u8>>;
+
+const TARGET: &str = "wasm32-unknown-unknown";
+
+fn main() {
+    if let Err(error) = build() {
+        println!("cargo::error={}", error.to_string().replace('\n', " "));
+    }
+}
+
+fn build() -> Result<()> {
+    let (root, out) = (Path::new(env!("CARGO_MANIFEST_DIR")).join(".."), PathBuf::from(env::var("OUT_DIR")?));
+    for input in ["core", "ext-wasm", "extension-shell", "Cargo.toml", "Cargo.lock"] {
+        println!("cargo::rerun-if-changed={}", root.join(input).display());
+    }
+    let mut files = Files::new();
+    collect(&root.join("extension-shell"), "", &mut files)?;
+    files.insert("guard.js".into(), fs::read(root.join("core/engine/page/guard.js"))?);
+    bind(&compile(&root, &out)?, &out, &mut files)?;
+    stamp(&mut files)?;
+
+    let mut table = String::from("&[\n");
+    for (index, (name, bytes)) in files.iter().enumerate() {
+        let copy = out.join(format!("file-{index}"));
+        fs::write(&copy, bytes)?;
+        table += &format!("    ({name:?}, include_bytes!({copy:?})),\n");
+    }
+    Ok(fs::write(out.join("extension.rs"), table + "]")?)
+}
+
+fn collect(folder: &Path, prefix: &str, files: &mut Files) -> Result<()> {
+    for entry in fs::read_dir(folder)? {
+        let (path, name) = entry.map(|entry| (entry.path(), format!("{prefix}{}", entry.file_name().to_string_lossy())))?;
+        if path.is_dir() {
+            collect(&path, &format!("{name}/"), files)?;
+        } else if !name.ends_with(".d.ts") {
+            files.insert(name, fs::read(path)?);
+        }
+    }
+    Ok(())
+}
+
+fn compile(root: &Path, out: &Path) -> Result<PathBuf> {
+    let libraries = Command::new(env::var("RUSTC")?).args(["--print", "target-libdir", "--target", TARGET]).output()?;
+    if !Path::new(String::from_utf8(libraries.stdout)?.trim()).is_dir() {
+        return Err(format!("the extension needs Rust's {TARGET} target. Install it with: rustup target add {TARGET}").into());
+    }
+    // One folder for all outer builds, or clippy and each profile would repeat this one.
+    let shared = out.ancestors().find(|folder| folder.join("CACHEDIR.TAG").exists()).unwrap_or(out).join("extension");
+    let profile = if env::var("PROFILE")? == "release" { "wasm" } else { "wasm-dev" };
+    let mut cargo = Command::new(env::var("CARGO")?);
+    cargo.current_dir(root).args(["build", "--locked", "-p", "bsk-ext-wasm", "--target", TARGET, "--profile", profile]);
+    for inherited in ["CARGO_ENCODED_RUSTFLAGS", "RUSTFLAGS", "RUSTC_WORKSPACE_WRAPPER", "CARGO_BUILD_BUILD_DIR"] {
+        cargo.env_remove(inherited);
+    }
+    if !cargo.arg("--target-dir").arg(&shared).status()?.success() {
+        return Err("the extension's engine did not compile; the compiler's messages follow".into());
+    }
+    Ok(shared.join(TARGET).join(profile).join("bsk_ext_wasm.wasm"))
+}
+
+fn bind(wasm: &Path, out: &Path, files: &mut Files) -> Result<()> {
+    let mut bindgen = wasm_bindgen_cli_support::Bindgen::new();
+    bindgen.input_path(wasm).no_modules(true)?.out_name("engine").typescript(false).remove_name_section(true).generate(out)?;
+    // The glue keeps its instance in variables of its own. Inside a function, a fresh instance can follow a panic.
+    let glue = format!("export default function () {{\n{}\nreturn wasm_bindgen;\n}}\n", fs::read_to_string(out.join("engine.js"))?);
+    files.insert("engine.js".into(), glue.into());
+    files.insert("engine.wasm".into(), fs::read(out.join("engine_bg.wasm"))?);
+    Ok(())
+}
+
+/// Chrome keeps running the worker that it has cached until the manifest's version changes.
+fn stamp(files: &mut Files) -> Result<()> {
+    let hash = files.values().fold(Sha256::new(), |hash, bytes| hash.chain_update(bytes)).finalize();
+    let version = env::var("CARGO_PKG_VERSION")?;
+    let build = format!("{version}.{}", u16::from_be_bytes([hash[0], hash[1]]));
+    let manifest = files.get_mut("manifest.json").ok_or("the extension has no manifest")?;
+    *manifest = str::from_utf8(manifest)?.replace("@BUILD@", &build).replace("@VERSION@", &version).into();
+    Ok(())
+}

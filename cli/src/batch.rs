@@ -1,0 +1,108 @@
+//! Several commands in one process.
+
+use std::ffi::OsString;
+
+use bsk_api::{Code, EffectState, Error, Millis, Result, SessionId, TabId, text::count};
+use serde::Serialize;
+use serde_json::{json, value::RawValue};
+
+use crate::{
+    args::{self, Invocation, Local},
+    client::Client,
+    output::{self, Output, Printer},
+    remote::{self, Defaults},
+    table,
+};
+
+const MAX_STEPS: usize = 1000;
+
+#[derive(clap::Args)]
+pub struct Options {
+    /// Command lines, quoted as in a shell, with or without `bsk` [default: the lines of standard input]
+    lines: Vec<String>,
+    /// The session for all steps [default: $BSK_SESSION, or the one that a step starts]
+    #[arg(long, value_name = "ID")]
+    session: Option<SessionId>,
+    /// The tab for all steps
+    #[arg(long, value_name = "N")]
+    tab_id: Option<TabId>,
+    /// The timeout of each step
+    #[arg(long, value_name = "DURATION")]
+    timeout: Option<Millis>,
+}
+
+#[derive(Serialize)]
+struct Step {
+    command: &'static str,
+    ok: bool,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    result: Option<Box<RawValue>>,
+}
+
+/// Gives none for a blank line or a comment.
+fn parse(line: &str) -> Result<Option<Invocation>> {
+    // In a shell `#save` would start a comment. Here it is a selector, and only `# ` does.
+    let mut guarded = String::new();
+    let (mut quote, mut characters) = (None, line.trim().chars().peekable());
+    while let Some(c) = characters.next() {
+        match (c, quote) {
+            ('\\', None | Some('"')) => guarded.extend([c].into_iter().chain(characters.next())),
+            ('#', None) if !guarded.is_empty() && characters.peek().is_some_and(|next| !next.is_whitespace()) => guarded += "\\#",
+            _ => guarded.push(c),
+        }
+        quote = if quote == Some(c) { None } else { quote.or(matches!(c, '"' | '\'').then_some(c)) };
+    }
+    let words = shlex::split(&guarded).ok_or_else(|| Error::invalid("a quote is not closed", "quote as in a shell"))?;
+    let words = words.strip_prefix(&["bsk".to_string()]).unwrap_or(&words);
+    if words.is_empty() {
+        return Ok(None);
+    }
+    let arguments: Vec<OsString> = ["bsk"].into_iter().chain(words.iter().map(String::as_str)).map(Into::into).collect();
+    match args::parse(&arguments).map_err(|error| output::usage_error(&error))?.1 {
+        Invocation::Local(local) if !matches!(local, Local::WaitMs { .. }) => Err(Error::invalid("a batch takes browser commands and wait-ms", "run this one by itself")),
+        invocation => Ok(Some(invocation)),
+    }
+}
+
+pub async fn run(client: &mut Client, printer: &Printer, options: Options) -> Result<Output> {
+    let lines = if options.lines.is_empty() { table::read_stdin()?.replace("\r\n", "\n").split(['\n', '\r']).map(Into::into).collect() } else { options.lines };
+    let numbered = |(index, line): (usize, &String)| parse(line).map_err(|error| error.reword(|why| format!("line {}: {why}; no step ran", index + 1))).transpose();
+    let invocations = lines.iter().enumerate().filter_map(numbered).take(MAX_STEPS + 1).collect::<Result<Vec<_>>>()?;
+    let total = invocations.len();
+    if !(1..=MAX_STEPS).contains(&total) {
+        return Err(Error::invalid(format!("a batch has 1 to {MAX_STEPS} steps"), "give command lines as arguments or on standard input"));
+    }
+
+    let mut defaults = Defaults { session: options.session, tab_id: options.tab_id, timeout: options.timeout };
+    let mut steps = Vec::new();
+    for (number, invocation) in (1..).zip(invocations) {
+        let (command, outcome) = match invocation {
+            Invocation::Remote(row, matches) => (row.spec.path, remote::run(client, printer, row, &matches, Some(defaults)).await),
+            Invocation::Local(Local::WaitMs { duration }) => ("wait-ms", crate::wait(duration).await),
+            Invocation::Local(_) => continue,
+        };
+        let result = outcome.as_ref().ok().and_then(|output| RawValue::from_string(output.json.clone()).ok());
+        if let (Ok(output), false) = (&outcome, printer.json) {
+            let _ = output::print(&format!("[{number}] {}", output.text));
+        }
+        let failure = match outcome {
+            Ok(Output { shortfall: Some(why), .. }) if command == "evaluate" => Some(Code::InvalidParams.because("script_threw", why).effect(EffectState::Unknown)),
+            Ok(Output { shortfall: Some(why), json, .. }) if json.contains(r#""reached":"timeout""#) => Some(Code::Timeout.because("timeout", why).effect(EffectState::Committed)),
+            Ok(Output { shortfall, json, .. }) => {
+                shortfall.iter().for_each(|why| printer.warn(why));
+                if matches!(command, "open" | "session start") {
+                    defaults.session = serde_json::from_str::<bsk_api::session::Started>(&json).ok().map(|started| started.session_id);
+                }
+                None
+            }
+            Err(error) => Some(error),
+        };
+        steps.push(Step { command, ok: failure.is_none(), result });
+        if let Some(error) = failure {
+            let tally = format!("{} ran before it, and {} after it did not", count(number - 1, "step"), total - number);
+            let error = error.reword(|why| format!("step {number} ({command}) failed: {why}\n{tally}"));
+            return Err(error.with("failed_step", number).with("total_steps", total).with("steps", steps));
+        }
+    }
+    Ok(Output::new(&json!({ "steps": steps }), ""))
+}

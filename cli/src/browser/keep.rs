@@ -1,0 +1,108 @@
+//! The process that owns a launched browser. Only a parent can end a process without trusting a stored pid, and
+//! Google's Chrome keeps an extension only for as long as somebody holds the pipe that loaded it.
+
+use std::{fs::File, path::Path, process::Stdio, time::Duration};
+
+use bsk_api::{Error, Result};
+use bsk_relay::ipc::Listener;
+use bsk_wire::Header;
+use tokio::process::{Child, Command};
+
+use super::{Options, Profile, find};
+use crate::{
+    client::interruption,
+    detach, extension,
+    files::failed,
+    home::{Home, try_lock},
+    output::Output,
+};
+
+const QUIET: [&str; 5] = ["--no-first-run", "--no-default-browser-check", "--disable-background-networking", "--disable-component-update", "--disable-sync"];
+const GRACE: Duration = Duration::from_secs(10);
+
+fn command(program: &Path, profile: &Profile, extension: &Path, options: &Options) -> Result<Command> {
+    let log = profile.folder.join("browser.log");
+    let log = File::create(&log).map_err(failed("write", log.display()))?;
+    let mut command = Command::new(program);
+    command.stdin(Stdio::null()).stdout(Stdio::null()).stderr(log).args(QUIET);
+    command.arg(format!("--user-data-dir={}", profile.folder.join("data").display()));
+    if options.headless {
+        command.args(["--headless=new", "--screen-info={1440x1000}"]);
+    }
+    #[cfg(unix)]
+    if rustix::process::geteuid().is_root() {
+        // Chromium does not start as root with its sandbox.
+        command.arg("--no-sandbox");
+    }
+    // Of several such flags, the browser would heed only the last.
+    let (loads, others): (Vec<_>, Vec<_>) = options.arguments.iter().partition(|word| word.starts_with("--load-extension="));
+    let more: String = loads.iter().map(|word| word.replacen("--load-extension=", ",", 1)).collect();
+    command.arg(format!("--load-extension={}{more}", extension.display())).args(&others);
+    if others.iter().all(|word| word.starts_with('-')) {
+        command.arg("about:blank");
+    }
+    Ok(command)
+}
+
+/// Google's own builds ignore `--load-extension`. Gives the pipes, which must stay open.
+#[cfg(unix)]
+async fn load_through_pipe(command: &mut Command, program: &Path, extension: &Path) -> std::io::Result<Option<impl Sized + use<>>> {
+    use std::io::Write;
+
+    use command_fds::{CommandFdExt, FdMapping};
+    let version = String::from_utf8_lossy(&Command::new(program).arg("--version").output().await?.stdout).into_owned();
+    if !version.starts_with("Google Chrome") || version.contains("for Testing") {
+        return Ok(None);
+    }
+    let ((commands, mut to_browser), (from_browser, answers)) = (std::io::pipe()?, std::io::pipe()?);
+    let mappings = vec![FdMapping { parent_fd: commands.into(), child_fd: 3 }, FdMapping { parent_fd: answers.into(), child_fd: 4 }];
+    command.args(["--remote-debugging-pipe", "--enable-unsafe-extension-debugging"]).fd_mappings(mappings).map_err(std::io::Error::other)?;
+    write!(to_browser, "{}\0", serde_json::json!({ "id": 1, "method": "Extensions.loadUnpacked", "params": { "path": extension.to_string_lossy() } }))?;
+    Ok(Some((to_browser, from_browser)))
+}
+
+/// Asks first, so that the profile's logins are written out.
+async fn end(browser: &mut Child) {
+    #[cfg(unix)]
+    if let Some(pid) = browser.id().and_then(|id| rustix::process::Pid::from_raw(id as i32)) {
+        let _ = rustix::process::kill_process(pid, rustix::process::Signal::INT);
+    }
+    #[cfg(windows)]
+    if let Some(id) = browser.id() {
+        let _ = Command::new("taskkill").args(["/PID", &id.to_string()]).output().await;
+    }
+    if tokio::time::timeout(GRACE, browser.wait()).await.is_err() {
+        let _ = browser.kill().await;
+    }
+}
+
+pub async fn keep(home: &Home, profile: &Profile, options: &Options) -> Result<Output> {
+    let busy = || Error::invalid(format!("the profile {} is being launched already", profile.name), "wait for that, or use another --profile");
+    let _lock = try_lock(&profile.folder.join("keeper.lock"))?.ok_or_else(busy)?;
+    let (program, extension, socket) = (find::browser()?, extension::unpack(home)?, profile.socket()?);
+    let mut command = command(&program, profile, &extension, options)?;
+    #[cfg(unix)]
+    let _pipes = load_through_pipe(&mut command, &program, &extension).await.map_err(failed("start", program.display()))?;
+    let listener = Listener::bind(&socket).map_err(failed("listen on", socket.display()))?;
+    let mut browser = command.spawn().map_err(failed("start", program.display()))?;
+    detach::report_ready();
+
+    let asked_to_close = async {
+        loop {
+            if let Ok(mut caller) = listener.accept().await
+                && caller.receive().await.is_ok_and(|frame| frame.header == Header::Shutdown)
+            {
+                return Some(caller);
+            }
+        }
+    };
+    let caller = tokio::select! {
+        _ = browser.wait() => None,
+        () = interruption() => None,
+        caller = asked_to_close => caller,
+    };
+    end(&mut browser).await;
+    // The caller takes the end of its connection to mean that the profile is free.
+    drop((listener, _lock, caller));
+    Ok(Output::default())
+}

@@ -1,0 +1,370 @@
+//! Input: the pointer, the keyboard, forms, files and dialogs.
+
+use std::path::PathBuf;
+
+use crate::{
+    Code, Error, Files, Local, Millis, Modifiers, Point, Ref, Render, TabId, TargetArgs,
+    report::{ActionFlags, Detail, Dialog},
+    text,
+};
+
+/// The most that one upload or download may carry.
+pub const MAX_TRANSFER_BYTES: u64 = 512 << 20;
+
+pub fn too_large() -> Error {
+    let message = format!("a transfer is limited to {} MiB", MAX_TRANSFER_BYTES >> 20);
+    Code::InvalidParams.because("file_too_large", message).hint("ask the person to do it with `bsk request-help`")
+}
+
+words! {
+    pub enum Button { Left = "left", Middle = "middle", Right = "right" }
+    pub enum UploadMode { Input = "input", Drop = "drop" }
+}
+
+params! {
+    pub struct Aimed {
+        #[serde(flatten)]
+        #[command(flatten)]
+        pub on: TargetArgs,
+        #[serde(flatten)]
+        #[command(flatten)]
+        pub flags: ActionFlags,
+    }
+
+    pub struct Click {
+        #[serde(flatten)]
+        #[command(flatten)]
+        pub action: Aimed,
+        /// The mouse button [default: left]
+        #[arg(long)]
+        pub button: Option<Button>,
+        /// 2 for a double click, 3 for a triple click
+        #[arg(long, visible_alias = "count")]
+        pub click_count: Option<u8>,
+        /// Keys to hold, such as ctrl,shift
+        #[arg(long)]
+        pub modifiers: Option<Modifiers>,
+        /// CSS pixels from the top left of the target, or of the viewport
+        #[arg(long, value_name = "X,Y")]
+        pub at: Option<Point>,
+    }
+
+    pub struct Hover {
+        #[serde(flatten)]
+        #[command(flatten)]
+        pub action: Aimed,
+        /// How long to rest there [default: 200ms]
+        #[arg(long)]
+        pub settle: Option<Millis>,
+        /// Keys to hold, such as ctrl,shift
+        #[arg(long)]
+        pub modifiers: Option<Modifiers>,
+    }
+
+    pub struct Fill {
+        #[serde(flatten)]
+        #[command(flatten)]
+        pub action: Aimed,
+        /// The new value; an empty one clears the field
+        #[arg(long, allow_hyphen_values = true, required_unless_present = "value_stdin")]
+        pub value: Option<String>,
+        /// Take the value from standard input, less one final newline
+        #[serde(skip)]
+        #[arg(long, conflicts_with = "value")]
+        pub value_stdin: bool,
+        /// Append to the present value
+        #[serde(default)]
+        #[arg(long)]
+        pub no_clear: bool,
+    }
+
+    pub struct Type {
+        #[serde(flatten)]
+        #[command(flatten)]
+        pub action: Aimed,
+        /// The text to type
+        #[arg(long, allow_hyphen_values = true)]
+        pub value: String,
+    }
+
+    pub struct Select {
+        #[serde(flatten)]
+        #[command(flatten)]
+        pub action: Aimed,
+        /// An option's value or label; may be repeated
+        #[arg(long, required = true, allow_hyphen_values = true)]
+        pub value: Vec<String>,
+    }
+
+    pub struct Check {
+        #[serde(flatten)]
+        #[command(flatten)]
+        pub action: Aimed,
+    }
+
+    pub struct Uncheck {
+        #[serde(flatten)]
+        #[command(flatten)]
+        pub action: Aimed,
+    }
+
+    pub struct Focus {
+        #[serde(flatten)]
+        #[command(flatten)]
+        pub action: Aimed,
+    }
+
+    pub struct Blur {
+        #[serde(flatten)]
+        #[command(flatten)]
+        pub action: Aimed,
+    }
+
+    pub struct ScrollTo {
+        #[serde(flatten)]
+        #[command(flatten)]
+        pub action: Aimed,
+    }
+
+    pub struct Press {
+        /// A key or a shortcut: Enter, Tab, ArrowDown, a, Ctrl+A
+        #[arg(allow_hyphen_values = true)]
+        pub key: String,
+        /// Keys to hold, such as ctrl,shift
+        #[arg(long)]
+        pub modifiers: Option<Modifiers>,
+        /// Focus this ref first
+        #[serde(rename = "ref")]
+        #[arg(long = "ref", value_name = "REF")]
+        pub reference: Option<Ref>,
+        /// Focus this selector's element first
+        #[arg(long)]
+        pub selector: Option<String>,
+        /// How long to hold the key, in milliseconds
+        #[arg(long)]
+        pub hold_ms: Option<u32>,
+        #[serde(flatten)]
+        #[command(flatten)]
+        pub flags: ActionFlags,
+    }
+
+    pub struct Wheel {
+        #[serde(flatten)]
+        #[command(flatten)]
+        pub action: Aimed,
+        /// CSS pixels to the right
+        #[arg(long, allow_negative_numbers = true)]
+        pub delta_x: Option<f64>,
+        /// CSS pixels down
+        #[arg(long, allow_negative_numbers = true)]
+        pub delta_y: Option<f64>,
+    }
+
+    pub struct Drag {
+        #[serde(flatten)]
+        #[command(flatten)]
+        pub action: Aimed,
+        /// Where to drop it
+        #[arg(long, value_name = "TGT")]
+        pub to: String,
+    }
+
+    pub struct Upload {
+        #[serde(flatten)]
+        #[command(flatten)]
+        pub action: Aimed,
+        /// A file to give; may be repeated. At most 512 MiB in all
+        #[serde(default, skip_serializing)]
+        #[arg(long, required = true)]
+        pub file: Vec<PathBuf>,
+        /// Through a file input, or dropped on the target [default: input]
+        #[arg(long)]
+        pub mode: Option<UploadMode>,
+        /// Filled in by `bsk` from the files
+        #[serde(default)]
+        #[arg(skip)]
+        pub manifest: Vec<FileInfo>,
+    }
+
+    pub struct Download {
+        #[serde(flatten)]
+        #[command(flatten)]
+        pub action: Aimed,
+        /// Where to save it [default: the site's name for it, in the current folder]
+        #[serde(default, skip_serializing)]
+        #[arg(long)]
+        pub out: Option<PathBuf>,
+        /// Replace an existing file
+        #[serde(default, skip_serializing)]
+        #[arg(long)]
+        pub overwrite: bool,
+    }
+
+    pub struct AcceptDialog {
+        /// The answer to a prompt
+        #[arg(long, allow_hyphen_values = true)]
+        pub text: Option<String>,
+        #[serde(flatten)]
+        #[command(flatten)]
+        pub flags: ActionFlags,
+    }
+
+    pub struct DismissDialog {
+        #[serde(flatten)]
+        #[command(flatten)]
+        pub flags: ActionFlags,
+    }
+
+    pub struct DialogStatus {}
+}
+
+impl Local for Click {}
+impl Local for Hover {}
+impl Local for Type {}
+impl Local for Select {}
+impl Local for Check {}
+impl Local for Uncheck {}
+impl Local for Focus {}
+impl Local for Blur {}
+impl Local for ScrollTo {}
+impl Local for Press {}
+impl Local for Wheel {}
+impl Local for Drag {}
+impl Local for AcceptDialog {}
+impl Local for DismissDialog {}
+impl Local for DialogStatus {}
+
+impl Local for Fill {
+    fn stdin(&mut self) -> Option<&mut String> {
+        self.value_stdin.then(|| self.value.insert(String::new()))
+    }
+}
+
+impl Local for Upload {
+    fn files(&mut self) -> Files<'_> {
+        Files::Send { paths: &self.file, manifest: &mut self.manifest }
+    }
+}
+
+impl Local for Download {
+    fn files(&mut self) -> Files<'_> {
+        Files::Receive { out: self.out.as_deref(), extension: "", overwrite: self.overwrite }
+    }
+}
+
+data! {
+    pub struct FileInfo {
+        pub name: String,
+        pub mime_type: String,
+        pub byte_size: u64,
+    }
+
+    pub struct Done {}
+
+    /// In CSS pixels of the viewport.
+    #[derive(Default, Copy)]
+    pub struct Position {
+        pub x: f64,
+        pub y: f64,
+    }
+
+    pub struct Filled {
+        pub value_length: usize,
+        /// What the field holds, when the page shortened or reformatted the value.
+        #[serde(default, skip_serializing_if = "Option::is_none")]
+        pub actual_value: Option<String>,
+    }
+
+    pub struct Selected {
+        pub multiple: bool,
+        pub selected_values: Vec<String>,
+        pub selected_labels: Vec<String>,
+    }
+
+    pub struct Checked {
+        pub checked: bool,
+    }
+
+    pub struct Pressed {
+        pub key: String,
+        pub code: String,
+        pub modifiers: Vec<String>,
+    }
+
+    pub struct Uploaded {
+        pub file_names: Vec<String>,
+    }
+
+    pub struct Downloaded {
+        #[serde(default)]
+        pub path: String,
+        /// The site's name for it.
+        pub file_name: String,
+        pub byte_size: u64,
+    }
+
+    pub struct OpenDialog {
+        pub tab_id: TabId,
+        pub dialog: Option<Dialog>,
+    }
+}
+
+fn quoted(texts: &[String]) -> String {
+    texts.iter().map(|each| text::quote(each)).collect::<Vec<_>>().join(",")
+}
+
+impl Detail for Done {
+    fn pairs(&self) -> String {
+        String::new()
+    }
+}
+
+impl Detail for Position {
+    fn pairs(&self) -> String {
+        format!(" x={:.0} y={:.0}", self.x, self.y)
+    }
+}
+
+impl Detail for Filled {
+    fn pairs(&self) -> String {
+        let altered = |actual: &str| format!("\nthe page made it {}", text::quote(&text::clip(actual, 300)));
+        format!(" length={}{}", self.value_length, self.actual_value.as_deref().map(altered).unwrap_or_default())
+    }
+}
+
+impl Detail for Selected {
+    fn pairs(&self) -> String {
+        format!(" selected={}", quoted(&self.selected_labels))
+    }
+}
+
+impl Detail for Checked {
+    fn pairs(&self) -> String {
+        format!(" checked={}", self.checked)
+    }
+}
+
+impl Detail for Pressed {
+    fn pairs(&self) -> String {
+        let held: String = self.modifiers.iter().map(|name| format!("{name}+")).collect();
+        format!(" key={held}{}", text::word(&self.key))
+    }
+}
+
+impl Detail for Uploaded {
+    fn pairs(&self) -> String {
+        format!(" files={}", quoted(&self.file_names))
+    }
+}
+
+impl Detail for Downloaded {
+    fn pairs(&self) -> String {
+        format!(" path={} bytes={}", text::word(&self.path), self.byte_size)
+    }
+}
+
+impl Render for OpenDialog {
+    fn text(&self, _: &str) -> String {
+        self.dialog.as_ref().map_or("no dialog is open".into(), Dialog::text)
+    }
+}

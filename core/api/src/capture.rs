@@ -1,0 +1,182 @@
+//! Pictures, PDFs, and the device that a tab poses as.
+
+use std::path::PathBuf;
+
+use crate::{Files, Local, Millis, Render, TabId, TargetArgs};
+
+words! {
+    pub enum Extent { Follow = "follow", Current = "current" }
+}
+
+params! {
+    pub struct Screenshot {
+        #[serde(flatten)]
+        #[command(flatten)]
+        pub on: TargetArgs,
+        /// Scroll through the whole page and capture all of it (the timeout is then 2m)
+        #[serde(default)]
+        #[arg(long)]
+        pub full_page: bool,
+        /// Keep up with appended content, or stop at the starting height [default: follow]
+        #[arg(long, requires = "full_page")]
+        pub scope: Option<Extent>,
+        /// Label the controls with their refs, and print a legend
+        #[serde(default)]
+        #[arg(long, conflicts_with = "full_page")]
+        pub annotate: bool,
+        /// Where to save it [default: a new file in the temporary folder]
+        #[serde(default, skip_serializing)]
+        #[arg(long)]
+        pub out: Option<PathBuf>,
+    }
+
+    pub struct Pdf {
+        /// Where to save it [default: a new file in the temporary folder]
+        #[serde(default, skip_serializing)]
+        #[arg(long)]
+        pub out: Option<PathBuf>,
+    }
+
+    pub struct Emulate {
+        /// iphone-14, iphone-14-pro-max, iphone-se, pixel-7, galaxy-s23, ipad-mini or galaxy-tab-s8
+        #[arg(long)]
+        pub device: Option<String>,
+        /// The viewport's width in CSS pixels
+        #[arg(long)]
+        pub width: Option<u32>,
+        /// The viewport's height in CSS pixels
+        #[arg(long)]
+        pub height: Option<u32>,
+        /// The device pixel ratio
+        #[arg(long)]
+        pub dpr: Option<f64>,
+        /// Lay the page out as a phone does
+        #[serde(default)]
+        #[arg(long, conflicts_with = "no_mobile")]
+        pub mobile: bool,
+        /// Lay the page out as a desktop does
+        #[serde(default)]
+        #[arg(long)]
+        pub no_mobile: bool,
+        /// The user agent
+        #[arg(long)]
+        pub ua: Option<String>,
+        /// The Accept-Language header
+        #[arg(long)]
+        pub accept_language: Option<String>,
+        /// Report a touch screen
+        #[serde(default)]
+        #[arg(long, conflicts_with = "no_touch")]
+        pub touch: bool,
+        /// Report no touch screen
+        #[serde(default)]
+        #[arg(long)]
+        pub no_touch: bool,
+        /// 1 to 16
+        #[arg(long)]
+        pub max_touch_points: Option<u8>,
+        /// End all emulation in this tab
+        #[serde(default)]
+        #[arg(long)]
+        pub off: bool,
+    }
+}
+
+impl Local for Screenshot {
+    fn files(&mut self) -> Files<'_> {
+        Files::Receive { out: self.out.as_deref(), extension: "png", overwrite: true }
+    }
+
+    fn timeout(&self) -> Option<Millis> {
+        self.full_page.then_some(Millis(120_000))
+    }
+
+    fn needs(&self, _: bool) -> (u16, u16) {
+        (0, if self.full_page { 3 } else { 0 })
+    }
+}
+
+impl Local for Pdf {
+    fn files(&mut self) -> Files<'_> {
+        Files::Receive { out: self.out.as_deref(), extension: "pdf", overwrite: true }
+    }
+}
+
+impl Local for Emulate {}
+
+data! {
+    pub struct Picture {
+        pub tab_id: TabId,
+        pub width: u32,
+        pub height: u32,
+        pub format: String,
+        #[serde(default)]
+        pub path: String,
+        pub byte_size: u64,
+        /// Multiply image pixels by this to get the CSS pixels that `click --at` takes.
+        pub scale: f64,
+        #[serde(default, skip_serializing_if = "Vec::is_empty")]
+        pub legend: Vec<String>,
+        /// For `bsk` alone: bytes that replace the file's first ones. A PNG starts with a height that is known last.
+        #[serde(default, skip_serializing_if = "Vec::is_empty")]
+        #[cfg_attr(feature = "cli", schemars(skip))]
+        pub head: Vec<u8>,
+    }
+
+    pub struct Printed {
+        pub tab_id: TabId,
+        #[serde(default)]
+        pub path: String,
+        pub byte_size: u64,
+    }
+
+    /// News of a long transfer.
+    pub struct Progress {
+        pub done: u64,
+        pub total: u64,
+    }
+
+    #[derive(Default, PartialEq)]
+    pub struct Emulation {
+        #[serde(default, skip_serializing_if = "Option::is_none")]
+        pub width: Option<u32>,
+        #[serde(default, skip_serializing_if = "Option::is_none")]
+        pub height: Option<u32>,
+        #[serde(default, skip_serializing_if = "Option::is_none")]
+        pub dpr: Option<f64>,
+        pub mobile: bool,
+        #[serde(default, skip_serializing_if = "Option::is_none")]
+        pub ua: Option<String>,
+        #[serde(default, skip_serializing_if = "Option::is_none")]
+        pub accept_language: Option<String>,
+        pub touch: bool,
+        #[serde(default, skip_serializing_if = "Option::is_none")]
+        pub max_touch_points: Option<u8>,
+    }
+
+    pub struct Emulated {
+        pub tab_id: TabId,
+        pub cleared: bool,
+        #[serde(default, skip_serializing_if = "Option::is_none")]
+        pub applied: Option<Emulation>,
+    }
+}
+
+impl Render for Picture {
+    fn text(&self, _: &str) -> String {
+        self.legend.iter().fold(self.path.clone(), |out, line| out + "\n" + line)
+    }
+}
+
+impl Render for Printed {
+    fn text(&self, _: &str) -> String {
+        self.path.clone()
+    }
+}
+
+impl Render for Emulated {
+    fn text(&self, command: &str) -> String {
+        let applied = self.applied.as_ref().and_then(|applied| serde_json::to_string(applied).ok());
+        format!("{command} ok tab={} {}", self.tab_id, applied.as_deref().unwrap_or("cleared"))
+    }
+}

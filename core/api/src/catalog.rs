@@ -1,0 +1,264 @@
+//! The table of browser commands. Flags, help, schemas, the reference and dispatch are all made from it.
+
+use std::path::{Path, PathBuf};
+
+use serde::{Deserialize, Serialize, de::DeserializeOwned};
+use serde_json::value::RawValue;
+
+use crate::{Error, Millis, SessionId, TabId, act::FileInfo};
+
+/// Hands the table to a macro, a row as `"path" Params => Result, Class, Route, timeout, summary, [examples];`.
+#[macro_export]
+macro_rules! commands {
+    ($with:ident) => { $with! {
+        "open" session::Open => session::Opened, Manage, Browser, 30_000,
+            "Start a session, navigate and observe, in one call", ["open https://example.com"];
+        "session start" session::Start => session::Started, Manage, Browser, 30_000,
+            "Open an Agent Window and print the session's id", ["session start --no-focus --name research"];
+        "session list" session::List => session::Sessions, Manage, EveryBrowser, 30_000,
+            "List the sessions of all connected browsers", ["session list"];
+        "session stop" session::Stop => session::Stopped, Manage, EveryBrowser, 30_000,
+            "Return borrowed tabs and close the session's own", ["session stop abcd", "session stop --all"];
+        "tab list" tab::List => tab::Tabs, Read, Session, 30_000,
+            "List the session's tabs, and the titles and URLs of the person's", ["tab list --scope user"];
+        "tab create" tab::Create => tab::Tab, View, Session, 30_000,
+            "Open a tab in the Agent Window", ["tab create --url https://example.com"];
+        "tab select" tab::Select => tab::Tab, View, Session, 30_000,
+            "Make a tab the session's current one", ["tab select 12"];
+        "tab close" tab::Close => tab::Tab, View, Session, 30_000,
+            "Close one of the session's own tabs", ["tab close 12"];
+        "tab borrow" tab::Borrow => tab::Borrowed, View, Session, 60_000,
+            "Ask for one of the person's tabs and move it into the Agent Window", ["tab borrow 12"];
+        "tab return" tab::Return => tab::Returned, View, Session, 30_000,
+            "Put a borrowed tab back where it was", ["tab return 12"];
+        "window resize" tab::Resize => tab::Resized, View, Session, 30_000,
+            "Resize the Agent Window", ["window resize --width 1280 --height 900"];
+        "request-help" help::RequestHelp => help::Helped, View, Tab, 300_000,
+            "Ask the person to do a step, such as a login or a captcha",
+            ["request-help --prompt 'Please sign in' --target @e4"];
+
+        "observe" see::Observe => see::Observation, Read, Tab, 30_000,
+            "Show the page's text and controls, with refs", ["observe", "observe --find invoice", "observe --changes"];
+        "snapshot" see::Snapshot => see::Observation, Read, Tab, 30_000,
+            "Like observe, without hints at hover menus", ["snapshot --interactive"];
+        "read" see::Read => see::Observation, Read, Tab, 30_000,
+            "Show the main content as Markdown", ["read", "read article"];
+        "extract" see::Extract => see::Extracted, Read, Tab, 30_000,
+            "Give a table, grid or list as rows", ["extract table --format csv --out rows.csv"];
+        "get-html" see::GetHtml => see::Html, Read, Tab, 30_000,
+            "Give the HTML of the page or of an element", ["get-html --ref @e3"];
+        "console" see::Console => see::ConsolePage, Read, Tab, 30_000,
+            "List console messages and page errors", ["console --since 12"];
+        "network" see::Network => see::NetworkPage, Read, Tab, 30_000,
+            "List responses and failed requests", ["network --limit 20"];
+        "evaluate" see::Evaluate => see::Evaluated, Input, Tab, 30_000,
+            "Run JavaScript in the page", ["evaluate document.title"];
+        "screenshot" capture::Screenshot => capture::Picture, Read, Tab, 30_000,
+            "Save a PNG of the viewport, an element or the whole page", ["screenshot --full-page --out page.png"];
+        "pdf" capture::Pdf => capture::Printed, Read, Tab, 120_000,
+            "Save the page as a PDF", ["pdf --out page.pdf"];
+
+        "navigate" navigate::Navigate => navigate::Navigation, View, Tab, 30_000,
+            "Go to a URL", ["navigate example.com", "navigate back"];
+        "navigate-back" navigate::Back => navigate::Navigation, View, Tab, 30_000,
+            "Go back in the tab's history", ["navigate-back"];
+        "navigate-forward" navigate::Forward => navigate::Navigation, View, Tab, 30_000,
+            "Go forward in the tab's history", ["navigate-forward"];
+        "reload" navigate::Reload => navigate::Navigation, View, Tab, 30_000,
+            "Load the page again; this also recovers a crashed or stuck tab", ["reload --hard"];
+        "wait-for-navigation" navigate::WaitForNavigation => navigate::Navigation, Read, Tab, 30_000,
+            "Wait for a navigation to finish", ["wait-for-navigation --wait-until networkidle"];
+        "wait" navigate::Wait => navigate::Waited, Read, Tab, 30_000,
+            "Wait for an element, a text or a URL", ["wait --text Saved", "wait .spinner --state hidden"];
+
+        "click" act::Click => report::Acted<act::Position>, Input, Tab, 30_000,
+            "Click an element", ["click @e3", "click text=Save", "click canvas --at 40,25"];
+        "hover" act::Hover => report::Acted<act::Position>, View, Tab, 30_000,
+            "Rest the pointer on an element", ["hover @e3"];
+        "fill" act::Fill => report::Acted<act::Filled>, Input, Tab, 30_000,
+            "Set a field's value and read it back", ["fill @e2 --value ada@example.com"];
+        "type" act::Type => report::Acted<act::Filled>, Input, Tab, 30_000,
+            "Type key by key, following the focus", ["type @e2 --value 123456"];
+        "select" act::Select => report::Acted<act::Selected>, Input, Tab, 30_000,
+            "Choose options of a select by value or label", ["select @e5 --value Norway"];
+        "check" act::Check => report::Acted<act::Checked>, Input, Tab, 30_000,
+            "Turn a checkbox, radio button or switch on", ["check @e6"];
+        "uncheck" act::Uncheck => report::Acted<act::Checked>, Input, Tab, 30_000,
+            "Turn a checkbox or switch off", ["uncheck @e6"];
+        "focus" act::Focus => report::Acted<act::Done>, Input, Tab, 30_000,
+            "Give an element the keyboard focus", ["focus @e2"];
+        "blur" act::Blur => report::Acted<act::Done>, Input, Tab, 30_000,
+            "Take the keyboard focus from an element", ["blur @e2"];
+        "press" act::Press => report::Acted<act::Pressed>, Input, Tab, 30_000,
+            "Press a key or a shortcut", ["press Enter", "press Ctrl+A --ref @e2"];
+        "scroll-to" act::ScrollTo => report::Acted<act::Done>, View, Tab, 30_000,
+            "Scroll an element into view", ["scroll-to @e40"];
+        "wheel" act::Wheel => report::Acted<act::Position>, View, Tab, 30_000,
+            "Turn the mouse wheel over the page or an element", ["wheel --delta-y 600"];
+        "drag" act::Drag => report::Acted<act::Position>, Input, Tab, 30_000,
+            "Drag one element onto another", ["drag @e3 --to @e9"];
+        "upload" act::Upload => report::Acted<act::Uploaded>, Input, Tab, 120_000,
+            "Give files to a file input, an upload button or a drop zone", ["upload @e7 --file report.pdf"];
+        "download" act::Download => report::Acted<act::Downloaded>, Input, Tab, 120_000,
+            "Click an element and save the file that it delivers", ["download @e8 --out report.csv"];
+        "dialog accept" act::AcceptDialog => report::Acted<act::Done>, Input, Dialog, 30_000,
+            "Accept the open dialog", ["dialog accept --text Ada"];
+        "dialog dismiss" act::DismissDialog => report::Acted<act::Done>, View, Dialog, 30_000,
+            "Dismiss the open dialog", ["dialog dismiss"];
+        "dialog status" act::DialogStatus => act::OpenDialog, Read, Dialog, 30_000,
+            "Show the open dialog", ["dialog status"];
+        "emulate" capture::Emulate => capture::Emulated, View, Tab, 30_000,
+            "Make a tab pose as another device", ["emulate --device iphone-14", "emulate --off"];
+    }};
+}
+
+macro_rules! specify {
+    ($($path:literal $module:ident::$params:ident => $output:ty, $class:ident, $route:ident, $timeout:literal,
+        $summary:literal, $examples:expr;)*) => {$(
+        impl Command for crate::$module::$params {
+            type Output = $output;
+            const SPEC: Spec = Spec {
+                path: $path,
+                class: Class::$class,
+                route: Route::$route,
+                timeout: Millis($timeout),
+                summary: $summary,
+                examples: &$examples,
+            };
+        }
+    )*};
+}
+
+mod rows {
+    use super::*;
+    use crate::{act, capture, help, navigate, report, see, session, tab};
+
+    commands!(specify);
+}
+
+pub trait Command: Serialize + DeserializeOwned + Local {
+    type Output: Serialize + DeserializeOwned + Render;
+    const SPEC: Spec;
+}
+
+#[derive(Debug, Clone, Copy)]
+pub struct Spec {
+    pub path: &'static str,
+    pub class: Class,
+    pub route: Route,
+    pub timeout: Millis,
+    pub summary: &'static str,
+    pub examples: &'static [&'static str],
+}
+
+/// What a command can do to a page.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Class {
+    /// Starts, lists or stops sessions.
+    Manage,
+    /// Only looks.
+    Read,
+    /// Changes what is shown: navigates, scrolls, arranges tabs.
+    View,
+    /// Sends input, files or scripts.
+    Input,
+}
+
+/// What a command is addressed to.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Route {
+    Browser,
+    /// All browsers, unless its parameters name an address. The results are joined.
+    EveryBrowser,
+    Session,
+    Tab,
+    /// A tab, without waiting for the session's running command, which the dialog may be holding up.
+    Dialog,
+}
+
+/// The part of a command that the caller's side looks after.
+pub trait Local {
+    /// The relay address, where a parameter names it.
+    fn address(&self) -> Option<String> {
+        None
+    }
+
+    /// Where to put standard input, when the command asks for it.
+    fn stdin(&mut self) -> Option<&mut String> {
+        None
+    }
+
+    fn files(&mut self) -> Files<'_> {
+        Files::None
+    }
+
+    /// A flag that was given and has no effect.
+    fn deprecated(&self) -> Option<&'static str> {
+        None
+    }
+
+    /// A default timeout that depends on the parameters.
+    fn timeout(&self) -> Option<Millis> {
+        None
+    }
+
+    /// The minor protocol versions that the daemon and the extension need for this call.
+    fn needs(&self, _custom_timeout: bool) -> (u16, u16) {
+        (0, 0)
+    }
+}
+
+/// Paths stay with the caller. Only bytes travel.
+pub enum Files<'a> {
+    None,
+    /// The browser sends a file.
+    Receive { out: Option<&'a Path>, extension: &'static str, overwrite: bool },
+    /// The result's text goes to a file, and `field` is left out of its JSON.
+    SaveText { out: &'a Path, field: &'static str },
+    /// The caller describes these files in `manifest`, then sends them one after another.
+    Send { paths: &'a [PathBuf], manifest: &'a mut Vec<FileInfo> },
+}
+
+/// The text form of a result.
+pub trait Render {
+    fn text(&self, command: &str) -> String;
+
+    /// Set when the command exits with 0 by contract but did not do its job. It goes to stderr and stops a batch.
+    fn shortfall(&self) -> Option<String> {
+        None
+    }
+}
+
+/// The payload of a call.
+#[derive(Debug, Serialize, Deserialize)]
+pub struct Request {
+    pub method: String,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub session: Option<SessionId>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub tab_id: Option<TabId>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub timeout: Option<Millis>,
+    pub params: Box<RawValue>,
+}
+
+/// The payload of a reply.
+#[derive(Debug, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Reply {
+    Ok(Box<RawValue>),
+    Error(Error),
+}
+
+/// The addresses that a browser announces to the relay.
+pub mod address {
+    pub fn session(id: crate::SessionId) -> String {
+        format!("session:{id}")
+    }
+
+    /// Takes a browser's id or its label.
+    pub fn browser(name: &str) -> String {
+        format!("browser:{}", name.trim().to_lowercase())
+    }
+}

@@ -1,0 +1,147 @@
+use std::fmt;
+
+use serde::{Deserialize, Serialize};
+use serde_json::{Map, Value};
+
+pub type Result<T, E = Error> = std::result::Result<T, E>;
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Code {
+    InvalidParams,
+    NotFound,
+    PermissionDenied,
+    Unsupported,
+    NoBrowserConnected,
+    MultipleBrowsersOnline,
+    Cancelled,
+    UserAborted,
+    CdpFailed,
+    Timeout,
+    UnknownMethod,
+    VersionTooOld,
+    /// Also stands for a code from a later version.
+    #[serde(other)]
+    ProtocolError,
+}
+
+impl Code {
+    pub fn exit_code(self) -> u8 {
+        match self {
+            Code::InvalidParams
+            | Code::NotFound
+            | Code::PermissionDenied
+            | Code::Unsupported
+            | Code::NoBrowserConnected
+            | Code::MultipleBrowsersOnline => 1,
+            Code::ProtocolError | Code::Cancelled | Code::UserAborted => 2,
+            Code::CdpFailed => 3,
+            Code::Timeout => 4,
+            Code::UnknownMethod | Code::VersionTooOld => 5,
+        }
+    }
+
+    /// An error of this kind. `reason` is the finer, machine-readable cause.
+    pub fn because(self, reason: &str, message: impl Into<String>) -> Error {
+        let data = Data { reason: reason.into(), effect_state: EffectState::None, more: Map::new() };
+        Error(Box::new(Body { code: self, message: message.into(), hint: String::new(), exit_code: self.exit_code(), data }))
+    }
+}
+
+/// Whether a failed command touched the page.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum EffectState {
+    #[default]
+    None,
+    Committed,
+    Unknown,
+}
+
+/// Boxed, since nearly every function returns one.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct Error(Box<Body>);
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+struct Body {
+    code: Code,
+    message: String,
+    hint: String,
+    exit_code: u8,
+    data: Data,
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+struct Data {
+    reason: String,
+    effect_state: EffectState,
+    #[serde(flatten)]
+    more: Map<String, Value>,
+}
+
+impl Error {
+    /// A value that the caller gave and that cannot be used.
+    pub fn invalid(message: impl Into<String>, hint: impl Into<String>) -> Error {
+        Code::InvalidParams.because("bad_argument", message).hint(hint)
+    }
+
+    /// Sets the next step.
+    pub fn hint(mut self, hint: impl Into<String>) -> Error {
+        self.0.hint = hint.into();
+        self
+    }
+
+    pub fn effect(mut self, state: EffectState) -> Error {
+        self.0.data.effect_state = state;
+        self
+    }
+
+    pub fn with(mut self, key: &str, value: impl Serialize) -> Error {
+        self.0.data.more.insert(key.into(), serde_json::to_value(value).unwrap_or_default());
+        self
+    }
+
+    pub fn reword(mut self, message: impl FnOnce(&str) -> String) -> Error {
+        self.0.message = message(&self.0.message);
+        self
+    }
+
+    pub fn code(&self) -> Code {
+        self.0.code
+    }
+
+    pub fn exit_code(&self) -> u8 {
+        self.0.exit_code
+    }
+
+    pub fn reason(&self) -> &str {
+        &self.0.data.reason
+    }
+
+    pub fn effect_state(&self) -> EffectState {
+        self.0.data.effect_state
+    }
+
+    pub fn message(&self) -> &str {
+        &self.0.message
+    }
+
+    /// The form for a terminal.
+    pub fn text(&self) -> String {
+        let touched = match self.effect_state() {
+            EffectState::None => "",
+            EffectState::Committed => "\neffect: the page was touched",
+            EffectState::Unknown => "\neffect: unknown; observe before you repeat this",
+        };
+        let hint = if self.0.hint.is_empty() { String::new() } else { format!("\nhint: {}", self.0.hint) };
+        format!("error: {}{touched}{hint}", self.0.message)
+    }
+}
+
+impl fmt::Display for Error {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(self.message())
+    }
+}
+
+impl std::error::Error for Error {}

@@ -1,0 +1,23 @@
+//! Every browser command, defined once: its parameters, its result and the result's text form. Nothing here does I/O.
+
+#[macro_use]
+mod define;
+
+pub mod act;
+pub mod capture;
+mod catalog;
+mod error;
+pub mod help;
+pub mod navigate;
+pub mod report;
+pub mod see;
+pub mod session;
+pub mod tab;
+mod target;
+pub mod text;
+mod values;
+
+pub use catalog::{Class, Command, Files, Local, Render, Reply, Request, Route, Spec, address};
+pub use error::{Code, EffectState, Error, Result};
+pub use target::{Target, TargetArgs};
+pub use values::{Millis, Modifiers, Point, Ref, SessionId, TabId, WindowId};

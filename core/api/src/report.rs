@@ -1,0 +1,118 @@
+//! What every action reports beside its own result: dialogs, and what changed.
+
+use std::fmt::Write;
+
+use crate::{Ref, Render, TabId, text};
+
+words! {
+    pub enum Answer { Accept = "accept", Dismiss = "dismiss" }
+    pub enum Handled { Accepted = "accepted", Dismissed = "dismissed", Pending = "pending" }
+}
+
+params! {
+    pub struct ActionFlags {
+        /// Skip the report of changes and the wait for requests
+        #[serde(default)]
+        #[arg(long)]
+        pub no_changes: bool,
+        /// Answer a dialog that this action opens
+        #[arg(long)]
+        pub dialog: Option<Answer>,
+    }
+}
+
+data! {
+    pub struct Acted<T> {
+        pub tab_id: TabId,
+        #[serde(default, skip_serializing_if = "Option::is_none")]
+        pub used_ref: Option<Ref>,
+        #[serde(default, skip_serializing_if = "Option::is_none")]
+        pub used_selector: Option<String>,
+        #[serde(flatten)]
+        pub detail: T,
+        #[serde(default, skip_serializing_if = "Vec::is_empty")]
+        pub dialogs: Vec<Dialog>,
+        #[serde(default, skip_serializing_if = "Option::is_none")]
+        pub changes: Option<Changes>,
+    }
+
+    #[derive(PartialEq)]
+    pub struct Dialog {
+        #[serde(rename = "type")]
+        pub kind: String,
+        pub message: String,
+        pub handled: Handled,
+    }
+
+    #[derive(Default, PartialEq)]
+    #[serde(default)]
+    pub struct Changes {
+        /// The new URL, when it changed or the page was loaded again.
+        #[serde(skip_serializing_if = "Option::is_none")]
+        pub url: Option<String>,
+        #[serde(skip_serializing_if = "Vec::is_empty")]
+        pub new_tabs: Vec<NewTab>,
+        #[serde(skip_serializing_if = "Vec::is_empty")]
+        pub downloads: Vec<String>,
+        #[serde(skip_serializing_if = "Vec::is_empty")]
+        pub errors: Vec<String>,
+        /// Lines of the observation in page order, each marked `+` (added), `-` (removed) or `~` (changed).
+        #[serde(skip_serializing_if = "Vec::is_empty")]
+        pub lines: Vec<String>,
+        /// What else the caller should know, such as what this report leaves out.
+        #[serde(skip_serializing_if = "Vec::is_empty")]
+        pub notes: Vec<String>,
+    }
+
+    #[derive(PartialEq)]
+    pub struct NewTab {
+        pub tab_id: TabId,
+        pub url: String,
+    }
+}
+
+/// The part of an action's first line that is its own.
+pub trait Detail {
+    /// `key=value` pairs, each after a space.
+    fn pairs(&self) -> String;
+
+    /// See [`Render::shortfall`].
+    fn shortfall(&self) -> Option<String> {
+        None
+    }
+}
+
+impl Dialog {
+    pub fn text(&self) -> String {
+        let next = if self.handled == Handled::Pending { "; run `bsk dialog accept` or `dismiss`" } else { "" };
+        format!("dialog: {} {} {}{next}", text::word(&self.kind), text::quote(&self.message), self.handled)
+    }
+}
+
+impl<T: Detail> Render for Acted<T> {
+    fn text(&self, command: &str) -> String {
+        let verdict = if self.detail.shortfall().is_some() { "incomplete" } else { "ok" };
+        let mut out = format!("{command} {verdict} tab={}", self.tab_id);
+        if let Some(target) = self.used_ref.map(|used| used.to_string()).or_else(|| self.used_selector.clone()) {
+            let _ = write!(out, " target={}", text::word(&target));
+        }
+        out += &self.detail.pairs();
+        let mut lines: Vec<_> = self.dialogs.iter().map(Dialog::text).collect();
+        if let Some(changes) = &self.changes {
+            lines.extend(changes.url.iter().map(|url| format!("url: {}", text::word(&text::clip(url, 300)))));
+            lines.extend(changes.new_tabs.iter().map(|tab| format!("new tab {}: {}", tab.tab_id, text::word(&tab.url))));
+            lines.extend(changes.downloads.iter().map(|name| format!("download started: {}", text::quote(name))));
+            lines.extend(changes.errors.iter().map(|error| format!("page error: {}", text::quote(error))));
+            lines.extend(changes.lines.iter().cloned());
+            lines.extend(changes.notes.iter().map(|note| format!("({note})")));
+            if lines.is_empty() {
+                lines.push("nothing changed".into());
+            }
+        }
+        lines.iter().fold(out, |out, line| out + "\n" + line)
+    }
+
+    fn shortfall(&self) -> Option<String> {
+        self.detail.shortfall()
+    }
+}

@@ -1,0 +1,206 @@
+//! Starting, listing and stopping sessions.
+
+use std::fmt::Write;
+
+use crate::{Code, Local, Render, SessionId, TabId, WindowId, address, navigate::WaitUntil, see::Observation, text};
+
+words! {
+    /// What happens to confirm, prompt and leave-page dialogs. Alerts are always accepted.
+    pub enum DialogPolicy { Ask = "ask", Accept = "accept", Dismiss = "dismiss" }
+    pub enum Confirmation { Always = "always", Never = "never" }
+    pub enum HelpSwitch { Enabled = "enabled", Disabled = "disabled" }
+}
+
+params! {
+    pub struct Start {
+        /// The browser's id or label, when several are connected
+        #[arg(long, value_name = "ID-or-LABEL")]
+        pub browser: Option<String>,
+        /// The window's width, 100 to 7680
+        #[arg(long, requires = "height")]
+        pub width: Option<u32>,
+        /// The window's height, 100 to 7680
+        #[arg(long, requires = "width")]
+        pub height: Option<u32>,
+        /// Open the window without taking the person's focus
+        #[serde(default)]
+        #[arg(long)]
+        pub no_focus: bool,
+        /// What the person sees this session called
+        #[arg(long)]
+        pub name: Option<String>,
+        /// Refuse input, scripts and uploads
+        #[serde(default)]
+        #[arg(long)]
+        pub read_only: bool,
+        /// How to answer confirm, prompt and leave-page dialogs [default: ask]
+        #[arg(long)]
+        pub dialogs: Option<DialogPolicy>,
+        /// Deprecated; overrides nothing
+        #[serde(skip)]
+        #[arg(long)]
+        pub unattended: bool,
+    }
+
+    pub struct Open {
+        /// The page to open
+        pub url: String,
+        /// How far the page must load [default: load]
+        #[arg(long)]
+        pub wait_until: Option<WaitUntil>,
+        #[serde(flatten)]
+        #[command(flatten)]
+        pub start: Start,
+    }
+
+    pub struct List {}
+
+    pub struct Stop {
+        /// The session to stop [default: --session]
+        pub id: Option<SessionId>,
+        /// Stop every session of every browser
+        #[serde(default)]
+        #[arg(long, conflicts_with = "id")]
+        pub all: bool,
+    }
+}
+
+impl Local for Start {
+    fn address(&self) -> Option<String> {
+        self.browser.as_deref().map(address::browser)
+    }
+
+    fn deprecated(&self) -> Option<&'static str> {
+        self.unattended.then_some("--unattended")
+    }
+}
+
+impl Local for Open {
+    fn address(&self) -> Option<String> {
+        self.start.address()
+    }
+
+    fn deprecated(&self) -> Option<&'static str> {
+        self.start.deprecated()
+    }
+}
+
+impl Local for List {}
+
+impl Local for Stop {
+    fn address(&self) -> Option<String> {
+        self.id.map(address::session)
+    }
+}
+
+data! {
+    /// The person's two switches, as saved in the browser.
+    pub struct Interaction {
+        pub borrow_confirmation: Confirmation,
+        pub request_help: HelpSwitch,
+    }
+
+    pub struct Started {
+        pub session_id: SessionId,
+        pub browser_instance_id: String,
+        pub agent_window_id: WindowId,
+        pub interaction: Interaction,
+    }
+
+    pub struct Opened {
+        #[serde(flatten)]
+        pub session: Started,
+        pub reached: crate::navigate::Reached,
+        #[serde(flatten)]
+        pub observation: Observation,
+    }
+
+    pub struct Session {
+        #[serde(flatten)]
+        pub started: Started,
+        pub created_at_ms: u64,
+        #[serde(default, skip_serializing_if = "Option::is_none")]
+        pub name: Option<String>,
+    }
+
+    pub struct Sessions(pub Vec<Session>);
+
+    #[derive(Default)]
+    pub struct Stopped {
+        pub stopped: Vec<SessionId>,
+        pub failed: Vec<StopFailure>,
+        pub returned_tab_ids: Vec<TabId>,
+        pub return_failures: Vec<ReturnFailure>,
+    }
+
+    pub struct StopFailure {
+        pub session_id: SessionId,
+        #[cfg_attr(feature = "cli", schemars(with = "String"))]
+        pub code: Code,
+        pub message: String,
+    }
+
+    pub struct ReturnFailure {
+        pub tab_id: TabId,
+        #[cfg_attr(feature = "cli", schemars(with = "String"))]
+        pub code: Code,
+        pub message: String,
+    }
+
+    /// What a browser tells the relay of itself, for `status` and `browsers`.
+    #[derive(Default)]
+    #[serde(default)]
+    pub struct BrowserDetails {
+        pub browser_name: String,
+        pub browser_version: String,
+        pub extension_version: String,
+        pub label: String,
+        pub sessions: Vec<Session>,
+    }
+}
+
+impl Render for Started {
+    fn text(&self, _: &str) -> String {
+        self.session_id.to_string()
+    }
+}
+
+impl Render for Opened {
+    fn text(&self, command: &str) -> String {
+        format!("{}\n{}", self.session.session_id, self.observation.text(command))
+    }
+
+    fn shortfall(&self) -> Option<String> {
+        self.reached.shortfall()
+    }
+}
+
+impl Render for Sessions {
+    fn text(&self, _: &str) -> String {
+        let line = |Session { started, name, .. }: &Session| {
+            let name = name.as_deref().map(|name| format!(" {}", text::quote(name))).unwrap_or_default();
+            let Started { session_id, browser_instance_id, agent_window_id, .. } = started;
+            format!("{session_id} browser={browser_instance_id} window={agent_window_id}{name}")
+        };
+        if self.0.is_empty() { "no sessions".into() } else { self.0.iter().map(line).collect::<Vec<_>>().join("\n") }
+    }
+}
+
+impl Render for Stopped {
+    fn text(&self, _: &str) -> String {
+        let mut out = String::from(if self.stopped.is_empty() { "stopped nothing" } else { "stopped" });
+        for id in &self.stopped {
+            let _ = write!(out, " {id}");
+        }
+        for tab in &self.returned_tab_ids {
+            let _ = write!(out, "\nreturned tab {tab}");
+        }
+        out
+    }
+
+    fn shortfall(&self) -> Option<String> {
+        let sessions = self.failed.iter().map(|failure| format!("session {}: {}", failure.session_id, failure.message));
+        let tabs = self.return_failures.iter().map(|failure| format!("tab {}: {}", failure.tab_id, failure.message));
+        sessions.chain(tabs).reduce(|all, next| format!("{all}; {next}"))
+    }
+}

@@ -1,0 +1,242 @@
+// Readies a page for pictures, and puts it back as it was.
+
+import { everything, holds, nextFrame } from './dom.js';
+import { held } from './refs.js';
+import { labelsOf } from './sight.js';
+
+/** A worker that has stopped cannot end its capture. Its port says so at once; this is for worlds without ports. */
+const ABANDONED_MS = 30_000;
+const IMAGES_MS = 5000;
+
+/** @type {Animation | null} */
+let veil = null;
+/** @type {Animation[]} */
+let highlights = [];
+/** @type {LongCapture | null} */
+let capture = null;
+
+/** The window's size in CSS pixels, and how many image pixels one of those makes. */
+export function viewport() {
+  const ratio = devicePixelRatio * (visualViewport?.scale ?? 1);
+  return { width: innerWidth, height: innerHeight, ratio, x: scrollX, y: scrollY };
+}
+
+/**
+ * Hides the controlled tab's mark. An animation does it without a change to the DOM, and ends by itself.
+ * @param {number} ms
+ */
+export function hideMark(ms) {
+  showMark();
+  veil = document.documentElement?.animate({ visibility: ['hidden', 'hidden'] }, { pseudoElement: '::after', duration: ms });
+  return viewport();
+}
+
+export function showMark() {
+  veil?.cancel();
+}
+
+/**
+ * Rings an element for the person.
+ * @param {number} handle
+ * @param {number} ms
+ */
+export function highlight(handle, ms) {
+  /** @param {string} offset */
+  const ring = (offset) => ({ outline: '3px solid #f59e0b', outlineOffset: offset });
+  const pulse = matchMedia('(prefers-reduced-motion)').matches ? '3px' : '7px';
+  for (const element of [held(handle), ...labelsOf(held(handle)).filter(() => held(handle).clientWidth < 3)]) {
+    highlights.push(element.animate([ring('3px'), ring(pulse)], { duration: 700, direction: 'alternate', iterations: ms / 700 }));
+  }
+}
+
+export function unmark() {
+  for (const animation of highlights) animation.cancel();
+  highlights = [];
+}
+
+/** The element whose scrolling shows the page's content: the page itself, or an app's main pane. */
+function mainScroller() {
+  const page = document.scrollingElement ?? document.documentElement;
+  /** @param {Element} element */
+  const range = (element) => element.scrollHeight - element.clientHeight;
+  /** @param {Element} element */
+  const area = (element) => element.clientWidth * Math.min(element.clientHeight, innerHeight);
+  const panes = everything(document).filter((each) => {
+    const isLarge = each !== page && each.clientHeight <= innerHeight + 1 && range(each) > 4 && area(each) > (innerWidth * innerHeight) / 5;
+    return isLarge && /auto|scroll/.test(getComputedStyle(each).overflowY);
+  });
+  const pane = panes.sort((one, other) => area(other) - area(one))[0];
+  // A pane that fills the window is the content even when a stray margin makes the page scroll a little.
+  return pane && range(page) < 40 ? pane : page;
+}
+
+class LongCapture {
+  scroller = mainScroller();
+  isPage = this.scroller === (document.scrollingElement ?? document.documentElement);
+  start = { left: this.scroller.scrollLeft, top: this.scroller.scrollTop };
+  /** @type {Map<HTMLElement, { attribute: string | null, written: string, values: Map<string, [string, string]> }>} */
+  restyled = new Map();
+  /** @type {Map<HTMLElement, 'top' | 'bottom'>} */
+  pinned = new Map();
+  /** @type {Set<HTMLImageElement>} */
+  images = new Set();
+  /** @type {Set<Node>} What has to be looked at again. Looking at all for each tile would take quadratic time. */
+  changed = new Set([document.documentElement]);
+  observer = new MutationObserver((records) => this.note(records));
+  port = globalThis.chrome?.runtime?.connect?.();
+  timer = 0;
+
+  constructor() {
+    this.port?.onDisconnect.addListener(() => capture === this && endCapture());
+    this.observer.observe(document, { subtree: true, childList: true, attributeFilter: ['class', 'style', 'src', 'srcset'] });
+    for (const property of ['scroll-snap-type', 'overflow-anchor']) this.restyle(this.scroller, property, 'none');
+  }
+
+  /** @param {MutationRecord[]} records */
+  note(records) {
+    for (const record of records) for (const node of record.type === 'attributes' ? [record.target] : record.addedNodes) this.changed.add(node);
+  }
+
+  /**
+   * @param {Element} element
+   * @param {string} property
+   * @param {string | null} value Null gives it its own value back.
+   */
+  restyle(element, property, value) {
+    if (!(element instanceof HTMLElement)) return;
+    const { style } = element;
+    const saved = this.restyled.get(element) ?? { attribute: element.getAttribute('style'), written: style.cssText, values: new Map() };
+    const isOurs = saved.written === style.cssText;
+    if (!saved.values.has(property)) saved.values.set(property, [style.getPropertyValue(property), style.getPropertyPriority(property)]);
+    this.note(this.observer.takeRecords());
+    const [text, priority] = value === null ? (saved.values.get(property) ?? []) : [value, 'important'];
+    style.setProperty(property, text ?? '', priority);
+    this.observer.takeRecords();
+    this.restyled.set(element, { ...saved, written: isOurs ? style.cssText : '\0' });
+  }
+
+  /** Sticky elements go back to their place in the flow. Fixed ones are noted, to be shown in one tile only. */
+  survey() {
+    const roots = [...this.changed].filter((node) => node instanceof Element && node.isConnected);
+    this.changed.clear();
+    for (const element of new Set(roots.flatMap((root) => everything(/** @type {Element} */ (root))))) {
+      if (element instanceof HTMLImageElement) this.images.add(element);
+      const { position, zIndex } = getComputedStyle(element);
+      if (!(element instanceof HTMLElement)) continue;
+      // What floats over a pane from outside it stays put just as a fixed element does.
+      const floats = position === 'fixed' || (position === 'absolute' && !this.isPage && !holds(this.scroller, element));
+      if (position === 'sticky' && (this.isPage || holds(this.scroller, element))) {
+        for (const side of ['top', 'bottom']) this.restyle(element, side, 'auto');
+      } else if (floats && !this.pinned.has(element) && !holds(element, this.scroller) && !(Number(zIndex) < 0)) {
+        const box = element.getBoundingClientRect();
+        this.pinned.set(element, box.top > innerHeight / 2 ? 'bottom' : 'top');
+      } else if (!floats && this.pinned.delete(element)) this.restyle(element, 'opacity', null);
+    }
+  }
+
+  async imagesInView() {
+    const loading = [];
+    for (const image of this.images) {
+      if (image.complete) this.images.delete(image);
+      else {
+        const { top, bottom } = image.getBoundingClientRect();
+        if (top < innerHeight && bottom >= 0 && image.checkVisibility()) loading.push(image.decode().catch(() => this.images.delete(image)));
+      }
+    }
+    if (loading.length) await Promise.race([Promise.all(loading), new Promise((resolve) => setTimeout(resolve, IMAGES_MS))]);
+  }
+
+  /** Where the scroller shows its content, how far it is scrolled, and how much room fixed footers need. */
+  measure() {
+    const { scroller, isPage } = this;
+    const box = scroller.getBoundingClientRect();
+    const [left, top] = isPage ? [0, 0] : [box.left + scroller.clientLeft, box.top + scroller.clientTop];
+    const footers = [...this.pinned].filter(([, side]) => side === 'bottom').map(([element]) => element.getBoundingClientRect());
+    const footer = Math.max(0, ...footers.map((each) => (each.height ? top + scroller.clientHeight - each.top + 8 : 0)));
+    const region = [left, top, scroller.clientWidth, scroller.clientHeight];
+    return { ...viewport(), isPage, region, footer, offset: scroller.scrollTop, total: scroller.scrollHeight };
+  }
+
+  end() {
+    clearTimeout(this.timer);
+    this.observer.disconnect();
+    this.port?.disconnect();
+    for (const [element, { values }] of this.restyled) {
+      // Last, so that nothing fades back in.
+      for (const property of [...values.keys()].sort((one) => (one === 'transition-property' ? 1 : -1))) {
+        if (property === 'transition-property') element.checkVisibility();
+        this.restyle(element, property, null);
+      }
+      // Unless the page has restyled it meanwhile, its very attribute comes back.
+      const { attribute = null, written } = this.restyled.get(element) ?? {};
+      if (written !== element.style.cssText || element.getAttribute('style') === attribute) continue;
+      if (attribute === null) element.removeAttribute('style');
+      else element.setAttribute('style', attribute);
+    }
+    this.scroller.scrollTo({ ...this.start, behavior: 'instant' });
+  }
+}
+
+function current() {
+  if (!capture) throw new Error('the capture was abandoned');
+  clearTimeout(capture.timer);
+  capture.timer = setTimeout(endCapture, ABANDONED_MS);
+  hideMark(ABANDONED_MS);
+  return capture;
+}
+
+export function beginCapture() {
+  endCapture();
+  capture = new LongCapture();
+  current().survey();
+  return current().measure();
+}
+
+/**
+ * Scrolls, and gives the page a frame to see it and its images time to load.
+ * @param {number} top
+ */
+export async function scrollCapture(top) {
+  current().scroller.scrollTo({ left: 0, top, behavior: 'instant' });
+  await nextFrame();
+  // Intersection observers report after the frame.
+  await new Promise((resolve) => setTimeout(resolve));
+  const reacted = current().changed.size > 0;
+  current().survey();
+  await current().imagesInView();
+  return { ...current().measure(), reacted };
+}
+
+/**
+ * Resolves when the content gets longer, or after `ms`.
+ * @param {number} ms
+ */
+export async function grown(ms) {
+  const { scroller } = current();
+  const [before, end] = [scroller.scrollHeight, performance.now() + ms];
+  while (scroller.scrollHeight === before && performance.now() < end) await nextFrame();
+}
+
+/**
+ * Shows fixed headers in the first tile only, and fixed footers in the last.
+ * @param {boolean} isFirst
+ * @param {boolean} isLast
+ */
+export function dressTile(isFirst, isLast) {
+  const own = current();
+  own.survey();
+  const [left, top, width, height] = own.measure().region;
+  for (const [element, side] of own.pinned) {
+    const box = element.getBoundingClientRect();
+    const isOverContent = box.right > left && box.left < left + width && box.bottom > top && box.top < top + height;
+    own.restyle(element, 'transition-property', 'none');
+    own.restyle(element, 'opacity', (side === 'top' ? isFirst : isLast) || !isOverContent ? null : '0');
+  }
+  return own.measure();
+}
+
+export function endCapture() {
+  capture?.end();
+  capture = null;
+  showMark();
+}

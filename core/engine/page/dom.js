@@ -1,0 +1,109 @@
+// The page as it is drawn: through shadow roots, open or closed, and their slots.
+
+const SHADOW_HOSTS = new Set('article aside blockquote body div footer h1 h2 h3 h4 h5 h6 header main nav p section span'.split(' '));
+const closedRootOf = globalThis.chrome?.dom?.openOrClosedShadowRoot;
+// A form's fields shadow its properties by name, so `form.parentNode` may be an input.
+const parentNodeOf = /** @type {() => ParentNode | null} */ (Object.getOwnPropertyDescriptor(Node.prototype, 'parentNode')?.get);
+
+export const CONTROLS = 'a[href],button,input,select,textarea,summary,[role=button],[role=link],[role=checkbox],[role=switch]';
+/** Ends every listener when the probe is disposed of. */
+export const lifetime = new AbortController();
+
+/**
+ * @param {Element} element
+ * @param {string} [tag]
+ * @returns {ShadowRoot | null}
+ */
+export function shadowOf(element, tag = element.localName) {
+  if (typeof tag !== 'string' || !(SHADOW_HOSTS.has(tag) || tag.includes('-'))) return null;
+  return element.shadowRoot ?? (closedRootOf && element instanceof HTMLElement ? closedRootOf(element) : null);
+}
+
+/**
+ * The parent in the markup, which is cheaper to find than the one in the drawing.
+ * @param {Node} node
+ */
+export function holderOf(node) {
+  const parent = parentNodeOf.call(node);
+  return parent instanceof ShadowRoot ? parent.host : parent instanceof Element ? parent : null;
+}
+
+/**
+ * The element, then those that it is drawn in.
+ * @param {Element | null} element
+ * @returns {Generator<Element>}
+ */
+export function* lineage(element) {
+  while (element) {
+    yield element;
+    const [child, parent] = [element, parentNodeOf.call(element)];
+    const slots = parent instanceof Element ? [...(shadowOf(parent)?.querySelectorAll('slot') ?? [])] : [];
+    /** @type {Element | undefined} */
+    const slot = slots.find((each) => each.assignedElements().includes(child));
+    element = slot ?? holderOf(element);
+  }
+}
+
+/**
+ * @param {Element | null} inner
+ * @param {(element: Element) => unknown} test
+ */
+export function closest(inner, test) {
+  for (const element of lineage(inner)) if (test(element)) return element;
+  return null;
+}
+
+/**
+ * @param {Element} outer
+ * @param {Element | null} inner
+ */
+export const holds = (outer, inner) => closest(inner, (element) => element === outer) !== null;
+
+/**
+ * @param {number} x
+ * @param {number} y
+ */
+export function elementAt(x, y) {
+  let element = document.elementFromPoint(x, y);
+  for (let root = element && shadowOf(element); root; root = element && shadowOf(element)) {
+    // Slotted text answers as the host, so take the topmost element that is the root's own.
+    const own = root;
+    const inner = own.elementsFromPoint(x, y).find((each) => each.getRootNode() === own);
+    if (!inner) break;
+    element = inner;
+  }
+  return element;
+}
+
+export function focusedElement() {
+  let element = document.activeElement;
+  for (let inner = element; inner; inner = shadowOf(inner)?.activeElement ?? null) element = inner;
+  return element;
+}
+
+/**
+ * Every element under `root`, those in shadow roots included.
+ * @param {ParentNode} root
+ * @param {(root: ShadowRoot) => void} [onRoot]
+ * @returns {Element[]}
+ */
+export function everything(root, onRoot) {
+  const all = root instanceof Element ? [root, ...root.querySelectorAll('*')] : [...root.querySelectorAll('*')];
+  for (const element of all) {
+    const shadow = shadowOf(element);
+    if (!shadow) continue;
+    onRoot?.(shadow);
+    for (const inner of shadow.querySelectorAll('*')) all.push(inner);
+  }
+  return all;
+}
+
+/** The next animation frame. A frame that is out of sight may get none, so a timer stands behind it. */
+export const nextFrame = () =>
+  new Promise((resolve) => {
+    const timer = setTimeout(resolve, 100);
+    requestAnimationFrame(() => resolve(clearTimeout(timer)));
+  });
+
+/** Lets the tasks and zero timers run that the page has queued. */
+export const nextTurn = () => new Promise((resolve) => setTimeout(resolve));

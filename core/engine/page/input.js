@@ -1,0 +1,103 @@
+// Stands between the agent's input and the page: it sees where an event lands, and stops one that would land elsewhere.
+
+import { elementAt, focusedElement, holds, lifetime, nextTurn } from './dom.js';
+import { beginAction } from './watch.js';
+
+/**
+ * @typedef {object} Watch
+ * @property {Element | null} target Null where the input is meant for a child frame.
+ * @property {(x: number, y: number) => boolean} isHit
+ * @property {'pointer' | 'hover' | 'keys' | 'any'} kind
+ * @property {'none' | 'hit' | 'miss' | 'partial'} verdict
+ * @property {boolean} clicked
+ * @property {boolean} dropped
+ * @property {{ x: number, y: number, box: DOMRect, looks: string } | null} press
+ * @property {PromiseWithResolvers<string>} landing
+ * @property {number} expiry
+ */
+
+/** A worker that has stopped cannot end its watch, and the person must get their page back. */
+const WATCH_MS = 5000;
+const DECISIVE = { pointer: ['pointerdown'], hover: ['pointermove'], keys: ['keydown', 'beforeinput'], any: ['pointerdown', 'keydown', 'wheel'] };
+const EVENTS = 'pointerdown mousedown pointerup mouseup click auxclick dblclick contextmenu pointermove keydown keypress keyup beforeinput paste drop';
+
+/** @type {Watch | null} */
+let watch = null;
+let touchedAt = 0;
+
+/** @param {Element | null} element */
+const looksOf = (element) => `${element?.localName} ${element?.textContent?.slice(0, 100)}`;
+
+/** @param {Event} event */
+function onInput(event) {
+  if (!event.isTrusted) return;
+  if (!watch || Date.now() > watch.expiry) {
+    if (event.type === 'pointerdown' || event.type === 'keydown') touchedAt = Date.now();
+    return;
+  }
+  const { target, kind } = watch;
+  if (DECISIVE[kind].includes(event.type)) {
+    const [x, y] = event instanceof MouseEvent ? [event.clientX, event.clientY] : [0, 0];
+    const isHit = kind === 'any' || (target !== null && (kind === 'keys' ? holds(target, focusedElement()) : watch.isHit(x, y)));
+    if (watch.verdict === 'none') watch.verdict = isHit ? 'hit' : 'miss';
+    // The first click of a double click may have put something else under the pointer.
+    else if (kind === 'pointer' && watch.verdict === 'hit' && !isHit && target?.isConnected) watch.verdict = 'partial';
+    if (target && kind === 'pointer') watch.press ??= { x, y, box: target.getBoundingClientRect(), looks: looksOf(elementAt(x, y)) };
+    watch.landing.resolve(watch.verdict);
+  }
+  if (event instanceof MouseEvent && /click|contextmenu/.test(event.type)) watch.clicked ||= watch.isHit(event.clientX, event.clientY);
+  if (event.type === 'drop') watch.dropped = true;
+  // A middle click pastes the person's selection on Linux.
+  if (watch.verdict === 'miss' || watch.verdict === 'partial' || event.type === 'paste') {
+    event.preventDefault();
+    event.stopImmediatePropagation();
+  }
+}
+
+/** Called again before each input, since `document.open()` takes all listeners away. */
+export function listen() {
+  for (const type of EVENTS.split(' ')) addEventListener(type, onInput, { capture: true, signal: lifetime.signal });
+}
+
+/**
+ * @param {Element | null} target
+ * @param {Watch['kind']} kind
+ * @param {Watch['isHit']} isHit
+ */
+export function arm(target, kind, isHit) {
+  listen();
+  beginAction();
+  watch?.landing.resolve('none');
+  const [landing, expiry] = [Promise.withResolvers(), Date.now() + WATCH_MS];
+  watch = { target, kind, isHit, verdict: 'none', clicked: false, dropped: false, press: null, landing, expiry };
+}
+
+/** For input that has no target. */
+export const armAny = () => arm(null, 'any', () => true);
+
+/** Answers from inside the event's dispatch, before a navigation can take the document away. */
+export const landed = () => watch?.landing.promise ?? 'none';
+
+/**
+ * Whether a press got no click because its element slipped away, and not because the press itself did the job.
+ * @param {Watch} ended
+ */
+function wasClickLost({ target, press, clicked }) {
+  if (!target || !press || clicked) return false;
+  if (!target.isConnected) return looksOf(elementAt(press.x, press.y)) === press.looks;
+  const box = target.getBoundingClientRect();
+  return box.width > 0 && (press.x < box.left || press.x > box.right || press.y < box.top || press.y > box.bottom);
+}
+
+/** Ends the watch, and lets the page's first reaction run. */
+export async function disarm() {
+  const ended = watch;
+  watch = null;
+  ended?.landing.resolve('none');
+  const outcome = { verdict: ended?.verdict ?? 'none', dropped: ended?.dropped ?? false, lost: ended !== null && wasClickLost(ended) };
+  await nextTurn();
+  return outcome;
+}
+
+/** @param {number} time */
+export const touchedSince = (time) => touchedAt > time;

@@ -1,0 +1,101 @@
+// What only the style sheets tell: text that CSS adds, and parts that open on hover.
+// Asking each element for its pseudo-elements would cost more than the whole walk.
+
+/** @typedef {{ count: number, pseudo: string[], hover: [trigger: string, revealed: string][] }} Findings */
+
+/** @type {WeakMap<CSSStyleSheet, Findings>} */
+const findings = new WeakMap();
+/** Icon fonts use the private use area, which means nothing as text. */
+const ICONS = /[\p{Co}\u200b-\u200d\ufe0f]/gu;
+const PSEUDO = /::?(?:before|after)$/;
+
+/**
+ * The text in a `content` value. What follows a slash is its alternative for those who cannot see it.
+ * @param {string} content
+ */
+function textOf(content) {
+  const parts = content.replace(/url\("(?:[^"\\]|\\.)*"\)/g, '').match(/"(?:[^"\\]|\\.)*"|\//g) ?? [];
+  const shown = parts.slice(parts.indexOf('/') + 1).map((part) => part.slice(1, -1));
+  return shown.join('').replace(/\\[0-9a-f]{1,6} ?/g, ' ').replace(/\\(.)/g, '$1').replace(ICONS, '').trim();
+}
+
+/**
+ * @param {CSSRuleList} rules
+ * @param {Findings} found
+ */
+function scan(rules, found) {
+  for (const rule of rules) {
+    if (rule instanceof CSSImportRule && rule.styleSheet) {
+      const imported = findingsOf(rule.styleSheet);
+      found.pseudo.push(...imported.pseudo);
+      found.hover.push(...imported.hover);
+    } else if (rule instanceof CSSStyleRule) {
+      const { selectorText } = rule;
+      if (!/:(?:before|after|hover)/.test(selectorText)) continue;
+      const { content, display, visibility, opacity } = rule.style;
+      const reveals = (display && display !== 'none') || visibility === 'visible' || opacity === '1';
+      for (const selector of selectorText.split(/,\s*(?![^(]*\))/)) {
+        const [trigger, rest] = selector.split(':hover');
+        if (PSEUDO.test(selector)) {
+          if (/attr|var/.test(content) || textOf(content)) found.pseudo.push(selector.replace(PSEUDO, '').replace(/(^|[ >+~])$/, '$1*'));
+        } else if (reveals && trigger && /[ >+~]/.test(rest ?? '')) found.hover.push([trigger, trigger + rest]);
+      }
+    } else if (rule instanceof CSSGroupingRule) scan(rule.cssRules, found);
+  }
+}
+
+/** @param {CSSStyleSheet} sheet */
+function findingsOf(sheet) {
+  /** @type {Findings} */
+  const found = { count: 0, pseudo: [], hover: [] };
+  try {
+    const known = findings.get(sheet);
+    found.count = sheet.cssRules.length;
+    if (known?.count === found.count) return known;
+    findings.set(sheet, found);
+    scan(sheet.cssRules, found);
+  } catch {
+    // A sheet from another origin cannot be read.
+  }
+  return found;
+}
+
+/**
+ * @param {Document | ShadowRoot} root
+ * @param {string[]} selectors
+ */
+const matching = (root, selectors) => (selectors.length ? root.querySelectorAll(`:is(${selectors.join()})`) : []);
+
+/**
+ * Adds a root's elements that may have CSS text to `decorated`, and its hover triggers to `triggers`.
+ * @param {Document | ShadowRoot} root
+ * @param {Set<Element>} decorated
+ * @param {Set<Element>} triggers
+ */
+export function readStyles(root, decorated, triggers) {
+  const all = [...root.styleSheets, ...root.adoptedStyleSheets].map(findingsOf);
+  const hover = all.flatMap((found) => found.hover);
+  try {
+    for (const element of matching(root, all.flatMap((found) => found.pseudo))) decorated.add(element);
+    for (const part of matching(root, hover.map(([, revealed]) => revealed))) {
+      if (part.checkVisibility({ opacityProperty: true, visibilityProperty: true })) continue;
+      if (!part.matches('a[href],button,[onclick]') && !part.querySelector('a[href],button,[onclick],[role^=menuitem],li')) continue;
+      const selector = `:is(${hover.find(([, revealed]) => part.matches(`:is(${revealed})`))?.[0]})`;
+      const before = part.previousElementSibling;
+      const trigger = before?.matches(selector) ? before : part.parentElement?.closest(selector);
+      if (trigger) triggers.add(trigger);
+    }
+  } catch {
+    // A selector that does not survive being cut up costs only its hints.
+  }
+}
+
+/**
+ * @param {Element} element
+ * @param {'::before' | '::after'} pseudo
+ */
+export function pseudoText(element, pseudo) {
+  const style = getComputedStyle(element, pseudo);
+  const text = textOf(style.content);
+  return text && style.display !== 'none' && style.visibility === 'visible' && style.opacity !== '0' ? text : '';
+}

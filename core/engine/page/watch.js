@@ -1,0 +1,132 @@
+// Watches the page change, so that commands can wait on events and not on the clock.
+
+import { lifetime, lineage, nextFrame } from './dom.js';
+
+/** How long a node that changed on its own is taken to go on doing so. */
+const RESTLESS_MS = 3000;
+const MOVES = /^(transform|translate|scale|rotate|top|left|right|bottom|inset|margin|padding|(max|min)?(width|height))/i;
+
+/** @type {WeakMap<Node, number>} When a node last changed while no action ran. */
+const restless = new WeakMap();
+/** @type {WeakMap<Node, number>} When an element was last restyled or scrolled. */
+const nudged = new WeakMap();
+/** @type {Set<() => void>} */
+const waiters = new Set();
+const born = performance.now();
+let [actionStart, actionEnd] = [0, 0];
+/** Counts the changes that are the action's. */
+let reactions = 0;
+/** @type {Element | null} */
+let scrolled = null;
+
+/**
+ * @param {Node} node
+ * @param {number} now
+ */
+function noteChange(node, now) {
+  if (now > actionEnd) restless.set(node, now);
+  else if (!(actionStart - (restless.get(node) ?? -Infinity) < RESTLESS_MS)) reactions++;
+  for (const wake of waiters) wake();
+}
+
+const observer = new MutationObserver((records) => {
+  const now = performance.now();
+  for (const { target, attributeName } of records.slice(0, 500)) {
+    if (attributeName === 'style') nudged.set(target, now);
+    noteChange(target, now);
+  }
+});
+lifetime.signal.addEventListener('abort', () => observer.disconnect());
+
+/** @param {Event} event */
+function onScroll({ target }) {
+  const element = target instanceof Element ? target : document.documentElement;
+  nudged.set(element, performance.now());
+  scrolled = element;
+  noteChange(element, performance.now());
+}
+
+/** @param {Document | ShadowRoot} root */
+export function watchRoot(root) {
+  observer.observe(root, { subtree: true, childList: true, attributes: true, characterData: true });
+  root.addEventListener('scroll', onScroll, { capture: true, passive: true, signal: lifetime.signal });
+}
+
+export function beginAction() {
+  [actionStart, actionEnd, reactions, scrolled] = [performance.now(), performance.now() + 3000, 0, null];
+}
+
+/** @param {RegExp} properties */
+function animated(properties) {
+  return document.getAnimations().flatMap((animation) => {
+    const { effect } = animation;
+    const isRunning = animation.playState === 'running' && effect instanceof KeyframeEffect && effect.target;
+    const counts = isRunning && effect.getKeyframes().some((frame) => Object.keys(frame).some((key) => properties.test(key)));
+    return counts ? [{ target: effect.target, ends: Number(effect.getComputedTiming().endTime) - Number(animation.currentTime) }] : [];
+  });
+}
+
+/**
+ * Whether an element is at rest. Watching it costs two frames, so that is done only when something may be moving it.
+ * @param {Element} element
+ */
+export async function isAtRest(element) {
+  const [now, line] = [performance.now(), [...lineage(element)]];
+  const moving = animated(MOVES).filter(({ target }) => target && line.includes(target));
+  if (moving.some(({ ends }) => ends < 2000)) return false;
+  if (!moving.length && now - born > 50 && !line.some((each) => now - (nudged.get(each) ?? -Infinity) < 50)) return true;
+  // A button that pulses for ever stays where it is, so the centre counts and not the edges.
+  const centre = () => {
+    const { x, y, width, height } = element.getBoundingClientRect();
+    return [x + width / 2, y + height / 2];
+  };
+  await nextFrame();
+  const [x, y] = centre();
+  await nextFrame();
+  const [laterX, laterY] = centre();
+  return Math.hypot(laterX - x, laterY - y) < 0.3;
+}
+
+/**
+ * Resolves at the next change, or after `ms`. With `ownOnly`, what the page does of its own accord does not count.
+ * @param {number} ms
+ * @param {boolean} ownOnly
+ * @returns {Promise<boolean>}
+ */
+export function changed(ms, ownOnly) {
+  const before = reactions;
+  if (ownOnly) actionEnd = performance.now() + ms;
+  return new Promise((resolve) => {
+    /** @param {boolean} happened */
+    const end = (happened) => {
+      waiters.delete(wake);
+      clearTimeout(timer);
+      resolve(happened);
+    };
+    const wake = () => (!ownOnly || reactions !== before) && end(true);
+    const timer = setTimeout(end, ms, false);
+    waiters.add(wake);
+  });
+}
+
+/**
+ * Resolves after the first frame in which the page no longer reacts, or after `ms`.
+ * @param {number} ms
+ */
+export async function quiet(ms) {
+  const end = (actionEnd = performance.now() + ms);
+  const isAppearing = () => animated(/^(opacity|visibility|transform|translate|(max)?height)/i).some(({ ends }) => ends < end - performance.now());
+  for (let before = -1; (before !== reactions || isAppearing()) && performance.now() < end; await nextFrame()) before = reactions;
+  actionEnd = performance.now();
+  const range = scrolled ? scrolled.scrollHeight - scrolled.clientHeight : 0;
+  return { reacted: reactions > 0, scrolled: scrolled && [scrolled.scrollLeft, scrolled.scrollTop, range].map(Math.round) };
+}
+
+/** Resolves once a scroll that the wheel started has begun and ended. */
+export async function scrolling() {
+  for (let still = 0, last = -1, frames = 0; still < 3 && frames < 60; frames++) {
+    await nextFrame();
+    const latest = scrolled ? (nudged.get(scrolled) ?? 0) : 0;
+    [still, last] = [latest === last ? still + 1 : 0, latest];
+  }
+}

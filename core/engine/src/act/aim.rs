@@ -1,0 +1,184 @@
+//! Finding the point at which input reaches an element, through its frames, and checking that the input got there.
+
+use bsk_api::{Code, EffectState, Point, Result, Target, act::Position};
+use futures_util::future::join_all;
+use serde::{Deserialize, Serialize};
+use serde_json::{Value, json};
+
+use super::Action;
+use crate::{
+    locate::{Attempt, Element, Obstacle, attempt},
+    page::frames::World,
+    tab::Tab,
+};
+
+/// Input that has begun gets this long to finish, whatever the timeout.
+pub const INPUT_MS: u64 = 5000;
+/// How long a frame may take to say where input landed. One that runs no scripts never does.
+const VERDICT_MS: u64 = 1000;
+
+pub type Event = (&'static str, Value);
+
+#[derive(Debug, Clone, Copy, PartialEq, Serialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Purpose {
+    Pointer,
+    Hover,
+    Keys,
+    /// Any point over it will do, and nothing is stopped.
+    Look,
+    Drop,
+}
+
+/// A point in the top frame. The frames on the way are watching for the input.
+pub struct Aimed {
+    pub position: Position,
+    purpose: Purpose,
+    /// The element's frame first.
+    worlds: Vec<World>,
+}
+
+#[derive(Deserialize)]
+struct Aim {
+    #[serde(default)]
+    x: f64,
+    #[serde(default)]
+    y: f64,
+    obstacle: Option<String>,
+    by: Option<u32>,
+}
+
+#[derive(Debug, Clone, Copy, Default, PartialEq, Deserialize)]
+#[serde(rename_all = "snake_case")]
+enum Verdict {
+    #[default]
+    None,
+    Hit,
+    Miss,
+    /// A later press of several would have landed elsewhere.
+    Partial,
+}
+
+#[derive(Debug, Clone, Copy, Default, Deserialize)]
+pub struct Outcome {
+    verdict: Verdict,
+    pub dropped: bool,
+    /// The element was pressed, and slipped away before the release.
+    pub lost: bool,
+}
+
+impl Aim {
+    fn point(self, world: &World) -> Result<Position, Obstacle> {
+        Err(match (self.obstacle.as_deref(), self.by) {
+            (None, _) => return Ok(Position { x: self.x, y: self.y }),
+            (_, Some(handle)) => Obstacle::Covered(Element { world: world.clone(), handle }),
+            (Some("hidden"), _) => Obstacle::Hidden,
+            (Some("disabled"), _) => Obstacle::Disabled,
+            (Some("offscreen"), _) => Obstacle::OffScreen,
+            _ => Obstacle::Moving,
+        })
+    }
+}
+
+impl Tab<'_> {
+    /// The frames around an element's, from the inside out, each with the id of the frame in it.
+    pub async fn outer_worlds(&self, inner: &World) -> Result<Vec<(World, String)>> {
+        let lineage = self.page.borrow().frames.lineage(&inner.frame);
+        let mut worlds = Vec::new();
+        for pair in lineage.windows(2) {
+            let world = self.world(&pair[1]).await?;
+            self.introduce_children(&world).await;
+            worlds.push((world, pair[0].clone()));
+        }
+        Ok(worlds)
+    }
+
+    pub async fn aim(&self, element: &Element, purpose: Purpose, at: Option<Point>) -> Attempt<Aimed> {
+        let outer = self.outer_worlds(&element.world).await?;
+        let worlds: Vec<_> = [&element.world].into_iter().chain(outer.iter().map(|(world, _)| world)).cloned().collect();
+        let mut first_obstacle = None;
+        // An element can be in its frame's view while the frame is not in the page's, or is under a sticky bar.
+        for align in [None, Some("center"), Some("end"), Some("start")] {
+            let wish = json!({ "purpose": purpose, "at": at.map(|at| [at.x, at.y]), "align": align });
+            let aim: Aim = self.probe(&element.world, "aim", json!([element.handle, wish])).await?;
+            let mut point = Ok(attempt!(Result::Ok(aim.point(&element.world))));
+            for (world, child) in &outer {
+                let Ok(inner) = point else { break };
+                point = self.probe::<Aim>(world, "aimThrough", json!([child, inner, wish])).await?.point(world);
+            }
+            let obstacle = match point {
+                Ok(position) => return Ok(Ok(Aimed { position, purpose, worlds })),
+                Err(obstacle) => obstacle,
+            };
+            worlds.iter().for_each(|world| drop(self.poke(world, "disarm", json!([]))));
+            if !matches!(obstacle, Obstacle::OffScreen | Obstacle::Covered(_)) {
+                return Ok(Err(obstacle));
+            }
+            first_obstacle = first_obstacle.filter(|first| matches!(first, Obstacle::Covered(_))).or(Some(obstacle));
+        }
+        Ok(Err(first_obstacle.unwrap_or(Obstacle::OffScreen)))
+    }
+
+    /// For input that has no target.
+    pub async fn aim_at_frame(&self, world: World, position: Position) -> Result<Aimed> {
+        self.poke(&world, "armAny", json!([])).await?;
+        Ok(Aimed { position, purpose: Purpose::Look, worlds: vec![world] })
+    }
+
+    pub async fn disarm(&self, aimed: &Aimed) -> Vec<Option<Outcome>> {
+        let tab = self.cleaning().at_most(VERDICT_MS);
+        let ended = join_all(aimed.worlds.iter().map(|world| tab.probe::<Outcome>(world, "disarm", json!([]))));
+        // Chrome holds messages back while the page navigates, and that is waited for elsewhere.
+        let is_navigating = || self.page.borrow().frames.top().is_some_and(|top| top.pending_until() == Some(u64::MAX)).then(Vec::new);
+        let ended = self.engine.race(tab.deadline, ended, is_navigating).await.unwrap_or_default();
+        ended.into_iter().map(Result::ok).collect()
+    }
+}
+
+impl Action<'_> {
+    /// Waits until input can reach the target, and hands it to `then`. An obstacle from that starts over.
+    pub async fn on<T>(
+        &self,
+        target: &Target,
+        purpose: Purpose,
+        at: Option<Point>,
+        mut then: impl AsyncFnMut(&Element, Aimed) -> Attempt<T>,
+    ) -> Result<T> {
+        let attempt = async |tab: &Tab| {
+            let element = attempt!(tab.locate(target).await);
+            let aimed = attempt!(tab.aim(&element, purpose, at).await);
+            then(&element, aimed).await
+        };
+        self.tab.persist(target, attempt).await
+    }
+
+    /// Runs `send`, and finds out where its input landed. Input that was stopped may be sent again; no other may.
+    pub async fn deliver(&self, aimed: &Aimed, send: impl AsyncFnOnce(&Tab) -> Result<()>) -> Attempt<Outcome> {
+        let tab = self.tab.at_least(INPUT_MS);
+        self.begin();
+        self.world.replace(aimed.worlds.first().cloned());
+        let landed = aimed.worlds.first().map(|world| tab.probe::<Verdict>(world, "landed", json!([])));
+        let sent = send(&tab).await;
+        let outcomes = tab.disarm(aimed).await;
+        sent?;
+
+        let mut outcome = outcomes.first().copied().flatten().unwrap_or_default();
+        if let (Verdict::None, Some(landed)) = (outcome.verdict, landed) {
+            outcome.verdict = tab.engine.within(VERDICT_MS, landed).await.and_then(Result::ok).unwrap_or_default();
+        }
+        let was_stopped = outcome.verdict == Verdict::Miss || outcomes.iter().flatten().any(|outer| outer.verdict == Verdict::Miss);
+        let has_dialog = tab.page.borrow().notes.dialog.is_some();
+        let failure = |reason, message: &str| Code::CdpFailed.because(reason, message).hint("observe the page before you act again");
+        match outcome.verdict {
+            Verdict::None | Verdict::Miss if was_stopped => return Ok(Err(Obstacle::Deflected)),
+            Verdict::None if aimed.purpose == Purpose::Pointer && !has_dialog => {
+                return Err(failure("input_unconfirmed", "the input was sent, but was not seen to reach the target").effect(EffectState::Unknown));
+            }
+            _ => tab.touch(),
+        }
+        match outcome.verdict {
+            Verdict::Partial => Err(failure("input_interrupted", "after the first click something else was under the pointer, so the rest was stopped")),
+            _ => Ok(Ok(outcome)),
+        }
+    }
+}

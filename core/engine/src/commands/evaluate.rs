@@ -1,0 +1,79 @@
+use bsk_api::{
+    Code, EffectState, Result,
+    report::ActionFlags,
+    see::{self, Evaluated, Thrown},
+};
+use serde::Deserialize;
+use serde_json::{json, value::{RawValue, to_raw_value}};
+
+use crate::{
+    act::Action,
+    call::Call,
+    chrome::parse,
+    dispatch::Run,
+    page::logs::{Exception, Place, RemoteObject},
+    tab::DIALOG_PENDING,
+};
+
+const GROUP: &str = "bsk-evaluate";
+
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+struct Answer {
+    result: RemoteObject,
+    exception_details: Option<Box<RawValue>>,
+}
+
+impl Run for see::Evaluate {
+    async fn run(self, call: &Call) -> Result<Evaluated> {
+        let tab = call.tab().await?;
+        let world = tab.steadily(async || tab.page_world(&tab.top_frame().await?).await).await?;
+        if !std::mem::replace(&mut tab.page.borrow_mut().notes.scripted, true) {
+            tab.page.borrow_mut().notes.ever_scripted = true;
+            tab.engine.save_notes();
+        }
+        let action = Action::new(tab.clone(), &ActionFlags { no_changes: true, dialog: self.dialog });
+        tab.check()?;
+        action.begin();
+        call.effect.set(EffectState::Unknown);
+        let (awaits, by_value) = (self.await_promise.unwrap_or(true), self.return_by_value.unwrap_or(true));
+        let run = |is_repl: bool| {
+            let params = json!({
+                "expression": self.expression, "uniqueContextId": world.unique_id, "awaitPromise": awaits, "returnByValue": by_value,
+                "userGesture": true, "replMode": is_repl, "objectGroup": GROUP,
+            });
+            tab.send::<Answer>("Runtime.evaluate", params)
+        };
+        let mut answer = run(false).await;
+        // These are raised before any of the script runs. The console's mode takes both, but awaits no plain promise.
+        let wants_repl = |details: &RawValue| {
+            let thrown = parse::<Exception>("the exception", details.get()).map(|thrown| thrown.text()).unwrap_or_default();
+            let is_early = thrown.starts_with("SyntaxError") && !details.get().contains("\\n    at ");
+            thrown.starts_with("SyntaxError") && thrown.contains("has already been declared") || (is_early && self.expression.contains("await"))
+        };
+        if answer.as_ref().is_ok_and(|answer| answer.exception_details.as_deref().is_some_and(wants_repl)) {
+            answer = run(true).await;
+        }
+        let Answer { result, exception_details } = match answer {
+            Ok(answer) => answer,
+            Err(error) if error.reason() == DIALOG_PENDING => return Err(error.reword(|why| format!("the script is held up: {why}")).effect(EffectState::Committed)),
+            Err(error) => {
+                if matches!(error.code(), Code::Timeout | Code::Cancelled) {
+                    tab.unstick().await;
+                }
+                return Err(if error.code() == Code::Timeout { call.timed_out("the script") } else { error });
+            }
+        };
+        if result.object_id.is_some() {
+            drop(tab.tell("Runtime.releaseObjectGroup", json!({ "objectGroup": GROUP })));
+        }
+        let thrown = |details: Box<RawValue>| -> Result<Thrown> {
+            let (place, text) = (parse::<Place>("the exception", details.get())?, parse::<Exception>("the exception", details.get())?.text());
+            Ok(Thrown { text, line: place.line_number.map(|line| line + 1), column: place.column_number.map(|column| column + 1) })
+        };
+        let error = exception_details.map(thrown).transpose()?;
+        let described = result.unserializable_value.or(result.description).and_then(|text| to_raw_value(&text).ok());
+        let value = result.value.or(described).filter(|_| error.is_none());
+        Ok(Evaluated { ok: error.is_none(), tab_id: tab.id, value, error, dialogs: action.dialogs() })
+    }
+}

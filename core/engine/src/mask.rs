@@ -1,0 +1,122 @@
+//! Keeps passwords, one-time codes and card numbers out of the output that the engine composes.
+
+use std::borrow::Cow;
+
+use bsk_api::text::MASK;
+
+/// Whether what a field or a URL parameter is called shows it to hold a secret.
+pub fn names_secret(clues: &str) -> bool {
+    const WORDS: [&str; 12] = ["pass", "pwd", "pin", "otp", "totp", "mfa", "2fa", "cvv", "cvv2", "cvc", "csc", "ccnum"];
+    const PARTS: [&str; 21] = [
+        "password", "passwd", "passcode", "passphrase", "onetimecode", "verificationcode", "securitycode", "authcode",
+        "authenticationcode", "smscode", "recoverycode", "backupcode", "ccnumber", "cardnum", "creditcard",
+        "密码", "验证码", "卡号", "비밀번호", "인증번호", "카드번호",
+    ];
+    let mut spaced = String::new();
+    let mut after_lower = false;
+    for c in clues.chars() {
+        if !c.is_alphanumeric() || (after_lower && c.is_uppercase()) {
+            spaced.push(' ');
+        }
+        after_lower = c.is_lowercase();
+        spaced.extend(c.to_lowercase().filter(|c| c.is_alphanumeric()));
+    }
+    let joined = spaced.replace(' ', "");
+    let is_secret_word = |word: &str| WORDS.contains(&word) || WORDS.contains(&word.trim_end_matches(|c: char| c.is_ascii_digit()));
+    spaced.split(' ').any(is_secret_word) || PARTS.iter().any(|part| joined.contains(part))
+}
+
+/// A field's value as it may be shown.
+pub fn value<'a>(clues: &str, value: &'a str) -> Cow<'a, str> {
+    if !value.is_empty() && names_secret(clues) { MASK.into() } else { cards(value) }
+}
+
+/// Masks whatever has the prefix, the length and the check digit of a payment card's number.
+pub fn cards(text: &str) -> Cow<'_, str> {
+    let bytes = text.as_bytes();
+    let is_glued = |at: Option<&u8>| at.is_some_and(u8::is_ascii_alphanumeric);
+    let (mut out, mut copied, mut start) = (String::new(), 0, 0);
+    while start + 15 <= bytes.len() {
+        if matches!(bytes[start], b'2'..=b'6') && !is_glued(start.checked_sub(1).map(|before| &bytes[before])) {
+            let (mut digits, mut end) = (Vec::new(), start);
+            while digits.len() < 19 && bytes.get(end).is_some_and(u8::is_ascii_digit) {
+                digits.push(bytes[end] - b'0');
+                end += 1;
+                if !is_glued(bytes.get(end)) && is_card(&digits) {
+                    out += &text[copied..start];
+                    out += MASK;
+                    (copied, start) = (end, end);
+                    break;
+                }
+                end += usize::from(matches!(bytes.get(end), Some(b' ' | b'-')));
+            }
+        }
+        start += 1;
+    }
+    if copied == 0 { text.into() } else { (out + &text[copied..]).into() }
+}
+
+fn is_card(digits: &[u8]) -> bool {
+    let has_shape = matches!((digits, digits.len()), ([3, 4 | 7, ..], 15) | ([4, ..] | [5, 1..=5, ..] | [2, 2..=7, ..] | [3, 5, ..] | [6, 0 | 2 | 5, ..], 16) | ([6, 2, ..], 19));
+    let weigh = |(place, &digit): (usize, &u8)| u32::from(if place % 2 == 0 { digit } else { digit * 2 % 10 + digit / 5 });
+    has_shape && digits.iter().rev().enumerate().map(weigh).sum::<u32>() % 10 == 0
+}
+
+/// Masks a URL's password and its secret parameters.
+pub fn url(url: &str) -> String {
+    let (mut out, rest) = match url.find(['?', '#']) {
+        Some(at) => (url[..at].to_string(), &url[at..]),
+        None => (url.to_string(), ""),
+    };
+    let host = out.find("://").map_or(0, |at| at + 3);
+    let authority = out[host..].split('/').next().unwrap_or_default();
+    if let (Some(colon), Some(at)) = (authority.find(':'), authority.rfind('@'))
+        && colon < at
+    {
+        out.replace_range(host + colon + 1..host + at, MASK);
+    }
+    for part in rest.split_inclusive(['&', '#', '?']) {
+        let pair = part.trim_end_matches(['&', '#', '?']);
+        match pair.split_once('=') {
+            Some((name, given)) if value(name, &given.replace('+', " ")).contains(MASK) => {
+                out += &format!("{name}={MASK}{}", &part[pair.len()..]);
+            }
+            _ => out += part,
+        }
+    }
+    out
+}
+
+/// Masks card numbers, and the secrets that the agent has entered, in a log line.
+pub fn message(text: &str, secrets: &[String]) -> String {
+    secrets.iter().fold(cards(text).into_owned(), |text, secret| text.replace(secret, MASK))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn fields() {
+        for clues in ["new-password", "one-time-code", "cc-csc", "userPin", "otp_3", "otp1", "Card number", "短信验证码"] {
+            assert!(names_secret(clues), "{clues}");
+        }
+        for clues in ["shipping", "passenger", "postal-code", "spinner", "cc-name", "Compass"] {
+            assert!(!names_secret(clues), "{clues}");
+        }
+    }
+
+    #[test]
+    fn card_numbers() {
+        assert_eq!(cards("é 4242 4242 4242 4242 12/30, 378282246310005."), "é ••• 12/30, •••.");
+        for kept in ["4242 4242 4242 4241", "order 14242424242424242", "4242424242424242a"] {
+            assert_eq!(cards(kept), kept);
+        }
+    }
+
+    #[test]
+    fn urls() {
+        assert_eq!(url("http://u:p@h:1/a?user=ada&password=x%21#otp=1"), "http://u:•••@h:1/a?user=ada&password=•••#otp=•••");
+        assert_eq!(url("http://h/a:b@c?n=4242+4242+4242+4242&q="), "http://h/a:b@c?n=•••&q=");
+    }
+}

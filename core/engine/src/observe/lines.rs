@@ -1,0 +1,149 @@
+//! The lines of an observation, and the writer that makes them from pieces.
+
+use bsk_api::{Ref, text};
+
+use crate::mask;
+
+/// Running text is broken here, so that a small budget can still take a line.
+const WRAP_BYTES: usize = 1000;
+/// A table row is kept whole for longer.
+const WRAP_ROW_BYTES: usize = 4000;
+const BESIDE_BYTES: usize = 300;
+const BRIEF_CHARS: usize = 60;
+
+#[derive(Debug, Clone, Default, PartialEq)]
+pub struct Line {
+    pub text: String,
+    pub depth: usize,
+    pub kind: Kind,
+    pub on_screen: bool,
+    pub ref_count: usize,
+    pub first_ref: Option<Ref>,
+}
+
+#[derive(Debug, Clone, Copy, Default, PartialEq)]
+pub enum Kind {
+    #[default]
+    Plain,
+    /// A heading or a table's header row: context for the lines after it.
+    Heading,
+    /// Context for the deeper lines after it.
+    Container,
+    /// Says what is missing, so no filter drops it.
+    Gap,
+}
+
+#[derive(Default)]
+pub struct Writer {
+    pub lines: Vec<Line>,
+    pub open: Line,
+    /// Text that is not quoted yet. Runs of white space are squashed as it comes in.
+    run: String,
+    pub depth: usize,
+    /// While above zero, blocks do not end the line.
+    pub flat: usize,
+    /// Cuts text short, when controls are what is wanted.
+    pub brief: bool,
+}
+
+impl Line {
+    pub fn plain(text: String) -> Line {
+        Line { text, ..Line::default() }
+    }
+}
+
+/// Splits at a line break or a space where there is one.
+pub fn wrap(mut text: &str) -> impl Iterator<Item = &str> {
+    std::iter::from_fn(move || {
+        let mut end = text.len();
+        if end > WRAP_BYTES {
+            let head = &text[..(0..=WRAP_BYTES).rev().find(|&at| text.is_char_boundary(at))?];
+            end = head.rfind('\n').or_else(|| head.rfind(' ')).filter(|&at| at > WRAP_BYTES / 2).map_or(head.len(), |at| at + 1);
+        }
+        let (part, rest) = text.split_at(end);
+        text = rest;
+        Some(part).filter(|part| !part.is_empty())
+    })
+}
+
+impl Writer {
+    pub fn text(&mut self, text: &str, keeps_space: bool, on_screen: bool) {
+        self.open.on_screen |= on_screen && text != " ";
+        if keeps_space {
+            return self.run.push_str(text);
+        }
+        for c in text.chars() {
+            if !c.is_whitespace() {
+                self.run.push(c);
+            } else if !self.run.ends_with(' ') {
+                self.run.push(' ');
+            }
+        }
+    }
+
+    fn end_run(&mut self) {
+        if self.run.trim().is_empty() {
+            return self.run.clear();
+        }
+        let run = std::mem::take(&mut self.run);
+        let masked = mask::cards(run.trim());
+        let shown = if self.brief { text::clip(&masked, BRIEF_CHARS) } else { masked.as_ref().into() };
+        wrap(&shown).for_each(|part| self.push(&text::quote(part.trim_end_matches(' '))));
+    }
+
+    fn push(&mut self, piece: &str) {
+        if self.open.text.len() + piece.len() > if self.flat > 0 { WRAP_ROW_BYTES } else { WRAP_BYTES } {
+            let on_screen = self.open.on_screen;
+            self.close();
+            self.open.on_screen = on_screen;
+        }
+        if !self.open.text.is_empty() {
+            self.open.text.push(' ');
+        }
+        self.open.text.push_str(piece);
+    }
+
+    /// Something of our own words.
+    pub fn piece(&mut self, piece: &str, reference: Option<Ref>, on_screen: bool) {
+        self.end_run();
+        self.push(piece);
+        self.open.on_screen |= on_screen;
+        self.open.ref_count += usize::from(reference.is_some());
+        self.open.first_ref = self.open.first_ref.or(reference);
+    }
+
+    /// The edge of a block.
+    pub fn boundary(&mut self) {
+        if self.flat > 0 {
+            return self.text(" ", false, false);
+        }
+        self.end_run();
+        self.close();
+    }
+
+    fn close(&mut self) {
+        let line = std::mem::take(&mut self.open);
+        if !line.text.is_empty() {
+            self.lines.push(Line { depth: self.depth, ..line });
+        }
+    }
+
+    pub fn whole_line(&mut self, text: &str, kind: Kind, on_screen: bool) {
+        self.boundary();
+        self.piece(text, None, on_screen);
+        self.open.kind = kind;
+        self.boundary();
+    }
+
+    /// Puts the last line at the end of the one before it, if both are short.
+    pub fn join_last(&mut self) -> bool {
+        let [.., left, right] = &mut self.lines[..] else { return false };
+        if left.text.len() + right.text.len() > BESIDE_BYTES || [left.kind, right.kind] != [Kind::Plain; 2] {
+            return false;
+        }
+        left.text = format!("{} {}", left.text, right.text);
+        (left.on_screen, left.ref_count) = (left.on_screen || right.on_screen, left.ref_count + right.ref_count);
+        left.first_ref = left.first_ref.or(right.first_ref);
+        self.lines.pop().is_some()
+    }
+}

@@ -1,0 +1,163 @@
+//! Seeing: one walk in each frame for raw facts, and everything else here.
+
+pub mod control;
+pub mod diff;
+pub mod facts;
+pub mod lines;
+pub mod markdown;
+mod names;
+pub mod outline;
+mod roles;
+pub mod rows;
+pub mod view;
+
+use std::rc::Rc;
+
+use bsk_api::{Code, Result};
+use futures_util::future::join_all;
+use serde::Deserialize;
+use serde_json::json;
+
+use self::{facts::Doc, lines::Line, outline::Style, view::Listing};
+use crate::{
+    chrome::Ignored,
+    locate::Element,
+    page::{frames::World, logs::RemoteObject},
+    tab::{PAGE_CHANGED, Tab},
+};
+
+/// How long a child frame may take, before the page is shown without it.
+pub const FRAME_MS: u64 = 2000;
+const MAX_FRAME_DEPTH: usize = 8;
+/// Each element with a listener costs two messages, once.
+const MAX_LISTENERS: usize = 2000;
+/// How many refs are set aside at a time, so that few observations wait for a save.
+const REF_BLOCK: u32 = 10_000;
+
+/// What the agent has been shown of a tab.
+#[derive(Default)]
+pub struct Memory {
+    /// The page at the last look. `--changes` counts from it.
+    pub seen: Option<Rc<Vec<Line>>>,
+    /// The page after the last look or report of changes, which may have been cut short. Actions count from it.
+    pub latest: Option<Rc<Vec<Line>>>,
+    pub style: Style,
+    /// The latest listing that did not fit, and its number in cursors.
+    pub listing: Option<(u32, Rc<Listing>)>,
+}
+
+/// What to find out besides text and controls.
+#[derive(Clone, Copy, Default)]
+pub struct Survey<'a> {
+    /// Elements to find the nodes of.
+    pub picked: &'a [Element],
+    pub urls: bool,
+    pub boxes: bool,
+    /// Find the elements that are clickable only by a listener.
+    pub listeners: bool,
+}
+
+pub fn explain_gap(gap: &str) -> &'static str {
+    match gap {
+        "text" => "text is cut after 100,000 characters in one node, or 6 million in the page",
+        "size" => "the page is cut after a million nodes",
+        "depth" => "what is nested over 400 levels deep is shown as text, without its controls",
+        "pdf" => "this is a PDF, whose content cannot be read here; take a screenshot, or download it from its link",
+        "loading" => "the page is still loading",
+        _ => "part of the page could not be read",
+    }
+}
+
+impl Tab<'_> {
+    /// The page as it is now, frames included. Refs given out from it count only after [`Tab::bind`].
+    pub async fn survey(&self, survey: Survey<'_>) -> Result<Doc> {
+        self.walk(self.top_frame().await?, survey, 0).await
+    }
+
+    async fn walk(&self, frame: String, survey: Survey<'_>, depth: usize) -> Result<Doc> {
+        let world = self.world(&frame).await?;
+        self.introduce_children(&world).await;
+        if survey.listeners {
+            self.find_listeners(&world).await?;
+        }
+        let picked: Vec<_> = survey.picked.iter().filter(|element| element.world == world).map(|element| element.handle).collect();
+        let json: String = self.probe(&world, "walk", json!([{ "picked": picked, "urls": survey.urls, "boxes": survey.boxes }])).await?;
+        let mut doc = Doc::parse(&json, world, self.engine.desk(self.call.session()?, |desk| desk.refs.clone()))?;
+
+        // An outer frame must have the time to say that an inner one did not answer.
+        let inner = self.at_most(FRAME_MS.min(self.deadline.saturating_sub(self.now()) * 3 / 4));
+        let read = async |child: &String| {
+            let is_waiting = self.page.borrow().frames.get(child).is_some_and(|frame| frame.url.is_empty() && frame.pending.is_some());
+            let read = match depth {
+                _ if is_waiting => Err("is still loading"),
+                MAX_FRAME_DEPTH.. => Err("is nested too deep"),
+                _ => Box::pin(inner.walk(child.clone(), survey, depth + 1)).await.map_err(|error| match error.code() {
+                    Code::Timeout => "does not answer",
+                    Code::PermissionDenied => "is off limits",
+                    _ if error.reason() == PAGE_CHANGED => "is still loading",
+                    _ => "could not be read",
+                }),
+            };
+            (child.clone(), read)
+        };
+        if !self.page.borrow().frames.children(&frame).is_empty() {
+            doc.frames = join_all(doc.frame_ids().map(read)).await.into_iter().collect();
+        }
+        self.check().map(|()| doc)
+    }
+
+    /// Tells the probe which elements listen for presses. No script can see that, but DevTools can.
+    async fn find_listeners(&self, world: &World) -> Result<()> {
+        #[derive(Deserialize)]
+        struct Evaluated {
+            result: RemoteObject,
+        }
+        #[derive(Deserialize)]
+        struct Listeners {
+            listeners: Vec<Listener>,
+        }
+        #[derive(Deserialize)]
+        #[serde(rename_all = "camelCase")]
+        struct Listener {
+            #[serde(rename = "type")]
+            kind: String,
+            backend_node_id: Option<i64>,
+        }
+        let mut document = self.page.borrow_mut().frames.context_mut(world).and_then(|context| context.document.clone());
+        if document.is_none() {
+            let params = json!({ "expression": "document", "uniqueContextId": world.unique_id });
+            document = self.send_to::<Evaluated>(&world.channel, "Runtime.evaluate", params).await?.result.object_id;
+        }
+        let params = json!({ "objectId": document, "depth": -1, "pierce": true });
+        let Ok(Listeners { listeners }) = self.send_to(&world.channel, "DOMDebugger.getEventListeners", params).await else {
+            return self.check();
+        };
+        let presses = listeners.iter().filter(|listener| matches!(listener.kind.as_str(), "click" | "dblclick" | "mousedown" | "pointerdown"));
+        let mut new: Vec<_> = presses.filter_map(|listener| listener.backend_node_id).take(MAX_LISTENERS).collect();
+        if let Some(context) = self.page.borrow_mut().frames.context_mut(world) {
+            context.document = document;
+            new.retain(|node| context.listeners.insert(*node));
+        }
+        join_all(new.into_iter().map(|node| self.probe_node::<Ignored>(world, node, "listens", json!([])))).await;
+        Ok(())
+    }
+
+    /// Ties the refs that were given out from `doc` to their elements.
+    pub async fn bind(&self, doc: &Doc) -> Result<()> {
+        for doc in doc.docs() {
+            let fresh: Vec<_> = doc.fresh.take().into_iter().collect();
+            if !fresh.is_empty() {
+                // Messages to a frame keep their order, so there is no need to wait for this one.
+                drop(self.poke(&doc.world, "bind", json!([fresh])));
+            }
+        }
+        let session = self.call.session()?;
+        let last = self.engine.desk(session, |desk| desk.refs.get());
+        if last >= self.engine.policy().session(session)?.ref_ceiling {
+            self.engine.policy.borrow_mut().raise_ref_ceiling(session, last.saturating_add(REF_BLOCK));
+            // With storage failing, a restarted worker would not know the session either.
+            let _ = self.engine.save().await;
+        }
+        Ok(())
+    }
+}

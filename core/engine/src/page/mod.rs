@@ -1,0 +1,97 @@
+//! What is known of one controlled tab, kept up by its DevTools events.
+
+mod attach;
+pub mod frames;
+pub mod logs;
+mod opened;
+mod track;
+
+use std::{cell::RefCell, rc::Rc};
+
+use bsk_api::{
+    TabId,
+    capture::Emulation,
+    report::{Answer, Dialog},
+};
+use serde::{Deserialize, Serialize};
+use serde_json::Value;
+
+use crate::{Engine, observe::Memory};
+
+/// The most happenings that one command reports.
+const MAX_HAPPENINGS: usize = 50;
+
+#[derive(Default)]
+pub struct Page {
+    pub attachment: Attachment,
+    /// The top document's URL. Every grant is checked against it.
+    pub url: String,
+    pub crashed: bool,
+    pub frames: frames::Frames,
+    pub logs: logs::Logs,
+    pub notes: Notes,
+    pub memory: Memory,
+    /// How many commands are sending input or scripts now.
+    pub acting: u32,
+    /// When the last of them ended.
+    pub acted_at: u64,
+    /// The running command's `--dialog`.
+    pub dialog_answer: Option<Answer>,
+    /// What happened since the running action began.
+    pub happenings: Vec<Happening>,
+    /// New windows that the page has asked for and that have not been seen yet.
+    pub openings: Vec<opened::Opening>,
+    /// How many tabs it opened that are still being judged.
+    pub adopting: u32,
+    /// The top frame's commits when the agent last acted or waited. `wait-for-navigation` counts from there.
+    pub commits_known: u64,
+    /// Messages that undo what a command has under way, such as a held key. Sent when it ends, however it ends.
+    pub undo: Vec<(Option<String>, &'static str, Value)>,
+    /// Present while `download` holds responses back.
+    pub paused: Option<Vec<crate::act::Paused>>,
+}
+
+#[derive(Debug, Clone, Copy, Default, PartialEq)]
+pub enum Attachment {
+    #[default]
+    Detached,
+    Attaching,
+    Attached,
+}
+
+/// What the browser would not tell a new worker again.
+#[derive(Debug, Clone, Default, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Notes {
+    pub dialog: Option<Dialog>,
+    /// What an open prompt offers as its answer.
+    pub dialog_default: String,
+    pub emulation: Option<Emulation>,
+    /// The agent has run a script in the present document.
+    pub scripted: bool,
+    /// Or in an earlier one, which the back-forward cache may bring back.
+    pub ever_scripted: bool,
+}
+
+#[derive(Debug, Clone)]
+pub enum Happening {
+    Dialog(Dialog),
+    Download(String),
+    NewTab { tab: TabId, url: String },
+    FileChooser { frame: String, node: Option<i64> },
+    DragStarted(Value),
+}
+
+impl Page {
+    pub fn happened(&mut self, happening: Happening) {
+        if self.happenings.len() < MAX_HAPPENINGS {
+            self.happenings.push(happening);
+        }
+    }
+}
+
+impl Engine {
+    pub(crate) fn page(&self, tab: TabId) -> Rc<RefCell<Page>> {
+        self.pages.borrow_mut().entry(tab).or_default().clone()
+    }
+}

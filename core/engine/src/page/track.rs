@@ -1,0 +1,265 @@
+//! Applies DevTools events to a page, and answers those that need an answer.
+
+use std::rc::Rc;
+
+use bsk_api::{
+    TabId,
+    navigate::WaitUntil,
+    report::{Answer, Dialog, Handled},
+    see::ConsoleKind,
+    text,
+};
+use serde::Deserialize;
+use serde_json::{Value, from_str, json};
+
+use super::{
+    Attachment, Happening, Page,
+    frames::{Channel, FALLBACK_WORLD, FrameInfo, Pending, World, WorldKind},
+    logs::{Exception, Place, RemoteObject, Response},
+};
+use crate::Engine;
+
+/// The fields of the many events that have only a few plain ones.
+#[derive(Default, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+struct Plain {
+    frame_id: String,
+    parent_frame_id: Option<String>,
+    session_id: Channel,
+    request_id: String,
+    execution_context_unique_id: String,
+    backend_node_id: Option<i64>,
+    name: String,
+    url: String,
+    reason: String,
+    disposition: String,
+    navigation_type: String,
+    suggested_filename: String,
+    error_text: Option<String>,
+    #[serde(rename = "type")]
+    kind: String,
+    message: String,
+    default_prompt: String,
+    window_features: Vec<String>,
+    frame: Option<FrameInfo>,
+    context: Option<ContextInfo>,
+    target_info: Option<TargetInfo>,
+    response: Option<Response>,
+    data: Value,
+}
+
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+struct ContextInfo {
+    id: i64,
+    unique_id: String,
+    origin: String,
+    name: String,
+    aux_data: AuxData,
+}
+
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+struct AuxData {
+    frame_id: String,
+    is_default: bool,
+}
+
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+struct TargetInfo {
+    target_id: String,
+    parent_frame_id: Option<String>,
+}
+
+/// What the engine has to do about an event.
+#[derive(Debug, PartialEq)]
+pub enum Reaction {
+    None,
+    /// A frame in another process needs its events turned on.
+    Listen(Channel),
+    NewDocument { restored: bool },
+    Dialog(Dialog),
+    NotesChanged,
+}
+
+impl Page {
+    /// `origin` is the extension's.
+    pub fn track(&mut self, now: u64, origin: &str, channel: Channel, method: &str, json: &str) -> serde_json::Result<Reaction> {
+        match method {
+            "Network.requestWillBeSent" => self.logs.request_sent(now, from_str(json)?, &self.frames.top, self.acting > 0),
+            "Network.responseReceived" | "Network.loadingFinished" | "Network.loadingFailed" => {
+                let event: Plain = from_str(json)?;
+                match event.response {
+                    Some(response) => self.logs.responded(&event.request_id, response),
+                    None => self.logs.finished(&event.request_id, event.error_text),
+                }
+            }
+            "Runtime.consoleAPICalled" | "Runtime.exceptionThrown" | "Log.entryAdded" => self.track_message(json)?,
+            "Fetch.requestPaused" => {
+                let paused = crate::act::Paused::parse(channel, json)?;
+                self.paused.iter_mut().for_each(|held| held.push(paused.clone()));
+            }
+            "Inspector.targetCrashed" if channel.is_none() => self.crashed = true,
+            _ if method.starts_with("Network.") => {}
+            _ => return Ok(self.track_plain(now, origin, channel, method, from_str(json)?)),
+        }
+        Ok(Reaction::None)
+    }
+
+    fn track_message(&mut self, json: &str) -> serde_json::Result<()> {
+        #[derive(Deserialize)]
+        #[serde(rename_all = "camelCase")]
+        struct Message<'a> {
+            #[serde(rename = "type")]
+            level: Option<String>,
+            #[serde(default)]
+            args: Vec<RemoteObject>,
+            #[serde(borrow)]
+            exception_details: Option<&'a serde_json::value::RawValue>,
+            #[serde(borrow)]
+            entry: Option<&'a serde_json::value::RawValue>,
+        }
+        #[derive(Deserialize)]
+        struct Entry {
+            level: String,
+            text: String,
+        }
+        let message: Message = from_str(json)?;
+        let (kind, level, text, place) = if let Some(details) = message.exception_details {
+            (ConsoleKind::Exception, "error".into(), from_str::<Exception>(details.get())?.text(), details.get())
+        } else if let Some(entry) = message.entry {
+            let Entry { level, text } = from_str(entry.get())?;
+            (ConsoleKind::Log, level, text, entry.get())
+        } else {
+            let text = message.args.iter().map(RemoteObject::text).collect::<Vec<_>>().join(" ");
+            (ConsoleKind::Console, message.level.unwrap_or_default(), text, json)
+        };
+        self.logs.log(kind, &level, &text, &from_str::<Place>(place)?);
+        Ok(())
+    }
+
+    fn track_plain(&mut self, now: u64, origin: &str, channel: Channel, method: &str, event: Plain) -> Reaction {
+        let (frames, id) = (&mut self.frames, &event.frame_id);
+        match method {
+            "Page.frameAttached" => frames.entry(id).parent = event.parent_frame_id,
+            // A swap only moves the frame to another process.
+            "Page.frameDetached" if event.reason != "swap" => frames.remove(id),
+            "Page.frameRequestedNavigation" if event.disposition == "currentTab" => frames.entry(id).asked(now, Pending::Requested),
+            "Page.frameRequestedNavigation" if event.disposition.starts_with("new") => self.announce_window(now, event.url, false),
+            "Page.frameStartedNavigating" => {
+                let stays = event.navigation_type.to_lowercase().ends_with("samedocument");
+                frames.entry(id).asked(now, if stays { Pending::Requested } else { Pending::Started });
+            }
+            "Page.frameStoppedLoading" => frames.entry(id).stopped_loading(),
+            "Page.navigatedWithinDocument" => {
+                if *id == frames.top {
+                    self.url.clone_from(&event.url);
+                }
+                frames.entry(id).moved_within_document(event.url);
+            }
+            "Page.lifecycleEvent" => {
+                let stage = match event.name.as_str() {
+                    "commit" => WaitUntil::Commit,
+                    "DOMContentLoaded" => WaitUntil::DomContentLoaded,
+                    "load" => WaitUntil::Load,
+                    "networkIdle" => WaitUntil::NetworkIdle,
+                    _ => return Reaction::None,
+                };
+                let frame = frames.entry(id);
+                frame.stage = frame.stage.max(Some(stage));
+            }
+            "Page.frameNavigated" => {
+                let (Some(info), restored) = (event.frame, event.kind == "BackForwardCacheRestore") else { return Reaction::None };
+                frames.committed(&info, restored);
+                if channel.is_none() && info.parent_id.is_none() {
+                    (self.url, frames.top, self.crashed) = (info.address(), info.id, false);
+                    self.notes.scripted = restored && self.notes.ever_scripted;
+                    self.notes.dialog = None;
+                    self.memory.listing = None;
+                    self.logs.left_document(restored || self.url.starts_with("about:"));
+                    return Reaction::NewDocument { restored };
+                }
+            }
+            "Runtime.executionContextCreated" => {
+                let Some(context) = event.context else { return Reaction::None };
+                let kind = match context.aux_data.is_default {
+                    true => WorldKind::Page,
+                    false if context.origin == origin => WorldKind::ContentScript,
+                    false if context.name == FALLBACK_WORLD => WorldKind::Fallback,
+                    false => return Reaction::None,
+                };
+                let world = World { frame: context.aux_data.frame_id, channel, id: context.id, unique_id: context.unique_id };
+                frames.add_context(world, kind, context.origin);
+            }
+            "Runtime.executionContextDestroyed" => frames.drop_contexts(|world| world.unique_id == event.execution_context_unique_id),
+            "Runtime.executionContextsCleared" => frames.drop_contexts(|world| world.channel == channel),
+            "Target.attachedToTarget" => {
+                let Some(target) = event.target_info else { return Reaction::None };
+                let frame = frames.entry(&target.target_id);
+                (frame.channel, frame.parent) = (event.session_id.clone(), target.parent_frame_id.or(frame.parent.take()));
+                return Reaction::Listen(event.session_id);
+            }
+            "Target.detachedFromTarget" if event.session_id.is_some() => frames.channel_closed(&event.session_id),
+            "Page.javascriptDialogOpening" => {
+                self.notes.dialog_default = text::clip(&event.default_prompt, 10_000).into();
+                let message = text::clip(&event.message, 1000).into();
+                return Reaction::Dialog(Dialog { kind: event.kind, message, handled: Handled::Pending });
+            }
+            "Page.javascriptDialogClosed" => {
+                self.notes.dialog = None;
+                return Reaction::NotesChanged;
+            }
+            "Page.downloadWillBegin" => self.happened(Happening::Download(text::clip(&event.suggested_filename, 200).into())),
+            "Page.fileChooserOpened" => self.happened(Happening::FileChooser { frame: event.frame_id, node: event.backend_node_id }),
+            "Input.dragIntercepted" => self.happened(Happening::DragStarted(event.data)),
+            "Page.windowOpen" => {
+                let linked = !event.window_features.iter().any(|feature| feature == "noopener");
+                self.announce_window(now, event.url, linked);
+            }
+            _ => {}
+        }
+        Reaction::None
+    }
+}
+
+impl Engine {
+    pub(crate) fn on_page_event(self: &Rc<Self>, tab: TabId, channel: Channel, method: &str, json: &str) -> serde_json::Result<()> {
+        let Some(page) = self.pages.borrow().get(&tab).cloned() else { return Ok(()) };
+        // After a restart, events of the earlier worker's attachment come before this one has asked for any.
+        if page.borrow().attachment == Attachment::Detached && !method.starts_with("Page.javascriptDialog") {
+            return Ok(());
+        }
+        let reaction = page.borrow_mut().track(self.now(), &self.about.origin, channel, method, json)?;
+        match reaction {
+            Reaction::None => {}
+            Reaction::Listen(channel) => self.spawn(async move |engine| engine.listen(tab, channel).await),
+            Reaction::NewDocument { restored } => {
+                self.dress(tab);
+                if page.borrow().notes.ever_scripted {
+                    self.save_notes();
+                }
+                if restored {
+                    self.spawn(async move |engine| engine.learn_frames(tab, None).await);
+                }
+            }
+            Reaction::Dialog(mut dialog) => {
+                let answer = self.policy().answer_dialog(tab, &dialog.kind, page.borrow().dialog_answer);
+                match answer {
+                    Some(answer) => {
+                        dialog.handled = if answer == Answer::Accept { Handled::Accepted } else { Handled::Dismissed };
+                        let params = json!({ "accept": answer == Answer::Accept, "promptText": page.borrow().notes.dialog_default });
+                        drop(self.cdp(tab, &None, "Page.handleJavaScriptDialog", params));
+                    }
+                    None => {
+                        page.borrow_mut().notes.dialog = Some(dialog.clone());
+                        self.save_notes();
+                    }
+                }
+                page.borrow_mut().happened(Happening::Dialog(dialog));
+            }
+            Reaction::NotesChanged => self.save_notes(),
+        }
+        Ok(())
+    }
+}

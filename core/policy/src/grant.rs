@@ -1,0 +1,71 @@
+//! The check that stands before every message to a tab.
+
+use bsk_api::{Code, Result, SessionId, TabId, report::Answer, session::DialogPolicy};
+
+use crate::{Ask, Policy, scope, tabs::{Held, out_of_scope}};
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Purpose {
+    /// The agent looks at the page or acts on it.
+    Work,
+    /// The extension highlights a target or checks completion criteria while the person helps.
+    Help,
+}
+
+impl Policy {
+    /// `url` is where the tab is at this moment.
+    pub fn grant(&self, id: SessionId, tab: TabId, url: &str, purpose: Purpose) -> Result<()> {
+        self.tab_for(id, Some(tab))?;
+        if purpose == Purpose::Work {
+            self.check_not_helped(id)?;
+        }
+        if scope::allows(url) { Ok(()) } else { Err(scope::refusal(url)) }
+    }
+
+    /// Lets the person's capture from the popup, and nothing else, reach this one tab.
+    pub fn begin_capture(&mut self, tab: TabId) -> Result<()> {
+        if self.holder(tab).is_some() || self.requests.values().any(|request| request.ask.tab() == tab) {
+            return Err(Code::PermissionDenied.because("tab_in_use", "an agent is using this tab"));
+        }
+        self.capture = Some(tab);
+        Ok(())
+    }
+
+    pub fn end_capture(&mut self) {
+        self.capture = None;
+    }
+
+    pub fn grant_capture(&self, tab: TabId, url: &str) -> Result<()> {
+        match self.capture {
+            Some(own) if own == tab && scope::allows(url) => Ok(()),
+            Some(own) if own == tab => Err(scope::refusal(url)),
+            _ => Err(out_of_scope(tab)),
+        }
+    }
+
+    /// Whether the person is at work in this tab's session. Nothing that happens then is shown to the agent.
+    pub fn is_helped(&self, tab: TabId) -> bool {
+        self.holder(tab).is_some_and(|session| self.check_not_helped(session.id).is_err())
+    }
+
+    pub(crate) fn check_not_helped(&self, id: SessionId) -> Result<()> {
+        if self.requests.values().any(|request| request.session == id && matches!(request.ask, Ask::Help { .. })) {
+            let refusal = Code::PermissionDenied.because("help_pending", "the person is working in this session");
+            return Err(refusal.hint("wait for `bsk request-help` to return"));
+        }
+        Ok(())
+    }
+
+    /// How to answer a page's dialog, if not by leaving it open. `asked` is the running command's own choice.
+    pub fn answer_dialog(&self, tab: TabId, kind: &str, asked: Option<Answer>) -> Option<Answer> {
+        if self.held(tab).is_some_and(Held::is_closing) {
+            return Some(Answer::Accept);
+        }
+        let session = self.holder(tab).filter(|_| self.controls(tab) && !self.is_helped(tab))?;
+        match (kind, asked, session.options.dialogs) {
+            ("alert", ..) | (_, None, DialogPolicy::Accept) => Some(Answer::Accept),
+            (_, None, DialogPolicy::Dismiss) => Some(Answer::Dismiss),
+            _ => asked,
+        }
+    }
+}

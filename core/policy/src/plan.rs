@@ -1,0 +1,306 @@
+//! From what is wanted and what is there, to the next thing to do.
+//!
+//! The caller saves the policy before each step. Every step can be taken twice, so a restart may come at any point.
+
+use bsk_api::{Code, Result, SessionId, TabId, WindowId, tab::Returned};
+
+use crate::{
+    Ending, Policy,
+    browser::{Browser, Group, Shape, Tab},
+    origin::Origin,
+    scope,
+    tabs::{Held, Loan, Own, Stage, Terms},
+};
+
+/// Chrome refuses to edit tabs while the person drags one, so a step gets several tries.
+const MAX_FAILURES: u8 = 20;
+const MAX_RECEIPTS: usize = 256;
+
+#[derive(Debug, Clone, PartialEq)]
+pub enum Step {
+    /// Takes a tab into the Agent Window. It must not run unless the policy has been saved.
+    Take { tab: TabId, window: WindowId },
+    /// Without an index, to the end.
+    Move { tab: TabId, window: WindowId, index: Option<usize> },
+    /// Makes a window around a tab. Yields its id.
+    OpenWindow { tab: TabId, shape: Shape },
+    /// Brings a closed tab back. Yields its new id.
+    Reopen { tab: TabId, url: String },
+    Pin { tab: TabId },
+    /// Joins `group`, or makes one like it. Yields the group's id.
+    Group { tab: TabId, window: WindowId, group: Group, exists: bool },
+    Close { tab: TabId },
+    /// Keeps the Agent Window open while `tab`, its last one, leaves. Yields the blank tab's id.
+    AddBlank { tab: TabId, window: WindowId },
+}
+
+impl Step {
+    pub fn tab(&self) -> TabId {
+        match *self {
+            Step::Take { tab, .. }
+            | Step::Move { tab, .. }
+            | Step::OpenWindow { tab, .. }
+            | Step::Reopen { tab, .. }
+            | Step::Pin { tab }
+            | Step::Group { tab, .. }
+            | Step::Close { tab }
+            | Step::AddBlank { tab, .. } => tab,
+        }
+    }
+}
+
+/// What one look at a held tab comes to.
+enum Next {
+    Rest,
+    Do(Step),
+    /// The session holds it no more. A loan leaves a receipt.
+    Drop(Option<Result<Returned>>),
+}
+
+/// What the decision about one tab needs to know of the rest.
+struct Scene<'a> {
+    browser: &'a Browser,
+    agent_window: WindowId,
+    all_agent_windows: Vec<WindowId>,
+    ending: bool,
+    away: Vec<(TabId, Origin)>,
+}
+
+fn failure(reason: &str, message: String) -> Next {
+    Next::Drop(Some(Err(Code::Cancelled.because(reason, message).hint("see `bsk tab list`"))))
+}
+
+impl Policy {
+    /// Brings the records in line with `browser`, which must be newer than the last change to them.
+    pub fn plan(&mut self, browser: &Browser) -> Option<Step> {
+        let mut step = None;
+        for id in self.saved.sessions.keys().copied().collect::<Vec<_>>() {
+            if browser.window(self.saved.sessions[&id].window).is_none() {
+                self.end(id, Ending::WindowClosed);
+            }
+            // Loans go first: they must be out before the window closes, and their end closes the tabs linked to them.
+            let session = &self.saved.sessions[&id];
+            let mut tabs: Vec<_> = session.tab_ids().collect();
+            tabs.sort_by_key(|tab| session.tabs[tab].loan().is_none());
+            for tab in tabs {
+                let next = self.plan_tab(id, tab, browser, step.is_none());
+                step = step.or(next);
+            }
+        }
+        self.bury();
+        step
+    }
+
+    fn plan_tab(&mut self, id: SessionId, tab: TabId, browser: &Browser, is_next: bool) -> Option<Step> {
+        let loans = self.sessions().flat_map(|session| &session.tabs);
+        let away = loans.filter_map(|(other, held)| Some((*other, held.loan()?.origin.clone()?))).collect();
+        let all_agent_windows = self.sessions().map(|session| session.window).collect();
+        let session = self.saved.sessions.get_mut(&id)?;
+        let scene = Scene { browser, agent_window: session.window, all_agent_windows, ending: session.ending.is_some(), away };
+
+        let held = session.tabs.get_mut(&tab)?;
+        let seen = browser.tab(tab);
+        if let Some(witness) = seen.and_then(|seen| seen.witness.clone()) {
+            held.witness = Some(witness);
+        }
+        let (was_usable, exhausted) = (held.is_usable(), held.failures >= MAX_FAILURES);
+        let next = match &mut held.terms {
+            Terms::Own(own) => scene.own(own, seen, exhausted),
+            // A place is noted right before the move, or the moves in between would outdate it.
+            Terms::Loan(loan) if loan.stage == Stage::Agreed && !is_next => Next::Rest,
+            Terms::Loan(loan) => scene.loan(loan, tab, seen, exhausted),
+        };
+        let is_loan = held.loan().is_some();
+        let is_leaving = held.loan().is_some_and(|loan| loan.stage > Stage::Lent) || matches!(next, Next::Drop(_));
+        if held.is_usable() && !was_usable {
+            session.make_current(tab);
+        }
+        if is_loan && is_leaving {
+            session.cut_handles_on(tab);
+        }
+        match next {
+            Next::Rest => None,
+            Next::Do(step) => Some(step),
+            Next::Drop(receipt) => {
+                session.tabs.remove(&tab);
+                self.receipts.extend(receipt.map(|receipt| (tab, receipt)));
+                self.receipts.drain(..self.receipts.len().saturating_sub(MAX_RECEIPTS));
+                None
+            }
+        }
+    }
+
+    /// Takes a step's outcome: the id that it yielded, if it yields one, or that it failed.
+    pub fn done(&mut self, step: &Step, outcome: Result<i64, ()>) {
+        let tab = step.tab();
+        let Some(held) = self.held_mut(tab) else { return };
+        let Ok(made) = outcome else {
+            held.failures = held.failures.saturating_add(1);
+            return;
+        };
+        if let Some(loan) = held.loan_mut() {
+            match (step, loan.stage) {
+                (Step::Take { .. }, _) => return,
+                (Step::Reopen { .. }, _) => (loan.displaced, loan.stage) = (true, Stage::Rehoming),
+                (Step::AddBlank { .. }, _) => {}
+                (_, stage) => loan.stage = stage.next(),
+            }
+        }
+        held.failures = 0;
+        let home = held.loan().and_then(|loan| loan.origin.as_ref()).map(|origin| origin.window);
+        match step {
+            Step::Reopen { .. } => self.tab_replaced(tab, made),
+            Step::AddBlank { .. } => {
+                if let Some(id) = self.holder(tab).map(|session| session.id) {
+                    self.add_tab(id, made);
+                }
+            }
+            Step::OpenWindow { .. } => {
+                for origin in self.origins_mut().filter(|origin| Some(origin.window) == home) {
+                    (origin.window, origin.fallback) = (made, true);
+                }
+            }
+            Step::Group { group: old, .. } => {
+                let groups = self.origins_mut().filter_map(|origin| origin.group.as_mut());
+                groups.filter(|group| group.id == old.id).for_each(|group| group.id = made);
+            }
+            _ => {}
+        }
+    }
+
+    /// Whether some tab is on its way in or out.
+    pub fn is_unsettled(&self, id: SessionId) -> bool {
+        let is_moving = |held: &Held| !held.is_usable() || matches!(held.terms, Terms::Own(Own { window: None, .. }));
+        self.saved.sessions.get(&id).is_some_and(|session| session.ending.is_some() || session.tabs.values().any(is_moving))
+    }
+}
+
+impl Stage {
+    fn next(self) -> Stage {
+        match self {
+            Stage::Agreed => Stage::Moving,
+            Stage::Moving => Stage::Lent,
+            Stage::Lent => Stage::Rehoming,
+            Stage::Rehoming => Stage::Pinning,
+            Stage::Pinning => Stage::Placing,
+            Stage::Placing => Stage::Grouping,
+            Stage::Grouping => Stage::Settling,
+            Stage::Settling | Stage::Home => Stage::Home,
+        }
+    }
+}
+
+impl Scene<'_> {
+    fn own(&self, own: &mut Own, tab: Option<&Tab>, exhausted: bool) -> Next {
+        let Some(tab) = tab else { return Next::Drop(None) };
+        // A popup's new tab lands in whichever window the person used last.
+        let is_astray = tab.window_id != self.agent_window
+            && self.browser.window(tab.window_id).is_some_and(|window| window.is_normal() && window.tabs.len() > 1);
+        if own.window.is_none() && is_astray && !own.closing && !exhausted {
+            return Next::Do(Step::Take { tab: tab.id, window: self.agent_window });
+        }
+        if *own.window.get_or_insert(tab.window_id) != tab.window_id || (own.closing && exhausted) {
+            Next::Drop(None)
+        } else if own.closing {
+            self.leave(tab, Step::Close { tab: tab.id }, exhausted)
+        } else {
+            Next::Rest
+        }
+    }
+
+    /// A step that takes `tab` out of its window, unless the Agent Window would close with it.
+    fn leave(&self, tab: &Tab, step: Step, exhausted: bool) -> Next {
+        let is_last = self.browser.window(self.agent_window).is_some_and(|window| window.tabs.len() == 1);
+        if is_last && tab.window_id == self.agent_window && !self.ending && !exhausted {
+            return Next::Do(Step::AddBlank { tab: tab.id, window: self.agent_window });
+        }
+        Next::Do(step)
+    }
+
+    fn loan(&self, loan: &mut Loan, id: TabId, tab: Option<&Tab>, exhausted: bool) -> Next {
+        if loan.stage > Stage::Lent && loan.origin.is_none() {
+            return failure("borrow_withdrawn", format!("the loan of tab {id} ended before it began"));
+        }
+        let Some((tab, window)) = tab.and_then(|tab| Some((tab, self.browser.window(tab.window_id)?))) else {
+            let was_here = (Stage::Moving..=Stage::Rehoming).contains(&loan.stage);
+            if was_here && !loan.dismissed && !exhausted {
+                loan.stage = Stage::Rehoming;
+                return Next::Do(Step::Reopen { tab: id, url: loan.url.clone() });
+            }
+            return failure("tab_closed", format!("tab {id} was closed"));
+        };
+        if !loan.displaced {
+            (loan.url, loan.title) = (tab.address().into(), tab.title.clone());
+        }
+        let is_here = window.id == self.agent_window;
+        match (loan.stage, &loan.origin) {
+            (Stage::Moving, Some(_)) if is_here => {
+                loan.stage = Stage::Lent;
+                Next::Rest
+            }
+            (Stage::Agreed | Stage::Moving, _) if scope::site(tab.address()) != loan.site => {
+                failure("tab_changed", format!("tab {id} went to another site while the person was asked"))
+            }
+            (Stage::Agreed | Stage::Moving, _) if exhausted => failure("move_failed", format!("Chrome would not move tab {id}")),
+            (Stage::Agreed | Stage::Moving, _) | (_, None) => {
+                loan.origin = Some(Origin::of(tab, window, self.browser, &self.away));
+                loan.stage = if is_here { Stage::Lent } else { Stage::Moving };
+                if is_here { Next::Rest } else { Next::Do(Step::Take { tab: id, window: self.agent_window }) }
+            }
+            (Stage::Lent, _) if is_here => Next::Rest,
+            // The person dragged it out, so it is where they want it.
+            (Stage::Lent, Some(origin)) => Next::Drop(Some(Ok(receipt(tab, origin)))),
+            (_, Some(origin)) => self.homeward(&mut loan.stage, origin, tab, loan.displaced, exhausted),
+        }
+    }
+
+    fn homeward(&self, stage: &mut Stage, origin: &Origin, tab: &Tab, displaced: bool, exhausted: bool) -> Next {
+        let (id, window_id) = (tab.id, tab.window_id);
+        let Some(window) = self.browser.window(window_id) else { return Next::Rest };
+        if *stage == Stage::Rehoming {
+            let must_move = window_id != origin.window && (displaced || self.all_agent_windows.contains(&window_id));
+            if must_move && exhausted {
+                return failure("move_failed", format!("Chrome would not move tab {id}; it stays in window {window_id}"));
+            } else if must_move {
+                return self.leave(tab, self.way_home(origin, id), exhausted);
+            }
+            *stage = Stage::Pinning;
+        }
+        while window.is_normal() && !exhausted && *stage < Stage::Home {
+            let index = origin.index_for(tab, window);
+            match (*stage, &origin.group) {
+                (Stage::Pinning, _) if origin.pinned && !tab.pinned => return Next::Do(Step::Pin { tab: id }),
+                (Stage::Placing | Stage::Settling, _) if index != tab.index => {
+                    return Next::Do(Step::Move { tab: id, window: window_id, index: Some(index) });
+                }
+                (Stage::Grouping, Some(group)) if tab.group() != Some(group.id) => {
+                    let exists = window.tabs.iter().any(|other| other.group() == Some(group.id));
+                    return Next::Do(Step::Group { tab: id, window: window_id, group: group.clone(), exists });
+                }
+                _ => *stage = stage.next(),
+            }
+        }
+        Next::Drop(Some(Ok(receipt(tab, origin))))
+    }
+
+    /// Its own window; a new one if its leaving closed that; or else another of the person's.
+    fn way_home(&self, origin: &Origin, tab: TabId) -> Step {
+        let mut theirs: Vec<_> = self.browser.windows.iter().filter(|window| window.is_normal()).collect();
+        theirs.retain(|window| !self.all_agent_windows.contains(&window.id));
+        let closed_by_us = self.away.iter().any(|(_, other)| other.window == origin.window && other.was_last);
+        let other = || theirs.iter().max_by_key(|window| window.focused).filter(|_| !closed_by_us);
+        match theirs.iter().find(|window| window.id == origin.window).or_else(other) {
+            Some(window) => Step::Move { tab, window: window.id, index: None },
+            None => Step::OpenWindow { tab, shape: origin.shape.clone() },
+        }
+    }
+}
+
+fn receipt(tab: &Tab, origin: &Origin) -> Returned {
+    Returned {
+        tab_id: tab.id,
+        returned_to_window_id: tab.window_id,
+        returned_to_index: tab.index,
+        fallback: origin.fallback || tab.window_id != origin.window,
+    }
+}

@@ -1,0 +1,165 @@
+//! Questions to the person: may I borrow this tab, and will you do this step.
+
+use bsk_api::{Code, Error, Result, SessionId, TabId};
+use serde::Serialize;
+
+use crate::{Policy, browser::Tab, scope, tabs::Held};
+
+/// How long no new prompt is shown after a Deny or a Stop.
+const COOL_DOWN_MS: u64 = 10_000;
+
+/// Counts up from the clock, so that a prompt left over from an earlier worker cannot answer a new request.
+pub type Ticket = u64;
+
+#[derive(Debug, Clone)]
+pub struct Request {
+    pub session: SessionId,
+    pub ask: Ask,
+    pub deadline: u64,
+}
+
+#[derive(Debug, Clone, Serialize)]
+#[serde(tag = "kind", rename_all = "snake_case")]
+pub enum Ask {
+    Borrow { tab: TabId, site: String, title: String },
+    /// `scripted` says that the agent has run a script in the document, which may still be listening.
+    Help { tab: TabId, title: Option<String>, prompt: String, scripted: bool },
+}
+
+#[derive(Debug, Clone, PartialEq)]
+pub enum Verdict {
+    /// With the tab's present id.
+    Allowed(TabId),
+    Denied,
+    Done { note: String },
+    Declined { note: String },
+    Unanswered,
+    /// Help is turned off.
+    Disabled,
+    TabClosed,
+    /// The command or its session ended first.
+    Withdrawn,
+}
+
+impl Ask {
+    pub fn tab(&self) -> TabId {
+        let (Ask::Borrow { tab, .. } | Ask::Help { tab, .. }) = self;
+        *tab
+    }
+}
+
+fn conflict(message: String) -> Error {
+    Code::PermissionDenied.because("borrow_conflict", message).hint("see `bsk tab list`, or try again later")
+}
+
+impl Policy {
+    pub fn requests(&self) -> impl Iterator<Item = (Ticket, &Request)> {
+        self.requests.iter().map(|(ticket, request)| (*ticket, request))
+    }
+
+    pub fn ask_to_borrow(&mut self, now: u64, session: SessionId, tab: &Tab, wait_ms: u64) -> Result<Ticket> {
+        self.may_add_tab(session)?;
+        let id = tab.id;
+        if let Some(holder) = self.holder(id) {
+            let whose = if holder.id == session { "this" } else { "another" };
+            return Err(conflict(format!("tab {id} is held by {whose} session")));
+        }
+        if self.requests.values().any(|request| request.ask.tab() == id) {
+            return Err(conflict(format!("the person is already being asked about tab {id}")));
+        }
+        if self.capture == Some(id) {
+            return Err(conflict(format!("the person is taking a screenshot of tab {id}")));
+        }
+        if tab.incognito {
+            let refusal = Code::PermissionDenied.because("incognito_tab", "an incognito tab cannot be borrowed");
+            return Err(refusal.hint("ask the person to open the page in a normal window"));
+        }
+        if !scope::allows(tab.address()) {
+            return Err(scope::refusal(tab.address()).hint("borrow a tab that shows a web page"));
+        }
+        let ask = Ask::Borrow { tab: id, site: scope::site(tab.address()), title: tab.title.clone() };
+        let unasked = (!self.settings.confirm_borrow).then_some(Verdict::Allowed(id));
+        self.ask(now, Request { session, ask, deadline: now + wait_ms }, unasked)
+    }
+
+    pub fn ask_for_help(&mut self, now: u64, session: SessionId, ask: Ask, wait_ms: u64) -> Result<Ticket> {
+        self.tab_for(session, Some(ask.tab()))?;
+        let unasked = (!self.settings.allow_help).then_some(Verdict::Disabled);
+        self.ask(now, Request { session, ask, deadline: now + wait_ms }, unasked)
+    }
+
+    fn ask(&mut self, now: u64, request: Request, unasked: Option<Verdict>) -> Result<Ticket> {
+        if self.requests.values().any(|other| other.session == request.session) {
+            let refusal = Code::PermissionDenied.because("prompt_pending", "this session already has a prompt open");
+            return Err(refusal.hint("wait for its answer"));
+        }
+        let left = self.saved.cool_until.saturating_sub(now);
+        if unasked.is_none() && (1..=COOL_DOWN_MS).contains(&left) {
+            let message = format!("the person has just said no, so nobody may ask for {}s", left.div_ceil(1000));
+            let refusal = Code::PermissionDenied.because("cool_down", message).with("retry_after_ms", left);
+            return Err(refusal.hint("go on without it, or ask the person in your conversation"));
+        }
+        self.last_ticket = now.max(self.last_ticket + 1);
+        self.requests.insert(self.last_ticket, request);
+        if let Some(verdict) = unasked {
+            self.conclude(self.last_ticket, verdict);
+        }
+        Ok(self.last_ticket)
+    }
+
+    /// The person's answer. One that comes after the deadline counts for nothing.
+    pub fn answer(&mut self, now: u64, ticket: Ticket, yes: bool, note: String) {
+        self.expire_requests(now);
+        let verdict = match (self.requests.get(&ticket).map(|request| &request.ask), yes) {
+            (None, _) => return,
+            (Some(Ask::Borrow { tab, .. }), true) => Verdict::Allowed(*tab),
+            (Some(Ask::Borrow { .. }), false) => Verdict::Denied,
+            (Some(Ask::Help { .. }), true) => Verdict::Done { note },
+            (Some(Ask::Help { .. }), false) => Verdict::Declined { note },
+        };
+        if verdict == Verdict::Denied {
+            self.cool_down(now);
+        }
+        self.conclude(ticket, verdict);
+    }
+
+    pub fn is_decided(&self, ticket: Ticket) -> bool {
+        !self.requests.contains_key(&ticket)
+    }
+
+    /// Ends the asker's interest in a request, and says how it came out.
+    pub fn collect(&mut self, now: u64, ticket: Ticket) -> Verdict {
+        self.expire_requests(now);
+        self.requests.remove(&ticket);
+        self.verdicts.remove(&ticket).unwrap_or(Verdict::Withdrawn)
+    }
+
+    pub(crate) fn cool_down(&mut self, now: u64) {
+        self.saved.cool_until = now + COOL_DOWN_MS;
+    }
+
+    pub(crate) fn expire_requests(&mut self, now: u64) {
+        self.decide(|request| (request.deadline <= now).then_some(Verdict::Unanswered));
+    }
+
+    pub(crate) fn decide(&mut self, judge: impl Fn(&Request) -> Option<Verdict>) {
+        let decided = self.requests().filter_map(|(ticket, request)| Some((ticket, judge(request)?)));
+        for (ticket, verdict) in decided.collect::<Vec<_>>() {
+            self.conclude(ticket, verdict);
+        }
+    }
+
+    /// The only place where a loan begins.
+    fn conclude(&mut self, ticket: Ticket, mut verdict: Verdict) {
+        let Some(request) = self.requests.remove(&ticket) else { return };
+        if let (Ask::Borrow { tab, site, .. }, Verdict::Allowed(_)) = (request.ask, &verdict) {
+            self.receipts.retain(|(ended, _)| *ended != tab);
+            let is_free = self.held(tab).is_none();
+            match self.session_mut(request.session) {
+                Ok(session) if is_free => drop(session.tabs.insert(tab, Held::agreed(site))),
+                _ => verdict = Verdict::Withdrawn,
+            }
+        }
+        self.verdicts.insert(ticket, verdict);
+    }
+}

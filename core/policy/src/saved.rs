@@ -1,0 +1,59 @@
+//! What outlasts the worker, and how much of it is believed afterwards.
+
+use std::collections::BTreeMap;
+
+use bsk_api::SessionId;
+use serde::{Deserialize, Serialize};
+
+use crate::{Ending, Policy, Session, browser::Browser};
+
+const VERSION: u32 = 1;
+
+#[derive(Debug, Serialize, Deserialize)]
+pub(crate) struct Saved {
+    version: u32,
+    pub sessions: BTreeMap<SessionId, Session>,
+    /// Oldest first.
+    pub ended: Vec<(SessionId, Ending)>,
+    pub cool_until: u64,
+}
+
+impl Default for Saved {
+    fn default() -> Self {
+        Saved { version: VERSION, sessions: BTreeMap::new(), ended: Vec::new(), cool_until: 0 }
+    }
+}
+
+/// What the new worker knows of the one that saved.
+#[derive(Debug, Clone, Copy)]
+pub enum Run<'a> {
+    /// `storage.session` is intact, so only the worker restarted.
+    Same,
+    /// Either the extension was reloaded or the browser restarted. The tabs' witnesses tell which.
+    Unknown(&'a Browser),
+}
+
+impl Policy {
+    pub fn save(&self) -> String {
+        serde_json::to_string(&self.saved).unwrap_or_default()
+    }
+
+    /// What cannot be read is forgotten. That strands tabs at worst: only known own tabs are ever closed.
+    pub fn restore(now: u64, saved: &str, run: Run) -> Policy {
+        let saved = serde_json::from_str::<Saved>(saved).ok().filter(|saved| saved.version == VERSION);
+        let mut policy = Policy { saved: saved.unwrap_or_default(), ..Policy::default() };
+        policy.saved.sessions.values_mut().for_each(|session| session.last_used = now);
+        let Run::Unknown(browser) = run else { return policy };
+
+        let is_same_browser = browser.tabs().any(|tab| {
+            tab.witness.is_some() && policy.held(tab.id).is_some_and(|held| held.witness == tab.witness)
+        });
+        if !is_same_browser {
+            return Policy::default();
+        }
+        for id in policy.saved.sessions.keys().copied().collect::<Vec<_>>() {
+            policy.end(id, Ending::Reloaded);
+        }
+        policy
+    }
+}

@@ -1,0 +1,57 @@
+//! The engine as `worker.js` sees it.
+
+mod host;
+
+use std::{io, rc::Rc};
+
+use bsk_engine::Engine;
+use js_sys::{Function, Promise};
+use wasm_bindgen::prelude::*;
+use web_sys::{AbortSignal, console};
+
+pub use crate::host::ChromeHost;
+
+#[wasm_bindgen]
+pub struct Worker(Rc<Engine>);
+
+/// A panic leaves the instance in an unknown state. `on_panic` is to abort `life` and start a fresh one.
+#[wasm_bindgen]
+pub async fn start(life: AbortSignal, on_panic: Function) -> Worker {
+    thread_local!(static ON_PANIC: std::cell::OnceCell<Function> = const { std::cell::OnceCell::new() });
+    ON_PANIC.with(|slot| drop(slot.set(on_panic)));
+    std::panic::set_hook(Box::new(|panic| {
+        ON_PANIC.with(|slot| slot.get().map(|report| report.call1(&JsValue::NULL, &panic.to_string().into())));
+    }));
+    let _ = tracing_subscriber::fmt().without_time().with_writer(|| Console).try_init();
+
+    let host = ChromeHost::new(life);
+    let listener = host.listener();
+    let engine = Engine::start(Box::new(host)).await;
+    let _ = listener.set(engine.clone());
+    Worker(engine)
+}
+
+#[wasm_bindgen]
+impl Worker {
+    pub fn event(&self, name: &str, arguments: &str) {
+        self.0.on_event(name, arguments);
+    }
+
+    pub fn message(&self, message: String, sender: String) -> Promise {
+        let answer = self.0.clone().on_message(message, sender);
+        wasm_bindgen_futures::future_to_promise(async { Ok(answer.await.into()) })
+    }
+}
+
+struct Console;
+
+impl io::Write for Console {
+    fn write(&mut self, line: &[u8]) -> io::Result<usize> {
+        console::log_1(&String::from_utf8_lossy(line).trim_end().into());
+        Ok(line.len())
+    }
+
+    fn flush(&mut self) -> io::Result<()> {
+        Ok(())
+    }
+}

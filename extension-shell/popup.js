@@ -1,0 +1,107 @@
+import { $, ask, show, t, translate, watch } from './page.js';
+
+/**
+ * @typedef {{ id: string, name: string | null, tabs: number, asking: boolean, read_only: boolean, loans: { title: string, site: string }[] }} Session
+ * @typedef {object} View
+ * @property {{ state: string, port?: number, relay_version?: string, protocol?: string }} connection
+ * @property {{ connect: boolean, confirm_borrow: boolean, allow_help: boolean, label: string }} settings
+ * @property {string | null} settings_error
+ * @property {string} browser_id
+ * @property {string} version
+ * @property {string} protocol
+ * @property {Session[]} sessions
+ * @property {{ state: string, percent?: number, reason?: string, message?: string } | null} capture
+ */
+
+const SWITCHES = /** @type {const} */ (['connect', 'confirm_borrow', 'allow_help']);
+/** @type {View | undefined} */
+let current;
+
+/** @param {Record<string, unknown>} intent */
+async function send(intent) {
+  try {
+    await ask(intent);
+    show($('#failure'), null);
+  } catch (error) {
+    show($('#failure'), t(intent.op === 'set' ? 'notSaved' : 'failed', /** @type {Error} */ (error).message));
+    if (current) $('#label').value = current.settings.label;
+  }
+}
+
+/** @param {Session[]} sessions */
+function drawSessions(sessions) {
+  const list = $('#sessions');
+  $('#no-sessions').hidden = sessions.length > 0;
+  // Rows are kept, so that the focus and a press in progress stay on their own session's button.
+  for (const row of list.querySelectorAll(':scope > li')) if (!sessions.some(({ id }) => row.id === `session-${id}`)) row.remove();
+  for (const session of sessions) {
+    const row = $(`#session-${session.id}`) ?? addRow(list, session.id);
+    const facts = [session.name && session.id, t('tabCount', session.tabs), session.read_only && t('readOnly'), session.asking && t('waiting')];
+    show($('strong', row), session.name || t('session', session.id));
+    show($('.soft', row), facts.filter(Boolean).join(' · '));
+    const loans = session.loans.map(({ title, site }) => Object.assign(document.createElement('li'), { className: 'one-line', title: site, textContent: t('borrowed', title || site) }));
+    $('.loans', row).replaceChildren(...loans);
+  }
+}
+
+/**
+ * @param {Element} list
+ * @param {string} session
+ */
+function addRow(list, session) {
+  const template = /** @type {HTMLTemplateElement} */ (document.getElementById('session'));
+  const row = $('li', document.importNode(template.content, true));
+  translate(row);
+  row.id = `session-${session}`;
+  $('strong', row).id = `name-${session}`;
+  $('button', row).setAttribute('aria-describedby', `name-${session}`);
+  $('button', row).addEventListener('click', () => send({ op: 'stop', session }));
+  return list.appendChild(row);
+}
+
+/** @param {View} view */
+function draw(view) {
+  const { connection, settings, capture } = view;
+  const differs = connection.state === 'connected' && (connection.relay_version !== view.version || connection.protocol !== view.protocol);
+  $('#state').className = `soft ${connection.state}`;
+  show($('#state'), t(['connected', 'off'].includes(connection.state) ? connection.state : 'notConnected'));
+  show($('#advice'), connection.state === 'connected' ? differs && t('advice_skew') : t(`advice_${connection.state}`, connection.port ?? ''));
+  $('#unreadable').hidden = !view.settings_error;
+  show($('#unreadable p'), view.settings_error && t('unreadable', view.settings_error));
+
+  for (const name of SWITCHES) $(`#${name}`).checked = settings[name];
+  for (const name of [...SWITCHES, 'label']) $(`#${name}`).disabled = view.settings_error !== null;
+  if (settings.label !== current?.settings.label) $('#label').value = settings.label;
+  drawSessions(view.sessions);
+
+  const isCapturing = capture?.state === 'running';
+  $('#capture').disabled = isCapturing;
+  $('#progress').hidden = $('#cancel').hidden = !isCapturing;
+  $('#progress').setAttribute('value', String(capture?.percent ?? 0));
+  show($('#capture-note'), capture ? !isCapturing && (t(`capture_${capture.reason}`) || t('failed', capture.message ?? '')) : t('longScreenshotAbout'));
+
+  const relay = connection.relay_version && `bsk ${connection.relay_version} (${connection.protocol})`;
+  show($('#versions'), [t('extensionVersion', `${view.version} (${view.protocol})`), relay, `ID ${view.browser_id}`].filter(Boolean).join(' · '));
+  current = view;
+}
+
+translate(document);
+for (const name of SWITCHES) {
+  $(`#${name}`).addEventListener('click', (event) => {
+    // A switch shows what is saved, so it moves only when the view says so.
+    event.preventDefault();
+    send({ op: 'set', change: { [name]: $(`#${name}`).checked } });
+  });
+}
+$('#label').addEventListener('change', () => send({ op: 'set', change: { label: $('#label').value } }));
+$('#reset').addEventListener('click', () => send({ op: 'reset_settings' }));
+$('#cancel').addEventListener('click', () => send({ op: 'cancel_capture' }));
+$('#capture').addEventListener('click', async () => {
+  const tabs = await chrome.tabs.query({ active: true, windowType: 'normal' });
+  const { id: here } = await chrome.windows.getCurrent();
+  // Opened as a page of its own, the popup means the page that was used last.
+  const own = await chrome.tabs.getCurrent();
+  const others = own ? (await chrome.tabs.query({})).filter(({ id }) => id !== own.id) : tabs.filter(({ windowId }) => windowId === here);
+  send({ op: 'capture', tab: others.sort((one, other) => (other.lastAccessed ?? 0) - (one.lastAccessed ?? 0))[0]?.id });
+});
+watch(null, draw);

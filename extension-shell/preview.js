@@ -1,0 +1,23 @@
+import { $, ask, show, t, translate } from './page.js';
+
+async function load() {
+  const parts = [];
+  for (let start = 0; ; ) {
+    const { base64, ...about } = await ask({ op: 'read_capture', start });
+    const bytes = Uint8Array.from(atob(base64), (character) => character.charCodeAt(0));
+    parts.push(bytes);
+    start += bytes.length;
+    if (start >= about.size) return { ...about, url: URL.createObjectURL(new Blob(parts, { type: 'image/png' })) };
+  }
+}
+
+translate(document);
+try {
+  const { url, width, height, size, title } = await load();
+  show($('#about'), [`${width} × ${height} px`, `${(size / 1e6).toFixed(1)} MB`, title].filter(Boolean).join(' · '));
+  Object.assign($('#picture'), { src: url, alt: title, hidden: false });
+  $('#save').disabled = false;
+  $('#save').addEventListener('click', () => Object.assign(document.createElement('a'), { href: url, download: `${title.slice(0, 80) || 'screenshot'}.png` }).click());
+} catch {
+  show($('#about'), t('previewGone'));
+}

@@ -1,0 +1,81 @@
+// Starts the engine, passes the browser's events to it, and starts a fresh one if it panics. Every decision is in Rust.
+
+import makeBindings from './engine.js';
+
+const compiled = WebAssembly.compileStreaming(fetch('engine.wasm'));
+let life = new AbortController();
+let startedAt = 0;
+/** Events wait on this in the order in which they came. */
+let engine = start(life);
+
+/** @param {AbortController} own */
+async function start(own) {
+  // An engine that panics as it starts must not spin.
+  if (Date.now() - startedAt < 1000) await new Promise((resolve) => setTimeout(resolve, 1000));
+  startedAt = Date.now();
+  const bindings = makeBindings();
+  const { memory } = await bindings({ module_or_path: await compiled });
+  Object.assign(globalThis, { engineMemory: memory });
+  return bindings.start(own.signal, (message) => restart(own, message));
+}
+
+/**
+ * @param {AbortController} failed
+ * @param {unknown} why
+ */
+function restart(failed, why) {
+  if (failed.signal.aborted) return;
+  console.error('The engine failed and is started again:', why);
+  failed.abort();
+  life = new AbortController();
+  engine = start(life);
+}
+
+/**
+ * A trap that was no panic, such as a full stack, leaves the instance just as unsound.
+ * @param {unknown} error
+ */
+function onUncaught(error) {
+  const isTrap = error instanceof WebAssembly.RuntimeError || error instanceof RangeError;
+  if (isTrap && Date.now() - startedAt > 100) restart(life, error);
+}
+addEventListener('error', (event) => onUncaught(event.error));
+addEventListener('unhandledrejection', (event) => onUncaught(event.reason));
+
+const EVENTS = {
+  'debugger.onEvent': chrome.debugger.onEvent,
+  'debugger.onDetach': chrome.debugger.onDetach,
+  'tabs.onRemoved': chrome.tabs.onRemoved,
+  'tabs.onReplaced': chrome.tabs.onReplaced,
+  'tabs.onUpdated': chrome.tabs.onUpdated,
+  'tabs.onAttached': chrome.tabs.onAttached,
+  'windows.onRemoved': chrome.windows.onRemoved,
+  'webNavigation.onCreatedNavigationTarget': chrome.webNavigation.onCreatedNavigationTarget,
+  'storage.local.onChanged': chrome.storage.local.onChanged,
+  'notifications.onClicked': chrome.notifications.onClicked,
+  // These only have to wake the worker.
+  'alarms.onAlarm': chrome.alarms.onAlarm,
+  'runtime.onStartup': chrome.runtime.onStartup,
+  'runtime.onInstalled': chrome.runtime.onInstalled,
+};
+for (const [name, event] of Object.entries(EVENTS)) {
+  event.addListener((/** @type {unknown[]} */ ...args) => void engine.then((ready) => ready.event(name, JSON.stringify(args))));
+}
+
+// A page that is being captured holds a port, and restores itself when the port closes.
+chrome.runtime.onConnect.addListener((port) => {
+  const close = () => port.disconnect();
+  life.signal.addEventListener('abort', close);
+  port.onDisconnect.addListener(() => life.signal.removeEventListener('abort', close));
+});
+
+chrome.runtime.onMessage.addListener((message, sender, respond) => {
+  const { signal } = life;
+  const fail = () => respond(null);
+  signal.addEventListener('abort', fail);
+  engine
+    .then((ready) => ready.message(JSON.stringify(message), JSON.stringify(sender)))
+    .then((answer) => respond(JSON.parse(answer)))
+    .finally(() => signal.removeEventListener('abort', fail));
+  return true;
+});
