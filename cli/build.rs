@@ -44,7 +44,8 @@ fn build() -> Result<()> {
 
 fn collect(folder: &Path, prefix: &str, files: &mut Files) -> Result<()> {
     for entry in fs::read_dir(folder)? {
-        let (path, name) = entry.map(|entry| (entry.path(), format!("{prefix}{}", entry.file_name().to_string_lossy())))?;
+        let (path, name) =
+            entry.map(|entry| (entry.path(), format!("{prefix}{}", entry.file_name().to_string_lossy())))?;
         if path.is_dir() {
             collect(&path, &format!("{name}/"), files)?;
         } else if !name.ends_with(".d.ts") {
@@ -57,7 +58,9 @@ fn collect(folder: &Path, prefix: &str, files: &mut Files) -> Result<()> {
 fn compile(root: &Path, out: &Path) -> Result<PathBuf> {
     let libraries = Command::new(env::var("RUSTC")?).args(["--print", "target-libdir", "--target", TARGET]).output()?;
     if !Path::new(String::from_utf8(libraries.stdout)?.trim()).is_dir() {
-        return Err(format!("the extension needs Rust's {TARGET} target. Install it with: rustup target add {TARGET}").into());
+        return Err(
+            format!("the extension needs Rust's {TARGET} target. Install it with: rustup target add {TARGET}").into()
+        );
     }
     // One folder for all outer builds, or clippy and each profile would repeat this one.
     let shared = out.ancestors().find(|folder| folder.join("CACHEDIR.TAG").exists()).unwrap_or(out).join("extension");
@@ -75,9 +78,18 @@ fn compile(root: &Path, out: &Path) -> Result<PathBuf> {
 
 fn bind(wasm: &Path, out: &Path, files: &mut Files) -> Result<()> {
     let mut bindgen = wasm_bindgen_cli_support::Bindgen::new();
-    bindgen.input_path(wasm).no_modules(true)?.out_name("engine").typescript(false).remove_name_section(true).generate(out)?;
+    bindgen
+        .input_path(wasm)
+        .no_modules(true)?
+        .out_name("engine")
+        .typescript(false)
+        .remove_name_section(true)
+        .generate(out)?;
     // The glue keeps its instance in variables of its own. Inside a function, a fresh instance can follow a panic.
-    let glue = format!("export default function () {{\n{}\nreturn wasm_bindgen;\n}}\n", fs::read_to_string(out.join("engine.js"))?);
+    let glue = format!(
+        "export default function () {{\n{}\nreturn wasm_bindgen;\n}}\n",
+        fs::read_to_string(out.join("engine.js"))?
+    );
     files.insert("engine.js".into(), glue.into());
     files.insert("engine.wasm".into(), fs::read(out.join("engine_bg.wasm"))?);
     Ok(())

@@ -15,8 +15,10 @@ export const $ = (selector, root = document) => /** @type {HTMLInputElement} */ 
 /** @param {ParentNode} root */
 export function translate(root) {
   document.documentElement.lang = t('language');
-  for (const element of root.querySelectorAll('[data-t]')) element.textContent = t(element.getAttribute('data-t') ?? '');
-  for (const element of root.querySelectorAll('[data-t-placeholder]')) element.setAttribute('placeholder', t(element.getAttribute('data-t-placeholder') ?? ''));
+  for (const element of root.querySelectorAll('[data-t]'))
+    element.textContent = t(element.getAttribute('data-t') ?? '');
+  for (const element of root.querySelectorAll('[data-t-placeholder]'))
+    element.setAttribute('placeholder', t(element.getAttribute('data-t-placeholder') ?? ''));
 }
 
 /**
@@ -46,7 +48,7 @@ export async function ask(intent) {
  * @param {(view: View) => void} draw
  */
 export async function watch(ticket, draw) {
-  for (let seen = null; ; ) {
+  for (let seen = null; ;) {
     try {
       draw((seen = await ask({ op: 'watch', ticket, seen })));
     } catch {

@@ -33,13 +33,25 @@ function drawSessions(sessions) {
   const list = $('#sessions');
   $('#no-sessions').hidden = sessions.length > 0;
   // Rows are kept, so that the focus and a press in progress stay on their own session's button.
-  for (const row of list.querySelectorAll(':scope > li')) if (!sessions.some(({ id }) => row.id === `session-${id}`)) row.remove();
+  for (const row of list.querySelectorAll(':scope > li'))
+    if (!sessions.some(({ id }) => row.id === `session-${id}`)) row.remove();
   for (const session of sessions) {
     const row = $(`#session-${session.id}`) ?? addRow(list, session.id);
-    const facts = [session.name && session.id, t('tabCount', session.tabs), session.read_only && t('readOnly'), session.asking && t('waiting')];
+    const facts = [
+      session.name && session.id,
+      t('tabCount', session.tabs),
+      session.read_only && t('readOnly'),
+      session.asking && t('waiting'),
+    ];
     show($('strong', row), session.name || t('session', session.id));
     show($('.soft', row), facts.filter(Boolean).join(' · '));
-    const loans = session.loans.map(({ title, site }) => Object.assign(document.createElement('li'), { className: 'one-line', title: site, textContent: t('borrowed', title || site) }));
+    const loans = session.loans.map(({ title, site }) =>
+      Object.assign(document.createElement('li'), {
+        className: 'one-line',
+        title: site,
+        textContent: t('borrowed', title || site),
+      }),
+    );
     $('.loans', row).replaceChildren(...loans);
   }
 }
@@ -62,10 +74,17 @@ function addRow(list, session) {
 /** @param {View} view */
 function draw(view) {
   const { connection, settings, capture } = view;
-  const differs = connection.state === 'connected' && (connection.relay_version !== view.version || connection.protocol !== view.protocol);
+  const differs =
+    connection.state === 'connected' &&
+    (connection.relay_version !== view.version || connection.protocol !== view.protocol);
   $('#state').className = `soft ${connection.state}`;
   show($('#state'), t(['connected', 'off'].includes(connection.state) ? connection.state : 'notConnected'));
-  show($('#advice'), connection.state === 'connected' ? differs && t('advice_skew') : t(`advice_${connection.state}`, connection.port ?? ''));
+  show(
+    $('#advice'),
+    connection.state === 'connected'
+      ? differs && t('advice_skew')
+      : t(`advice_${connection.state}`, connection.port ?? ''),
+  );
   $('#unreadable').hidden = !view.settings_error;
   show($('#unreadable p'), view.settings_error && t('unreadable', view.settings_error));
 
@@ -78,10 +97,20 @@ function draw(view) {
   $('#capture').disabled = isCapturing;
   $('#progress').hidden = $('#cancel').hidden = !isCapturing;
   $('#progress').setAttribute('value', String(capture?.percent ?? 0));
-  show($('#capture-note'), capture ? !isCapturing && (t(`capture_${capture.reason}`) || t('failed', capture.message ?? '')) : t('longScreenshotAbout'));
+  show(
+    $('#capture-note'),
+    capture
+      ? !isCapturing && (t(`capture_${capture.reason}`) || t('failed', capture.message ?? ''))
+      : t('longScreenshotAbout'),
+  );
 
   const relay = connection.relay_version && `bsk ${connection.relay_version} (${connection.protocol})`;
-  show($('#versions'), [t('extensionVersion', `${view.version} (${view.protocol})`), relay, `ID ${view.browser_id}`].filter(Boolean).join(' · '));
+  show(
+    $('#versions'),
+    [t('extensionVersion', `${view.version} (${view.protocol})`), relay, `ID ${view.browser_id}`]
+      .filter(Boolean)
+      .join(' · '),
+  );
   current = view;
 }
 
@@ -101,7 +130,9 @@ $('#capture').addEventListener('click', async () => {
   const { id: here } = await chrome.windows.getCurrent();
   // Opened as a page of its own, the popup means the page that was used last.
   const own = await chrome.tabs.getCurrent();
-  const others = own ? (await chrome.tabs.query({})).filter(({ id }) => id !== own.id) : tabs.filter(({ windowId }) => windowId === here);
+  const others = own
+    ? (await chrome.tabs.query({})).filter(({ id }) => id !== own.id)
+    : tabs.filter(({ windowId }) => windowId === here);
   send({ op: 'capture', tab: others.sort((one, other) => (other.lastAccessed ?? 0) - (one.lastAccessed ?? 0))[0]?.id });
 });
 watch(null, draw);

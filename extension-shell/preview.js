@@ -2,7 +2,7 @@ import { $, ask, show, t, translate } from './page.js';
 
 async function load() {
   const parts = [];
-  for (let start = 0; ; ) {
+  for (let start = 0; ;) {
     const { base64, ...about } = await ask({ op: 'read_capture', start });
     const bytes = Uint8Array.from(atob(base64), (character) => character.charCodeAt(0));
     parts.push(bytes);
@@ -17,7 +17,12 @@ try {
   show($('#about'), [`${width} × ${height} px`, `${(size / 1e6).toFixed(1)} MB`, title].filter(Boolean).join(' · '));
   Object.assign($('#picture'), { src: url, alt: title, hidden: false });
   $('#save').disabled = false;
-  $('#save').addEventListener('click', () => Object.assign(document.createElement('a'), { href: url, download: `${title.slice(0, 80) || 'screenshot'}.png` }).click());
+  $('#save').addEventListener('click', () =>
+    Object.assign(document.createElement('a'), {
+      href: url,
+      download: `${title.slice(0, 80) || 'screenshot'}.png`,
+    }).click(),
+  );
 } catch {
   show($('#about'), t('previewGone'));
 }

@@ -54,7 +54,10 @@ addEventListener(
   'keydown',
   (event) => {
     // Typing that runs on into this window stays stray until it pauses. A Tab and an Enter in it reach nothing.
-    const isStray = performance.now() - burst.at < ARMING_MS ? burst.isStray : !['Tab', 'Shift', 'Enter', ' ', 'Escape'].includes(event.key);
+    const isStray =
+      performance.now() - burst.at < ARMING_MS
+        ? burst.isStray
+        : !['Tab', 'Shift', 'Enter', ' ', 'Escape'].includes(event.key);
     const isNoting = event.target === $('#note');
     burst = { at: performance.now(), isStray: isStray && !isNoting };
     if (burst.isStray) {

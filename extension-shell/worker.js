@@ -59,7 +59,9 @@ const EVENTS = {
   'runtime.onInstalled': chrome.runtime.onInstalled,
 };
 for (const [name, event] of Object.entries(EVENTS)) {
-  event.addListener((/** @type {unknown[]} */ ...args) => void engine.then((ready) => ready.event(name, JSON.stringify(args))));
+  event.addListener(
+    (/** @type {unknown[]} */ ...args) => void engine.then((ready) => ready.event(name, JSON.stringify(args))),
+  );
 }
 
 // A page that is being captured holds a port, and restores itself when the port closes.

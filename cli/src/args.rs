@@ -62,15 +62,27 @@ impl Local {
 }
 
 pub fn session_arg() -> Arg {
-    Arg::new("session").long("session").value_name("ID").value_parser(value_parser!(SessionId)).help("The session [default: $BSK_SESSION]")
+    Arg::new("session")
+        .long("session")
+        .value_name("ID")
+        .value_parser(value_parser!(SessionId))
+        .help("The session [default: $BSK_SESSION]")
 }
 
 fn leaf(name: &'static str, row: &Row) -> Command {
     let Spec { route, timeout, summary, examples, path, .. } = row.spec;
     let examples = examples.iter().fold("Examples:".to_string(), |all, example| format!("{all}\n  bsk {example}"));
     let command = (row.augment)(Command::new(name)).about(summary).after_help(examples);
-    let tab = Arg::new("tab_id").long("tab-id").value_name("N").value_parser(value_parser!(TabId)).help("The tab [default: the session's current one]");
-    let timeout = Arg::new("timeout").long("timeout").value_name("DURATION").value_parser(value_parser!(Millis)).help(format!("[default: {timeout}]"));
+    let tab = Arg::new("tab_id")
+        .long("tab-id")
+        .value_name("N")
+        .value_parser(value_parser!(TabId))
+        .help("The tab [default: the session's current one]");
+    let timeout = Arg::new("timeout")
+        .long("timeout")
+        .value_name("DURATION")
+        .value_parser(value_parser!(Millis))
+        .help(format!("[default: {timeout}]"));
     // All take all three, so that a caller can pass them without knowing which command uses which.
     let takes_session = !matches!(route, Route::Browser | Route::EveryBrowser) || path == "session stop";
     command.args([session_arg().hide(!takes_session), tab.hide(!matches!(route, Route::Tab | Route::Dialog)), timeout])
@@ -78,7 +90,9 @@ fn leaf(name: &'static str, row: &Row) -> Command {
 
 /// Building every command would take as long as running one, so only those that `is_named` get their flags.
 fn command(is_named: impl Fn(&str) -> bool) -> Command {
-    let global = |name: &'static str, help: &'static str| Arg::new(name).long(name).global(true).action(ArgAction::SetTrue).help(help).display_order(900);
+    let global = |name: &'static str, help: &'static str| {
+        Arg::new(name).long(name).global(true).action(ArgAction::SetTrue).help(help).display_order(900)
+    };
     let mut root = Command::new("bsk")
         .version(env!("CARGO_PKG_VERSION"))
         .about(env!("CARGO_PKG_DESCRIPTION"))
@@ -92,7 +106,9 @@ fn command(is_named: impl Fn(&str) -> bool) -> Command {
         let build = |name| if is_named(name) { leaf(name, row) } else { Command::new(name).about(row.spec.summary) };
         root = match row.spec.path.split_once(' ') {
             None => root.subcommand(build(row.spec.path)),
-            Some((group, name)) if root.find_subcommand(group).is_some() => root.mut_subcommand(group, |group| group.subcommand(build(name))),
+            Some((group, name)) if root.find_subcommand(group).is_some() => {
+                root.mut_subcommand(group, |group| group.subcommand(build(name)))
+            }
             Some((group, name)) => {
                 let about = GROUPS.iter().find(|(own, _)| *own == group).map_or("", |(_, about)| about);
                 root.subcommand(Command::new(group).about(about).subcommand_required(true).subcommand(build(name)))
@@ -104,7 +120,11 @@ fn command(is_named: impl Fn(&str) -> bool) -> Command {
 
 pub fn parse(arguments: &[OsString]) -> Result<(Printer, Invocation), clap::Error> {
     let matches = command(|name| arguments.iter().any(|word| word == name)).try_get_matches_from(arguments)?;
-    let printer = Printer { json: matches.get_flag("json"), quiet: matches.get_flag("quiet"), verbosity: matches.get_count("verbose") };
+    let printer = Printer {
+        json: matches.get_flag("json"),
+        quiet: matches.get_flag("quiet"),
+        verbosity: matches.get_count("verbose"),
+    };
     let (mut path, mut leaf) = (Vec::new(), &matches);
     while let Some((name, inner)) = leaf.subcommand() {
         path.push(name);
@@ -124,7 +144,8 @@ mod tests {
     use super::*;
 
     fn check(line: &str) {
-        let words: Vec<OsString> = shlex::split(line).unwrap_or_else(|| panic!("{line}")).into_iter().map(Into::into).collect();
+        let words: Vec<OsString> =
+            shlex::split(line).unwrap_or_else(|| panic!("{line}")).into_iter().map(Into::into).collect();
         if let Some(error) = parse(&words).err().filter(clap::Error::use_stderr) {
             panic!("{line}\n{error}");
         }
@@ -140,10 +161,14 @@ mod tests {
     fn every_command_line_in_the_docs_parses() {
         let root = Path::new(env!("CARGO_MANIFEST_DIR")).join("..");
         let files = ["", "docs", "skill"].into_iter().flat_map(|folder| fs::read_dir(root.join(folder)).unwrap());
-        let pages = files.map(|file| file.unwrap().path()).filter(|path| path.extension().is_some_and(|extension| extension == "md"));
+        let pages = files
+            .map(|file| file.unwrap().path())
+            .filter(|path| path.extension().is_some_and(|extension| extension == "md"));
         let text: String = pages.map(|path| fs::read_to_string(path).unwrap()).collect();
-        let lines: Vec<_> = text.split("```sh").skip(1).flat_map(|block| block.split("```").next().unwrap().lines()).collect();
-        let commands: Vec<_> = lines.iter().filter_map(|line| line.trim().split(" | ").find(|part| part.starts_with("bsk "))).collect();
+        let lines: Vec<_> =
+            text.split("```sh").skip(1).flat_map(|block| block.split("```").next().unwrap().lines()).collect();
+        let commands: Vec<_> =
+            lines.iter().filter_map(|line| line.trim().split(" | ").find(|part| part.starts_with("bsk "))).collect();
         assert!(commands.len() > 20);
         commands.into_iter().for_each(check);
     }

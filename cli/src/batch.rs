@@ -47,7 +47,9 @@ fn parse(line: &str) -> Result<Option<Invocation>> {
     while let Some(c) = characters.next() {
         match (c, quote) {
             ('\\', None | Some('"')) => guarded.extend([c].into_iter().chain(characters.next())),
-            ('#', None) if !guarded.is_empty() && characters.peek().is_some_and(|next| !next.is_whitespace()) => guarded += "\\#",
+            ('#', None) if !guarded.is_empty() && characters.peek().is_some_and(|next| !next.is_whitespace()) => {
+                guarded += "\\#"
+            }
             _ => guarded.push(c),
         }
         quote = if quote == Some(c) { None } else { quote.or(matches!(c, '"' | '\'').then_some(c)) };
@@ -57,27 +59,41 @@ fn parse(line: &str) -> Result<Option<Invocation>> {
     if words.is_empty() {
         return Ok(None);
     }
-    let arguments: Vec<OsString> = ["bsk"].into_iter().chain(words.iter().map(String::as_str)).map(Into::into).collect();
+    let arguments: Vec<OsString> =
+        ["bsk"].into_iter().chain(words.iter().map(String::as_str)).map(Into::into).collect();
     match args::parse(&arguments).map_err(|error| output::usage_error(&error))?.1 {
-        Invocation::Local(local) if !matches!(local, Local::WaitMs { .. }) => Err(Error::invalid("a batch takes browser commands and wait-ms", "run this one by itself")),
+        Invocation::Local(local) if !matches!(local, Local::WaitMs { .. }) => {
+            Err(Error::invalid("a batch takes browser commands and wait-ms", "run this one by itself"))
+        }
         invocation => Ok(Some(invocation)),
     }
 }
 
 pub async fn run(client: &mut Client, printer: &Printer, options: Options) -> Result<Output> {
-    let lines = if options.lines.is_empty() { table::read_stdin()?.replace("\r\n", "\n").split(['\n', '\r']).map(Into::into).collect() } else { options.lines };
-    let numbered = |(index, line): (usize, &String)| parse(line).map_err(|error| error.reword(|why| format!("line {}: {why}; no step ran", index + 1))).transpose();
+    let lines = if options.lines.is_empty() {
+        table::read_stdin()?.replace("\r\n", "\n").split(['\n', '\r']).map(Into::into).collect()
+    } else {
+        options.lines
+    };
+    let numbered = |(index, line): (usize, &String)| {
+        parse(line).map_err(|error| error.reword(|why| format!("line {}: {why}; no step ran", index + 1))).transpose()
+    };
     let invocations = lines.iter().enumerate().filter_map(numbered).take(MAX_STEPS + 1).collect::<Result<Vec<_>>>()?;
     let total = invocations.len();
     if !(1..=MAX_STEPS).contains(&total) {
-        return Err(Error::invalid(format!("a batch has 1 to {MAX_STEPS} steps"), "give command lines as arguments or on standard input"));
+        return Err(Error::invalid(
+            format!("a batch has 1 to {MAX_STEPS} steps"),
+            "give command lines as arguments or on standard input",
+        ));
     }
 
     let mut defaults = Defaults { session: options.session, tab_id: options.tab_id, timeout: options.timeout };
     let mut steps = Vec::new();
     for (number, invocation) in (1..).zip(invocations) {
         let (command, outcome) = match invocation {
-            Invocation::Remote(row, matches) => (row.spec.path, remote::run(client, printer, row, &matches, Some(defaults)).await),
+            Invocation::Remote(row, matches) => {
+                (row.spec.path, remote::run(client, printer, row, &matches, Some(defaults)).await)
+            }
             Invocation::Local(Local::WaitMs { duration }) => ("wait-ms", crate::wait(duration).await),
             Invocation::Local(_) => continue,
         };
@@ -86,12 +102,17 @@ pub async fn run(client: &mut Client, printer: &Printer, options: Options) -> Re
             let _ = output::print(&format!("[{number}] {}", output.text));
         }
         let failure = match outcome {
-            Ok(Output { shortfall: Some(why), .. }) if command == "evaluate" => Some(Code::InvalidParams.because("script_threw", why).effect(EffectState::Unknown)),
-            Ok(Output { shortfall: Some(why), json, .. }) if json.contains(r#""reached":"timeout""#) => Some(Code::Timeout.because("timeout", why).effect(EffectState::Committed)),
+            Ok(Output { shortfall: Some(why), .. }) if command == "evaluate" => {
+                Some(Code::InvalidParams.because("script_threw", why).effect(EffectState::Unknown))
+            }
+            Ok(Output { shortfall: Some(why), json, .. }) if json.contains(r#""reached":"timeout""#) => {
+                Some(Code::Timeout.because("timeout", why).effect(EffectState::Committed))
+            }
             Ok(Output { shortfall, json, .. }) => {
                 shortfall.iter().for_each(|why| printer.warn(why));
                 if matches!(command, "open" | "session start") {
-                    defaults.session = serde_json::from_str::<bsk_api::session::Started>(&json).ok().map(|started| started.session_id);
+                    defaults.session =
+                        serde_json::from_str::<bsk_api::session::Started>(&json).ok().map(|started| started.session_id);
                 }
                 None
             }

@@ -34,7 +34,9 @@ pub struct Call<'a> {
 
 pub fn browser_wait_ms() -> Result<u64> {
     let Some(text) = env::var("BSK_BROWSER_WAIT_MS").ok().filter(|text| !text.is_empty()) else { return Ok(5000) };
-    text.parse::<bsk_api::Millis>().map(|wait| wait.0).map_err(|why| Error::invalid(format!("BSK_BROWSER_WAIT_MS is {text:?}"), why))
+    text.parse::<bsk_api::Millis>()
+        .map(|wait| wait.0)
+        .map_err(|why| Error::invalid(format!("BSK_BROWSER_WAIT_MS is {text:?}"), why))
 }
 
 /// Resolves at Ctrl-C, or when asked to terminate.
@@ -58,8 +60,12 @@ pub async fn interruptible<T>(work: impl Future<Output = T>) -> Result<T> {
 
 fn lost(error: ipc::Error) -> Error {
     match error {
-        ipc::Error::Frame(error) => Code::ProtocolError.because("bad_frame", error.to_string()).hint("send less at a time"),
-        _ => Code::ProtocolError.because("relay_lost", "the daemon went away during the command").hint("the session is kept; go on with it"),
+        ipc::Error::Frame(error) => {
+            Code::ProtocolError.because("bad_frame", error.to_string()).hint("send less at a time")
+        }
+        _ => Code::ProtocolError
+            .because("relay_lost", "the daemon went away during the command")
+            .hint("the session is kept; go on with it"),
     }
 }
 
@@ -68,21 +74,32 @@ fn explain(fault: Fault, to: Option<&str>) -> Error {
         (Fault::NoPeer, _) => Code::NoBrowserConnected
             .because("no_browser", "no browser is connected")
             .hint("open the browser that has the extension (see `bsk extension path`), or run `bsk browser launch`"),
-        (Fault::UnknownAddress, Some(("session", id))) => {
-            Code::NotFound.because("session_not_found", format!("there is no session {id}")).hint("see `bsk session list`, or run `bsk session start`")
-        }
-        (Fault::UnknownAddress, name) => {
-            Code::NotFound.because("browser_not_found", format!("no connected browser is called {:?}", name.unwrap_or_default().1)).hint("see `bsk browsers`")
-        }
+        (Fault::UnknownAddress, Some(("session", id))) => Code::NotFound
+            .because("session_not_found", format!("there is no session {id}"))
+            .hint("see `bsk session list`, or run `bsk session start`"),
+        (Fault::UnknownAddress, name) => Code::NotFound
+            .because("browser_not_found", format!("no connected browser is called {:?}", name.unwrap_or_default().1))
+            .hint("see `bsk browsers`"),
         (Fault::Ambiguous { peers }, _) => {
             let browsers: Vec<_> = peers.iter().map(status::Browser::new).collect();
-            let message = browsers.iter().fold("several browsers are connected:".to_string(), |all, browser| format!("{all}\n  {browser}"));
-            Code::MultipleBrowsersOnline.because("multiple_browsers", message).with("browsers", browsers).hint("choose one with --browser ID")
+            let message = browsers
+                .iter()
+                .fold("several browsers are connected:".to_string(), |all, browser| format!("{all}\n  {browser}"));
+            Code::MultipleBrowsersOnline
+                .because("multiple_browsers", message)
+                .with("browsers", browsers)
+                .hint("choose one with --browser ID")
         }
         (Fault::Cancelled, _) => interrupted(),
-        (Fault::PeerLost, _) => Code::ProtocolError.because("browser_lost", "the browser went away during the command").hint("if it is still open, the session is kept"),
-        (Fault::BadFrame { message }, _) => Code::ProtocolError.because("bad_frame", message).hint("run `bsk daemon restart`"),
-        (Fault::Unknown, _) => Code::ProtocolError.because("bad_frame", "the daemon refused the command").hint("run `bsk daemon restart`"),
+        (Fault::PeerLost, _) => Code::ProtocolError
+            .because("browser_lost", "the browser went away during the command")
+            .hint("if it is still open, the session is kept"),
+        (Fault::BadFrame { message }, _) => {
+            Code::ProtocolError.because("bad_frame", message).hint("run `bsk daemon restart`")
+        }
+        (Fault::Unknown, _) => {
+            Code::ProtocolError.because("bad_frame", "the daemon refused the command").hint("run `bsk daemon restart`")
+        }
     }
 }
 
@@ -135,11 +152,17 @@ impl Client {
                 Ok(Frame { header: Header::Reply { .. }, payload }) => {
                     return match serde_json::from_slice(&payload).map_err(unreadable)? {
                         // Work that was done before the cancel arrived is reported as done.
-                        Reply::Ok(result) => giving_up.filter(|error| error.code() != Code::Cancelled).map_or(Ok(result.get().into()), Err),
-                        Reply::Error(error) => Err(giving_up.map_or(error.clone(), |own| own.effect(error.effect_state()))),
+                        Reply::Ok(result) => giving_up
+                            .filter(|error| error.code() != Code::Cancelled)
+                            .map_or(Ok(result.get().into()), Err),
+                        Reply::Error(error) => {
+                            Err(giving_up.map_or(error.clone(), |own| own.effect(error.effect_state())))
+                        }
                     };
                 }
-                Ok(Frame { header: Header::Fault(Fault::PeerLost), .. }) => return Err(explain(Fault::PeerLost, None).effect(effect)),
+                Ok(Frame { header: Header::Fault(Fault::PeerLost), .. }) => {
+                    return Err(explain(Fault::PeerLost, None).effect(effect));
+                }
                 Ok(Frame { header: Header::Fault(fault), .. }) => return Err(explain(fault, to.as_deref())),
                 Ok(Frame { header: Header::Chunk { .. }, payload }) => match transfer {
                     Transfer::Receive(file) if giving_up.is_none() => match file.write(&payload) {
@@ -149,7 +172,9 @@ impl Client {
                     _ => Ok(()),
                 },
                 Ok(Frame { header: Header::Ack { .. }, .. }) => Ok(credit = (credit + 1).min(CHUNK_WINDOW)),
-                Ok(Frame { header: Header::Progress { .. }, payload }) if shows_progress => Ok(show_progress(&mut bar, &payload)),
+                Ok(Frame { header: Header::Progress { .. }, payload }) if shows_progress => {
+                    Ok(show_progress(&mut bar, &payload))
+                }
                 other => other.map(drop),
             };
             if let Err(error) = handled {
@@ -165,7 +190,10 @@ impl Client {
 /// The bar draws only on a terminal, and clears itself when it is dropped.
 fn show_progress(bar: &mut Option<ProgressBar>, payload: &[u8]) {
     let Ok(Progress { done, total }) = serde_json::from_slice(payload) else { return };
-    let style = || ProgressStyle::with_template("capturing {wide_bar} {pos}/{len} px").unwrap_or_else(|_| ProgressStyle::default_bar());
+    let style = || {
+        ProgressStyle::with_template("capturing {wide_bar} {pos}/{len} px")
+            .unwrap_or_else(|_| ProgressStyle::default_bar())
+    };
     let bar = bar.get_or_insert_with(|| ProgressBar::new(total).with_style(style()));
     bar.set_length(total);
     bar.set_position(done);
@@ -174,7 +202,11 @@ fn show_progress(bar: &mut Option<ProgressBar>, payload: &[u8]) {
 pub async fn ask_status(relay: &mut Connection, wait_ms: u64) -> Result<RelayStatus> {
     relay.send(Header::Status { wait_ms }).await.map_err(lost)?;
     let answer = tokio::time::timeout(Duration::from_millis(wait_ms) + CANCEL_WAIT, relay.receive()).await;
-    match answer.map_err(|_| Code::Timeout.because("no_reply", "the daemon does not answer").hint("end its process, and run the command again"))? {
+    match answer.map_err(|_| {
+        Code::Timeout
+            .because("no_reply", "the daemon does not answer")
+            .hint("end its process, and run the command again")
+    })? {
         Ok(Frame { header: Header::Report(status), .. }) => Ok(status),
         Ok(_) => Err(explain(Fault::Unknown, None)),
         Err(error) => Err(lost(error)),

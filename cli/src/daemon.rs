@@ -63,7 +63,12 @@ pub async fn run(home: &Home, command: Command, printer: &Printer) -> Result<Out
             stop(home).await?;
             start(home, options, printer).await
         }
-        Command::Stop => stop(home).await.map(|stopped| Output::new(&json!({ "stopped": stopped }), if stopped { "daemon stopped" } else { "no daemon was running" })),
+        Command::Stop => stop(home).await.map(|stopped| {
+            Output::new(
+                &json!({ "stopped": stopped }),
+                if stopped { "daemon stopped" } else { "no daemon was running" },
+            )
+        }),
         Command::Serve(options) => serve(home, options, printer).await,
     }
 }
@@ -72,16 +77,24 @@ pub async fn run(home: &Home, command: Command, printer: &Printer) -> Result<Out
 pub async fn try_connect(home: &Home) -> Result<Option<Connection>> {
     let socket = home.socket()?;
     match Connection::open(&socket).await {
-        Err(error) if error.kind() == io::ErrorKind::PermissionDenied => Err(failed("connect to", socket.display())(error)),
+        Err(error) if error.kind() == io::ErrorKind::PermissionDenied => {
+            Err(failed("connect to", socket.display())(error))
+        }
         opened => Ok(opened.ok()),
     }
 }
 
 /// Connects, and starts the daemon for that if it may.
 pub async fn connect(home: &Home) -> Result<Connection> {
-    if env::var("BSK_AUTO_START").is_ok_and(|value| matches!(value.to_lowercase().as_str(), "0" | "false" | "off" | "no")) {
+    if env::var("BSK_AUTO_START")
+        .is_ok_and(|value| matches!(value.to_lowercase().as_str(), "0" | "false" | "off" | "no"))
+    {
         let message = format!("no daemon runs in {}, and BSK_AUTO_START forbids starting one", home.path.display());
-        let absent = || Code::ProtocolError.because("daemon_not_running", message).hint("run `bsk daemon start` on the host, with the same BSK_HOME");
+        let absent = || {
+            Code::ProtocolError
+                .because("daemon_not_running", message)
+                .hint("run `bsk daemon start` on the host, with the same BSK_HOME")
+        };
         return try_connect(home).await?.ok_or_else(absent);
     }
     connect_or_spawn(home, &[]).await
@@ -95,10 +108,16 @@ async fn connect_or_spawn(home: &Home, flags: &[String]) -> Result<Connection> {
             return Ok(connection);
         }
         match detach::spawn(home, ["daemon", "serve"].into_iter().chain(flags.iter().map(String::as_str))) {
-            Err(error) if error.reason() == ALREADY_RUNNING && Instant::now() < deadline => sleep(Duration::from_millis(20)).await,
+            Err(error) if error.reason() == ALREADY_RUNNING && Instant::now() < deadline => {
+                sleep(Duration::from_millis(20)).await
+            }
             Err(error) => return Err(error),
             Ok(()) if Instant::now() < deadline => {}
-            Ok(()) => return Err(Code::ProtocolError.because("start_failed", "the daemon starts but cannot be reached").hint("see `bsk logs`")),
+            Ok(()) => {
+                return Err(Code::ProtocolError
+                    .because("start_failed", "the daemon starts but cannot be reached")
+                    .hint("see `bsk logs`"));
+            }
         }
     }
 }
@@ -108,14 +127,23 @@ async fn start(home: &Home, options: Options, printer: &Printer) -> Result<Outpu
         return serve(home, options, printer).await;
     }
     let was_running = try_connect(home).await?.is_some();
-    let mut flags = vec![format!("--session-idle={}", options.session_idle), format!("--daemon-idle={}", options.daemon_idle)];
+    let mut flags =
+        vec![format!("--session-idle={}", options.session_idle), format!("--daemon-idle={}", options.daemon_idle)];
     flags.extend(options.port.map(|port| format!("--port={port}")));
     flags.extend((0..printer.verbosity).map(|_| "-v".into()));
     let status = ask_status(&mut connect_or_spawn(home, &flags).await?, 0).await?;
     if let Some(port) = options.port.filter(|&port| port != 0 && port != status.port) {
-        return Err(Error::invalid(format!("the daemon is already running on port {}", status.port), format!("run `bsk daemon restart --port {port}`")));
+        return Err(Error::invalid(
+            format!("the daemon is already running on port {}", status.port),
+            format!("run `bsk daemon restart --port {port}`"),
+        ));
     }
-    let text = format!("daemon {}, pid {}, port {}", if was_running { "already running" } else { "started" }, status.pid, status.port);
+    let text = format!(
+        "daemon {}, pid {}, port {}",
+        if was_running { "already running" } else { "started" },
+        status.pid,
+        status.port
+    );
     Ok(Output::new(&json!({ "started": !was_running, "pid": status.pid, "ws_port": status.port }), text))
 }
 
@@ -125,7 +153,9 @@ async fn stop(home: &Home) -> Result<bool> {
     let _ = relay.send(Header::Shutdown).await;
     // The connection closes as the process ends, after its port and its lock are free.
     let ended = tokio::time::timeout(START_WAIT, relay.receive()).await;
-    ended.map(|_| true).map_err(|_| Code::Timeout.because("no_reply", "the daemon does not stop").hint("end its process"))
+    ended
+        .map(|_| true)
+        .map_err(|_| Code::Timeout.because("no_reply", "the daemon does not stop").hint("end its process"))
 }
 
 async fn serve(home: &Home, options: Options, printer: &Printer) -> Result<Output> {
@@ -139,7 +169,9 @@ async fn serve(home: &Home, options: Options, printer: &Printer) -> Result<Outpu
     let (port, browsers) = bound.map_err(|error| {
         let message = format!("cannot listen on port {wanted}: {error}");
         tracing::error!("{message}");
-        Code::ProtocolError.because("port_in_use", message).hint("run `bsk daemon start --port 0` for a free one; the extension follows")
+        Code::ProtocolError
+            .because("port_in_use", message)
+            .hint("run `bsk daemon start --port 0` for a free one; the extension follows")
     })?;
     let config = Config {
         pairing: extension::pairing(home, Some(port))?,
@@ -151,7 +183,9 @@ async fn serve(home: &Home, options: Options, printer: &Printer) -> Result<Outpu
     let callers = Listener::bind(&socket).map_err(failed("listen on", socket.display()))?;
     tracing::info!("bsk {} is listening on port {port}", env!("CARGO_PKG_VERSION"));
     if env::var_os("BSK_REQUEST_HELP").is_some() {
-        tracing::warn!("BSK_REQUEST_HELP is deprecated and overrides nothing: the switch in the extension's popup decides");
+        tracing::warn!(
+            "BSK_REQUEST_HELP is deprecated and overrides nothing: the switch in the extension's popup decides"
+        );
     }
     if !options.foreground {
         // It must not keep the caller's folder busy.

@@ -23,7 +23,9 @@ pub fn spawn(home: &Home, arguments: impl IntoIterator<Item = impl Into<OsString
         return Ok(());
     }
     let _ = child.wait();
-    Err(serde_json::from_str::<Error>(&line).unwrap_or_else(|_| Code::ProtocolError.because("start_failed", "the background process ended at once").hint("see `bsk logs`")))
+    Err(serde_json::from_str::<Error>(&line).unwrap_or_else(|_| {
+        Code::ProtocolError.because("start_failed", "the background process ended at once").hint("see `bsk logs`")
+    }))
 }
 
 pub fn report_ready() {
@@ -43,7 +45,9 @@ pub fn leave_caller() {
     let entries = std::fs::read_dir("/dev/fd").into_iter().flatten().flatten();
     let listed: Vec<i32> = entries.filter_map(|entry| entry.file_name().to_str()?.parse().ok()).collect();
     // The listing's own descriptor is among them, and is closed already.
-    for descriptor in listed.into_iter().filter(|&number| number > 2 && std::fs::metadata(format!("/dev/fd/{number}")).is_ok()) {
+    for descriptor in
+        listed.into_iter().filter(|&number| number > 2 && std::fs::metadata(format!("/dev/fd/{number}")).is_ok())
+    {
         // SAFETY: it is open, and nothing in this process owns it.
         #[allow(unsafe_code)]
         unsafe {
@@ -60,7 +64,9 @@ fn start(command: &mut Command) -> std::io::Result<std::process::Child> {
         Foundation::{HANDLE_FLAG_INHERIT, SetHandleInformation},
         System::Threading::{CREATE_BREAKAWAY_FROM_JOB, CREATE_NEW_PROCESS_GROUP, DETACHED_PROCESS},
     };
-    for handle in [std::io::stdin().as_raw_handle(), std::io::stdout().as_raw_handle(), std::io::stderr().as_raw_handle()] {
+    for handle in
+        [std::io::stdin().as_raw_handle(), std::io::stdout().as_raw_handle(), std::io::stderr().as_raw_handle()]
+    {
         // SAFETY: the call only changes a flag of a handle, and fails for one that is not valid.
         #[allow(unsafe_code)]
         unsafe {
@@ -69,7 +75,10 @@ fn start(command: &mut Command) -> std::io::Result<std::process::Child> {
     }
     let detached = DETACHED_PROCESS | CREATE_NEW_PROCESS_GROUP;
     // A job may forbid leaving it.
-    command.creation_flags(detached | CREATE_BREAKAWAY_FROM_JOB).spawn().or_else(|_| command.creation_flags(detached).spawn())
+    command
+        .creation_flags(detached | CREATE_BREAKAWAY_FROM_JOB)
+        .spawn()
+        .or_else(|_| command.creation_flags(detached).spawn())
 }
 
 #[cfg(windows)]

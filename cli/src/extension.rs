@@ -30,11 +30,19 @@ fn folder(home: &Home) -> Result<PathBuf> {
 /// anew, and the extension follows it.
 pub fn pairing(home: &Home, port: Option<u16>) -> Result<Pairing> {
     let (path, lock) = (folder(home)?.join(PAIRING_FILE), home.data()?.join("pairing.lock"));
-    let _lock = fs::File::create(&lock).and_then(|file| file.lock().map(|()| file)).map_err(failed("lock", lock.display()))?;
-    let saved = fs::read(&path).ok().and_then(|bytes| serde_json::from_slice::<Pairing>(&bytes).ok()).filter(|saved| saved.secret.len() >= 32);
+    let _lock =
+        fs::File::create(&lock).and_then(|file| file.lock().map(|()| file)).map_err(failed("lock", lock.display()))?;
+    let saved = fs::read(&path)
+        .ok()
+        .and_then(|bytes| serde_json::from_slice::<Pairing>(&bytes).ok())
+        .filter(|saved| saved.secret.len() >= 32);
     let mut pairing = match &saved {
         Some(saved) => saved.clone(),
-        None => Pairing { version: 1, port: FIRST_PORT, secret: bsk_relay::random_token().map_err(failed("make", "a secret"))? },
+        None => Pairing {
+            version: 1,
+            port: FIRST_PORT,
+            secret: bsk_relay::random_token().map_err(failed("make", "a secret"))?,
+        },
     };
     pairing.port = port.unwrap_or(pairing.port);
     if saved.as_ref() != Some(&pairing) {

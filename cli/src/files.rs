@@ -21,7 +21,11 @@ use crate::{output::Output, table::unreadable};
 
 /// For `map_err`.
 pub fn failed(verb: &str, what: impl Display) -> impl Fn(io::Error) -> Error {
-    move |error| Code::ProtocolError.because("file_error", format!("cannot {verb} {what}: {error}")).hint("check the path, its permissions and the free space")
+    move |error| {
+        Code::ProtocolError
+            .because("file_error", format!("cannot {verb} {what}: {error}"))
+            .hint("check the path, its permissions and the free space")
+    }
 }
 
 pub fn write_atomically(path: &Path, bytes: &[u8]) -> Result<()> {
@@ -40,7 +44,9 @@ pub struct Destination {
 }
 
 fn exists(path: &Path) -> Error {
-    Code::InvalidParams.because("file_exists", format!("{} exists", path.display())).hint("pass --overwrite, or another --out")
+    Code::InvalidParams
+        .because("file_exists", format!("{} exists", path.display()))
+        .hint("pass --overwrite, or another --out")
 }
 
 impl Destination {
@@ -50,7 +56,9 @@ impl Destination {
         let path = is_link.map_or_else(|| std::path::absolute(path), Ok).map_err(failed("write", path.display()))?;
         let existing = fs::metadata(&path).ok();
         match &existing {
-            Some(about) if !about.is_file() => return Err(failed("write", path.display())(io::Error::other("it is not a regular file"))),
+            Some(about) if !about.is_file() => {
+                return Err(failed("write", path.display())(io::Error::other("it is not a regular file")));
+            }
             Some(_) if !overwrite => return Err(exists(&path)),
             Some(_) => drop(File::options().append(true).open(&path).map_err(failed("write", path.display()))?),
             None => {}
@@ -69,7 +77,12 @@ impl Destination {
     fn for_command(out: Option<&Path>, extension: &str, overwrite: bool) -> Result<Destination> {
         let in_folder = |folder: &Path| {
             let path = std::path::absolute(folder).map_err(failed("write to", folder.display()))?;
-            Ok(Destination { draft: Self::draft(&path, None).map_err(failed("write to", folder.display()))?, path, overwrite, is_unnamed: true })
+            Ok(Destination {
+                draft: Self::draft(&path, None).map_err(failed("write to", folder.display()))?,
+                path,
+                overwrite,
+                is_unnamed: true,
+            })
         };
         match out {
             Some(folder) if extension.is_empty() && folder.is_dir() => in_folder(folder),
@@ -77,8 +90,17 @@ impl Destination {
             None if extension.is_empty() => in_folder(Path::new(".")),
             None => {
                 // Others can read the temporary folder, so this one stays private.
-                let draft = tempfile::Builder::new().prefix("bsk-").suffix(".part").tempfile().map_err(failed("write to", env::temp_dir().display()))?;
-                Ok(Destination { path: draft.path().with_extension(extension), draft, overwrite: false, is_unnamed: false })
+                let draft = tempfile::Builder::new()
+                    .prefix("bsk-")
+                    .suffix(".part")
+                    .tempfile()
+                    .map_err(failed("write to", env::temp_dir().display()))?;
+                Ok(Destination {
+                    path: draft.path().with_extension(extension),
+                    draft,
+                    overwrite: false,
+                    is_unnamed: false,
+                })
             }
         }
     }
@@ -89,9 +111,13 @@ impl Destination {
 
     /// The site's name for a file is only a name: never a path, a hidden file, or one that is there already.
     fn name(&mut self, suggested: &str) {
-        let is_safe = |c: &char| !c.is_control() && !r#"<>:"|?*"#.contains(*c) && text::printable(&c.to_string()).len() == c.len_utf8();
+        let is_safe = |c: &char| {
+            !c.is_control() && !r#"<>:"|?*"#.contains(*c) && text::printable(&c.to_string()).len() == c.len_utf8()
+        };
         let name: String = suggested.rsplit(['/', '\\']).next().unwrap_or_default().chars().filter(is_safe).collect();
-        let name = Some(name.trim_matches(['.', ' ', '-'])).filter(|name| !name.is_empty() && name.len() <= 200).unwrap_or("download");
+        let name = Some(name.trim_matches(['.', ' ', '-']))
+            .filter(|name| !name.is_empty() && name.len() <= 200)
+            .unwrap_or("download");
         let (stem, extension) = name.split_at(name.find('.').unwrap_or(name.len()));
         let numbered = (2..).map(|number| self.path.join(format!("{stem} ({number}){extension}")));
         let mut candidates = std::iter::once(self.path.join(name)).chain(numbered);
@@ -99,7 +125,8 @@ impl Destination {
     }
 
     fn keep(self) -> Result<PathBuf> {
-        let kept = if self.overwrite { self.draft.persist(&self.path) } else { self.draft.persist_noclobber(&self.path) };
+        let kept =
+            if self.overwrite { self.draft.persist(&self.path) } else { self.draft.persist_noclobber(&self.path) };
         match kept.map_err(|failure| failure.error) {
             Ok(_) => Ok(self.path),
             Err(error) if error.kind() == io::ErrorKind::AlreadyExists => Err(exists(&self.path)),
@@ -121,15 +148,25 @@ impl Transfer {
     pub fn open(files: Files) -> Result<Transfer> {
         Ok(match files {
             Files::None => Transfer::None,
-            Files::Receive { out, extension, overwrite } => Transfer::Receive(Destination::for_command(out, extension, overwrite)?),
+            Files::Receive { out, extension, overwrite } => {
+                Transfer::Receive(Destination::for_command(out, extension, overwrite)?)
+            }
             Files::SaveText { out, field } => Transfer::SaveText(Destination::open(out, true)?, field),
             Files::Send { paths, manifest } => {
                 let mut sources = Vec::new();
                 for path in paths {
-                    let about = fs::metadata(path).and_then(|about| if about.is_file() { Ok(about) } else { Err(io::Error::other("it is not a regular file")) });
-                    let (byte_size, file) = about.and_then(|about| Ok((about.len(), File::open(path)?))).map_err(failed("read", path.display()))?;
+                    let about = fs::metadata(path).and_then(|about| {
+                        if about.is_file() { Ok(about) } else { Err(io::Error::other("it is not a regular file")) }
+                    });
+                    let (byte_size, file) = about
+                        .and_then(|about| Ok((about.len(), File::open(path)?)))
+                        .map_err(failed("read", path.display()))?;
                     let name = path.file_name().unwrap_or_default().to_string_lossy().into();
-                    manifest.push(FileInfo { name, mime_type: mime_guess::from_path(path).first_raw().unwrap_or_default().into(), byte_size });
+                    manifest.push(FileInfo {
+                        name,
+                        mime_type: mime_guess::from_path(path).first_raw().unwrap_or_default().into(),
+                        byte_size,
+                    });
                     sources.push((path.clone(), file.take(byte_size)));
                 }
                 if manifest.iter().map(|file| file.byte_size).sum::<u64>() > MAX_TRANSFER_BYTES {
@@ -164,7 +201,10 @@ impl Transfer {
                     destination.name(name.unwrap_or_default());
                 }
                 let effect = if name.is_some() { EffectState::Committed } else { EffectState::None };
-                result.insert("path".into(), destination.keep().map_err(|error| error.effect(effect))?.to_string_lossy().into());
+                result.insert(
+                    "path".into(),
+                    destination.keep().map_err(|error| error.effect(effect))?.to_string_lossy().into(),
+                );
                 render(Value::Object(result).to_string())
             }
             Transfer::SaveText(mut destination, field) => {

@@ -25,7 +25,9 @@ pub struct Home {
 }
 
 fn no_home() -> Error {
-    Code::ProtocolError.because("no_home", "the user's home folder is unknown").hint("set HOME, or BSK_HOME to the daemon's folder")
+    Code::ProtocolError
+        .because("no_home", "the user's home folder is unknown")
+        .hint("set HOME, or BSK_HOME to the daemon's folder")
 }
 
 fn digest(path: &Path) -> String {
@@ -42,7 +44,8 @@ pub fn make_private(folder: &Path) -> Result<()> {
 
 /// The lock ends with its process, so it shows a live one where a pid could not. Gives none if another holds it.
 pub fn try_lock(path: &Path) -> Result<Option<File>> {
-    let file = File::options().create(true).append(true).read(true).open(path).map_err(failed("open", path.display()))?;
+    let file =
+        File::options().create(true).append(true).read(true).open(path).map_err(failed("open", path.display()))?;
     match file.try_lock() {
         Ok(()) => Ok(Some(file)),
         Err(TryLockError::WouldBlock) => Ok(None),
@@ -64,7 +67,9 @@ pub fn socket_at(path: PathBuf) -> Result<PathBuf> {
         let folder = PathBuf::from(format!("/tmp/bsk-{user}"));
         make_private(&folder)?;
         match fs::symlink_metadata(&folder) {
-            Ok(about) if about.is_dir() && about.uid() == user && about.mode() & 0o077 == 0 => Ok(folder.join(digest(&path))),
+            Ok(about) if about.is_dir() && about.uid() == user && about.mode() & 0o077 == 0 => {
+                Ok(folder.join(digest(&path)))
+            }
             _ => Err(failed("use", folder.display())(io::Error::other("it is not private to this user"))),
         }
     }
@@ -98,7 +103,8 @@ impl Home {
         let base = etcetera::choose_base_strategy().map_err(|_| no_home())?;
         let usual = base.home_dir().join(".bsk");
         let is_usual = usual == self.path || usual.canonicalize().is_ok_and(|usual| usual == self.path);
-        let folder = base.data_dir().join("browserskill").join(if is_usual { "default".into() } else { digest(&self.path) });
+        let folder =
+            base.data_dir().join("browserskill").join(if is_usual { "default".into() } else { digest(&self.path) });
         make_private(&folder).map(|()| folder)
     }
 }

@@ -57,9 +57,14 @@ impl Write for LogFile {
 /// `echo` also sends the lines to stderr.
 pub fn start(path: PathBuf, verbosity: u8, echo: bool) {
     let level = [Level::INFO, Level::DEBUG].get(usize::from(verbosity)).copied().unwrap_or(Level::TRACE);
-    let filter = env::var("RUST_LOG").ok().filter(|text| !text.is_empty()).and_then(|text| text.parse::<Targets>().ok());
-    let lines = tracing_subscriber::fmt::layer().with_target(false).with_writer(move || LogFile { path: path.clone(), echo });
-    let _ = tracing_subscriber::registry().with(lines).with(filter.unwrap_or(Targets::new().with_default(level))).try_init();
+    let filter =
+        env::var("RUST_LOG").ok().filter(|text| !text.is_empty()).and_then(|text| text.parse::<Targets>().ok());
+    let lines =
+        tracing_subscriber::fmt::layer().with_target(false).with_writer(move || LogFile { path: path.clone(), echo });
+    let _ = tracing_subscriber::registry()
+        .with(lines)
+        .with(filter.unwrap_or(Targets::new().with_default(level)))
+        .try_init();
 }
 
 fn read(path: &Path) -> Result<String> {
@@ -76,7 +81,8 @@ pub async fn show(home: &Home, options: Options, printer: &Printer) -> Result<Ou
     if !options.follow {
         return Ok(Output::new(&json!({ "path": home.log().to_string_lossy(), "lines": lines }), lines.join("\n")));
     }
-    let print = |line: &str| drop(output::print(&if printer.json { json!({ "line": line }).to_string() } else { line.into() }));
+    let print =
+        |line: &str| drop(output::print(&if printer.json { json!({ "line": line }).to_string() } else { line.into() }));
     lines.iter().copied().for_each(print);
     let follow = async {
         loop {

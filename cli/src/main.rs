@@ -32,19 +32,28 @@ fn main() -> ExitCode {
     let parsed = args::parse(&arguments);
     let (printer, invocation) = match parsed {
         Ok(parsed) => parsed,
-        Err(usage) => return output::usage(&usage, arguments.iter().take_while(|word| *word != "--").any(|word| word == "--json")),
+        Err(usage) => {
+            return output::usage(
+                &usage,
+                arguments.iter().take_while(|word| *word != "--").any(|word| word == "--json"),
+            );
+        }
     };
     if matches!(&invocation, Invocation::Local(local) if local.is_detached()) {
         detach::leave_caller();
     }
     let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build();
-    let result = runtime.map_err(files::failed("start", "the runtime")).and_then(|runtime| runtime.block_on(run(invocation, &printer)));
+    let result = runtime
+        .map_err(files::failed("start", "the runtime"))
+        .and_then(|runtime| runtime.block_on(run(invocation, &printer)));
     printer.finish(result)
 }
 
 async fn run(invocation: Invocation, printer: &Printer) -> Result<Output> {
     let local = match invocation {
-        Invocation::Remote(row, matches) => return remote::run(&mut Client::new(Home::find()?), printer, row, &matches, None).await,
+        Invocation::Remote(row, matches) => {
+            return remote::run(&mut Client::new(Home::find()?), printer, row, &matches, None).await;
+        }
         Invocation::Local(local) => local,
     };
     match local {

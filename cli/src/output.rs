@@ -79,10 +79,14 @@ impl Printer {
 
 pub fn usage_error(error: &clap::Error) -> Error {
     let text = error.render().to_string();
-    let paragraph = |start: &str| text.split("\n\n").map(str::trim).find_map(|part| part.strip_prefix(start)).map(bsk_api::text::squash);
+    let paragraph = |start: &str| {
+        text.split("\n\n").map(str::trim).find_map(|part| part.strip_prefix(start)).map(bsk_api::text::squash)
+    };
     let usage = paragraph("Usage:").unwrap_or_default();
-    let command: Vec<_> = usage.split(' ').skip(1).take_while(|word| word.starts_with(char::is_alphabetic)).chain(["--help"]).collect();
-    let hint = paragraph("tip:").map(|tip| format!("{tip}; ")).unwrap_or_default() + &format!("see `bsk {}`", command.join(" "));
+    let command: Vec<_> =
+        usage.split(' ').skip(1).take_while(|word| word.starts_with(char::is_alphabetic)).chain(["--help"]).collect();
+    let hint = paragraph("tip:").map(|tip| format!("{tip}; ")).unwrap_or_default()
+        + &format!("see `bsk {}`", command.join(" "));
     Code::InvalidParams.because("usage", paragraph("error:").unwrap_or("a command is missing".into())).hint(hint)
 }
 

@@ -26,20 +26,34 @@ fn session_from_environment() -> Result<Option<SessionId>> {
     text.map(|text| text.parse().map_err(|why| Error::invalid(format!("BSK_SESSION is {text:?}"), why))).transpose()
 }
 
-pub async fn run(client: &mut Client, printer: &Printer, row: &Row, matches: &ArgMatches, defaults: Option<Defaults>) -> Result<Output> {
+pub async fn run(
+    client: &mut Client,
+    printer: &Printer,
+    row: &Row,
+    matches: &ArgMatches,
+    defaults: Option<Defaults>,
+) -> Result<Output> {
     let (spec, defaults, started) = (row.spec, defaults.unwrap_or_default(), std::time::Instant::now());
     let timeout = matches.get_one("timeout").copied().or(defaults.timeout);
-    let Prepared { mut params, mut address, mut transfer, deprecated, timeout: usual, needs } = (row.prepare)(matches, timeout.is_some())?;
-    let is_overriding = matches!(spec.path, "request-help" | "session start" | "open") && env::var_os("BSK_REQUEST_HELP").is_some();
+    let Prepared { mut params, mut address, mut transfer, deprecated, timeout: usual, needs } =
+        (row.prepare)(matches, timeout.is_some())?;
+    let is_overriding =
+        matches!(spec.path, "request-help" | "session start" | "open") && env::var_os("BSK_REQUEST_HELP").is_some();
     for name in deprecated.into_iter().chain(is_overriding.then_some("BSK_REQUEST_HELP")) {
-        printer.warn(&format!("{name} is deprecated and overrides nothing: the switches in the extension's popup decide"));
+        printer
+            .warn(&format!("{name} is deprecated and overrides nothing: the switches in the extension's popup decide"));
     }
 
     let is_stop_of_default = spec.path == "session stop" && address.is_none() && !matches.get_flag("all");
     let mut session = None;
     if is_stop_of_default || !matches!(spec.route, Route::Browser | Route::EveryBrowser) {
-        session = matches.get_one("session").copied().or(defaults.session).map_or_else(session_from_environment, |given| Ok(Some(given)))?;
-        let missing = || Error::invalid("no session is named", "pass --session ID or set BSK_SESSION; `bsk open URL` starts one");
+        session = matches
+            .get_one("session")
+            .copied()
+            .or(defaults.session)
+            .map_or_else(session_from_environment, |given| Ok(Some(given)))?;
+        let missing =
+            || Error::invalid("no session is named", "pass --session ID or set BSK_SESSION; `bsk open URL` starts one");
         address = Some(address::session(session.ok_or_else(missing)?));
     }
     if is_stop_of_default {
@@ -48,20 +62,41 @@ pub async fn run(client: &mut Client, printer: &Printer, row: &Row, matches: &Ar
     if needs != (0, 0) {
         check_versions(client, spec.path, address.as_deref(), needs).await?;
     }
-    let request = Request { method: spec.path.into(), session, tab_id: matches.get_one("tab_id").copied().or(defaults.tab_id), timeout, params };
+    let request = Request {
+        method: spec.path.into(),
+        session,
+        tab_id: matches.get_one("tab_id").copied().or(defaults.tab_id),
+        timeout,
+        params,
+    };
     let payload = serde_json::to_vec(&request).map_err(unreadable)?;
 
     let addresses = match address {
-        None if spec.route == Route::EveryBrowser => {
-            client.status(browser_wait_ms()?).await?.peers.iter().map(|status| Some(address::browser(&status.peer.id))).collect()
-        }
+        None if spec.route == Route::EveryBrowser => client
+            .status(browser_wait_ms()?)
+            .await?
+            .peers
+            .iter()
+            .map(|status| Some(address::browser(&status.peer.id)))
+            .collect(),
         address => vec![address],
     };
     let mut results = Vec::new();
     for to in addresses {
         let effect = if spec.class == Class::Read { EffectState::None } else { EffectState::Unknown };
         let timeout = Duration::from_millis(timeout.unwrap_or(usual).0);
-        results.push(client.call(Call { to, payload: payload.clone(), timeout, effect, transfer: &mut transfer, shows_progress: !printer.quiet }).await?);
+        results.push(
+            client
+                .call(Call {
+                    to,
+                    payload: payload.clone(),
+                    timeout,
+                    effect,
+                    transfer: &mut transfer,
+                    shows_progress: !printer.quiet,
+                })
+                .await?,
+        );
     }
     printer.detail(|| format!("{} took {:.1?}", spec.path, started.elapsed()));
     let json = match <[String; 1]>::try_from(results) {
@@ -76,7 +111,9 @@ fn join(path: &str, results: &[String]) -> Result<String> {
     fn append(all: &mut Value, more: Value) {
         match (all, more) {
             (Value::Array(all), Value::Array(more)) => all.extend(more),
-            (Value::Object(all), Value::Object(more)) => more.into_iter().for_each(|(key, more)| append(all.entry(key).or_insert(json!([])), more)),
+            (Value::Object(all), Value::Object(more)) => {
+                more.into_iter().for_each(|(key, more)| append(all.entry(key).or_insert(json!([])), more))
+            }
             _ => {}
         }
     }
@@ -88,12 +125,23 @@ fn join(path: &str, results: &[String]) -> Result<String> {
 }
 
 /// A peer of an earlier minor version would ignore what it does not know, so the call is not sent to it.
-async fn check_versions(client: &mut Client, path: &str, address: Option<&str>, (daemon, extension): (u16, u16)) -> Result<()> {
+async fn check_versions(
+    client: &mut Client,
+    path: &str,
+    address: Option<&str>,
+    (daemon, extension): (u16, u16),
+) -> Result<()> {
     let status = client.status(0).await?;
-    let holder = status.peers.iter().find(|status| status.peer.addresses.iter().any(|own| Some(own.as_str()) == address));
+    let holder =
+        status.peers.iter().find(|status| status.peer.addresses.iter().any(|own| Some(own.as_str()) == address));
     let parts = [
         ("daemon", Some(status.protocol), daemon, "run `bsk daemon restart`"),
-        ("extension", holder.map(|holder| holder.protocol), extension, "run `bsk extension path`, then reload the extension in the browser"),
+        (
+            "extension",
+            holder.map(|holder| holder.protocol),
+            extension,
+            "run `bsk extension path`, then reload the extension in the browser",
+        ),
     ];
     for (part, speaks, minor, hint) in parts {
         let needed = Version { minor, ..PROTOCOL };

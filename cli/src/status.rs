@@ -51,11 +51,21 @@ impl Browser {
 
 impl fmt::Display for Browser {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let Browser { instance_id, browser_name, browser_version, extension_version, extension_protocol_version, .. } = self;
+        let Browser {
+            instance_id, browser_name, browser_version, extension_version, extension_protocol_version, ..
+        } = self;
         let label = if self.label.is_empty() { String::new() } else { format!(" {}", text::quote(&self.label)) };
-        write!(f, "{instance_id}{label} {browser_name} {browser_version}, extension {extension_version}, {}", text::count(self.session_count, "session"))?;
+        write!(
+            f,
+            "{instance_id}{label} {browser_name} {browser_version}, extension {extension_version}, {}",
+            text::count(self.session_count, "session")
+        )?;
         if self.version_skew {
-            write!(f, " (its protocol is {extension_protocol_version}; this bsk is {}, protocol {PROTOCOL})", env!("CARGO_PKG_VERSION"))?;
+            write!(
+                f,
+                " (its protocol is {extension_protocol_version}; this bsk is {}, protocol {PROTOCOL})",
+                env!("CARGO_PKG_VERSION")
+            )?;
         }
         Ok(())
     }
@@ -82,6 +92,9 @@ pub async fn status(client: &mut Client) -> Result<Output> {
         "ws_port": relay.port, "sock_path": client.home.socket()?.to_string_lossy(), "browsers": browsers, "sessions": sessions,
         "version_skew_browsers": browsers.iter().filter(|browser| browser.version_skew).collect::<Vec<_>>(),
     });
-    let daemon = format!("daemon {} (protocol {}), pid {}, port {}, up {}s", relay.version, relay.protocol, relay.pid, relay.port, relay.uptime_secs);
+    let daemon = format!(
+        "daemon {} (protocol {}), pid {}, port {}, up {}s",
+        relay.version, relay.protocol, relay.pid, relay.port, relay.uptime_secs
+    );
     Ok(Output::new(&json, format!("{daemon}\n{}\n{}", listed(&browsers), sessions.text("status"))))
 }

@@ -47,7 +47,10 @@ pub fn read_stdin() -> Result<String> {
     let mut text = String::new();
     match io::stdin().take(MAX_STDIN_BYTES + 1).read_to_string(&mut text) {
         Ok(size) if size as u64 <= MAX_STDIN_BYTES => Ok(text.strip_prefix('\u{feff}').unwrap_or(&text).into()),
-        _ => Err(Error::invalid("standard input is not UTF-8 text of at most 8 MiB", "save it as UTF-8, and give less at a time")),
+        _ => Err(Error::invalid(
+            "standard input is not UTF-8 text of at most 8 MiB",
+            "save it as UTF-8, and give less at a time",
+        )),
     }
 }
 
@@ -59,7 +62,8 @@ fn prepare<C: Command + FromArgMatches>(matches: &ArgMatches, has_timeout: bool)
     }
     let transfer = Transfer::open(params.files())?;
     Ok(Prepared {
-        params: serde_json::value::to_raw_value(&params).map_err(|error| Error::invalid(error.to_string(), "check the arguments"))?,
+        params: serde_json::value::to_raw_value(&params)
+            .map_err(|error| Error::invalid(error.to_string(), "check the arguments"))?,
         address: params.address(),
         transfer,
         deprecated: params.deprecated(),
@@ -69,7 +73,9 @@ fn prepare<C: Command + FromArgMatches>(matches: &ArgMatches, has_timeout: bool)
 }
 
 pub fn unreadable(error: serde_json::Error) -> Error {
-    Code::ProtocolError.because("bad_reply", format!("the extension's reply cannot be read: {error}")).hint("compare the versions in `bsk status`")
+    Code::ProtocolError
+        .because("bad_reply", format!("the extension's reply cannot be read: {error}"))
+        .hint("compare the versions in `bsk status`")
 }
 
 /// The JSON is passed on as it came, so fields of a later extension are kept.
@@ -91,7 +97,9 @@ fn schema_of<C: Command<Output: JsonSchema> + JsonSchema>() -> Value {
 pub fn schema(path: &str) -> Result<Output> {
     let schema = match ROWS.iter().find(|row| row.spec.path == path) {
         Some(row) => (row.schema)(),
-        None if path.is_empty() => json!({ "protocol_version": bsk_wire::PROTOCOL, "commands": ROWS.iter().map(|row| (row.schema)()).collect::<Vec<_>>() }),
+        None if path.is_empty() => {
+            json!({ "protocol_version": bsk_wire::PROTOCOL, "commands": ROWS.iter().map(|row| (row.schema)()).collect::<Vec<_>>() })
+        }
         None => return Err(Error::invalid(format!("{path:?} is not a browser command"), "see `bsk --help`")),
     };
     Ok(Output::new(&schema, format!("{schema:#}")))

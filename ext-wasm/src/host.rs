@@ -57,7 +57,9 @@ impl Drop for Timer {
 /// The value at a dotted path from the global object, and the object that holds it.
 fn lookup(path: &str) -> Result<(JsValue, JsValue), JsValue> {
     let start = (JsValue::UNDEFINED, js_sys::global().into());
-    path.split('.').try_fold(start, |(_, holder): (JsValue, JsValue), key| Reflect::get(&holder, &key.into()).map(|value| (holder, value)))
+    path.split('.').try_fold(start, |(_, holder): (JsValue, JsValue), key| {
+        Reflect::get(&holder, &key.into()).map(|value| (holder, value))
+    })
 }
 
 fn invoke(api: &str, arguments: &str) -> Result<JsValue, JsValue> {
@@ -85,7 +87,8 @@ impl ChromeHost {
 impl Host for ChromeHost {
     fn about(&self) -> About {
         let text = |path| lookup(path).ok().and_then(|(_, value)| value.as_string()).unwrap_or_default();
-        let version = invoke("runtime.getManifest", "[]").and_then(|manifest| Reflect::get(&manifest, &"version_name".into()));
+        let version =
+            invoke("runtime.getManifest", "[]").and_then(|manifest| Reflect::get(&manifest, &"version_name".into()));
         let extension_version = version.ok().and_then(|version| version.as_string()).unwrap_or_default();
         About { origin: text("location.origin"), extension_version, user_agent: text("navigator.userAgent") }
     }
@@ -129,7 +132,9 @@ impl Host for ChromeHost {
         init.set_method(method);
         init.set_cache(RequestCache::NoStore);
         let response = JsFuture::from(fetch_with(url, &init));
-        Box::pin(async { JsFuture::from(response.await.ok()?.unchecked_into::<Response>().text().ok()?).await.ok()?.as_string() })
+        Box::pin(async {
+            JsFuture::from(response.await.ok()?.unchecked_into::<Response>().text().ok()?).await.ok()?.as_string()
+        })
     }
 
     fn open_socket(&self, url: &str) {
@@ -150,7 +155,9 @@ impl Host for ChromeHost {
         socket.set_onmessage(handler);
         socket.set_onclose(handler);
         // Plain JavaScript, since it must work when this instance no longer does.
-        let close = Reflect::get(&socket, &"close".into()).ok().map(|close| close.unchecked_into::<Function>().bind1(&socket, &JsValue::from(1000)));
+        let close = Reflect::get(&socket, &"close".into())
+            .ok()
+            .map(|close| close.unchecked_into::<Function>().bind1(&socket, &JsValue::from(1000)));
         self.life.set_onabort(close.as_ref().map(JsCast::unchecked_ref));
         self.socket.replace(Some(Socket { socket, _on_event: on_event }));
     }

@@ -113,7 +113,8 @@ async fn admit(hub: &Hub, mut stream: TcpStream) -> Result<Option<(Socket, PeerS
     }
 
     let session_idle_ms = hub.config.session_idle.as_millis() as u64;
-    send(&mut socket, Header::Welcome { relay_version: env!("CARGO_PKG_VERSION").into(), session_idle_ms }.into()).await?;
+    send(&mut socket, Header::Welcome { relay_version: env!("CARGO_PKG_VERSION").into(), session_idle_ms }.into())
+        .await?;
     let Header::Announce(peer) = receive(&mut socket).await?.header else {
         return Err("it did not announce itself".into());
     };
@@ -135,7 +136,10 @@ impl Callback for PinnedOrigin {
     }
 }
 
-async fn send(sink: &mut (impl Sink<Message, Error = tungstenite::Error> + Unpin), frame: Frame) -> Result<(), Failure> {
+async fn send(
+    sink: &mut (impl Sink<Message, Error = tungstenite::Error> + Unpin),
+    frame: Frame,
+) -> Result<(), Failure> {
     Ok(sink.send(Message::binary(frame.encode()?)).await?)
 }
 

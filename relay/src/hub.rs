@@ -67,7 +67,13 @@ impl Hub {
             last_active: started,
             stopping: false,
         };
-        Hub { config, strangers: Semaphore::new(MAX_STRANGERS), started, state: Mutex::new(state), changed: Notify::new() }
+        Hub {
+            config,
+            strangers: Semaphore::new(MAX_STRANGERS),
+            started,
+            state: Mutex::new(state),
+            changed: Notify::new(),
+        }
     }
 
     fn state(&self) -> MutexGuard<'_, State> {

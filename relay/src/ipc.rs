@@ -68,7 +68,9 @@ impl Listener {
         }
         #[cfg(windows)]
         {
-            use interprocess::os::windows::{local_socket::ListenerOptionsExt, security_descriptor::SecurityDescriptor};
+            use interprocess::os::windows::{
+                local_socket::ListenerOptionsExt, security_descriptor::SecurityDescriptor,
+            };
             let owner_only = SecurityDescriptor::deserialize(widestring::u16cstr!("D:P(A;;GA;;;OW)"))?;
             options.security_descriptor(owner_only).create_tokio().map(Listener)
         }

@@ -52,7 +52,8 @@ impl Recent {
 
     /// The ids of recent browsers that answered for `address`, or of all recent ones.
     pub fn holders<'a>(&'a self, address: Option<&'a str>) -> impl Iterator<Item = &'a str> {
-        let holds = move |seen: &Sighting| address.is_none_or(|address| seen.addresses.iter().any(|own| own == address));
+        let holds =
+            move |seen: &Sighting| address.is_none_or(|address| seen.addresses.iter().any(|own| own == address));
         self.file.peers.iter().filter(move |(_, seen)| is_fresh(seen) && holds(seen)).map(|(id, _)| id.as_str())
     }
 

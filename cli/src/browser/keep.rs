@@ -17,7 +17,13 @@ use crate::{
     output::Output,
 };
 
-const QUIET: [&str; 5] = ["--no-first-run", "--no-default-browser-check", "--disable-background-networking", "--disable-component-update", "--disable-sync"];
+const QUIET: [&str; 5] = [
+    "--no-first-run",
+    "--no-default-browser-check",
+    "--disable-background-networking",
+    "--disable-component-update",
+    "--disable-sync",
+];
 const GRACE: Duration = Duration::from_secs(10);
 
 fn command(program: &Path, profile: &Profile, extension: &Path, options: &Options) -> Result<Command> {
@@ -35,7 +41,8 @@ fn command(program: &Path, profile: &Profile, extension: &Path, options: &Option
         command.arg("--no-sandbox");
     }
     // Of several such flags, the browser would heed only the last.
-    let (loads, others): (Vec<_>, Vec<_>) = options.arguments.iter().partition(|word| word.starts_with("--load-extension="));
+    let (loads, others): (Vec<_>, Vec<_>) =
+        options.arguments.iter().partition(|word| word.starts_with("--load-extension="));
     let more: String = loads.iter().map(|word| word.replacen("--load-extension=", ",", 1)).collect();
     command.arg(format!("--load-extension={}{more}", extension.display())).args(&others);
     if others.iter().all(|word| word.starts_with('-')) {
@@ -46,7 +53,11 @@ fn command(program: &Path, profile: &Profile, extension: &Path, options: &Option
 
 /// Google's own builds ignore `--load-extension`. Gives the pipes, which must stay open.
 #[cfg(unix)]
-async fn load_through_pipe(command: &mut Command, program: &Path, extension: &Path) -> std::io::Result<Option<impl Sized + use<>>> {
+async fn load_through_pipe(
+    command: &mut Command,
+    program: &Path,
+    extension: &Path,
+) -> std::io::Result<Option<impl Sized + use<>>> {
     use std::io::Write;
 
     use command_fds::{CommandFdExt, FdMapping};
@@ -55,9 +66,19 @@ async fn load_through_pipe(command: &mut Command, program: &Path, extension: &Pa
         return Ok(None);
     }
     let ((commands, mut to_browser), (from_browser, answers)) = (std::io::pipe()?, std::io::pipe()?);
-    let mappings = vec![FdMapping { parent_fd: commands.into(), child_fd: 3 }, FdMapping { parent_fd: answers.into(), child_fd: 4 }];
-    command.args(["--remote-debugging-pipe", "--enable-unsafe-extension-debugging"]).fd_mappings(mappings).map_err(std::io::Error::other)?;
-    write!(to_browser, "{}\0", serde_json::json!({ "id": 1, "method": "Extensions.loadUnpacked", "params": { "path": extension.to_string_lossy() } }))?;
+    let mappings = vec![
+        FdMapping { parent_fd: commands.into(), child_fd: 3 },
+        FdMapping { parent_fd: answers.into(), child_fd: 4 },
+    ];
+    command
+        .args(["--remote-debugging-pipe", "--enable-unsafe-extension-debugging"])
+        .fd_mappings(mappings)
+        .map_err(std::io::Error::other)?;
+    write!(
+        to_browser,
+        "{}\0",
+        serde_json::json!({ "id": 1, "method": "Extensions.loadUnpacked", "params": { "path": extension.to_string_lossy() } })
+    )?;
     Ok(Some((to_browser, from_browser)))
 }
 
@@ -77,12 +98,18 @@ async fn end(browser: &mut Child) {
 }
 
 pub async fn keep(home: &Home, profile: &Profile, options: &Options) -> Result<Output> {
-    let busy = || Error::invalid(format!("the profile {} is being launched already", profile.name), "wait for that, or use another --profile");
+    let busy = || {
+        Error::invalid(
+            format!("the profile {} is being launched already", profile.name),
+            "wait for that, or use another --profile",
+        )
+    };
     let _lock = try_lock(&profile.folder.join("keeper.lock"))?.ok_or_else(busy)?;
     let (program, extension, socket) = (find::browser()?, extension::unpack(home)?, profile.socket()?);
     let mut command = command(&program, profile, &extension, options)?;
     #[cfg(unix)]
-    let _pipes = load_through_pipe(&mut command, &program, &extension).await.map_err(failed("start", program.display()))?;
+    let _pipes =
+        load_through_pipe(&mut command, &program, &extension).await.map_err(failed("start", program.display()))?;
     let listener = Listener::bind(&socket).map_err(failed("listen on", socket.display()))?;
     let mut browser = command.spawn().map_err(failed("start", program.display()))?;
     detach::report_ready();

@@ -65,7 +65,8 @@ struct Profile {
 }
 
 fn profile_name(text: &str) -> Result<String, &'static str> {
-    let is_plain = (1..=40).contains(&text.len()) && text.chars().all(|c| c.is_ascii_alphanumeric() || matches!(c, '-' | '_'));
+    let is_plain =
+        (1..=40).contains(&text.len()) && text.chars().all(|c| c.is_ascii_alphanumeric() || matches!(c, '-' | '_'));
     is_plain.then(|| text.into()).ok_or("a profile's name has up to 40 letters, digits, - and _")
 }
 
@@ -83,14 +84,17 @@ impl Profile {
     }
 
     fn browser_id(&self) -> Option<String> {
-        serde_json::from_slice::<Record>(&fs::read(self.folder.join("browser.json")).ok()?).ok().map(|record| record.browser_id)
+        serde_json::from_slice::<Record>(&fs::read(self.folder.join("browser.json")).ok()?)
+            .ok()
+            .map(|record| record.browser_id)
     }
 
     /// Says whether it was running.
     async fn close(&self, home: &Home) -> Result<bool> {
         let Some(mut keeper) = self.keeper().await? else { return Ok(false) };
         let _ = keeper.send(Header::Shutdown).await;
-        let stuck = |_| Code::Timeout.because("no_reply", "the browser does not close").hint("close its windows by hand");
+        let stuck =
+            |_| Code::Timeout.because("no_reply", "the browser does not close").hint("close its windows by hand");
         timeout(CLOSE_WAIT, keeper.receive()).await.map(drop).map_err(stuck)?;
         if let (Some(mut relay), Some(peer)) = (daemon::try_connect(home).await?, self.browser_id()) {
             let _ = relay.send(Header::Forget { peer }).await;
@@ -102,9 +106,15 @@ impl Profile {
     fn failure(&self, what: &str) -> Error {
         let path = self.folder.join("browser.log");
         let log = fs::read(&path).map(|bytes| String::from_utf8_lossy(&bytes).into_owned()).unwrap_or_default();
-        let last: Vec<_> = log.lines().rev().filter(|line| !line.contains("dbus") && !line.trim().is_empty()).take(3).collect();
-        let message = last.iter().rev().fold(format!("the browser {what}"), |all, line| format!("{all}\n  {}", bsk_api::text::clip(line, 200)));
-        Code::NoBrowserConnected.because("launch_failed", message).hint(format!("without a display, pass --headless; its log is {}", path.display()))
+        let last: Vec<_> =
+            log.lines().rev().filter(|line| !line.contains("dbus") && !line.trim().is_empty()).take(3).collect();
+        let message = last
+            .iter()
+            .rev()
+            .fold(format!("the browser {what}"), |all, line| format!("{all}\n  {}", bsk_api::text::clip(line, 200)));
+        Code::NoBrowserConnected
+            .because("launch_failed", message)
+            .hint(format!("without a display, pass --headless; its log is {}", path.display()))
     }
 }
 
@@ -113,22 +123,37 @@ pub async fn run(home: Home, command: Command) -> Result<Output> {
         Command::Launch(options) => launch(home, options).await,
         Command::Keep(options) => keep::keep(&home, &Profile::open(&home, &options.profile)?, &options).await,
         Command::Close { profile } => {
-            let all = fs::read_dir(home.data()?.join("profiles")).into_iter().flatten().flatten().map(|entry| entry.file_name().to_string_lossy().into());
+            let all = fs::read_dir(home.data()?.join("profiles"))
+                .into_iter()
+                .flatten()
+                .flatten()
+                .map(|entry| entry.file_name().to_string_lossy().into());
             let mut closed = Vec::new();
             for name in profile.map_or_else(|| all.collect(), |name| vec![name]) {
                 if Profile::open(&home, &name)?.close(&home).await? {
                     closed.push(name);
                 }
             }
-            let text = if closed.is_empty() { "no launched browser was running".into() } else { format!("closed {}", closed.join(", ")) };
+            let text = if closed.is_empty() {
+                "no launched browser was running".into()
+            } else {
+                format!("closed {}", closed.join(", "))
+            };
             Ok(Output::new(&json!({ "closed": closed }), text))
         }
     }
 }
 
 async fn launch(home: Home, options: Options) -> Result<Output> {
-    if options.arguments.iter().any(|word| word.trim().trim_start_matches(['-', '/']).to_lowercase().starts_with("user-data-dir")) {
-        return Err(Error::invalid("--user-data-dir is refused: a launched browser never uses the person's profile", "use --profile NAME"));
+    if options
+        .arguments
+        .iter()
+        .any(|word| word.trim().trim_start_matches(['-', '/']).to_lowercase().starts_with("user-data-dir"))
+    {
+        return Err(Error::invalid(
+            "--user-data-dir is refused: a launched browser never uses the person's profile",
+            "use --profile NAME",
+        ));
     }
     find::browser()?;
     let (profile, mut client) = (Profile::open(&home, &options.profile)?, Client::new(home.clone()));
@@ -138,7 +163,8 @@ async fn launch(home: Home, options: Options) -> Result<Output> {
     let others = client.status(if known.is_some() { 0 } else { 1500 }).await?.peers;
     if !was_running {
         extension::unpack(&home)?;
-        let flags = ["browser", "keep", "--profile", &profile.name].into_iter().chain(options.headless.then_some("--headless"));
+        let flags =
+            ["browser", "keep", "--profile", &profile.name].into_iter().chain(options.headless.then_some("--headless"));
         detach::spawn(&home, flags.chain(["--"]).chain(options.arguments.iter().map(String::as_str)))?;
     }
 
@@ -149,7 +175,10 @@ async fn launch(home: Home, options: Options) -> Result<Output> {
             let is_new = |id: &String| others.iter().all(|other| other.peer.id != *id);
             let ids = || peers.iter().map(|status| &status.peer.id);
             let is_late = deadline - Instant::now() < CONNECT_WAIT - Duration::from_secs(5);
-            if let Some(id) = ids().find(|id| Some(*id) == known.as_ref()).or(ids().find(|id| is_new(id) && (known.is_none() || is_late))) {
+            if let Some(id) = ids()
+                .find(|id| Some(*id) == known.as_ref())
+                .or(ids().find(|id| is_new(id) && (known.is_none() || is_late)))
+            {
                 return Ok(id.clone());
             }
             if profile.keeper().await?.is_none() {
@@ -166,8 +195,18 @@ async fn launch(home: Home, options: Options) -> Result<Output> {
         profile.close(&home).await?;
     }
     let browser_id = connected?;
-    write_atomically(&profile.folder.join("browser.json"), json!(Record { version: 1, browser_id: browser_id.clone() }).to_string().as_bytes())?;
-    let text = format!("browser {browser_id} {} (profile {})", if was_running { "was already running" } else { "is connected" }, profile.name);
+    write_atomically(
+        &profile.folder.join("browser.json"),
+        json!(Record { version: 1, browser_id: browser_id.clone() }).to_string().as_bytes(),
+    )?;
+    let text = format!(
+        "browser {browser_id} {} (profile {})",
+        if was_running { "was already running" } else { "is connected" },
+        profile.name
+    );
     let user_data_dir = profile.folder.join("data");
-    Ok(Output::new(&json!({ "instance_id": browser_id, "profile": profile.name, "user_data_dir": user_data_dir.to_string_lossy(), "launched": !was_running }), text))
+    Ok(Output::new(
+        &json!({ "instance_id": browser_id, "profile": profile.name, "user_data_dir": user_data_dir.to_string_lossy(), "launched": !was_running }),
+        text,
+    ))
 }

@@ -213,11 +213,21 @@ pub trait Local {
 pub enum Files<'a> {
     None,
     /// The browser sends a file.
-    Receive { out: Option<&'a Path>, extension: &'static str, overwrite: bool },
+    Receive {
+        out: Option<&'a Path>,
+        extension: &'static str,
+        overwrite: bool,
+    },
     /// The result's text goes to a file, and `field` is left out of its JSON.
-    SaveText { out: &'a Path, field: &'static str },
+    SaveText {
+        out: &'a Path,
+        field: &'static str,
+    },
     /// The caller describes these files in `manifest`, then sends them one after another.
-    Send { paths: &'a [PathBuf], manifest: &'a mut Vec<FileInfo> },
+    Send {
+        paths: &'a [PathBuf],
+        manifest: &'a mut Vec<FileInfo>,
+    },
 }
 
 /// The text form of a result.

@@ -44,7 +44,13 @@ impl Code {
     /// An error of this kind. `reason` is the finer, machine-readable cause.
     pub fn because(self, reason: &str, message: impl Into<String>) -> Error {
         let data = Data { reason: reason.into(), effect_state: EffectState::None, more: Map::new() };
-        Error(Box::new(Body { code: self, message: message.into(), hint: String::new(), exit_code: self.exit_code(), data }))
+        Error(Box::new(Body {
+            code: self,
+            message: message.into(),
+            hint: String::new(),
+            exit_code: self.exit_code(),
+            data,
+        }))
     }
 }
 

@@ -100,7 +100,8 @@ impl<T: Detail> Render for Acted<T> {
         let mut lines: Vec<_> = self.dialogs.iter().map(Dialog::text).collect();
         if let Some(changes) = &self.changes {
             lines.extend(changes.url.iter().map(|url| format!("url: {}", text::word(&text::clip(url, 300)))));
-            lines.extend(changes.new_tabs.iter().map(|tab| format!("new tab {}: {}", tab.tab_id, text::word(&tab.url))));
+            lines
+                .extend(changes.new_tabs.iter().map(|tab| format!("new tab {}: {}", tab.tab_id, text::word(&tab.url))));
             lines.extend(changes.downloads.iter().map(|name| format!("download started: {}", text::quote(name))));
             lines.extend(changes.errors.iter().map(|error| format!("page error: {}", text::quote(error))));
             lines.extend(changes.lines.iter().cloned());

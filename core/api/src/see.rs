@@ -273,7 +273,8 @@ impl Render for Extracted {
                     if self.columns.is_empty() {
                         return format!("[{}]", cells.collect::<Vec<_>>().join(","));
                     }
-                    let pairs = self.columns.iter().zip(cells).map(|(key, cell)| format!("{}:{cell}", text::quote(key)));
+                    let pairs =
+                        self.columns.iter().zip(cells).map(|(key, cell)| format!("{}:{cell}", text::quote(key)));
                     format!("{{{}}}", pairs.collect::<Vec<_>>().join(","))
                 };
                 format!("[{}]", self.rows.iter().map(line).collect::<Vec<_>>().join(",\n"))
@@ -289,7 +290,8 @@ impl Render for Extracted {
 /// A spreadsheet would run a cell that starts like a formula, so it gets an apostrophe. Plain numbers do not.
 fn csv_cell(cell: &str) -> String {
     let is_number = |rest: &str| rest.chars().all(|c| c.is_ascii_digit() || matches!(c, '.' | ',' | '%'));
-    let formula = cell.starts_with(['=', '@', '\t', '\r']) || cell.strip_prefix(['+', '-']).is_some_and(|rest| !is_number(rest));
+    let formula =
+        cell.starts_with(['=', '@', '\t', '\r']) || cell.strip_prefix(['+', '-']).is_some_and(|rest| !is_number(rest));
     let cell = if formula { format!("'{cell}") } else { cell.into() };
     if cell.is_empty() || cell.contains([',', ';', '"', '\n', '\r', '\t']) {
         format!("\"{}\"", cell.replace('"', "\"\""))
@@ -332,7 +334,8 @@ impl Render for ConsolePage {
 impl Render for NetworkPage {
     fn text(&self, _: &str) -> String {
         self.list(|entry| {
-            let outcome = entry.error_text.clone().or(entry.status.map(|status| status.to_string())).unwrap_or_default();
+            let outcome =
+                entry.error_text.clone().or(entry.status.map(|status| status.to_string())).unwrap_or_default();
             let kind = entry.resource_type.as_deref().unwrap_or("other").to_lowercase();
             let (method, url) = (text::word(&entry.method), text::word(&entry.url));
             format!("#{} {} {method} {url} {kind}", entry.sequence, text::word(&outcome))

@@ -170,7 +170,8 @@ mod tests {
 
     #[test]
     fn durations() {
-        let good = [("500ms", 500), ("30s", 30_000), ("250", 250), ("1.5s", 1500), ("1h", 3_600_000), ("2m30s", 150_000)];
+        let good =
+            [("500ms", 500), ("30s", 30_000), ("250", 250), ("1.5s", 1500), ("1h", 3_600_000), ("2m30s", 150_000)];
         for (text, ms) in good {
             assert_eq!(text.parse(), Ok(Millis(ms)), "{text}");
             assert_eq!(Millis(ms).to_string().parse(), Ok(Millis(ms)));

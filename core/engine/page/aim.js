@@ -22,7 +22,11 @@ const SPOTS = [0.5, 0.2, 0.8, 0.05, 0.95];
 /** @param {Element[]} all */
 function matches(all) {
   const visible = all.filter(isVisible);
-  return { total: all.length, visible: visible.length, handles: (visible.length ? visible : all).slice(0, MAX_MATCHES).map(hold) };
+  return {
+    total: all.length,
+    visible: visible.length,
+    handles: (visible.length ? visible : all).slice(0, MAX_MATCHES).map(hold),
+  };
 }
 
 /** @param {number} ref */
@@ -66,9 +70,15 @@ function reaches(target, hit) {
 function isDressing(field, hit) {
   const widget = [...lineage(field)].slice(1, 4).find((each) => holds(each, hit));
   if (!widget || !hit || widget === document.body || widget === document.documentElement) return false;
-  const layer = closest(hit, (each) => each === widget || each.matches('dialog,[role=dialog]') || getComputedStyle(each).position === 'fixed');
+  const layer = closest(
+    hit,
+    (each) => each === widget || each.matches('dialog,[role=dialog]') || getComputedStyle(each).position === 'fixed',
+  );
   const [own, over] = [field.getBoundingClientRect(), hit.getBoundingClientRect()];
-  return layer === widget && (hit === widget || own.width < 10 || over.height < 2 * own.height || field.matches('[aria-roledescription]'));
+  return (
+    layer === widget &&
+    (hit === widget || own.width < 10 || over.height < 2 * own.height || field.matches('[aria-roledescription]'))
+  );
 }
 
 /**
@@ -85,7 +95,8 @@ function* spotsOf(element, { at }) {
     const [left, right] = [Math.max(box.left, 0), Math.min(box.right, innerWidth)];
     const [top, bottom] = [Math.max(box.top, 0), Math.min(box.bottom, innerHeight)];
     if (right <= left || bottom <= top) continue;
-    for (const down of SPOTS) for (const across of SPOTS) yield [left + (right - left) * across, top + (bottom - top) * down];
+    for (const down of SPOTS)
+      for (const across of SPOTS) yield [left + (right - left) * across, top + (bottom - top) * down];
   }
 }
 
@@ -102,7 +113,11 @@ function search(target, shown, wish) {
   for (const spot of spotsOf(shown, wish)) {
     const hit = elementAt(...spot);
     if (!hit) continue;
-    if (wish.purpose === 'drop' ? isScrolledInto(shown, spot) : reaches(target, hit) || (wish.purpose === 'keys' && isDressing(target, hit))) {
+    if (
+      wish.purpose === 'drop'
+        ? isScrolledInto(shown, spot)
+        : reaches(target, hit) || (wish.purpose === 'keys' && isDressing(target, hit))
+    ) {
       const inner = closest(hit, (each) => each === target || each.matches(CONTROLS));
       if (wish.at || inner === target || !inner || !holds(target, inner)) return { spot };
       found.spot ??= spot;
@@ -116,7 +131,8 @@ function search(target, shown, wish) {
  * @param {Element} element
  * @param {[number, number]} spot
  */
-const isScrolledInto = (element, spot) => /** @type {Document} */ (element.getRootNode()).elementsFromPoint(...spot).some((each) => holds(element, each));
+const isScrolledInto = (element, spot) =>
+  /** @type {Document} */ (element.getRootNode()).elementsFromPoint(...spot).some((each) => holds(element, each));
 
 /**
  * Scrolls until the target can be reached. If it never can, every scroller is put back.
@@ -134,7 +150,8 @@ function scrollAndSearch(target, shown, wish) {
     if (after.spot) return after;
     found = found.cover ? found : after;
   }
-  for (const { each, left, top } of places) if (each.scrollLeft !== left || each.scrollTop !== top) each.scrollTo({ left, top, behavior: 'instant' });
+  for (const { each, left, top } of places)
+    if (each.scrollLeft !== left || each.scrollTop !== top) each.scrollTo({ left, top, behavior: 'instant' });
   return found;
 }
 
@@ -157,7 +174,10 @@ export async function aim(handle, wish) {
   const root = target.getRootNode();
   if (root instanceof ShadowRoot) watchRoot(root);
   if (!isSame()) return { obstacle: 'detached' };
-  if (!isVisible(target) && !(wish.purpose === 'keys' && target.checkVisibility() && isDrawn(holderOf(holderOf(target) ?? target) ?? target))) {
+  if (
+    !isVisible(target) &&
+    !(wish.purpose === 'keys' && target.checkVisibility() && isDrawn(holderOf(holderOf(target) ?? target) ?? target))
+  ) {
     return { obstacle: 'hidden' };
   }
   if (wish.align) target.scrollIntoView({ block: wish.align, inline: 'center', behavior: 'instant' });
@@ -167,7 +187,9 @@ export async function aim(handle, wish) {
 
   const label = labelsOf(target).find(isDrawn);
   const isReachable = isDrawn(target) && target.getBoundingClientRect().width > 2;
-  const standIn = label ?? (wish.purpose === 'keys' ? closest(target, (each) => each.clientWidth > 10 && each.clientHeight > 10) : null);
+  const standIn =
+    label ??
+    (wish.purpose === 'keys' ? closest(target, (each) => each.clientWidth > 10 && each.clientHeight > 10) : null);
   const [first, second] = isReachable ? [target, label] : [standIn ?? target, null];
   let found = scrollAndSearch(target, first, wish);
   if (!found.spot && second) found = { ...scrollAndSearch(target, second, wish), cover: found.cover };
@@ -184,7 +206,9 @@ export async function aim(handle, wish) {
  * @param {string} frame
  */
 function frameBox(frame) {
-  const owner = [...document.querySelectorAll('iframe,frame,object,embed')].find((each) => frameIds.get(each) === frame);
+  const owner = [...document.querySelectorAll('iframe,frame,object,embed')].find(
+    (each) => frameIds.get(each) === frame,
+  );
   const element = owner ?? everything(document).find((each) => frameIds.get(each) === frame);
   if (!(element instanceof HTMLElement) || !isDrawn(element)) return null;
   const [box, style] = [element.getBoundingClientRect(), getComputedStyle(element)];

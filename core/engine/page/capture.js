@@ -27,7 +27,10 @@ export function viewport() {
  */
 export function hideMark(ms) {
   showMark();
-  veil = document.documentElement?.animate({ visibility: ['hidden', 'hidden'] }, { pseudoElement: '::after', duration: ms });
+  veil = document.documentElement?.animate(
+    { visibility: ['hidden', 'hidden'] },
+    { pseudoElement: '::after', duration: ms },
+  );
   return viewport();
 }
 
@@ -45,7 +48,9 @@ export function highlight(handle, ms) {
   const ring = (offset) => ({ outline: '3px solid #f59e0b', outlineOffset: offset });
   const pulse = matchMedia('(prefers-reduced-motion)').matches ? '3px' : '7px';
   for (const element of [held(handle), ...labelsOf(held(handle)).filter(() => held(handle).clientWidth < 3)]) {
-    highlights.push(element.animate([ring('3px'), ring(pulse)], { duration: 700, direction: 'alternate', iterations: ms / 700 }));
+    highlights.push(
+      element.animate([ring('3px'), ring(pulse)], { duration: 700, direction: 'alternate', iterations: ms / 700 }),
+    );
   }
 }
 
@@ -62,7 +67,11 @@ function mainScroller() {
   /** @param {Element} element */
   const area = (element) => element.clientWidth * Math.min(element.clientHeight, innerHeight);
   const panes = everything(document).filter((each) => {
-    const isLarge = each !== page && each.clientHeight <= innerHeight + 1 && range(each) > 4 && area(each) > (innerWidth * innerHeight) / 5;
+    const isLarge =
+      each !== page &&
+      each.clientHeight <= innerHeight + 1 &&
+      range(each) > 4 &&
+      area(each) > (innerWidth * innerHeight) / 5;
     return isLarge && /auto|scroll/.test(getComputedStyle(each).overflowY);
   });
   const pane = panes.sort((one, other) => area(other) - area(one))[0];
@@ -88,13 +97,18 @@ class LongCapture {
 
   constructor() {
     this.port?.onDisconnect.addListener(() => capture === this && endCapture());
-    this.observer.observe(document, { subtree: true, childList: true, attributeFilter: ['class', 'style', 'src', 'srcset'] });
+    this.observer.observe(document, {
+      subtree: true,
+      childList: true,
+      attributeFilter: ['class', 'style', 'src', 'srcset'],
+    });
     for (const property of ['scroll-snap-type', 'overflow-anchor']) this.restyle(this.scroller, property, 'none');
   }
 
   /** @param {MutationRecord[]} records */
   note(records) {
-    for (const record of records) for (const node of record.type === 'attributes' ? [record.target] : record.addedNodes) this.changed.add(node);
+    for (const record of records)
+      for (const node of record.type === 'attributes' ? [record.target] : record.addedNodes) this.changed.add(node);
   }
 
   /**
@@ -105,9 +119,14 @@ class LongCapture {
   restyle(element, property, value) {
     if (!(element instanceof HTMLElement)) return;
     const { style } = element;
-    const saved = this.restyled.get(element) ?? { attribute: element.getAttribute('style'), written: style.cssText, values: new Map() };
+    const saved = this.restyled.get(element) ?? {
+      attribute: element.getAttribute('style'),
+      written: style.cssText,
+      values: new Map(),
+    };
     const isOurs = saved.written === style.cssText;
-    if (!saved.values.has(property)) saved.values.set(property, [style.getPropertyValue(property), style.getPropertyPriority(property)]);
+    if (!saved.values.has(property))
+      saved.values.set(property, [style.getPropertyValue(property), style.getPropertyPriority(property)]);
     this.note(this.observer.takeRecords());
     const [text, priority] = value === null ? (saved.values.get(property) ?? []) : [value, 'important'];
     style.setProperty(property, text ?? '', priority);
@@ -124,7 +143,8 @@ class LongCapture {
       const { position, zIndex } = getComputedStyle(element);
       if (!(element instanceof HTMLElement)) continue;
       // What floats over a pane from outside it stays put just as a fixed element does.
-      const floats = position === 'fixed' || (position === 'absolute' && !this.isPage && !holds(this.scroller, element));
+      const floats =
+        position === 'fixed' || (position === 'absolute' && !this.isPage && !holds(this.scroller, element));
       if (position === 'sticky' && (this.isPage || holds(this.scroller, element))) {
         for (const side of ['top', 'bottom']) this.restyle(element, side, 'auto');
       } else if (floats && !this.pinned.has(element) && !holds(element, this.scroller) && !(Number(zIndex) < 0)) {
@@ -140,10 +160,12 @@ class LongCapture {
       if (image.complete) this.images.delete(image);
       else {
         const { top, bottom } = image.getBoundingClientRect();
-        if (top < innerHeight && bottom >= 0 && image.checkVisibility()) loading.push(image.decode().catch(() => this.images.delete(image)));
+        if (top < innerHeight && bottom >= 0 && image.checkVisibility())
+          loading.push(image.decode().catch(() => this.images.delete(image)));
       }
     }
-    if (loading.length) await Promise.race([Promise.all(loading), new Promise((resolve) => setTimeout(resolve, IMAGES_MS))]);
+    if (loading.length)
+      await Promise.race([Promise.all(loading), new Promise((resolve) => setTimeout(resolve, IMAGES_MS))]);
   }
 
   /** Where the scroller shows its content, how far it is scrolled, and how much room fixed footers need. */
@@ -151,8 +173,13 @@ class LongCapture {
     const { scroller, isPage } = this;
     const box = scroller.getBoundingClientRect();
     const [left, top] = isPage ? [0, 0] : [box.left + scroller.clientLeft, box.top + scroller.clientTop];
-    const footers = [...this.pinned].filter(([, side]) => side === 'bottom').map(([element]) => element.getBoundingClientRect());
-    const footer = Math.max(0, ...footers.map((each) => (each.height ? top + scroller.clientHeight - each.top + 8 : 0)));
+    const footers = [...this.pinned]
+      .filter(([, side]) => side === 'bottom')
+      .map(([element]) => element.getBoundingClientRect());
+    const footer = Math.max(
+      0,
+      ...footers.map((each) => (each.height ? top + scroller.clientHeight - each.top + 8 : 0)),
+    );
     const region = [left, top, scroller.clientWidth, scroller.clientHeight];
     return { ...viewport(), isPage, region, footer, offset: scroller.scrollTop, total: scroller.scrollHeight };
   }

@@ -1,11 +1,16 @@
 // The page as it is drawn: through shadow roots, open or closed, and their slots.
 
-const SHADOW_HOSTS = new Set('article aside blockquote body div footer h1 h2 h3 h4 h5 h6 header main nav p section span'.split(' '));
+const SHADOW_HOSTS = new Set(
+  'article aside blockquote body div footer h1 h2 h3 h4 h5 h6 header main nav p section span'.split(' '),
+);
 const closedRootOf = globalThis.chrome?.dom?.openOrClosedShadowRoot;
 // A form's fields shadow its properties by name, so `form.parentNode` may be an input.
-const parentNodeOf = /** @type {() => ParentNode | null} */ (Object.getOwnPropertyDescriptor(Node.prototype, 'parentNode')?.get);
+const parentNodeOf = /** @type {() => ParentNode | null} */ (
+  Object.getOwnPropertyDescriptor(Node.prototype, 'parentNode')?.get
+);
 
-export const CONTROLS = 'a[href],button,input,select,textarea,summary,[role=button],[role=link],[role=checkbox],[role=switch]';
+export const CONTROLS =
+  'a[href],button,input,select,textarea,summary,[role=button],[role=link],[role=checkbox],[role=switch]';
 /** Ends every listener when the probe is disposed of. */
 export const lifetime = new AbortController();
 

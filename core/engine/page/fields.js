@@ -16,8 +16,14 @@ const passwords = new WeakSet();
  * @param {Element} element
  */
 export function cluesOf(element) {
-  if (element.matches('[type=password i]') || getComputedStyle(element).getPropertyValue('-webkit-text-security') !== 'none') passwords.add(element);
-  const names = ['autocomplete', 'name', 'id', 'aria-label', 'placeholder'].map((name) => element.getAttribute(name)?.slice(0, 80) ?? '');
+  if (
+    element.matches('[type=password i]') ||
+    getComputedStyle(element).getPropertyValue('-webkit-text-security') !== 'none'
+  )
+    passwords.add(element);
+  const names = ['autocomplete', 'name', 'id', 'aria-label', 'placeholder'].map(
+    (name) => element.getAttribute(name)?.slice(0, 80) ?? '',
+  );
   return [passwords.has(element) ? 'password' : '', ...names].join(' ');
 }
 
@@ -35,9 +41,14 @@ export function optionsOf(select) {
  * @param {HTMLElement} editor
  */
 export function editorText(editor) {
-  const blocks = [...editor.childNodes].map((node) => (node instanceof HTMLElement && !getComputedStyle(node).display.startsWith('inline') ? node : null));
+  const blocks = [...editor.childNodes].map((node) =>
+    node instanceof HTMLElement && !getComputedStyle(node).display.startsWith('inline') ? node : null,
+  );
   const lines = blocks.every((block) => block !== null) ? blocks.map((block) => block.innerText) : [editor.innerText];
-  return lines.map((line) => line.replace(/\n$/, '')).join('\n').replaceAll('\u00a0', ' ');
+  return lines
+    .map((line) => line.replace(/\n$/, ''))
+    .join('\n')
+    .replaceAll('\u00a0', ' ');
 }
 
 /**
@@ -45,9 +56,14 @@ export function editorText(editor) {
  * @param {Element} element
  */
 function surfaceOf(element) {
-  const isTiny = element instanceof HTMLTextAreaElement && (element.offsetWidth < 10 || (element.parentElement?.offsetHeight ?? 9) < 4);
-  const isHidden = isTiny || ('editContext' in element && element.editContext) || element.matches('textarea[aria-roledescription]');
-  const surface = isHidden ? closest(element, (each) => each !== element && each.clientHeight > 10 && each.clientWidth > 30) : null;
+  const isTiny =
+    element instanceof HTMLTextAreaElement &&
+    (element.offsetWidth < 10 || (element.parentElement?.offsetHeight ?? 9) < 4);
+  const isHidden =
+    isTiny || ('editContext' in element && element.editContext) || element.matches('textarea[aria-roledescription]');
+  const surface = isHidden
+    ? closest(element, (each) => each !== element && each.clientHeight > 10 && each.clientWidth > 30)
+    : null;
   return surface instanceof HTMLElement ? surface : null;
 }
 
@@ -62,7 +78,9 @@ function kindOf(element) {
   if (surfaceOf(element)) return 'surface';
   if (element instanceof HTMLTextAreaElement) return 'lines';
   if (element instanceof HTMLElement && element.isContentEditable) return 'editor';
-  return element.matches('[aria-checked],[aria-pressed],[role=checkbox],[role=switch],[role=radio]') ? 'toggle' : 'other';
+  return element.matches('[aria-checked],[aria-pressed],[role=checkbox],[role=switch],[role=radio]')
+    ? 'toggle'
+    : 'other';
 }
 
 /**
@@ -75,12 +93,16 @@ function fieldFor(element, kinds) {
   const isWanted = (each) => kinds.includes(kindOf(each));
   /** @param {Element | null} each */
   const isEditable = (each) => each instanceof HTMLElement && each.isContentEditable;
-  if (isEditable(element) && kindOf(element) === 'editor') return closest(element, (each) => !isEditable(each.parentElement)) ?? element;
+  if (isEditable(element) && kindOf(element) === 'editor')
+    return closest(element, (each) => !isEditable(each.parentElement)) ?? element;
   if (kindOf(element) !== 'other') return element;
   const control = element.closest('label')?.control;
   if (control && isWanted(control)) return control;
   const inside = everything(element).filter((each) => !isEditable(each.parentElement) && isWanted(each));
-  const usable = inside.length > 1 ? inside.filter((each) => isDrawn(each) && !each.matches('[aria-hidden=true],[tabindex="-1"]')) : inside;
+  const usable =
+    inside.length > 1
+      ? inside.filter((each) => isDrawn(each) && !each.matches('[aria-hidden=true],[tabindex="-1"]'))
+      : inside;
   return usable.length === 1 ? usable[0] : element;
 }
 
@@ -89,9 +111,14 @@ function valueOf(element) {
   const surface = surfaceOf(element);
   if (surface) {
     // Its lines are placed by coordinates, in any order.
-    const lines = [...surface.querySelectorAll('[class*=line]')].filter((line) => /(^| )\w+-line( |$)/.test(line.className) && line.textContent);
+    const lines = [...surface.querySelectorAll('[class*=line]')].filter(
+      (line) => /(^| )\w+-line( |$)/.test(line.className) && line.textContent,
+    );
     lines.sort((one, other) => one.getBoundingClientRect().top - other.getBoundingClientRect().top);
-    return (lines.length ? lines.map((line) => line.textContent).join('\n') : surface.innerText).replaceAll('\u00a0', ' ');
+    return (lines.length ? lines.map((line) => line.textContent).join('\n') : surface.innerText).replaceAll(
+      '\u00a0',
+      ' ',
+    );
   }
   if (element instanceof HTMLInputElement || element instanceof HTMLTextAreaElement) return element.value;
   return element instanceof HTMLElement && element.isContentEditable ? editorText(element) : '';
@@ -114,7 +141,9 @@ export function field(handle, kinds) {
     value: valueOf(element).toWellFormed(),
     clues: `${cluesOf(element)} ${labelsOf(element).map((label) => label.textContent?.slice(0, 80))}`.toWellFormed(),
     disabled: element.matches(':disabled'),
-    readonly: element.matches(':is(input,textarea)[readonly],[aria-readonly=true],[role=textbox][contenteditable=false]'),
+    readonly: element.matches(
+      ':is(input,textarea)[readonly],[aria-readonly=true],[role=textbox][contenteditable=false]',
+    ),
     suggests: element.matches('[type=search],[role=combobox],[role=searchbox],[aria-autocomplete],[autocomplete=off]'),
     checked: input ? (input.indeterminate ? null : input.checked) : state === 'mixed' ? null : state === 'true',
     multiple: element.hasAttribute('multiple'),
@@ -213,8 +242,12 @@ export function clipboardEvent(type, content) {
   const clipboardData = new DataTransfer();
   for (const [format, data] of Object.entries(content)) clipboardData.setData(format, data);
   const selected = element.matches('[type=password i]') ? '' : String(getSelection());
-  const handled = !element.dispatchEvent(new ClipboardEvent(type, { clipboardData, bubbles: true, cancelable: true, composed: true }));
-  const copied = handled ? clipboardData.types.map((format) => [format, clipboardData.getData(format)]) : [['text/plain', selected]];
+  const handled = !element.dispatchEvent(
+    new ClipboardEvent(type, { clipboardData, bubbles: true, cancelable: true, composed: true }),
+  );
+  const copied = handled
+    ? clipboardData.types.map((format) => [format, clipboardData.getData(format)])
+    : [['text/plain', selected]];
   return { handled, content: Object.fromEntries(copied.filter(([, data]) => data)) };
 }
 
@@ -227,7 +260,9 @@ export function markup(handle, limit) {
   const element = handle === null ? document.documentElement : held(handle);
   /** @type {ShadowRoot[]} */
   const shadowRoots = [];
-  const fields = everything(element, (root) => shadowRoots.push(root)).filter((each) => each.matches('input[value]:not([type=hidden i])'));
+  const fields = everything(element, (root) => shadowRoots.push(root)).filter((each) =>
+    each.matches('input[value]:not([type=hidden i])'),
+  );
   let html = element.outerHTML;
   if (shadowRoots.length) {
     const inner = element.innerHTML;

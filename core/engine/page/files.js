@@ -30,7 +30,8 @@ export function addPart(base64) {
 export function giveFiles(handle, manifest, drop) {
   const [element, all, dataTransfer] = [held(handle), new Blob(parts), new DataTransfer()];
   let start = 0;
-  for (const { name, mime_type: type, byte_size: size } of manifest) dataTransfer.items.add(new File([all.slice(start, (start += size))], name, { type }));
+  for (const { name, mime_type: type, byte_size: size } of manifest)
+    dataTransfer.items.add(new File([all.slice(start, (start += size))], name, { type }));
   dropParts();
   if (element instanceof HTMLInputElement && element.type === 'file') {
     element.files = dataTransfer.files;
@@ -39,7 +40,14 @@ export function giveFiles(handle, manifest, drop) {
     return taken;
   }
   const { x, y, width, height } = element.getBoundingClientRect();
-  const init = { dataTransfer, clientX: x + width / 2, clientY: y + height / 2, bubbles: true, cancelable: true, composed: true };
+  const init = {
+    dataTransfer,
+    clientX: x + width / 2,
+    clientY: y + height / 2,
+    bubbles: true,
+    cancelable: true,
+    composed: true,
+  };
   /** @param {string} type */
   const accepts = (type) => !element.dispatchEvent(new DragEvent(type, init));
   return drop && ['dragenter', 'dragover', 'drop'].map(accepts).slice(1).includes(true);
@@ -52,11 +60,17 @@ export function giveFiles(handle, manifest, drop) {
  */
 export function beginDownload(ms) {
   endDownload();
-  const own = (download = { stop: new AbortController(), caught: Promise.withResolvers(), blob: /** @type {Blob | undefined} */ (undefined) });
+  const own = (download = {
+    stop: new AbortController(),
+    caught: Promise.withResolvers(),
+    blob: /** @type {Blob | undefined} */ (undefined),
+  });
   const signal = AbortSignal.any([own.stop.signal, lifetime.signal, AbortSignal.timeout(ms)]);
   /** @param {Event} event */
   const retarget = (event) => {
-    const link = event.composedPath().find((each) => each instanceof Element && each.matches(event.type === 'submit' ? 'form' : 'a[href]'));
+    const link = event
+      .composedPath()
+      .find((each) => each instanceof Element && each.matches(event.type === 'submit' ? 'form' : 'a[href]'));
     const target = link instanceof Element && link.getAttribute('target');
     if (!(link instanceof Element) || !target || !/^_(blank|new)$/i.test(target)) return;
     link.setAttribute('target', '_self');

@@ -33,7 +33,8 @@
    * @param {boolean} thorough
    */
   function inspect(root, thorough) {
-    const inside = root instanceof ShadowRoot || root.firstElementChild ? root.querySelectorAll(thorough ? '*' : 'iframe') : [];
+    const inside =
+      root instanceof ShadowRoot || root.firstElementChild ? root.querySelectorAll(thorough ? '*' : 'iframe') : [];
     for (const element of root instanceof Element ? [root, ...inside] : inside) {
       lift(element);
       const shadow = shadowOf(element);
@@ -59,9 +60,12 @@
   function check(selectors, texts) {
     /** @type {(Document | ShadowRoot)[]} */
     const roots = [document];
-    for (const root of roots) for (const element of root.querySelectorAll('*')) roots.push(...[shadowOf(element) ?? []].flat());
+    for (const root of roots)
+      for (const element of root.querySelectorAll('*')) roots.push(...[shadowOf(element) ?? []].flat());
     const tops = texts.length ? roots.flatMap((root) => [...root.children]) : [];
-    const shown = tops.map((top) => (top instanceof HTMLElement && top.checkVisibility() ? top.innerText : '')).join(' ');
+    const shown = tops
+      .map((top) => (top instanceof HTMLElement && top.checkVisibility() ? top.innerText : ''))
+      .join(' ');
     const squashed = shown.replace(/\s+/g, ' ');
     /** @param {string} selector */
     const exists = (selector) => {
@@ -80,7 +84,9 @@
     if (message.op === 'unmark') globalThis.bsk?.unmark?.();
     if (message.op === 'release') globalThis.bsk?.dispose?.();
     // What a page lacks while it loads is not missing yet.
-    respond(message.op === 'check' && document.readyState !== 'loading' ? check(message.selectors, message.texts) : null);
+    respond(
+      message.op === 'check' && document.readyState !== 'loading' ? check(message.selectors, message.texts) : null,
+    );
   });
   // A page in the back-forward cache may come back after the tab has been returned.
   addEventListener('pagehide', putBack);

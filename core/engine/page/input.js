@@ -18,8 +18,14 @@ import { beginAction } from './watch.js';
 
 /** A worker that has stopped cannot end its watch, and the person must get their page back. */
 const WATCH_MS = 5000;
-const DECISIVE = { pointer: ['pointerdown'], hover: ['pointermove'], keys: ['keydown', 'beforeinput'], any: ['pointerdown', 'keydown', 'wheel'] };
-const EVENTS = 'pointerdown mousedown pointerup mouseup click auxclick dblclick contextmenu pointermove keydown keypress keyup beforeinput paste drop';
+const DECISIVE = {
+  pointer: ['pointerdown'],
+  hover: ['pointermove'],
+  keys: ['keydown', 'beforeinput'],
+  any: ['pointerdown', 'keydown', 'wheel'],
+};
+const EVENTS =
+  'pointerdown mousedown pointerup mouseup click auxclick dblclick contextmenu pointermove keydown keypress keyup beforeinput paste drop';
 
 /** @type {Watch | null} */
 let watch = null;
@@ -38,14 +44,17 @@ function onInput(event) {
   const { target, kind } = watch;
   if (DECISIVE[kind].includes(event.type)) {
     const [x, y] = event instanceof MouseEvent ? [event.clientX, event.clientY] : [0, 0];
-    const isHit = kind === 'any' || (target !== null && (kind === 'keys' ? holds(target, focusedElement()) : watch.isHit(x, y)));
+    const isHit =
+      kind === 'any' || (target !== null && (kind === 'keys' ? holds(target, focusedElement()) : watch.isHit(x, y)));
     if (watch.verdict === 'none') watch.verdict = isHit ? 'hit' : 'miss';
     // The first click of a double click may have put something else under the pointer.
     else if (kind === 'pointer' && watch.verdict === 'hit' && !isHit && target?.isConnected) watch.verdict = 'partial';
-    if (target && kind === 'pointer') watch.press ??= { x, y, box: target.getBoundingClientRect(), looks: looksOf(elementAt(x, y)) };
+    if (target && kind === 'pointer')
+      watch.press ??= { x, y, box: target.getBoundingClientRect(), looks: looksOf(elementAt(x, y)) };
     watch.landing.resolve(watch.verdict);
   }
-  if (event instanceof MouseEvent && /click|contextmenu/.test(event.type)) watch.clicked ||= watch.isHit(event.clientX, event.clientY);
+  if (event instanceof MouseEvent && /click|contextmenu/.test(event.type))
+    watch.clicked ||= watch.isHit(event.clientX, event.clientY);
   if (event.type === 'drop') watch.dropped = true;
   // A middle click pastes the person's selection on Linux.
   if (watch.verdict === 'miss' || watch.verdict === 'partial' || event.type === 'paste') {
@@ -94,7 +103,11 @@ export async function disarm() {
   const ended = watch;
   watch = null;
   ended?.landing.resolve('none');
-  const outcome = { verdict: ended?.verdict ?? 'none', dropped: ended?.dropped ?? false, lost: ended !== null && wasClickLost(ended) };
+  const outcome = {
+    verdict: ended?.verdict ?? 'none',
+    dropped: ended?.dropped ?? false,
+    lost: ended !== null && wasClickLost(ended),
+  };
   await nextTurn();
   return outcome;
 }

@@ -1,8 +1,19 @@
-// The probe's entry: the functions that the engine calls. `probe.rs` joins these modules into one script, so each
-// import stays on one line and no two modules share a top-level name.
+// The probe's entry: the functions that the engine calls. `probe.rs` joins these modules into one script, so no
+// two modules share a top-level name.
 
 import { aim, aimThrough, boxThrough, findCss, findRef, focusedFrame, reveal } from './aim.js';
-import { beginCapture, dressTile, endCapture, grown, hideMark, highlight, scrollCapture, showMark, unmark, viewport } from './capture.js';
+import {
+  beginCapture,
+  dressTile,
+  endCapture,
+  grown,
+  hideMark,
+  highlight,
+  scrollCapture,
+  showMark,
+  unmark,
+  viewport,
+} from './capture.js';
 import { lifetime, nextFrame, nextTurn } from './dom.js';
 import { blur, choose, clipboardEvent, field, focus, markup, readBack, setValue, tryValue } from './fields.js';
 import { addPart, beginDownload, caughtDownload, dropParts, endDownload, giveFiles, readDownload } from './files.js';
@@ -31,10 +42,36 @@ export function install(session) {
   if (typeof globalThis.bsk?.dispose === 'function') globalThis.bsk.dispose();
   watchRoot(document);
   listen();
-  const seeing = { walk, bind, hold, holdWalked, ownsFrame, listens, findCss, findRef, markup, changed, quiet, scrolling, nextFrame, nextTurn };
+  const seeing = {
+    walk,
+    bind,
+    hold,
+    holdWalked,
+    ownsFrame,
+    listens,
+    findCss,
+    findRef,
+    markup,
+    changed,
+    quiet,
+    scrolling,
+    nextFrame,
+    nextTurn,
+  };
   const pointing = { aim, aimThrough, armAny, landed, disarm, touchedSince, reveal, boxThrough, beginAction };
   const typing = { field, readBack, focus, blur, focusedFrame, tryValue, setValue, choose, clipboardEvent };
   const files = { addPart, dropParts, giveFiles, beginDownload, caughtDownload, readDownload, endDownload };
-  const pictures = { viewport, hideMark, showMark, highlight, unmark, beginCapture, scrollCapture, dressTile, grown, endCapture };
+  const pictures = {
+    viewport,
+    hideMark,
+    showMark,
+    highlight,
+    unmark,
+    beginCapture,
+    scrollCapture,
+    dressTile,
+    grown,
+    endCapture,
+  };
   globalThis.bsk = { session, dispose, ...seeing, ...pointing, ...typing, ...files, ...pictures };
 }

@@ -50,7 +50,8 @@ function pieces(row, limit, skip = 'textarea,select,script,style,[contenteditabl
  */
 function hasTwin(element) {
   const twin = element.nextElementSibling ?? element.previousElementSibling;
-  if (!twin || twin.localName !== element.localName || twin.childElementCount !== element.childElementCount) return false;
+  if (!twin || twin.localName !== element.localName || twin.childElementCount !== element.childElementCount)
+    return false;
   if (element.childElementCount > 30 || !element.parentElement?.children[2]) return false;
   /** @param {Element} each */
   const build = (each) => [each, ...each.children].map((part) => `${part.localName}.${part.classList[0]}`).join();
@@ -75,8 +76,10 @@ function rowOf(element) {
  */
 function keyLength(row) {
   const sample = [];
-  for (let each = /** @type {Element | null} */ (row); each && sample.length < 10; each = each.nextElementSibling) sample.push(each);
-  for (let each = row.previousElementSibling; each && sample.length < 10; each = each.previousElementSibling) sample.push(each);
+  for (let each = /** @type {Element | null} */ (row); each && sample.length < 10; each = each.nextElementSibling)
+    sample.push(each);
+  for (let each = row.previousElementSibling; each && sample.length < 10; each = each.previousElementSibling)
+    sample.push(each);
   const rows = sample.map((each) => pieces(each, MAX_PIECES));
   const columns = rows[0].map((_, column) => rows.map((each) => each[column]).filter((text) => text !== undefined));
   const unique = columns.flatMap((texts, column) => (new Set(texts).size === texts.length ? [column] : []));
@@ -88,7 +91,8 @@ function keyLength(row) {
  * @param {Element} row
  * @param {number} length
  */
-const keyOf = (row, length) => [...RECORD_ATTRIBUTES.map((name) => row.getAttribute(name)), ...pieces(row, length)].join('\n');
+const keyOf = (row, length) =>
+  [...RECORD_ATTRIBUTES.map((name) => row.getAttribute(name)), ...pieces(row, length)].join('\n');
 
 /** @param {[Element, number][]} pairs */
 export function bindRefs(pairs) {

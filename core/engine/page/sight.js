@@ -27,7 +27,9 @@ export function isDrawn(element) {
 
 /** @param {Element} element */
 export function labelsOf(element) {
-  return 'labels' in element && element.labels instanceof NodeList ? /** @type {HTMLLabelElement[]} */ ([...element.labels]) : [];
+  return 'labels' in element && element.labels instanceof NodeList
+    ? /** @type {HTMLLabelElement[]} */ ([...element.labels])
+    : [];
 }
 
 /**
@@ -35,7 +37,10 @@ export function labelsOf(element) {
  * @param {Element} element
  */
 export function isVisible(element) {
-  return isDrawn(element) || (element.matches('input:is([type=checkbox],[type=radio],[type=file])') && labelsOf(element).some(isDrawn));
+  return (
+    isDrawn(element) ||
+    (element.matches('input:is([type=checkbox],[type=radio],[type=file])') && labelsOf(element).some(isDrawn))
+  );
 }
 
 /** @param {Element} element */
@@ -50,7 +55,12 @@ export function findModal() {
   const DECLARED = 'dialog:modal,[aria-modal=true]';
   const declared = [...document.querySelectorAll(DECLARED)].filter((each) => {
     const box = each.getBoundingClientRect();
-    return each.checkVisibility({ opacityProperty: true, visibilityProperty: true }) && box.right > 0 && box.left < innerWidth && box.top < innerHeight;
+    return (
+      each.checkVisibility({ opacityProperty: true, visibilityProperty: true }) &&
+      box.right > 0 &&
+      box.left < innerWidth &&
+      box.top < innerHeight
+    );
   });
   const modal = closest(middle, (each) => each.matches(DECLARED)) ?? declared.at(-1);
   if (modal) return modal;
@@ -60,7 +70,10 @@ export function findModal() {
   const corner = elementAt(2, innerHeight / 2);
   const backdrop = document.elementsFromPoint(2, innerHeight / 2).find((each) => {
     const [box, style] = [each.getBoundingClientRect(), getComputedStyle(each)];
-    const dims = /^rgba\(.*, 0\.\d+\)$|\/ 0\.\d+\)$/.test(style.backgroundColor) || Number(style.opacity) < 1 || style.backdropFilter !== 'none';
+    const dims =
+      /^rgba\(.*, 0\.\d+\)$|\/ 0\.\d+\)$/.test(style.backgroundColor) ||
+      Number(style.opacity) < 1 ||
+      style.backdropFilter !== 'none';
     return dims && box.width >= innerWidth - 20 && box.height >= innerHeight - 20 && closest(each, isFixed);
   });
   if (!backdrop || !closest(corner, isFixed)) return null;

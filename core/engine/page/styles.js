@@ -16,7 +16,12 @@ const PSEUDO = /::?(?:before|after)$/;
 function textOf(content) {
   const parts = content.replace(/url\("(?:[^"\\]|\\.)*"\)/g, '').match(/"(?:[^"\\]|\\.)*"|\//g) ?? [];
   const shown = parts.slice(parts.indexOf('/') + 1).map((part) => part.slice(1, -1));
-  return shown.join('').replace(/\\[0-9a-f]{1,6} ?/g, ' ').replace(/\\(.)/g, '$1').replace(ICONS, '').trim();
+  return shown
+    .join('')
+    .replace(/\\[0-9a-f]{1,6} ?/g, ' ')
+    .replace(/\\(.)/g, '$1')
+    .replace(ICONS, '')
+    .trim();
 }
 
 /**
@@ -37,7 +42,8 @@ function scan(rules, found) {
       for (const selector of selectorText.split(/,\s*(?![^(]*\))/)) {
         const [trigger, rest] = selector.split(':hover');
         if (PSEUDO.test(selector)) {
-          if (/attr|var/.test(content) || textOf(content)) found.pseudo.push(selector.replace(PSEUDO, '').replace(/(^|[ >+~])$/, '$1*'));
+          if (/attr|var/.test(content) || textOf(content))
+            found.pseudo.push(selector.replace(PSEUDO, '').replace(/(^|[ >+~])$/, '$1*'));
         } else if (reveals && trigger && /[ >+~]/.test(rest ?? '')) found.hover.push([trigger, trigger + rest]);
       }
     } else if (rule instanceof CSSGroupingRule) scan(rule.cssRules, found);
@@ -76,10 +82,21 @@ export function readStyles(root, decorated, triggers) {
   const all = [...root.styleSheets, ...root.adoptedStyleSheets].map(findingsOf);
   const hover = all.flatMap((found) => found.hover);
   try {
-    for (const element of matching(root, all.flatMap((found) => found.pseudo))) decorated.add(element);
-    for (const part of matching(root, hover.map(([, revealed]) => revealed))) {
+    for (const element of matching(
+      root,
+      all.flatMap((found) => found.pseudo),
+    ))
+      decorated.add(element);
+    for (const part of matching(
+      root,
+      hover.map(([, revealed]) => revealed),
+    )) {
       if (part.checkVisibility({ opacityProperty: true, visibilityProperty: true })) continue;
-      if (!part.matches('a[href],button,[onclick]') && !part.querySelector('a[href],button,[onclick],[role^=menuitem],li')) continue;
+      if (
+        !part.matches('a[href],button,[onclick]') &&
+        !part.querySelector('a[href],button,[onclick],[role^=menuitem],li')
+      )
+        continue;
       const selector = `:is(${hover.find(([, revealed]) => part.matches(`:is(${revealed})`))?.[0]})`;
       const before = part.previousElementSibling;
       const trigger = before?.matches(selector) ? before : part.parentElement?.closest(selector);

@@ -14,15 +14,26 @@ const MAX_NODES = 1_000_000;
 const MAX_DEPTH = 400;
 const MAX_TEXT = 100_000;
 const MAX_ALL_TEXT = 6_000_000;
-const SKIPPED = new Set('head script style template noscript link meta defs desc metadata symbol title datalist'.split(' '));
+const SKIPPED = new Set(
+  'head script style template noscript link meta defs desc metadata symbol title datalist'.split(' '),
+);
 const SHAPES = new Set('path circle rect line polyline polygon ellipse use stop'.split(' '));
-const LEAVES = new Set('input textarea select iframe frame canvas video audio img progress meter object embed br hr'.split(' '));
+const LEAVES = new Set(
+  'input textarea select iframe frame canvas video audio img progress meter object embed br hr'.split(' '),
+);
 const ATTRIBUTES = new Set([
-  ...'role alt title placeholder type required readonly multiple open controls draggable colspan rowspan scope start list size'.split(' '),
-  ...'label hidden checked pressed expanded selected disabled readonly required invalid level haspopup current'.split(' ').map((name) => `aria-${name}`),
-  ...'valuenow valuetext placeholder colindex rowcount colspan rowspan labelledby'.split(' ').map((name) => `aria-${name}`),
+  ...'role alt title placeholder type required readonly multiple open controls draggable colspan rowspan scope start list size'.split(
+    ' ',
+  ),
+  ...'label hidden checked pressed expanded selected disabled readonly required invalid level haspopup current'
+    .split(' ')
+    .map((name) => `aria-${name}`),
+  ...'valuenow valuetext placeholder colindex rowcount colspan rowspan labelledby'
+    .split(' ')
+    .map((name) => `aria-${name}`),
 ]);
-const ICON = /(?:^| )(?:fa|bi|icon|glyphicon|mdi|ion|lucide|ti|ri|codicon)-(?!fw|lg|sm|xs|\dx|solid|regular|light|brands)([a-z][\w-]{1,30})/;
+const ICON =
+  /(?:^| )(?:fa|bi|icon|glyphicon|mdi|ion|lucide|ti|ri|codicon)-(?!fw|lg|sm|xs|\dx|solid|regular|light|brands)([a-z][\w-]{1,30})/;
 const WHOLLY = { opacityProperty: true, visibilityProperty: true };
 
 /** @type {(Element | null)[]} The latest walk's elements, by index. */
@@ -118,7 +129,8 @@ class Walk {
    */
   visit(element, parent, inherited, depth, clip, previous) {
     const tag = element instanceof HTMLFormElement ? 'form' : element.localName;
-    if (SKIPPED.has(tag) || (SHAPES.has(tag) && !listening.has(element) && !element.matches('[onclick],[role]'))) return previous;
+    if (SKIPPED.has(tag) || (SHAPES.has(tag) && !listening.has(element) && !element.matches('[onclick],[role]')))
+      return previous;
     if (this.elements.length >= MAX_NODES) return this.gaps.add('size') && null;
     const style = getComputedStyle(element);
     const { display } = style;
@@ -137,7 +149,8 @@ class Walk {
     if (display !== 'inline' && display !== 'contents' && display !== 'none') {
       flags |= display.startsWith('inline') || display.startsWith('ruby') ? SPACED : BLOCK;
       box = element.getBoundingClientRect();
-      if (previous && box.left >= previous.right - 1 && box.top < previous.bottom && box.bottom > previous.top) flags |= BESIDE;
+      if (previous && box.left >= previous.right - 1 && box.top < previous.bottom && box.bottom > previous.top)
+        flags |= BESIDE;
       [flags, clip] = this.place(element, style, box, flags, clip);
     }
     if (style.cursor === 'pointer') flags |= inherited & IN_POINTER ? IN_POINTER : POINTER | IN_POINTER;
@@ -184,7 +197,8 @@ class Walk {
       if (position === 'fixed') clip = pageClip();
     }
     const isTiny = box.width <= 1.5 || box.height <= 1.5;
-    if ((!isTiny && !element.firstElementChild) || element === document.body || element === document.documentElement) return [flags, clip];
+    if ((!isTiny && !element.firstElementChild) || element === document.body || element === document.documentElement)
+      return [flags, clip];
     const { overflowX } = style;
     if (overflowX === 'visible') return [isTiny && style.clipPath !== 'none' ? flags | UNSEEN : flags, clip];
     if (isTiny) return [flags | UNSEEN, clip];
@@ -210,7 +224,8 @@ class Walk {
       if (name === 'href') flags |= HREF;
       else if (name === 'onclick' || name === 'onmousedown' || name === 'ondblclick') flags |= HANDLER;
       else if (name === 'onmouseover' || name === 'onmouseenter') flags |= HOVER;
-      else if (name === 'contenteditable' && element instanceof HTMLElement && element.isContentEditable) flags |= EDITABLE;
+      else if (name === 'contenteditable' && element instanceof HTMLElement && element.isContentEditable)
+        flags |= EDITABLE;
       else if (ATTRIBUTES.has(name)) (attributes ??= {})[name] = element.getAttribute(name)?.slice(0, 1000) ?? '';
     }
     for (const id of attributes?.['aria-labelledby']?.split(/\s+/).slice(0, 20) ?? []) {
@@ -231,11 +246,20 @@ class Walk {
     if (ref) this.extra(index).ref = ref;
     if (this.options.boxes) {
       const { x, y, width, height } = box ?? element.getBoundingClientRect();
-      if (y < innerHeight && y + height > 0) this.extra(index).box = [x + element.clientLeft, y + element.clientTop, width, height];
+      if (y < innerHeight && y + height > 0)
+        this.extra(index).box = [x + element.clientLeft, y + element.clientTop, width, height];
     }
-    if (box && box.height > 40 && (tag === 'div' || element.childElementCount > 1) && /auto|scroll/.test(style.overflowY)) {
+    if (
+      box &&
+      box.height > 40 &&
+      (tag === 'div' || element.childElementCount > 1) &&
+      /auto|scroll/.test(style.overflowY)
+    ) {
       const range = element.scrollHeight - element.clientHeight;
-      const isOwn = !LEAVES.has(tag) && tag !== 'html' && !(tag === 'body' && getComputedStyle(document.documentElement).overflowY === 'visible');
+      const isOwn =
+        !LEAVES.has(tag) &&
+        tag !== 'html' &&
+        !(tag === 'body' && getComputedStyle(document.documentElement).overflowY === 'visible');
       if (range > 10 && isOwn) this.extra(index).scroll = Math.round((100 * Math.abs(element.scrollTop)) / range);
     }
     if (flags & EDITABLE) this.extra(index).value = this.bounded(editorText(/** @type {HTMLElement} */ (element)));
@@ -250,13 +274,21 @@ class Walk {
     let flags = element.matches(':disabled') ? DISABLED : 0;
     if (element instanceof HTMLLabelElement) {
       if (element.control) this.links.push([index, 'for', element.control]);
-    } else if (element instanceof HTMLInputElement || element instanceof HTMLTextAreaElement || element instanceof HTMLSelectElement) {
+    } else if (
+      element instanceof HTMLInputElement ||
+      element instanceof HTMLTextAreaElement ||
+      element instanceof HTMLSelectElement
+    ) {
       const extra = this.extra(index);
-      if (element instanceof HTMLInputElement) flags |= (element.checked ? CHECKED : 0) | (element.indeterminate ? MIXED : 0);
+      if (element instanceof HTMLInputElement)
+        flags |= (element.checked ? CHECKED : 0) | (element.indeterminate ? MIXED : 0);
       if (element instanceof HTMLSelectElement) extra.options = optionsOf(element);
-      else if (element.type === 'file') extra.value = [...(/** @type {HTMLInputElement} */ (element).files ?? [])].map((file) => file.name).join(', ');
-      else if (element.type !== 'checkbox' && element.type !== 'radio') [extra.value, extra.clues] = [this.bounded(element.value), cluesOf(element)];
-      if (element.matches(':user-invalid')) [flags, extra.problem] = [flags | INVALID, element.validationMessage.slice(0, 300)];
+      else if (element.type === 'file')
+        extra.value = [.../** @type {HTMLInputElement} */ ((element).files ?? [])].map((file) => file.name).join(', ');
+      else if (element.type !== 'checkbox' && element.type !== 'radio')
+        [extra.value, extra.clues] = [this.bounded(element.value), cluesOf(element)];
+      if (element.matches(':user-invalid'))
+        [flags, extra.problem] = [flags | INVALID, element.validationMessage.slice(0, 300)];
     } else if (element instanceof HTMLProgressElement || element instanceof HTMLMeterElement) {
       this.extra(index).value = `${element.value} of ${element.max}`;
     } else if (element instanceof HTMLCanvasElement) {
@@ -283,7 +315,9 @@ class Walk {
       readStyles(shadow, this.decorated, this.triggers);
     }
     const assigned = element instanceof HTMLSlotElement ? element.assignedNodes() : [];
-    const isClosed = (element instanceof HTMLDetailsElement && !element.open) || (flags & BLOCK && style.contentVisibility === 'hidden');
+    const isClosed =
+      (element instanceof HTMLDetailsElement && !element.open) ||
+      (flags & BLOCK && style.contentVisibility === 'hidden');
     const plain = flags & (UNSEEN | HIDDEN | FADED | ON_SCREEN);
     const isDecorated = this.decorated.has(element);
     if (isDecorated) this.addText(index, pseudoText(element, '::before'), plain);
@@ -293,12 +327,19 @@ class Walk {
     let [legibility, position, last] = [-1, 0, 0];
     /** @type {Node | null | undefined} */
     let child = assigned[0] ?? (shadow ?? element).firstChild;
-    for (; child && this.elements.length <= MAX_NODES; child = assigned.length ? assigned[++position] : child.nextSibling) {
+    for (
+      ;
+      child && this.elements.length <= MAX_NODES;
+      child = assigned.length ? assigned[++position] : child.nextSibling
+    ) {
       if (child instanceof Text) {
         if (isClosed) continue;
         const text = child.data;
         const isBlank = !/\S/.test(text);
-        const keepsLines = text.includes('\n') && (!isBlank || tag === 'pre' || tag === 'code') && style.whiteSpaceCollapse !== 'collapse';
+        const keepsLines =
+          text.includes('\n') &&
+          (!isBlank || tag === 'pre' || tag === 'code') &&
+          style.whiteSpaceCollapse !== 'collapse';
         if (isBlank && !keepsLines) {
           if (text && !(previous && this.nodes[4 * last + 2] & BLOCK)) this.add(index, 0, plain | TEXT, null);
           continue;
@@ -345,12 +386,20 @@ class Walk {
 /** @returns {Clip} */
 function pageClip() {
   const isRightToLeft = getComputedStyle(document.documentElement).direction === 'rtl';
-  return { top: 0, bottom: innerHeight, left: isRightToLeft ? -Infinity : -scrollX, right: isRightToLeft ? innerWidth - scrollX : Infinity };
+  return {
+    top: 0,
+    bottom: innerHeight,
+    left: isRightToLeft ? -Infinity : -scrollX,
+    right: isRightToLeft ? innerWidth - scrollX : Infinity,
+  };
 }
 
 /** @param {CSSStyleDeclaration} style */
 function isLegible(style) {
-  return parseFloat(style.fontSize) >= 2 && !(style.color.endsWith(', 0)') && style.color.startsWith('rgba') && style.backgroundClip !== 'text');
+  return (
+    parseFloat(style.fontSize) >= 2 &&
+    !(style.color.endsWith(', 0)') && style.color.startsWith('rgba') && style.backgroundClip !== 'text')
+  );
 }
 
 /** @param {{ picked: number[], urls: boolean, boxes: boolean }} options */
@@ -365,7 +414,16 @@ export function walk(options) {
   walked = state.elements;
   const scroll = [scrollY, innerHeight, document.scrollingElement?.scrollHeight ?? 0].map(Math.round);
   const { nodes, strings, extras } = state;
-  return JSON.stringify({ nodes, strings, extras, modal, picked, scroll, gaps: [...state.gaps], title: document.title.slice(0, 300) });
+  return JSON.stringify({
+    nodes,
+    strings,
+    extras,
+    modal,
+    picked,
+    scroll,
+    gaps: [...state.gaps],
+    title: document.title.slice(0, 300),
+  });
 }
 
 /** @param {[index: number, ref: number][]} pairs */

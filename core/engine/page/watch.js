@@ -4,7 +4,8 @@ import { lifetime, lineage, nextFrame } from './dom.js';
 
 /** How long a node that changed on its own is taken to go on doing so. */
 const RESTLESS_MS = 3000;
-const MOVES = /^(transform|translate|scale|rotate|top|left|right|bottom|inset|margin|padding|(max|min)?(width|height))/i;
+const MOVES =
+  /^(transform|translate|scale|rotate|top|left|right|bottom|inset|margin|padding|(max|min)?(width|height))/i;
 
 /** @type {WeakMap<Node, number>} When a node last changed while no action ran. */
 const restless = new WeakMap();
@@ -61,8 +62,11 @@ function animated(properties) {
   return document.getAnimations().flatMap((animation) => {
     const { effect } = animation;
     const isRunning = animation.playState === 'running' && effect instanceof KeyframeEffect && effect.target;
-    const counts = isRunning && effect.getKeyframes().some((frame) => Object.keys(frame).some((key) => properties.test(key)));
-    return counts ? [{ target: effect.target, ends: Number(effect.getComputedTiming().endTime) - Number(animation.currentTime) }] : [];
+    const counts =
+      isRunning && effect.getKeyframes().some((frame) => Object.keys(frame).some((key) => properties.test(key)));
+    return counts
+      ? [{ target: effect.target, ends: Number(effect.getComputedTiming().endTime) - Number(animation.currentTime) }]
+      : [];
   });
 }
 
@@ -74,7 +78,8 @@ export async function isAtRest(element) {
   const [now, line] = [performance.now(), [...lineage(element)]];
   const moving = animated(MOVES).filter(({ target }) => target && line.includes(target));
   if (moving.some(({ ends }) => ends < 2000)) return false;
-  if (!moving.length && now - born > 50 && !line.some((each) => now - (nudged.get(each) ?? -Infinity) < 50)) return true;
+  if (!moving.length && now - born > 50 && !line.some((each) => now - (nudged.get(each) ?? -Infinity) < 50))
+    return true;
   // A button that pulses for ever stays where it is, so the centre counts and not the edges.
   const centre = () => {
     const { x, y, width, height } = element.getBoundingClientRect();
@@ -115,11 +120,18 @@ export function changed(ms, ownOnly) {
  */
 export async function quiet(ms) {
   const end = (actionEnd = performance.now() + ms);
-  const isAppearing = () => animated(/^(opacity|visibility|transform|translate|(max)?height)/i).some(({ ends }) => ends < end - performance.now());
-  for (let before = -1; (before !== reactions || isAppearing()) && performance.now() < end; await nextFrame()) before = reactions;
+  const isAppearing = () =>
+    animated(/^(opacity|visibility|transform|translate|(max)?height)/i).some(
+      ({ ends }) => ends < end - performance.now(),
+    );
+  for (let before = -1; (before !== reactions || isAppearing()) && performance.now() < end; await nextFrame())
+    before = reactions;
   actionEnd = performance.now();
   const range = scrolled ? scrolled.scrollHeight - scrolled.clientHeight : 0;
-  return { reacted: reactions > 0, scrolled: scrolled && [scrolled.scrollLeft, scrolled.scrollTop, range].map(Math.round) };
+  return {
+    reacted: reactions > 0,
+    scrolled: scrolled && [scrolled.scrollLeft, scrolled.scrollTop, range].map(Math.round),
+  };
 }
 
 /** Resolves once a scroll that the wheel started has begun and ended. */

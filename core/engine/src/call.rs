@@ -99,7 +99,9 @@ impl Call {
             self.engine.policy().session(session)?;
         }
         if self.cancelled.get() {
-            return Err(Code::Cancelled.because("interrupted", "the command was cancelled").hint("run it again when ready"));
+            return Err(Code::Cancelled
+                .because("interrupted", "the command was cancelled")
+                .hint("run it again when ready"));
         }
         Ok(())
     }
@@ -136,7 +138,8 @@ impl Call {
         }
         for chunk in bytes.chunks(CHUNK_BYTES) {
             self.check()?;
-            self.until("the caller to take the file", || (self.unacknowledged.get() < CHUNK_WINDOW).then_some(())).await?;
+            self.until("the caller to take the file", || (self.unacknowledged.get() < CHUNK_WINDOW).then_some(()))
+                .await?;
             self.unacknowledged.update(|count| count + 1);
             self.send(Header::Chunk { id: self.id }, chunk.into());
         }

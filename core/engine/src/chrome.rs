@@ -34,7 +34,8 @@ pub fn mend(json: &str) -> Cow<'_, str> {
     let mut out = String::with_capacity(json.len());
     let mut rest = json;
     while let Some((before, after)) = rest.split_once('\\') {
-        let is_half = matches!(after.as_bytes(), [b'u', b'd', b'8'..=b'9' | b'a'..=b'f', ..]) && after.is_char_boundary(5);
+        let is_half =
+            matches!(after.as_bytes(), [b'u', b'd', b'8'..=b'9' | b'a'..=b'f', ..]) && after.is_char_boundary(5);
         let (escape, length) = match after.starts_with('\\') {
             true => ("\\\\", 1),
             false if is_half => ("\\ufffd", 5),
@@ -49,7 +50,11 @@ pub fn mend(json: &str) -> Cow<'_, str> {
 
 impl Engine {
     /// The call is made at once, not when it is awaited.
-    pub(crate) fn chrome<'a, T: DeserializeOwned>(&'a self, api: &'a str, arguments: Value) -> impl Future<Output = Result<T>> {
+    pub(crate) fn chrome<'a, T: DeserializeOwned>(
+        &'a self,
+        api: &'a str,
+        arguments: Value,
+    ) -> impl Future<Output = Result<T>> {
         let answer = self.host.call(api, &arguments.to_string());
         async move {
             let answer = self.within(DEADLINE_MS, answer).await.unwrap_or_else(|| Err("no answer in time".into()));

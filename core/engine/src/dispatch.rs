@@ -39,18 +39,22 @@ impl Call {
                 EffectState::None => error.effect(self.effect.get()),
                 _ => error,
             };
-            serde_json::to_vec(&result.map_or_else(|error| Reply::Error(with_effect(error)), Reply::Ok)).unwrap_or_default()
+            serde_json::to_vec(&result.map_or_else(|error| Reply::Error(with_effect(error)), Reply::Ok))
+                .unwrap_or_default()
         };
         if !self.reply(encode(result)) {
             let message = format!("the result is over the limit of {} MiB", MAX_FRAME_BYTES >> 20);
-            self.reply(encode(Err(Code::ProtocolError.because("result_too_large", message).hint("ask for less at a time"))));
+            self.reply(encode(Err(Code::ProtocolError
+                .because("result_too_large", message)
+                .hint("ask for less at a time"))));
         }
     }
 }
 
 async fn run<C: Run>(call: &Call, request: &Request) -> Result<Box<RawValue>> {
-    let params: C = serde_json::from_str(request.params.get())
-        .map_err(|error| Error::invalid(format!("bad parameters: {error}"), format!("see `bsk {} --help`", C::SPEC.path)))?;
+    let params: C = serde_json::from_str(request.params.get()).map_err(|error| {
+        Error::invalid(format!("bad parameters: {error}"), format!("see `bsk {} --help`", C::SPEC.path))
+    })?;
     let timeout_ms = request.timeout.or(params.timeout()).unwrap_or(C::SPEC.timeout).0;
     let has_session = !matches!(C::SPEC.route, Route::Browser | Route::EveryBrowser);
     let session = request.session.filter(|_| has_session);
@@ -62,7 +66,8 @@ async fn run<C: Run>(call: &Call, request: &Request) -> Result<Box<RawValue>> {
         // The caller's next command may name the session that this one made.
         call.engine.announce();
     }
-    serde_json::value::to_raw_value(&output?).map_err(|error| Code::ProtocolError.because("bad_result", error.to_string()))
+    serde_json::value::to_raw_value(&output?)
+        .map_err(|error| Code::ProtocolError.because("bad_result", error.to_string()))
 }
 
 /// A command's place in its session.
@@ -70,15 +75,15 @@ struct Turn<'a>(&'a Call);
 
 impl<'a> Turn<'a> {
     async fn take(call: &'a Call, spec: Spec) -> Result<Turn<'a>> {
-            let (engine, session) = (&call.engine, call.session()?);
-            engine.policy.borrow_mut().begin(session, spec.class)?;
-            let turn = Turn(call);
-            if spec.route != Route::Dialog {
-                engine.desk(session, |desk| desk.queue.push_back(call.key()));
-                let is_first = || engine.desk(session, |desk| desk.queue.front() == Some(&call.key())).then_some(());
-                call.until("the session's earlier command", is_first).await?;
-            }
-            call.check().map(|()| turn)
+        let (engine, session) = (&call.engine, call.session()?);
+        engine.policy.borrow_mut().begin(session, spec.class)?;
+        let turn = Turn(call);
+        if spec.route != Route::Dialog {
+            engine.desk(session, |desk| desk.queue.push_back(call.key()));
+            let is_first = || engine.desk(session, |desk| desk.queue.front() == Some(&call.key())).then_some(());
+            call.until("the session's earlier command", is_first).await?;
+        }
+        call.check().map(|()| turn)
     }
 }
 

@@ -67,7 +67,8 @@ impl Engine {
         match step {
             Step::Take { tab, window } => call("tabs.move", json!([tab, { "windowId": window, "index": -1 }])).await,
             Step::Move { tab, window, index } => {
-                call("tabs.move", json!([tab, { "windowId": window, "index": index.map_or(-1, |index| index as i64) }])).await
+                call("tabs.move", json!([tab, { "windowId": window, "index": index.map_or(-1, |index| index as i64) }]))
+                    .await
             }
             Step::OpenWindow { tab, shape } => {
                 let kind = if shape.kind == "normal" { "normal" } else { "popup" };
@@ -89,7 +90,9 @@ impl Engine {
                 self.chrome("tabs.group", json!([{ "tabIds": tab, "groupId": group.id }])).await
             }
             Step::Group { tab, window, group, .. } => {
-                let made = self.chrome("tabs.group", json!([{ "tabIds": tab, "createProperties": { "windowId": window } }])).await?;
+                let made = self
+                    .chrome("tabs.group", json!([{ "tabIds": tab, "createProperties": { "windowId": window } }]))
+                    .await?;
                 let look = json!({ "title": group.title, "color": group.color, "collapsed": group.collapsed });
                 call("tabGroups.update", json!([made, look])).await.map(|_| made)
             }

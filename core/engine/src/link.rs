@@ -37,9 +37,16 @@ pub(crate) enum Status {
     Off,
     Unpaired,
     /// Something holds the port that is not this extension's relay.
-    Stranger { port: u16 },
+    Stranger {
+        port: u16,
+    },
     Incompatible,
-    Connected { port: u16, relay_version: String, protocol: Version, session_idle_ms: u64 },
+    Connected {
+        port: u16,
+        relay_version: String,
+        protocol: Version,
+        session_idle_ms: u64,
+    },
 }
 
 impl Engine {

@@ -90,7 +90,14 @@ impl Tab<'_> {
         let top = self.top_frame().await?;
         let mut matches = self.find_in(&top, function, &argument).await?;
         if matches.total == 0 || !matches!(target, Target::Ref(_)) {
-            let frames = self.page.borrow().frames.all().filter(|(id, frame)| **id != top && !frame.url.is_empty()).map(|(id, _)| id.clone()).collect::<Vec<_>>();
+            let frames = self
+                .page
+                .borrow()
+                .frames
+                .all()
+                .filter(|(id, frame)| **id != top && !frame.url.is_empty())
+                .map(|(id, _)| id.clone())
+                .collect::<Vec<_>>();
             let inner = self.at_most(FRAME_MS);
             let found = join_all(frames.iter().map(|frame| inner.find_in(frame, function, &argument))).await;
             matches = found.into_iter().flatten().fold(matches, Matches::add);
@@ -110,7 +117,11 @@ impl Tab<'_> {
             let message = format!("{} is not a CSS selector", text::clip(&argument.to_string(), 200));
             return Err(Error::invalid(message, "give a ref from `bsk observe`, a CSS selector, text=… or role=…"));
         };
-        Ok(Matches { total, visible, elements: handles.into_iter().map(|handle| Element { world: world.clone(), handle }).collect() })
+        Ok(Matches {
+            total,
+            visible,
+            elements: handles.into_iter().map(|handle| Element { world: world.clone(), handle }).collect(),
+        })
     }
 
     async fn find_nodes(&self, search: impl Fn(&Doc) -> Vec<Node>) -> Result<Matches> {
@@ -135,8 +146,12 @@ impl Tab<'_> {
             _ => {
                 elements.truncate(MAX_LISTED);
                 let listed = self.mention(&elements).await?;
-                let message = format!("{} matches {visible} visible elements:\n  {}", label(target), listed.join("\n  "));
-                Err(Code::InvalidParams.because("ambiguous_target", message).with("matches", listed).hint("use one of these refs"))
+                let message =
+                    format!("{} matches {visible} visible elements:\n  {}", label(target), listed.join("\n  "));
+                Err(Code::InvalidParams
+                    .because("ambiguous_target", message)
+                    .with("matches", listed)
+                    .hint("use one of these refs"))
             }
         }
     }
@@ -152,8 +167,15 @@ impl Tab<'_> {
         let describe = |(index, element): (usize, &Element)| {
             let nth = elements[..index].iter().filter(|earlier| earlier.world == element.world).count();
             let Some(node) = doc.picked(&element.world, nth) else { return "an element without content".into() };
-            let is_context = |outer: &Node| matches!(outer.role(), "row" | "listitem" | "dialog" | "alertdialog") || node.doc.modal() == Some(*outer);
-            let context = node.lineage().skip(1).find(is_context).map(|outer| text::quote(&mask::cards(&text::clip(&outer.text(), 80))));
+            let is_context = |outer: &Node| {
+                matches!(outer.role(), "row" | "listitem" | "dialog" | "alertdialog")
+                    || node.doc.modal() == Some(*outer)
+            };
+            let context = node
+                .lineage()
+                .skip(1)
+                .find(is_context)
+                .map(|outer| text::quote(&mask::cards(&text::clip(&outer.text(), 80))));
             format!("{}{}", node.mention(), context.map(|context| format!(" in {context}")).unwrap_or_default())
         };
         let described = elements.iter().enumerate().map(describe).collect();
@@ -168,7 +190,9 @@ impl Tab<'_> {
             let obstacle = match attempt(&tab).await {
                 Ok(Ok(done)) => return Ok(done),
                 Ok(Err(obstacle)) => obstacle,
-                Err(error) if error.reason() == PAGE_CHANGED && self.call.effect.get() == bsk_api::EffectState::None => {
+                Err(error)
+                    if error.reason() == PAGE_CHANGED && self.call.effect.get() == bsk_api::EffectState::None =>
+                {
                     self.attach().await?;
                     Obstacle::Missing
                 }
@@ -187,7 +211,10 @@ impl Tab<'_> {
         // A page that changes without pause must not make this a busy loop.
         self.pause(ms / 4).await?;
         let tab = self.at_most(ms + 100);
-        let waited = async { tab.poke(&tab.top_world().await?, "changed", json!([ms.min(tab.deadline.saturating_sub(tab.now())), false])).await };
+        let waited = async {
+            tab.poke(&tab.top_world().await?, "changed", json!([ms.min(tab.deadline.saturating_sub(tab.now())), false]))
+                .await
+        };
         if waited.await.is_err() {
             self.call.check()?;
             self.engine.host.sleep(10).await;
@@ -197,30 +224,47 @@ impl Tab<'_> {
 
     async fn explain(&self, target: &Target, obstacle: Obstacle) -> Error {
         let name = label(target);
-        let refuse = |reason, what: &str, hint: &str| Code::PermissionDenied.because(reason, format!("{name} {what}")).hint(hint);
+        let refuse = |reason, what: &str, hint: &str| {
+            Code::PermissionDenied.because(reason, format!("{name} {what}")).hint(hint)
+        };
         match obstacle {
             Obstacle::Missing if matches!(target, Target::Ref(_)) => stale(target),
-            Obstacle::Missing => Code::NotFound.because("selector_not_found", format!("nothing matches {name}")).hint("run `bsk observe`, and use a ref"),
-            Obstacle::Hidden => refuse("element_not_visible", "is not visible", "open the menu or section that it is in"),
-            Obstacle::OffScreen => refuse("element_not_visible", "cannot be scrolled into view", "open the drawer or slide that it is in"),
+            Obstacle::Missing => Code::NotFound
+                .because("selector_not_found", format!("nothing matches {name}"))
+                .hint("run `bsk observe`, and use a ref"),
+            Obstacle::Hidden => {
+                refuse("element_not_visible", "is not visible", "open the menu or section that it is in")
+            }
+            Obstacle::OffScreen => {
+                refuse("element_not_visible", "cannot be scrolled into view", "open the drawer or slide that it is in")
+            }
             Obstacle::Disabled => refuse("element_disabled", "is disabled", "observe the page for what it needs first"),
-            Obstacle::Moving | Obstacle::Deflected => refuse("element_not_stable", "keeps moving or being replaced", "try again when the page is at rest"),
+            Obstacle::Moving | Obstacle::Deflected => {
+                refuse("element_not_stable", "keeps moving or being replaced", "try again when the page is at rest")
+            }
             Obstacle::Covered(cover) => {
                 let cover = self.at_least(ATTEMPT_MS).mention(&[cover]).await.ok().and_then(|mut one| one.pop());
                 let cover = cover.unwrap_or("another element".into());
-                refuse("element_covered", &format!("is covered by {cover}"), "deal with that first").with("obstacle", cover)
+                refuse("element_covered", &format!("is covered by {cover}"), "deal with that first")
+                    .with("obstacle", cover)
             }
         }
     }
 }
 
 fn shown_elements(doc: &Doc) -> impl Iterator<Item = Node<'_>> {
-    doc.docs().into_iter().filter_map(Doc::root).flat_map(Node::subtree).filter(|node| !node.has(flag::TEXT) && node.is_shown())
+    doc.docs()
+        .into_iter()
+        .filter_map(Doc::root)
+        .flat_map(Node::subtree)
+        .filter(|node| !node.has(flag::TEXT) && node.is_shown())
 }
 
 /// The nodes that pass the strictest of `tests` that any passes.
 fn best<'a>(named: Vec<(Node<'a>, String)>, tests: &[&dyn Fn(&str) -> bool]) -> Vec<Node<'a>> {
-    let passing = |test: &&dyn Fn(&str) -> bool| named.iter().filter(|(_, name)| test(name)).map(|(node, _)| *node).collect::<Vec<_>>();
+    let passing = |test: &&dyn Fn(&str) -> bool| {
+        named.iter().filter(|(_, name)| test(name)).map(|(node, _)| *node).collect::<Vec<_>>()
+    };
     tests.iter().map(passing).find(|nodes| !nodes.is_empty()).unwrap_or_default()
 }
 
@@ -228,7 +272,10 @@ fn by_role<'a>(doc: &'a Doc, role: &str, name: Option<&str>) -> Vec<Node<'a>> {
     let nodes = shown_elements(doc).filter(|node| node.role() == role || node.control_role() == Some(role));
     let Some(wanted) = name.map(text::squash) else { return nodes.collect() };
     let name_of = |node: Node| Some(node.name()).filter(|name| !name.is_empty()).unwrap_or_else(|| node.text());
-    best(nodes.map(|node| (node, name_of(node))).collect(), &[&|name| name == wanted, &|name| name.to_lowercase() == wanted.to_lowercase()])
+    best(
+        nodes.map(|node| (node, name_of(node))).collect(),
+        &[&|name| name == wanted, &|name| name.to_lowercase() == wanted.to_lowercase()],
+    )
 }
 
 /// The innermost elements that show the text, or the controls that those are in.
@@ -237,16 +284,25 @@ fn by_text<'a>(doc: &'a Doc, wanted: &str) -> Vec<Node<'a>> {
     let shown_text = |node: Node<'a>| match node.tag() {
         "input" if node.role() == "button" => Some((node, node.name())),
         _ if node.text_size() <= wanted.len() * 2 + 100 => node.has(flag::HAS_TEXT).then(|| (node, node.text())),
-        _ => node.children().any(|child| child.has(flag::TEXT) && child.has(flag::HAS_TEXT)).then(|| (node, node.text())),
+        _ => {
+            node.children().any(|child| child.has(flag::TEXT) && child.has(flag::HAS_TEXT)).then(|| (node, node.text()))
+        }
     };
     let has_words = |text: &str| {
         let text = text.to_lowercase();
         let is_edge = |c: Option<char>| !c.is_some_and(|c| c.is_ascii_alphanumeric());
-        text.match_indices(&lower).any(|(at, _)| is_edge(text[..at].chars().next_back()) && is_edge(text[at + lower.len()..].chars().next()))
+        text.match_indices(&lower)
+            .any(|(at, _)| is_edge(text[..at].chars().next_back()) && is_edge(text[at + lower.len()..].chars().next()))
     };
-    let nodes = best(shown_elements(doc).filter_map(shown_text).collect(), &[&|text| text == wanted, &|text| text.to_lowercase() == lower, &has_words]);
-    let innermost = nodes.iter().enumerate().filter(|(index, node)| nodes.get(index + 1).is_none_or(|next| !node.contains(*next)));
-    let mut found: Vec<_> = innermost.map(|(_, node)| node.lineage().find(|outer| outer.control_role().is_some()).unwrap_or(*node)).collect();
+    let nodes = best(
+        shown_elements(doc).filter_map(shown_text).collect(),
+        &[&|text| text == wanted, &|text| text.to_lowercase() == lower, &has_words],
+    );
+    let innermost =
+        nodes.iter().enumerate().filter(|(index, node)| nodes.get(index + 1).is_none_or(|next| !node.contains(*next)));
+    let mut found: Vec<_> = innermost
+        .map(|(_, node)| node.lineage().find(|outer| outer.control_role().is_some()).unwrap_or(*node))
+        .collect();
     found.dedup();
     found
 }

@@ -8,9 +8,27 @@ use bsk_api::text::MASK;
 pub fn names_secret(clues: &str) -> bool {
     const WORDS: [&str; 12] = ["pass", "pwd", "pin", "otp", "totp", "mfa", "2fa", "cvv", "cvv2", "cvc", "csc", "ccnum"];
     const PARTS: [&str; 21] = [
-        "password", "passwd", "passcode", "passphrase", "onetimecode", "verificationcode", "securitycode", "authcode",
-        "authenticationcode", "smscode", "recoverycode", "backupcode", "ccnumber", "cardnum", "creditcard",
-        "密码", "验证码", "卡号", "비밀번호", "인증번호", "카드번호",
+        "password",
+        "passwd",
+        "passcode",
+        "passphrase",
+        "onetimecode",
+        "verificationcode",
+        "securitycode",
+        "authcode",
+        "authenticationcode",
+        "smscode",
+        "recoverycode",
+        "backupcode",
+        "ccnumber",
+        "cardnum",
+        "creditcard",
+        "密码",
+        "验证码",
+        "卡号",
+        "비밀번호",
+        "인증번호",
+        "카드번호",
     ];
     let mut spaced = String::new();
     let mut after_lower = false;
@@ -22,7 +40,8 @@ pub fn names_secret(clues: &str) -> bool {
         spaced.extend(c.to_lowercase().filter(|c| c.is_alphanumeric()));
     }
     let joined = spaced.replace(' ', "");
-    let is_secret_word = |word: &str| WORDS.contains(&word) || WORDS.contains(&word.trim_end_matches(|c: char| c.is_ascii_digit()));
+    let is_secret_word =
+        |word: &str| WORDS.contains(&word) || WORDS.contains(&word.trim_end_matches(|c: char| c.is_ascii_digit()));
     spaced.split(' ').any(is_secret_word) || PARTS.iter().any(|part| joined.contains(part))
 }
 
@@ -57,8 +76,14 @@ pub fn cards(text: &str) -> Cow<'_, str> {
 }
 
 fn is_card(digits: &[u8]) -> bool {
-    let has_shape = matches!((digits, digits.len()), ([3, 4 | 7, ..], 15) | ([4, ..] | [5, 1..=5, ..] | [2, 2..=7, ..] | [3, 5, ..] | [6, 0 | 2 | 5, ..], 16) | ([6, 2, ..], 19));
-    let weigh = |(place, &digit): (usize, &u8)| u32::from(if place % 2 == 0 { digit } else { digit * 2 % 10 + digit / 5 });
+    let has_shape = matches!(
+        (digits, digits.len()),
+        ([3, 4 | 7, ..], 15)
+            | ([4, ..] | [5, 1..=5, ..] | [2, 2..=7, ..] | [3, 5, ..] | [6, 0 | 2 | 5, ..], 16)
+            | ([6, 2, ..], 19)
+    );
+    let weigh =
+        |(place, &digit): (usize, &u8)| u32::from(if place % 2 == 0 { digit } else { digit * 2 % 10 + digit / 5 });
     has_shape && digits.iter().rev().enumerate().map(weigh).sum::<u32>() % 10 == 0
 }
 
@@ -98,7 +123,9 @@ mod tests {
 
     #[test]
     fn fields() {
-        for clues in ["new-password", "one-time-code", "cc-csc", "userPin", "otp_3", "otp1", "Card number", "短信验证码"] {
+        for clues in
+            ["new-password", "one-time-code", "cc-csc", "userPin", "otp_3", "otp1", "Card number", "短信验证码"]
+        {
             assert!(names_secret(clues), "{clues}");
         }
         for clues in ["shipping", "passenger", "postal-code", "spinner", "cc-name", "Compass"] {
@@ -116,7 +143,10 @@ mod tests {
 
     #[test]
     fn urls() {
-        assert_eq!(url("http://u:p@h:1/a?user=ada&password=x%21#otp=1"), "http://u:•••@h:1/a?user=ada&password=•••#otp=•••");
+        assert_eq!(
+            url("http://u:p@h:1/a?user=ada&password=x%21#otp=1"),
+            "http://u:•••@h:1/a?user=ada&password=•••#otp=•••"
+        );
         assert_eq!(url("http://h/a:b@c?n=4242+4242+4242+4242&q="), "http://h/a:b@c?n=•••&q=");
     }
 }

@@ -42,9 +42,10 @@ const MODULES: [&str; 12] = [
 static SOURCE: LazyLock<String> = LazyLock::new(|| {
     let is_code = |line: &&str| match line.split_once("*/") {
         Some((_, rest)) if line.starts_with(['/', '*']) => !rest.is_empty(),
-        _ => !["import ", "//", "/*", "*"].iter().any(|start| line.starts_with(start)),
+        _ => !["//", "/*", "*"].iter().any(|start| line.starts_with(start)),
     };
-    let lines = MODULES.iter().flat_map(|module| module.lines()).map(str::trim).filter(is_code);
+    let after_imports = |module: &'static str| module.rsplit_once(".js';\n").map_or(module, |(_, rest)| rest);
+    let lines = MODULES.into_iter().flat_map(|module| after_imports(module).lines()).map(str::trim).filter(is_code);
     lines.map(|line| line.strip_prefix("export ").unwrap_or(line)).collect::<Vec<_>>().join("\n")
 });
 
@@ -72,14 +73,21 @@ pub fn invocation(world: &World, function: &str, arguments: &Value) -> Value {
 /// The value in an answer to `Runtime.evaluate`.
 pub fn value<T: DeserializeOwned>(answer: &str) -> Result<T> {
     match parse("the probe", answer)? {
-        Evaluation { exception_details: Some(thrown), .. } => Err(failed("the probe", &text::clip(&thrown.text(), 200))),
+        Evaluation { exception_details: Some(thrown), .. } => {
+            Err(failed("the probe", &text::clip(&thrown.text(), 200)))
+        }
         Evaluation { result: Returned { value: Some(value) }, .. } => Ok(value),
         _ => parse("the probe", "null"),
     }
 }
 
 impl<'a> Tab<'a> {
-    pub fn probe<T: DeserializeOwned>(&self, world: &World, function: &str, arguments: Value) -> impl Future<Output = Result<T>> + use<'a, T> {
+    pub fn probe<T: DeserializeOwned>(
+        &self,
+        world: &World,
+        function: &str,
+        arguments: Value,
+    ) -> impl Future<Output = Result<T>> + use<'a, T> {
         let sent = self.send_raw(&world.channel, "Runtime.evaluate", invocation(world, function, &arguments));
         async { value(&sent.await?) }
     }
@@ -91,7 +99,13 @@ impl<'a> Tab<'a> {
     }
 
     /// Calls one of the probe's functions with a node that DevTools named, then `arguments`.
-    pub async fn probe_node<T: DeserializeOwned>(&self, world: &World, node: i64, function: &str, arguments: Value) -> Result<T> {
+    pub async fn probe_node<T: DeserializeOwned>(
+        &self,
+        world: &World,
+        node: i64,
+        function: &str,
+        arguments: Value,
+    ) -> Result<T> {
         #[derive(Deserialize)]
         struct Resolved {
             object: RemoteObject,
@@ -140,14 +154,17 @@ impl<'a> Tab<'a> {
 
     /// The frame's isolated world, with the probe in it.
     pub async fn world(&self, frame: &str) -> Result<World> {
-        let find = |page: &Page| page.frames.probe_context(frame).map(|context| (context.world.clone(), context.has_probe));
+        let find =
+            |page: &Page| page.frames.probe_context(frame).map(|context| (context.world.clone(), context.has_probe));
         self.check()?;
         self.check_frame(frame)?;
         let mut found = find(&self.page.borrow());
         if found.is_none() {
             // Only a content script's world can look into closed shadow roots, so that is tried first.
             let injected = async { drop(self.engine.inject_guard(self.id).await) };
-            self.engine.race(self.deadline.min(self.now() + WORLD_MS), injected, || find(&self.page.borrow()).map(drop)).await;
+            self.engine
+                .race(self.deadline.min(self.now() + WORLD_MS), injected, || find(&self.page.borrow()).map(drop))
+                .await;
             let channel = self.page.borrow().frames.channel_of(frame);
             if find(&self.page.borrow()).is_none() {
                 // Its announcement may be behind the injection's answer, but is ahead of this one.
@@ -165,7 +182,10 @@ impl<'a> Tab<'a> {
         if !has_probe {
             // A probe that this session put there before, under an earlier worker or attachment, keeps its refs.
             let owner = self.call.session().map_or("person".into(), |session| session.to_string());
-            let script = format!("if (globalThis.bsk?.session !== '{0}') (() => {{\n{1}\ninstall('{0}');\n}})(); true", owner, *SOURCE);
+            let script = format!(
+                "if (globalThis.bsk?.session !== '{0}') (() => {{\n{1}\ninstall('{0}');\n}})(); true",
+                owner, *SOURCE
+            );
             value::<bool>(&self.send_raw(&world.channel, "Runtime.evaluate", evaluation(&world, script)).await?)?;
             self.page.borrow_mut().frames.context_mut(&world).ok_or_else(page_changed)?.has_probe = true;
         }
@@ -185,7 +205,8 @@ impl<'a> Tab<'a> {
             children.retain(|child| !context.owners.contains(child));
         }
         let introduce = async |child: String| {
-            let owner: Owner = self.send_to(&world.channel, "DOM.getFrameOwner", json!({ "frameId": child })).await.ok()?;
+            let owner: Owner =
+                self.send_to(&world.channel, "DOM.getFrameOwner", json!({ "frameId": child })).await.ok()?;
             self.probe_node::<Ignored>(world, owner.backend_node_id, "ownsFrame", json!([child])).await.ok()?;
             Some(self.page.borrow_mut().frames.context_mut(world)?.owners.insert(child))
         };
@@ -199,7 +220,9 @@ mod tests {
     fn no_two_modules_share_a_top_level_name() {
         let declared = super::MODULES.iter().flat_map(|module| module.lines()).filter_map(|line| {
             let line = line.trim_start_matches("export ").trim_start_matches("async ");
-            let rest = ["function* ", "function ", "const ", "let ", "class "].iter().find_map(|word| line.strip_prefix(word))?;
+            let rest = ["function* ", "function ", "const ", "let ", "class "]
+                .iter()
+                .find_map(|word| line.strip_prefix(word))?;
             rest.split(['(', ' ']).next()
         });
         let mut names: Vec<_> = declared.collect();

@@ -44,7 +44,8 @@ impl Engine {
 
         let known = local.as_ref().and_then(|local| local.browser.clone());
         let is_new = known.is_none();
-        let identity = known.or(session.browser).unwrap_or_else(|| Identity { version: 1, id: hex::encode(self.random::<4>()) });
+        let identity =
+            known.or(session.browser).unwrap_or_else(|| Identity { version: 1, id: hex::encode(self.random::<4>()) });
         if is_new {
             // An id that could not be read may still be there.
             let area = if local.is_some() { "storage.local.set" } else { "storage.session.set" };
@@ -54,7 +55,9 @@ impl Engine {
 
         let policy = match (session.state, local.and_then(|local| local.state)) {
             (Some(state), _) => Policy::restore(self.now(), &state, Run::Same),
-            (None, Some(state)) => Policy::restore(self.now(), &state, Run::Unknown(&self.snapshot().await.unwrap_or_default())),
+            (None, Some(state)) => {
+                Policy::restore(self.now(), &state, Run::Unknown(&self.snapshot().await.unwrap_or_default()))
+            }
             (None, None) => Policy::default(),
         };
         for held in policy.sessions() {

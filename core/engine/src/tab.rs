@@ -135,15 +135,25 @@ impl<'a> Tab<'a> {
         match &page.notes.dialog {
             _ if page.attachment == Attachment::Detached => Err(page_changed()),
             _ if self.is_rescuing => Ok(()),
-            _ if page.crashed => Err(Code::CdpFailed.because("tab_crashed", "the tab has crashed").hint("run `bsk reload`")),
+            _ if page.crashed => {
+                Err(Code::CdpFailed.because("tab_crashed", "the tab has crashed").hint("run `bsk reload`"))
+            }
             Some(dialog) => Err(Code::PermissionDenied
-                .because(DIALOG_PENDING, format!("a {} dialog is pending: {}", dialog.kind, text::quote(&dialog.message)))
+                .because(
+                    DIALOG_PENDING,
+                    format!("a {} dialog is pending: {}", dialog.kind, text::quote(&dialog.message)),
+                )
                 .hint("answer it with `bsk dialog accept` or `bsk dialog dismiss`")),
             None => Ok(()),
         }
     }
 
-    async fn race<T>(&self, deadline: u64, work: impl Future<Output = Result<T>>, mut check: impl FnMut(&Page) -> Option<T>) -> Result<Option<T>> {
+    async fn race<T>(
+        &self,
+        deadline: u64,
+        work: impl Future<Output = Result<T>>,
+        mut check: impl FnMut(&Page) -> Option<T>,
+    ) -> Result<Option<T>> {
         let check = || check(&self.page.borrow()).map(Ok).or_else(|| self.check().err().map(Err));
         self.engine.race(deadline, work, check).await.transpose()
     }
@@ -166,7 +176,12 @@ impl<'a> Tab<'a> {
     }
 
     /// Sends at once, not when awaited, so that several messages can be on their way together.
-    pub fn send_raw(&self, channel: &Channel, method: &'static str, params: Value) -> impl Future<Output = Result<String>> + use<'a> {
+    pub fn send_raw(
+        &self,
+        channel: &Channel,
+        method: &'static str,
+        params: Value,
+    ) -> impl Future<Output = Result<String>> + use<'a> {
         let sent = self.check().map(|()| self.engine.cdp(self.id, channel, method, params));
         let tab = self.clone();
         async move {
@@ -176,12 +191,21 @@ impl<'a> Tab<'a> {
         }
     }
 
-    pub fn send_to<T: DeserializeOwned>(&self, channel: &Channel, method: &'static str, params: Value) -> impl Future<Output = Result<T>> + use<'a, T> {
+    pub fn send_to<T: DeserializeOwned>(
+        &self,
+        channel: &Channel,
+        method: &'static str,
+        params: Value,
+    ) -> impl Future<Output = Result<T>> + use<'a, T> {
         let sent = self.send_raw(channel, method, params);
         async move { parse(method, &sent.await?) }
     }
 
-    pub fn send<T: DeserializeOwned>(&self, method: &'static str, params: Value) -> impl Future<Output = Result<T>> + use<'a, T> {
+    pub fn send<T: DeserializeOwned>(
+        &self,
+        method: &'static str,
+        params: Value,
+    ) -> impl Future<Output = Result<T>> + use<'a, T> {
         self.send_to(&None, method, params)
     }
 

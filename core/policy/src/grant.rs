@@ -2,7 +2,10 @@
 
 use bsk_api::{Code, Result, SessionId, TabId, report::Answer, session::DialogPolicy};
 
-use crate::{Ask, Policy, scope, tabs::{Held, out_of_scope}};
+use crate::{
+    Ask, Policy, scope,
+    tabs::{Held, out_of_scope},
+};
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Purpose {

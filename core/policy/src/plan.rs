@@ -19,19 +19,44 @@ const MAX_RECEIPTS: usize = 256;
 #[derive(Debug, Clone, PartialEq)]
 pub enum Step {
     /// Takes a tab into the Agent Window. It must not run unless the policy has been saved.
-    Take { tab: TabId, window: WindowId },
+    Take {
+        tab: TabId,
+        window: WindowId,
+    },
     /// Without an index, to the end.
-    Move { tab: TabId, window: WindowId, index: Option<usize> },
+    Move {
+        tab: TabId,
+        window: WindowId,
+        index: Option<usize>,
+    },
     /// Makes a window around a tab. Yields its id.
-    OpenWindow { tab: TabId, shape: Shape },
+    OpenWindow {
+        tab: TabId,
+        shape: Shape,
+    },
     /// Brings a closed tab back. Yields its new id.
-    Reopen { tab: TabId, url: String },
-    Pin { tab: TabId },
+    Reopen {
+        tab: TabId,
+        url: String,
+    },
+    Pin {
+        tab: TabId,
+    },
     /// Joins `group`, or makes one like it. Yields the group's id.
-    Group { tab: TabId, window: WindowId, group: Group, exists: bool },
-    Close { tab: TabId },
+    Group {
+        tab: TabId,
+        window: WindowId,
+        group: Group,
+        exists: bool,
+    },
+    Close {
+        tab: TabId,
+    },
     /// Keeps the Agent Window open while `tab`, its last one, leaves. Yields the blank tab's id.
-    AddBlank { tab: TabId, window: WindowId },
+    AddBlank {
+        tab: TabId,
+        window: WindowId,
+    },
 }
 
 impl Step {
@@ -96,7 +121,8 @@ impl Policy {
         let away = loans.filter_map(|(other, held)| Some((*other, held.loan()?.origin.clone()?))).collect();
         let all_agent_windows = self.sessions().map(|session| session.window).collect();
         let session = self.saved.sessions.get_mut(&id)?;
-        let scene = Scene { browser, agent_window: session.window, all_agent_windows, ending: session.ending.is_some(), away };
+        let scene =
+            Scene { browser, agent_window: session.window, all_agent_windows, ending: session.ending.is_some(), away };
 
         let held = session.tabs.get_mut(&tab)?;
         let seen = browser.tab(tab);
@@ -171,7 +197,10 @@ impl Policy {
     /// Whether some tab is on its way in or out.
     pub fn is_unsettled(&self, id: SessionId) -> bool {
         let is_moving = |held: &Held| !held.is_usable() || matches!(held.terms, Terms::Own(Own { window: None, .. }));
-        self.saved.sessions.get(&id).is_some_and(|session| session.ending.is_some() || session.tabs.values().any(is_moving))
+        self.saved
+            .sessions
+            .get(&id)
+            .is_some_and(|session| session.ending.is_some() || session.tabs.values().any(is_moving))
     }
 }
 
@@ -241,7 +270,9 @@ impl Scene<'_> {
             (Stage::Agreed | Stage::Moving, _) if scope::site(tab.address()) != loan.site => {
                 failure("tab_changed", format!("tab {id} went to another site while the person was asked"))
             }
-            (Stage::Agreed | Stage::Moving, _) if exhausted => failure("move_failed", format!("Chrome would not move tab {id}")),
+            (Stage::Agreed | Stage::Moving, _) if exhausted => {
+                failure("move_failed", format!("Chrome would not move tab {id}"))
+            }
             (Stage::Agreed | Stage::Moving, _) | (_, None) => {
                 loan.origin = Some(Origin::of(tab, window, self.browser, &self.away));
                 loan.stage = if is_here { Stage::Lent } else { Stage::Moving };
@@ -260,7 +291,10 @@ impl Scene<'_> {
         if *stage == Stage::Rehoming {
             let must_move = window_id != origin.window && (displaced || self.all_agent_windows.contains(&window_id));
             if must_move && exhausted {
-                return failure("move_failed", format!("Chrome would not move tab {id}; it stays in window {window_id}"));
+                return failure(
+                    "move_failed",
+                    format!("Chrome would not move tab {id}; it stays in window {window_id}"),
+                );
             } else if must_move {
                 return self.leave(tab, self.way_home(origin, id), exhausted);
             }

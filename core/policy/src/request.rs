@@ -21,9 +21,18 @@ pub struct Request {
 #[derive(Debug, Clone, Serialize)]
 #[serde(tag = "kind", rename_all = "snake_case")]
 pub enum Ask {
-    Borrow { tab: TabId, site: String, title: String },
+    Borrow {
+        tab: TabId,
+        site: String,
+        title: String,
+    },
     /// `scripted` says that the agent has run a script in the document, which may still be listening.
-    Help { tab: TabId, title: Option<String>, prompt: String, scripted: bool },
+    Help {
+        tab: TabId,
+        title: Option<String>,
+        prompt: String,
+        scripted: bool,
+    },
 }
 
 #[derive(Debug, Clone, PartialEq)]
@@ -31,8 +40,12 @@ pub enum Verdict {
     /// With the tab's present id.
     Allowed(TabId),
     Denied,
-    Done { note: String },
-    Declined { note: String },
+    Done {
+        note: String,
+    },
+    Declined {
+        note: String,
+    },
     Unanswered,
     /// Help is turned off.
     Disabled,

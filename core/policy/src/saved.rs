@@ -45,9 +45,9 @@ impl Policy {
         policy.saved.sessions.values_mut().for_each(|session| session.last_used = now);
         let Run::Unknown(browser) = run else { return policy };
 
-        let is_same_browser = browser.tabs().any(|tab| {
-            tab.witness.is_some() && policy.held(tab.id).is_some_and(|held| held.witness == tab.witness)
-        });
+        let is_same_browser = browser
+            .tabs()
+            .any(|tab| tab.witness.is_some() && policy.held(tab.id).is_some_and(|held| held.witness == tab.witness));
         if !is_same_browser {
             return Policy::default();
         }

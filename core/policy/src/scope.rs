@@ -23,7 +23,8 @@ pub fn allows_origin(origin: &str) -> bool {
 }
 
 pub fn refusal(url: &str) -> Error {
-    let message = format!("{} is off limits: agents work on http, https and about:blank", text::word(&text::clip(url, 200)));
+    let message =
+        format!("{} is off limits: agents work on http, https and about:blank", text::word(&text::clip(url, 200)));
     Code::PermissionDenied.because("restricted_tab_url", message).hint("go to a web page with `bsk navigate URL`")
 }
 
@@ -47,9 +48,9 @@ pub fn destination(typed: &str) -> Result<String> {
         return Err(bad(&"it has no host"));
     }
     // `localhost:3000` parses as a scheme and a path, so look for the port first.
-    let has_port = typed.split_once(':').is_some_and(|(_, rest)| {
-        rest.split(['/', '?', '#']).next().is_some_and(|port| port.parse::<u16>().is_ok())
-    });
+    let has_port = typed
+        .split_once(':')
+        .is_some_and(|(_, rest)| rest.split(['/', '?', '#']).next().is_some_and(|port| port.parse::<u16>().is_ok()));
     let url = match Url::parse(typed) {
         Ok(url) if !has_port => url,
         Ok(_) | Err(url::ParseError::RelativeUrlWithoutBase) => {

@@ -106,7 +106,11 @@ impl Policy {
         match self.saved.sessions.get(&id) {
             Some(session) => session.ending.map_or(Ok(session), |ending| Err(ending.error(id))),
             None => Err(ended().map_or_else(
-                || Code::NotFound.because("session_not_found", format!("there is no session {id}")).hint("see `bsk session list`"),
+                || {
+                    Code::NotFound
+                        .because("session_not_found", format!("there is no session {id}"))
+                        .hint("see `bsk session list`")
+                },
                 |ending| ending.error(id),
             )),
         }
@@ -148,7 +152,9 @@ impl Policy {
         let session = self.session_mut(id)?;
         if session.options.read_only && class == Class::Input {
             let message = format!("session {id} is read-only: it takes no input, script or upload");
-            return Err(Code::PermissionDenied.because("read_only", message).hint("start a session without --read-only"));
+            return Err(Code::PermissionDenied
+                .because("read_only", message)
+                .hint("start a session without --read-only"));
         }
         session.running += 1;
         Ok(())

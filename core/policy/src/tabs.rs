@@ -72,7 +72,15 @@ impl Held {
     }
 
     pub fn agreed(site: String) -> Held {
-        let loan = Loan { stage: Stage::Agreed, site, url: String::new(), title: String::new(), origin: None, dismissed: false, displaced: false };
+        let loan = Loan {
+            stage: Stage::Agreed,
+            site,
+            url: String::new(),
+            title: String::new(),
+            origin: None,
+            dismissed: false,
+            displaced: false,
+        };
         Held { witness: None, terms: Terms::Loan(loan), failures: 0 }
     }
 

@@ -10,13 +10,25 @@ const MAX_HEADER_BYTES: usize = 256 << 10;
 #[serde(tag = "type", rename_all = "snake_case")]
 pub enum Header {
     /// Browser to relay: opens the handshake.
-    Hello { protocol: Version, nonce: String },
+    Hello {
+        protocol: Version,
+        nonce: String,
+    },
     /// Relay to browser: proves the secret and asks for the same.
-    Challenge { protocol: Version, nonce: String, proof: String },
+    Challenge {
+        protocol: Version,
+        nonce: String,
+        proof: String,
+    },
     /// Browser to relay.
-    Proof { proof: String },
+    Proof {
+        proof: String,
+    },
     /// Relay to browser: the handshake is over.
-    Welcome { relay_version: String, session_idle_ms: u64 },
+    Welcome {
+        relay_version: String,
+        session_idle_ms: u64,
+    },
     /// Browser to relay, first after `Welcome` and again at every change.
     Announce(Peer),
     /// Either way; the relay echoes it.
@@ -24,25 +36,43 @@ pub enum Header {
 
     /// Starts a call. Without an address it goes to the only browser. The relay holds it for up to `wait_ms`
     /// while no browser is there.
-    Call { id: u64, to: Option<String>, wait_ms: u64 },
+    Call {
+        id: u64,
+        to: Option<String>,
+        wait_ms: u64,
+    },
     /// Ends a call.
-    Reply { id: u64 },
+    Reply {
+        id: u64,
+    },
     /// Asks for the call to end early. A `Reply` still follows.
-    Cancel { id: u64 },
+    Cancel {
+        id: u64,
+    },
     /// A piece of a file, in either direction.
-    Chunk { id: u64 },
+    Chunk {
+        id: u64,
+    },
     /// The receiver has room for one more chunk. A browser starts with a full window of room, and a caller with none.
-    Ack { id: u64 },
+    Ack {
+        id: u64,
+    },
     /// News of a long call. May be dropped.
-    Progress { id: u64 },
+    Progress {
+        id: u64,
+    },
     /// Relay to caller, in place of a reply.
     Fault(Fault),
 
     /// Caller to relay: asks for a `Report`, waiting up to `wait_ms` for a first browser.
-    Status { wait_ms: u64 },
+    Status {
+        wait_ms: u64,
+    },
     Report(RelayStatus),
     /// Caller to relay: this browser was closed on purpose, so calls need not wait for it.
-    Forget { peer: String },
+    Forget {
+        peer: String,
+    },
     /// Caller to relay.
     Shutdown,
 
@@ -101,12 +131,16 @@ pub struct RelayStatus {
 pub enum Fault {
     NoPeer,
     UnknownAddress,
-    Ambiguous { peers: Vec<PeerStatus> },
+    Ambiguous {
+        peers: Vec<PeerStatus>,
+    },
     /// The browser went away with the call in hand.
     PeerLost,
     /// The caller gave up before the call was delivered.
     Cancelled,
-    BadFrame { message: String },
+    BadFrame {
+        message: String,
+    },
     #[serde(other)]
     Unknown,
 }

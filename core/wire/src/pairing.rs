@@ -41,7 +41,8 @@ impl Handshake<'_> {
     }
 
     fn mac(&self, role: Role) -> Hmac<Sha256> {
-        let mut mac = Hmac::<Sha256>::new_from_slice(self.pairing.secret.as_bytes()).expect("HMAC takes any key length");
+        let mut mac =
+            Hmac::<Sha256>::new_from_slice(self.pairing.secret.as_bytes()).expect("HMAC takes any key length");
         let role = match role {
             Role::Relay => "bsk relay",
             Role::Browser => "bsk browser",

@@ -95,7 +95,8 @@ impl Tab<'_> {
 
     pub async fn aim(&self, element: &Element, purpose: Purpose, at: Option<Point>) -> Attempt<Aimed> {
         let outer = self.outer_worlds(&element.world).await?;
-        let worlds: Vec<_> = [&element.world].into_iter().chain(outer.iter().map(|(world, _)| world)).cloned().collect();
+        let worlds: Vec<_> =
+            [&element.world].into_iter().chain(outer.iter().map(|(world, _)| world)).cloned().collect();
         let mut first_obstacle = None;
         // An element can be in its frame's view while the frame is not in the page's, or is under a sticky bar.
         for align in [None, Some("center"), Some("end"), Some("start")] {
@@ -129,7 +130,8 @@ impl Tab<'_> {
         let tab = self.cleaning().at_most(VERDICT_MS);
         let ended = join_all(aimed.worlds.iter().map(|world| tab.probe::<Outcome>(world, "disarm", json!([]))));
         // Chrome holds messages back while the page navigates, and that is waited for elsewhere.
-        let is_navigating = || self.page.borrow().frames.top().is_some_and(|top| top.pending_until() == Some(u64::MAX)).then(Vec::new);
+        let is_navigating =
+            || self.page.borrow().frames.top().is_some_and(|top| top.pending_until() == Some(u64::MAX)).then(Vec::new);
         let ended = self.engine.race(tab.deadline, ended, is_navigating).await.unwrap_or_default();
         ended.into_iter().map(Result::ok).collect()
     }
@@ -166,18 +168,25 @@ impl Action<'_> {
         if let (Verdict::None, Some(landed)) = (outcome.verdict, landed) {
             outcome.verdict = tab.engine.within(VERDICT_MS, landed).await.and_then(Result::ok).unwrap_or_default();
         }
-        let was_stopped = outcome.verdict == Verdict::Miss || outcomes.iter().flatten().any(|outer| outer.verdict == Verdict::Miss);
+        let was_stopped =
+            outcome.verdict == Verdict::Miss || outcomes.iter().flatten().any(|outer| outer.verdict == Verdict::Miss);
         let has_dialog = tab.page.borrow().notes.dialog.is_some();
-        let failure = |reason, message: &str| Code::CdpFailed.because(reason, message).hint("observe the page before you act again");
+        let failure = |reason, message: &str| {
+            Code::CdpFailed.because(reason, message).hint("observe the page before you act again")
+        };
         match outcome.verdict {
             Verdict::None | Verdict::Miss if was_stopped => return Ok(Err(Obstacle::Deflected)),
             Verdict::None if aimed.purpose == Purpose::Pointer && !has_dialog => {
-                return Err(failure("input_unconfirmed", "the input was sent, but was not seen to reach the target").effect(EffectState::Unknown));
+                return Err(failure("input_unconfirmed", "the input was sent, but was not seen to reach the target")
+                    .effect(EffectState::Unknown));
             }
             _ => tab.touch(),
         }
         match outcome.verdict {
-            Verdict::Partial => Err(failure("input_interrupted", "after the first click something else was under the pointer, so the rest was stopped")),
+            Verdict::Partial => Err(failure(
+                "input_interrupted",
+                "after the first click something else was under the pointer, so the rest was stopped",
+            )),
             _ => Ok(Ok(outcome)),
         }
     }

@@ -68,12 +68,16 @@ impl Paused {
     }
 
     fn header(&self, name: &str) -> &str {
-        self.response_headers.iter().find(|header| header.name.eq_ignore_ascii_case(name)).map_or("", |header| &header.value)
+        self.response_headers
+            .iter()
+            .find(|header| header.name.eq_ignore_ascii_case(name))
+            .map_or("", |header| &header.value)
     }
 
     /// `is_navigation` is false for a link with `download`, and `is_ours` for a frame that has nothing to do with the click.
     fn is_file(&self, is_navigation: bool, is_ours: bool) -> bool {
-        let is_page = self.header("content-type").to_ascii_lowercase().contains("html") || self.response_status_code != Some(200);
+        let is_page =
+            self.header("content-type").to_ascii_lowercase().contains("html") || self.response_status_code != Some(200);
         let is_redirect = self.response_status_code.is_some_and(|status| (300..400).contains(&status));
         let is_attachment = self.header("content-disposition").trim().to_ascii_lowercase().starts_with("attachment");
         !is_redirect && (is_attachment || (is_ours && (!is_navigation || !is_page)))
@@ -133,17 +137,30 @@ impl Tab<'_> {
         }
         let (channel, id) = (&paused.channel, &paused.request_id);
         self.on_end(channel, "Fetch.failRequest", json!({ "requestId": id, "errorReason": "Aborted" }));
-        let broken = |why: String| Code::CdpFailed.because("download_failed", format!("the download failed: {why}")).hint("try again");
-        if let Some(why) = paused.response_error_reason.clone().or(paused.response_status_code.filter(|status| *status >= 400).map(|status| format!("HTTP {status}"))) {
+        let broken = |why: String| {
+            Code::CdpFailed.because("download_failed", format!("the download failed: {why}")).hint("try again")
+        };
+        if let Some(why) = paused
+            .response_error_reason
+            .clone()
+            .or(paused.response_status_code.filter(|status| *status >= 400).map(|status| format!("HTTP {status}")))
+        {
             return Err(broken(why));
         }
-        let length = paused.header("content-length").parse::<u64>().ok().filter(|_| paused.header("content-encoding").is_empty());
+        let length = paused
+            .header("content-length")
+            .parse::<u64>()
+            .ok()
+            .filter(|_| paused.header("content-encoding").is_empty());
         if length > Some(MAX_TRANSFER_BYTES) {
             return Err(too_large());
         }
-        let Taken { stream } = self.send_to(channel, "Fetch.takeResponseBodyAsStream", json!({ "requestId": id })).await?;
+        let Taken { stream } =
+            self.send_to(channel, "Fetch.takeResponseBodyAsStream", json!({ "requestId": id })).await?;
         let size = self.pass_stream(channel, &stream).await?;
-        length.filter(|length| *length != size).map_or(Ok(size), |length| Err(broken(format!("it ended after {size} of {length} bytes"))))
+        length
+            .filter(|length| *length != size)
+            .map_or(Ok(size), |length| Err(broken(format!("it ended after {size} of {length} bytes"))))
     }
 
     async fn pass_blob(&self, world: &World, size: u64) -> Result<u64> {
@@ -163,7 +180,11 @@ impl Tab<'_> {
         let channels = self.page.borrow().frames.channels();
         for channel in channels {
             self.on_end(&channel, "Fetch.disable", json!({}));
-            drop(self.send_raw(&channel, "Fetch.enable", json!({ "patterns": [{ "resourceType": "Document", "requestStage": "Response" }] })));
+            drop(self.send_raw(
+                &channel,
+                "Fetch.enable",
+                json!({ "patterns": [{ "resourceType": "Document", "requestStage": "Response" }] }),
+            ));
         }
         let ms = self.deadline.saturating_sub(self.now());
         self.on_end(&world.channel, "Runtime.evaluate", probe::invocation(world, "endDownload", &json!([])));
@@ -171,7 +192,9 @@ impl Tab<'_> {
         let page_world = self.page_world(&world.frame).await?;
         let script = |expression: String| json!({ "expression": expression, "uniqueContextId": page_world.unique_id });
         self.on_end(&world.channel, "Runtime.evaluate", script("window.open.restore?.()".into()));
-        self.send_raw(&world.channel, "Runtime.evaluate", script(SAME_TAB.replace("MILLISECONDS", &ms.to_string()))).await.map(drop)
+        self.send_raw(&world.channel, "Runtime.evaluate", script(SAME_TAB.replace("MILLISECONDS", &ms.to_string())))
+            .await
+            .map(drop)
     }
 }
 
@@ -182,20 +205,44 @@ impl Action<'_> {
         let mut asked = std::pin::pin!(tab.probe::<Option<Asked>>(world, "caughtDownload", json!([])).fuse());
         let (mut asked_name, mut requests) = (None, self.begin().requests);
         loop {
-            let held = || tab.page.borrow_mut().paused.as_mut().and_then(Vec::pop).map(Err).map(Ok).or_else(|| tab.check().err().map(Err));
-            let next = tab.engine.race(tab.deadline.min(tab.now() + IDLE_MS), asked.as_mut().map(|asked| Ok(Ok(asked.ok().flatten()))), held);
+            let held = || {
+                tab.page
+                    .borrow_mut()
+                    .paused
+                    .as_mut()
+                    .and_then(Vec::pop)
+                    .map(Err)
+                    .map(Ok)
+                    .or_else(|| tab.check().err().map(Err))
+            };
+            let next = tab.engine.race(
+                tab.deadline.min(tab.now() + IDLE_MS),
+                asked.as_mut().map(|asked| Ok(Ok(asked.ok().flatten()))),
+                held,
+            );
             match next.await.transpose()? {
-                Some(Ok(Some(Asked { name, size: Some(size) }))) => return Ok(Some((name, tab.pass_blob(world, size).await?))),
+                Some(Ok(Some(Asked { name, size: Some(size) }))) => {
+                    return Ok(Some((name, tab.pass_blob(world, size).await?)));
+                }
                 Some(Ok(asked)) => asked_name = asked.map(|asked| asked.name),
                 Some(Err(paused)) => {
                     let frames = tab.page.borrow().frames.lineage(&world.frame);
-                    let is_navigation = tab.page.borrow().frames.get(&paused.frame_id).is_some_and(|frame| frame.pending_until() == Some(u64::MAX));
+                    let is_navigation = tab
+                        .page
+                        .borrow()
+                        .frames
+                        .get(&paused.frame_id)
+                        .is_some_and(|frame| frame.pending_until() == Some(u64::MAX));
                     if paused.is_file(is_navigation && asked_name.is_none(), frames.contains(&paused.frame_id)) {
                         let from_url = || paused.request.url.split(['?', '#']).next()?.rsplit('/').next().map(unescape);
                         let name = paused.given_name().or(asked_name.filter(|name| !name.is_empty())).or_else(from_url);
                         return Ok(Some((name.unwrap_or_default(), tab.pass_response(&paused).await?)));
                     }
-                    drop(tab.send_raw(&paused.channel, "Fetch.continueRequest", json!({ "requestId": paused.request_id })));
+                    drop(tab.send_raw(
+                        &paused.channel,
+                        "Fetch.continueRequest",
+                        json!({ "requestId": paused.request_id }),
+                    ));
                 }
                 None if tab.now() >= tab.deadline => return Err(tab.call.timed_out("a download to start")),
                 None => {
@@ -220,11 +267,14 @@ impl Run for act::Download {
                 attempt!(action.click(&aimed, Button::Left, 1, Modifiers::default()).await);
                 Ok(Ok(element.world.clone()))
             };
-            let taken = async { action.take_file(&action.on(&target, Purpose::Pointer, None, click).await?).await }.await;
+            let taken =
+                async { action.take_file(&action.on(&target, Purpose::Pointer, None, click).await?).await }.await;
             action.tab.page.borrow_mut().paused = None;
             let Some((name, byte_size)) = taken? else {
                 let message = format!("{} was clicked, but no file came", label(&target));
-                return Err(Code::NotFound.because("no_download", message).hint("observe the page; it may ask for something first"));
+                return Err(Code::NotFound
+                    .because("no_download", message)
+                    .hint("observe the page; it may ask for something first"));
             };
             Ok(Downloaded { path: String::new(), file_name: text::clip(&name, 200).into(), byte_size })
         })

@@ -108,7 +108,9 @@ impl Action<'_> {
         }
         self.tab.disarm(aimed).await;
         focused?;
-        Err(Code::InvalidParams.because("target_not_focusable", "the target does not take the keyboard focus").hint("click it, or choose a control"))
+        Err(Code::InvalidParams
+            .because("target_not_focusable", "the target does not take the keyboard focus")
+            .hint("click it, or choose a control"))
     }
 
     /// Sends keys to whatever has the focus.
@@ -131,8 +133,11 @@ impl Run for act::Press {
         if hold_ms > call.scope.get().timeout_ms {
             return Err(Error::invalid("--hold-ms is longer than the timeout", "raise --timeout"));
         }
-        if stroke.clipboard_use() == Some(ClipboardUse::Paste) && call.engine.desk(call.session()?, |desk| desk.clipboard.is_empty()) {
-            let empty = Code::InvalidParams.because("clipboard_empty", "the session's clipboard is empty, and the person's is never used");
+        if stroke.clipboard_use() == Some(ClipboardUse::Paste)
+            && call.engine.desk(call.session()?, |desk| desk.clipboard.is_empty())
+        {
+            let empty = Code::InvalidParams
+                .because("clipboard_empty", "the session's clipboard is empty, and the person's is never used");
             return Err(empty.hint("copy something first, or use `bsk fill`"));
         }
         let press = async |tab: &Tab, world: &World| match stroke.clipboard_use() {
@@ -162,7 +167,10 @@ impl Run for act::Type {
         let target = self.action.on.optional()?;
         let strokes: Vec<_> = self.value.replace("\r\n", "\n").chars().map(Stroke::typing).collect();
         let Some((first, rest)) = strokes.split_first().filter(|_| strokes.len() <= MAX_TYPED_CHARS) else {
-            return Err(Error::invalid("`type` takes 1 to 10,000 characters", "use `bsk fill` to clear a field or to set a long text"));
+            return Err(Error::invalid(
+                "`type` takes 1 to 10,000 characters",
+                "use `bsk fill` to clear a field or to set a long text",
+            ));
         };
         act(call, &self.action.flags, target.as_ref(), async |action| {
             let tab = &action.tab;
@@ -176,7 +184,8 @@ impl Run for act::Type {
             let field = match &target {
                 Some(target) => tab.persist(target, async |tab| begin(tab, target).await).await?,
                 None => {
-                    let field = tab.steadily(async || tab.field_in(&tab.focused_world().await?, None, &[]).await).await?;
+                    let field =
+                        tab.steadily(async || tab.field_in(&tab.focused_world().await?, None, &[]).await).await?;
                     field.check_writable("the focused element")?;
                     action.deliver_to_focus(async |tab, _| tab.strike(first).await).await?;
                     field
@@ -187,7 +196,9 @@ impl Run for act::Type {
             action.expects_reaction.set(field.facts.suggests);
             let documents = action.begin().documents;
             for (typed, stroke) in rest.iter().enumerate() {
-                let cut_short = |error: Error| error.reword(|why| format!("{why} (after {} of {} characters)", typed + 1, strokes.len()));
+                let cut_short = |error: Error| {
+                    error.reword(|why| format!("{why} (after {} of {} characters)", typed + 1, strokes.len()))
+                };
                 if tab.page.borrow().frames.top().is_some_and(|top| top.documents != documents) {
                     return Err(cut_short(page_changed()));
                 }
@@ -199,9 +210,14 @@ impl Run for act::Type {
                 Err(error) if error.reason() == PAGE_CHANGED => None,
                 other => unless_dialog(other)?,
             };
-            let is_text = |after: &Field| after.facts.focused && matches!(after.facts.kind, Kind::Line | Kind::Lines | Kind::Editor | Kind::Picker);
+            let is_text = |after: &Field| {
+                after.facts.focused
+                    && matches!(after.facts.kind, Kind::Line | Kind::Lines | Kind::Editor | Kind::Picker)
+            };
             let after = after.filter(|after| is_text(after) && !self.value.contains('\n'));
-            if after.as_ref().is_some_and(|after| after.facts.value == field.facts.value && !after.facts.value.contains(self.value.trim())) {
+            if after.as_ref().is_some_and(|after| {
+                after.facts.value == field.facts.value && !after.facts.value.contains(self.value.trim())
+            }) {
                 return Err(field.rejection());
             }
             let altered = after.filter(|after| !after.facts.value.contains(&self.value));

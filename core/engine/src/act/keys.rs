@@ -5,27 +5,69 @@ use serde_json::{Value, json};
 
 /// Name, code and Windows key code.
 const NAMED: [(&str, &str, u32); 26] = [
-    ("Enter", "Enter", 13), ("Tab", "Tab", 9), ("Backspace", "Backspace", 8), ("Delete", "Delete", 46),
-    ("Escape", "Escape", 27), ("Insert", "Insert", 45), ("Home", "Home", 36), ("End", "End", 35),
-    ("PageUp", "PageUp", 33), ("PageDown", "PageDown", 34), ("ArrowLeft", "ArrowLeft", 37), ("ArrowUp", "ArrowUp", 38),
-    ("ArrowRight", "ArrowRight", 39), ("ArrowDown", "ArrowDown", 40), ("Shift", "ShiftLeft", 16),
-    ("Control", "ControlLeft", 17), ("Alt", "AltLeft", 18), ("Meta", "MetaLeft", 91), ("CapsLock", "CapsLock", 20),
-    ("NumLock", "NumLock", 144), ("ScrollLock", "ScrollLock", 145), ("Pause", "Pause", 19),
-    ("PrintScreen", "PrintScreen", 44), ("ContextMenu", "ContextMenu", 93), ("Clear", "NumpadClear", 12),
+    ("Enter", "Enter", 13),
+    ("Tab", "Tab", 9),
+    ("Backspace", "Backspace", 8),
+    ("Delete", "Delete", 46),
+    ("Escape", "Escape", 27),
+    ("Insert", "Insert", 45),
+    ("Home", "Home", 36),
+    ("End", "End", 35),
+    ("PageUp", "PageUp", 33),
+    ("PageDown", "PageDown", 34),
+    ("ArrowLeft", "ArrowLeft", 37),
+    ("ArrowUp", "ArrowUp", 38),
+    ("ArrowRight", "ArrowRight", 39),
+    ("ArrowDown", "ArrowDown", 40),
+    ("Shift", "ShiftLeft", 16),
+    ("Control", "ControlLeft", 17),
+    ("Alt", "AltLeft", 18),
+    ("Meta", "MetaLeft", 91),
+    ("CapsLock", "CapsLock", 20),
+    ("NumLock", "NumLock", 144),
+    ("ScrollLock", "ScrollLock", 145),
+    ("Pause", "Pause", 19),
+    ("PrintScreen", "PrintScreen", 44),
+    ("ContextMenu", "ContextMenu", 93),
+    ("Clear", "NumpadClear", 12),
     ("Enter", "NumpadEnter", 13),
 ];
 /// Character, shifted character, code and Windows key code.
 const SIGNS: [(char, char, &str, u32); 17] = [
-    (' ', ' ', "Space", 32), ('`', '~', "Backquote", 192), ('-', '_', "Minus", 189), ('=', '+', "Equal", 187),
-    ('[', '{', "BracketLeft", 219), (']', '}', "BracketRight", 221), ('\\', '|', "Backslash", 220),
-    (';', ':', "Semicolon", 186), ('\'', '"', "Quote", 222), (',', '<', "Comma", 188), ('.', '>', "Period", 190),
-    ('/', '?', "Slash", 191), ('*', '*', "NumpadMultiply", 106), ('+', '+', "NumpadAdd", 107),
-    ('-', '-', "NumpadSubtract", 109), ('.', '.', "NumpadDecimal", 110), ('/', '/', "NumpadDivide", 111),
+    (' ', ' ', "Space", 32),
+    ('`', '~', "Backquote", 192),
+    ('-', '_', "Minus", 189),
+    ('=', '+', "Equal", 187),
+    ('[', '{', "BracketLeft", 219),
+    (']', '}', "BracketRight", 221),
+    ('\\', '|', "Backslash", 220),
+    (';', ':', "Semicolon", 186),
+    ('\'', '"', "Quote", 222),
+    (',', '<', "Comma", 188),
+    ('.', '>', "Period", 190),
+    ('/', '?', "Slash", 191),
+    ('*', '*', "NumpadMultiply", 106),
+    ('+', '+', "NumpadAdd", 107),
+    ('-', '-', "NumpadSubtract", 109),
+    ('.', '.', "NumpadDecimal", 110),
+    ('/', '/', "NumpadDivide", 111),
 ];
 const ALIASES: [(&str, &str); 15] = [
-    ("return", "enter"), ("esc", "escape"), ("del", "delete"), ("ins", "insert"), ("up", "arrowup"), ("down", "arrowdown"),
-    ("left", "arrowleft"), ("right", "arrowright"), ("pgup", "pageup"), ("pgdn", "pagedown"), ("ctrl", "control"),
-    ("cmd", "meta"), ("command", "meta"), ("option", "alt"), ("spacebar", "space"),
+    ("return", "enter"),
+    ("esc", "escape"),
+    ("del", "delete"),
+    ("ins", "insert"),
+    ("up", "arrowup"),
+    ("down", "arrowdown"),
+    ("left", "arrowleft"),
+    ("right", "arrowright"),
+    ("pgup", "pageup"),
+    ("pgdn", "pagedown"),
+    ("ctrl", "control"),
+    ("cmd", "meta"),
+    ("command", "meta"),
+    ("option", "alt"),
+    ("spacebar", "space"),
 ];
 
 #[derive(Debug, Clone, PartialEq)]
@@ -47,9 +89,13 @@ pub enum ClipboardUse {
 /// Every key that makes a character: the character, the shifted one, the code and the Windows key code.
 fn printing_keys() -> impl Iterator<Item = (char, char, String, u32)> {
     let letters = ('a'..='z').zip('A'..='Z').map(|(lower, upper)| (lower, upper, format!("Key{upper}"), upper as u32));
-    let digits = ('0'..='9').zip(")!@#$%^&*(".chars()).map(|(digit, sign)| (digit, sign, format!("Digit{digit}"), digit as u32));
+    let digits =
+        ('0'..='9').zip(")!@#$%^&*(".chars()).map(|(digit, sign)| (digit, sign, format!("Digit{digit}"), digit as u32));
     let pad = ('0'..='9').map(|digit| (digit, digit, format!("Numpad{digit}"), digit as u32 + 48));
-    letters.chain(digits).chain(SIGNS.map(|(plain, shifted, code, key_code)| (plain, shifted, code.into(), key_code))).chain(pad)
+    letters
+        .chain(digits)
+        .chain(SIGNS.map(|(plain, shifted, code, key_code)| (plain, shifted, code.into(), key_code)))
+        .chain(pad)
 }
 
 impl Stroke {
@@ -63,7 +109,9 @@ impl Stroke {
         match printing_keys().find(|(own, shifted, ..)| [*own, *shifted].contains(&c)) {
             _ if c == '\n' => Stroke::new("Enter", "Enter", 13, plain),
             _ if c == '\t' => Stroke::new("Tab", "Tab", 9, plain),
-            Some((own, _, code, key_code)) => Stroke::new(c, code, key_code, if own == c { plain } else { Modifiers::SHIFT }),
+            Some((own, _, code, key_code)) => {
+                Stroke::new(c, code, key_code, if own == c { plain } else { Modifiers::SHIFT })
+            }
             None => Stroke::new(c, "", 0, plain),
         }
     }
@@ -83,24 +131,44 @@ impl Stroke {
 
         let by_code = printing_keys().find(|(_, _, code, _)| code.eq_ignore_ascii_case(lower));
         let single = name.parse::<char>().ok().map(|c| if is_shortcut { c.to_ascii_lowercase() } else { c });
-        let by_character = || printing_keys().find(|(plain, ..)| Some(*plain) == single).filter(|(_, _, code, _)| !code.starts_with("Numpad"));
+        let by_character = || {
+            printing_keys()
+                .find(|(plain, ..)| Some(*plain) == single)
+                .filter(|(_, _, code, _)| !code.starts_with("Numpad"))
+        };
         if let Some((plain, shifted, code, key_code)) = by_code.or_else(by_character) {
-            return Ok(Stroke::new(if modifiers.has(Modifiers::SHIFT) { shifted } else { plain }, code, key_code, modifiers));
+            return Ok(Stroke::new(
+                if modifiers.has(Modifiers::SHIFT) { shifted } else { plain },
+                code,
+                key_code,
+                modifiers,
+            ));
         }
         if let Some(stroke) = single.map(Stroke::typing) {
             return Ok(Stroke { modifiers: stroke.modifiers.and(modifiers), ..stroke });
         }
-        if let Some(number) = lower.strip_prefix('f').and_then(|number| number.parse::<u32>().ok()).filter(|number| (1..=24).contains(number)) {
+        if let Some(number) = lower
+            .strip_prefix('f')
+            .and_then(|number| number.parse::<u32>().ok())
+            .filter(|number| (1..=24).contains(number))
+        {
             return Ok(Stroke::new(format!("F{number}"), format!("F{number}"), 111 + number, modifiers));
         }
-        let named = NAMED.iter().find(|(key, code, _)| key.eq_ignore_ascii_case(lower) || code.eq_ignore_ascii_case(&lower.replace("right", "left")));
+        let named = NAMED.iter().find(|(key, code, _)| {
+            key.eq_ignore_ascii_case(lower) || code.eq_ignore_ascii_case(&lower.replace("right", "left"))
+        });
         let exact = NAMED.iter().find(|(key, ..)| key.eq_ignore_ascii_case(lower));
         exact.or(named).map(|(key, code, key_code)| Stroke::new(key, code, *key_code, modifiers)).ok_or_else(unknown)
     }
 
     /// The modifier keys that go down before it, in order.
     pub fn held_keys(&self) -> Vec<Stroke> {
-        let keys = [(Modifiers::CTRL, "Control"), (Modifiers::ALT, "Alt"), (Modifiers::SHIFT, "Shift"), (Modifiers::META, "Meta")];
+        let keys = [
+            (Modifiers::CTRL, "Control"),
+            (Modifiers::ALT, "Alt"),
+            (Modifiers::SHIFT, "Shift"),
+            (Modifiers::META, "Meta"),
+        ];
         let held = keys.into_iter().filter(|(modifier, _)| self.modifiers.has(*modifier));
         let mut so_far = Modifiers::default();
         held.filter_map(|(modifier, name)| {
@@ -153,7 +221,11 @@ impl Stroke {
     fn event(&self, kind: &str) -> Value {
         // Chrome knows its clipboard shortcuts by the key code. Without one, it leaves the system's clipboard alone.
         let key_code = if self.clipboard_use().is_some() { 0 } else { self.key_code };
-        let location = if self.code.starts_with("Numpad") { 3 } else { u8::from(self.code.ends_with("Left") && self.key_code > 15 && self.code != self.key && self.key.len() > 1) };
+        let location = if self.code.starts_with("Numpad") {
+            3
+        } else {
+            u8::from(self.code.ends_with("Left") && self.key_code > 15 && self.code != self.key && self.key.len() > 1)
+        };
         json!({ "type": kind, "key": self.key, "code": self.code, "windowsVirtualKeyCode": key_code, "modifiers": self.modifiers.0, "location": location })
     }
 
@@ -164,7 +236,8 @@ impl Stroke {
             key => (key.chars().count() == 1).then_some(key),
         };
         let mut event = self.event(if text.is_some() { "keyDown" } else { "rawKeyDown" });
-        (event["text"], event["commands"]) = (json!(text.unwrap_or_default()), json!(Vec::from_iter(self.editing_command(is_mac))));
+        (event["text"], event["commands"]) =
+            (json!(text.unwrap_or_default()), json!(Vec::from_iter(self.editing_command(is_mac))));
         event
     }
 
@@ -194,9 +267,17 @@ mod tests {
             ("é", "é", "", ""),
         ] {
             let stroke = Stroke::parse(chord, Modifiers::default()).unwrap();
-            assert_eq!((&*stroke.key, &*stroke.code, &*stroke.modifiers.to_string()), (key, code, modifiers), "{chord}");
+            assert_eq!(
+                (&*stroke.key, &*stroke.code, &*stroke.modifiers.to_string()),
+                (key, code, modifiers),
+                "{chord}"
+            );
         }
-        assert!(["", "hello", "Hyper+a", "F25", "Ctrl+"].iter().all(|chord| Stroke::parse(chord, Modifiers::default()).is_err()));
+        assert!(
+            ["", "hello", "Hyper+a", "F25", "Ctrl+"]
+                .iter()
+                .all(|chord| Stroke::parse(chord, Modifiers::default()).is_err())
+        );
     }
 
     #[test]

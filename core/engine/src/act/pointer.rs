@@ -38,17 +38,29 @@ struct Viewport {
 }
 
 impl Action<'_> {
-    pub(super) async fn click(&self, aimed: &Aimed, button: Button, count: u8, modifiers: Modifiers) -> Attempt<Position> {
+    pub(super) async fn click(
+        &self,
+        aimed: &Aimed,
+        button: Button,
+        count: u8,
+        modifiers: Modifiers,
+    ) -> Attempt<Position> {
         let at = aimed.position;
-        let buttons = [(Button::Left, 1), (Button::Right, 2), (Button::Middle, 4)].iter().find(|(own, _)| *own == button).map(|(_, bit)| *bit);
+        let buttons = [(Button::Left, 1), (Button::Right, 2), (Button::Middle, 4)]
+            .iter()
+            .find(|(own, _)| *own == button)
+            .map(|(_, bit)| *bit);
         let press = |count| {
             let event = |buttons| json!({ "button": button, "buttons": buttons, "clickCount": count, "modifiers": modifiers.0, "force": 0.5 });
             [mouse("mousePressed", at, event(buttons)), mouse("mouseReleased", at, event(Some(0)))]
         };
         // Sent together: a move alone would wait for the next frame.
-        let events = [mouse("mouseMoved", at, json!({ "modifiers": modifiers.0 }))].into_iter().chain((1..=count).flat_map(press));
+        let events = [mouse("mouseMoved", at, json!({ "modifiers": modifiers.0 }))]
+            .into_iter()
+            .chain((1..=count).flat_map(press));
         if attempt!(self.deliver(aimed, async |tab| tab.input(events).await).await).lost && button == Button::Left {
-            let lost = Code::CdpFailed.because("click_lost", "the element moved or was replaced while it was pressed, so it got no click");
+            let lost = Code::CdpFailed
+                .because("click_lost", "the element moved or was replaced while it was pressed, so it got no click");
             return Err(lost.hint("observe the page, then click again"));
         }
         Ok(Ok(at))
@@ -62,7 +74,10 @@ impl Action<'_> {
             let Viewport { width, height } = tab.probe(&world, "viewport", json!([])).await?;
             let Point { x, y } = at.unwrap_or(Point { x: width / 2.0, y: height / 2.0 });
             if !(0.0..width).contains(&x) || !(0.0..height).contains(&y) {
-                return Err(Error::invalid(format!("{x},{y} is outside the viewport of {width}x{height}"), "scroll first, or give a target"));
+                return Err(Error::invalid(
+                    format!("{x},{y} is outside the viewport of {width}x{height}"),
+                    "scroll first, or give a target",
+                ));
             }
             tab.aim_at_frame(world, Position { x, y }).await
         };
@@ -70,7 +85,13 @@ impl Action<'_> {
     }
 
     /// Runs `then` at a target, or at a point of the viewport.
-    async fn at<T>(&self, target: Option<&Target>, purpose: Purpose, at: Option<Point>, then: impl AsyncFn(&Aimed) -> Attempt<T>) -> Result<T> {
+    async fn at<T>(
+        &self,
+        target: Option<&Target>,
+        purpose: Purpose,
+        at: Option<Point>,
+        then: impl AsyncFn(&Aimed) -> Attempt<T>,
+    ) -> Result<T> {
         match target {
             Some(target) => self.on(target, purpose, at, async |_, aimed| then(&aimed).await).await,
             None => then(&self.aim_at_viewport(at).await?).await?.map_err(|_| crate::tab::page_changed()),
@@ -88,7 +109,11 @@ impl Run for act::Click {
         let (button, modifiers) = (self.button.unwrap_or(Button::Left), self.modifiers.unwrap_or_default());
         act(call, &self.action.flags, target.as_ref(), async |action| {
             action.expects_reaction.set(true);
-            action.at(target.as_ref(), Purpose::Pointer, self.at, async |aimed| action.click(aimed, button, count, modifiers).await).await
+            action
+                .at(target.as_ref(), Purpose::Pointer, self.at, async |aimed| {
+                    action.click(aimed, button, count, modifiers).await
+                })
+                .await
         })
         .await
     }
@@ -99,7 +124,8 @@ impl Run for act::Hover {
         let target = self.action.on.required()?;
         act(call, &self.action.flags, Some(&target), async |action| {
             let hover = async |aimed: &Aimed| {
-                let moved = mouse("mouseMoved", aimed.position, json!({ "modifiers": self.modifiers.unwrap_or_default().0 }));
+                let moved =
+                    mouse("mouseMoved", aimed.position, json!({ "modifiers": self.modifiers.unwrap_or_default().0 }));
                 attempt!(action.deliver(aimed, async |tab| tab.input([moved]).await).await);
                 Ok(Ok(aimed.position))
             };
@@ -114,11 +140,17 @@ impl Run for act::Wheel {
     async fn run(self, call: &Call) -> Result<Acted<Position>> {
         let (target, x, y) = (self.action.on.optional()?, self.delta_x.unwrap_or(0.0), self.delta_y.unwrap_or(0.0));
         if (x, y) == (0.0, 0.0) || x.abs().max(y.abs()) > 1e7 {
-            return Err(Error::invalid("the wheel needs a distance of up to 10 million pixels", "give --delta-y or --delta-x"));
+            return Err(Error::invalid(
+                "the wheel needs a distance of up to 10 million pixels",
+                "give --delta-y or --delta-x",
+            ));
         }
         act(call, &self.action.flags, target.as_ref(), async |action| {
             let turn = async |aimed: &Aimed| {
-                let events = [mouse("mouseMoved", aimed.position, json!({})), mouse("mouseWheel", aimed.position, json!({ "deltaX": x, "deltaY": y }))];
+                let events = [
+                    mouse("mouseMoved", aimed.position, json!({})),
+                    mouse("mouseWheel", aimed.position, json!({ "deltaX": x, "deltaY": y })),
+                ];
                 attempt!(action.deliver(aimed, async |tab| tab.input(events).await).await);
                 Ok(Ok(aimed.position))
             };
@@ -164,7 +196,8 @@ impl Run for act::Drag {
                 let press = json!({ "button": "left", "buttons": 1, "clickCount": 1, "force": 0.5 });
                 let (_, release) = mouse("mouseReleased", aimed.position, json!({ "button": "left", "clickCount": 0 }));
                 action.tab.on_end(&None, MOUSE, release.clone());
-                let events = [mouse("mouseMoved", aimed.position, json!({})), mouse("mousePressed", aimed.position, press)];
+                let events =
+                    [mouse("mouseMoved", aimed.position, json!({})), mouse("mousePressed", aimed.position, press)];
                 let pressed = action.deliver(&aimed, async |tab| tab.input(events).await).await?;
                 if pressed.is_err() {
                     action.tab.forget_undo(MOUSE);
@@ -182,7 +215,8 @@ impl Run for act::Drag {
             let is_native = drag.data.is_some();
             let outcome = action.deliver(&watch, async |_| drag.release().await).await?;
             if is_native && outcome.is_ok_and(|outcome| !outcome.dropped) && action.tab.check().is_ok() {
-                let refusal = Code::InvalidParams.because("drop_refused", format!("{} does not take the drop", label(&goal)));
+                let refusal =
+                    Code::InvalidParams.because("drop_refused", format!("{} does not take the drop", label(&goal)));
                 return Err(refusal.hint("drop it on the element that is meant for it"));
             }
             Ok(aimed.position)
@@ -212,8 +246,11 @@ impl Drag<'_> {
                 self.tab.input([self.event("dragOver")]).await?;
                 continue;
             }
-            self.tab.input([mouse("mouseMoved", self.at, json!({ "button": "left", "buttons": 1, "force": 0.5 }))]).await?;
-            let started = |each: &Happening| if let Happening::DragStarted(data) = each { Some(data.clone()) } else { None };
+            self.tab
+                .input([mouse("mouseMoved", self.at, json!({ "button": "left", "buttons": 1, "force": 0.5 }))])
+                .await?;
+            let started =
+                |each: &Happening| if let Happening::DragStarted(data) = each { Some(data.clone()) } else { None };
             self.data = self.tab.page.borrow().happenings.iter().find_map(started);
             if self.data.is_some() {
                 self.tab.on_end(&None, DRAG, self.event("dragCancel").1);

@@ -26,8 +26,10 @@ impl Action<'_> {
     pub fn dialogs(&self) -> Vec<Dialog> {
         let page = self.tab.page.borrow();
         let happenings = page.happenings.iter().filter(|_| self.before.borrow().is_some());
-        let dialogs = happenings.filter_map(|each| if let Happening::Dialog(dialog) = each { Some(dialog) } else { None });
-        let mut dialogs: Vec<_> = dialogs.map(|dialog| Dialog { message: self.tab.mask(&dialog.message), ..dialog.clone() }).collect();
+        let dialogs =
+            happenings.filter_map(|each| if let Happening::Dialog(dialog) = each { Some(dialog) } else { None });
+        let mut dialogs: Vec<_> =
+            dialogs.map(|dialog| Dialog { message: self.tab.mask(&dialog.message), ..dialog.clone() }).collect();
         dialogs.split_off(dialogs.len().saturating_sub(2 * MAX_OF_A_KIND))
     }
 
@@ -57,15 +59,26 @@ impl Action<'_> {
         changes.url = (is_new || page.url != before.url).then(|| mask::url(&page.url));
         for happening in &page.happenings {
             match happening {
-                Happening::NewTab { tab, url } => changes.new_tabs.push(NewTab { tab_id: *tab, url: mask::url(&text::clip(url, 300)) }),
+                Happening::NewTab { tab, url } => {
+                    changes.new_tabs.push(NewTab { tab_id: *tab, url: mask::url(&text::clip(url, 300)) })
+                }
                 Happening::Download(name) => changes.downloads.push(name.clone()),
                 Happening::FileChooser { .. } => self.note("it opens a file chooser; use `bsk upload` on it"),
                 Happening::Dialog(_) | Happening::DragStarted(_) => {}
             }
         }
         let thrown = page.logs.console.after(before.console).filter(|(_, entry)| entry.kind == ConsoleKind::Exception);
-        let failed = page.logs.document.problem().filter(|_| is_new).map(|problem| format!("the page failed to load: {problem}"));
-        changes.errors = failed.into_iter().chain(thrown.map(|(_, entry)| self.tab.mask(&entry.text))).map(|error| text::clip(&error, 150).into()).collect();
+        let failed = page
+            .logs
+            .document
+            .problem()
+            .filter(|_| is_new)
+            .map(|problem| format!("the page failed to load: {problem}"));
+        changes.errors = failed
+            .into_iter()
+            .chain(thrown.map(|(_, entry)| self.tab.mask(&entry.text)))
+            .map(|error| text::clip(&error, 150).into())
+            .collect();
         changes.errors.dedup();
         changes.errors.truncate(MAX_OF_A_KIND);
         changes.downloads.truncate(MAX_OF_A_KIND);
@@ -91,7 +104,9 @@ impl Action<'_> {
             memory.seen = Some(lines.clone());
         }
         let focused = doc.docs().into_iter().filter_map(|doc| doc.root()).flat_map(|root| root.subtree());
-        let focused = focused.filter(|node| node.has(crate::observe::facts::flag::FOCUSED) && node.control_role().is_some()).last();
+        let focused = focused
+            .filter(|node| node.has(crate::observe::facts::flag::FOCUSED) && node.control_role().is_some())
+            .last();
         let is_told = changes.lines.iter().any(|line| line.contains(FOCUSED));
         if let Some(focused) = focused.filter(|node| self.moves_focus.get() && !is_told && node.is_shown()) {
             self.note(format!("the focus is on {}", focused.mention()));
@@ -105,7 +120,8 @@ fn select(all: &[Line]) -> Vec<&Line> {
     let mut order: Vec<_> = (0..all.len()).collect();
     order.sort_by_key(|&index| (all[index].text.starts_with('-'), !all[index].on_screen));
     let mut left = LINES_WEIGHT;
-    let fits = |index: &usize| left.checked_sub(weight(&shorten(&all[*index].text)) + 1).map(|rest| left = rest).is_some();
+    let fits =
+        |index: &usize| left.checked_sub(weight(&shorten(&all[*index].text)) + 1).map(|rest| left = rest).is_some();
     let mut chosen: Vec<_> = order.into_iter().take_while(fits).collect();
     chosen.sort_unstable();
     chosen.into_iter().map(|index| &all[index]).collect()

@@ -42,7 +42,9 @@ impl Tab<'_> {
     pub async fn reach(&self, stage: WaitUntil) -> Result<bool> {
         let has_reached = |page: &Page| page.frames.top().is_some_and(|top| top.stage >= Some(stage));
         loop {
-            if !self.navigation_over().await? || self.until(self.deadline, |page| has_reached(page).then_some(())).await?.is_none() {
+            if !self.navigation_over().await?
+                || self.until(self.deadline, |page| has_reached(page).then_some(())).await?.is_none()
+            {
                 return Ok(false);
             }
             if !self.page.borrow().frames.top().is_some_and(|top| top.is_navigating(self.now())) {
@@ -82,7 +84,8 @@ impl Action<'_> {
         let mut scrolled = None;
         loop {
             let is_new = |page: &Page| page.frames.top().is_some_and(|top| top.documents != documents.get());
-            let has_arrived = tab.navigation_over().await? && (!is_new(&tab.page.borrow()) || tab.reach(WaitUntil::DomContentLoaded).await?);
+            let has_arrived = tab.navigation_over().await?
+                && (!is_new(&tab.page.borrow()) || tab.reach(WaitUntil::DomContentLoaded).await?);
             if !has_arrived {
                 self.note("a navigation is still under way; see `bsk wait-for-navigation`");
                 return Ok(());
@@ -105,23 +108,39 @@ impl Action<'_> {
             let requests = tab.page.borrow().logs.started;
             let quiet = self.ask_frames::<Quiet>(tab, "quiet", json!([REACTION_MS]), false).await?;
             scrolled = quiet.iter().find_map(|quiet| quiet.scrolled).or(scrolled);
-            let is_still = |page: &Page| page.logs.started == before.requests && page.happenings.is_empty() && page.openings.is_empty();
-            if std::mem::take(&mut may_linger) && !quiet.iter().any(|quiet| quiet.reacted) && is_still(&tab.page.borrow()) {
-                let late = async { self.ask_frames::<bool>(tab, "changed", json!([LATE_REACTION_MS, true]), true).await };
+            let is_still = |page: &Page| {
+                page.logs.started == before.requests && page.happenings.is_empty() && page.openings.is_empty()
+            };
+            if std::mem::take(&mut may_linger)
+                && !quiet.iter().any(|quiet| quiet.reacted)
+                && is_still(&tab.page.borrow())
+            {
+                let late =
+                    async { self.ask_frames::<bool>(tab, "changed", json!([LATE_REACTION_MS, true]), true).await };
                 let started = || (!is_still(&tab.page.borrow())).then(|| Ok(vec![true]));
-                if tab.engine.race(tab.deadline, late, started).await.transpose()?.is_some_and(|late| late.contains(&true)) {
+                if tab
+                    .engine
+                    .race(tab.deadline, late, started)
+                    .await
+                    .transpose()?
+                    .is_some_and(|late| late.contains(&true))
+                {
                     continue;
                 }
             }
             let page = tab.page.borrow();
             let goes_on = is_new(&page) || page.frames.top().is_some_and(|top| top.is_navigating(tab.now()));
-            let has_more = is_in_time && tab.now() < requests_end && (is_busy(&page) || page.logs.awaited_since(requests) > 0);
+            let has_more =
+                is_in_time && tab.now() < requests_end && (is_busy(&page) || page.logs.awaited_since(requests) > 0);
             if tab.now() >= tab.deadline || !(goes_on || has_more) {
                 if !is_in_time && page.logs.awaited_since(before.requests) > 0 {
                     self.note("a request is still running");
                 }
                 if let Some([left, top, range]) = scrolled {
-                    self.note(format!("scrolled to {}y={top} of {range}", if left == 0 { String::new() } else { format!("x={left} ") }));
+                    self.note(format!(
+                        "scrolled to {}y={top} of {range}",
+                        if left == 0 { String::new() } else { format!("x={left} ") }
+                    ));
                 }
                 return Ok(());
             }
@@ -129,7 +148,13 @@ impl Action<'_> {
     }
 
     /// Asks the top frame and the one that got the input, or with `inner_only` just that. One that has gone is silent.
-    async fn ask_frames<T: serde::de::DeserializeOwned>(&self, tab: &Tab<'_>, function: &str, arguments: serde_json::Value, inner_only: bool) -> Result<Vec<T>> {
+    async fn ask_frames<T: serde::de::DeserializeOwned>(
+        &self,
+        tab: &Tab<'_>,
+        function: &str,
+        arguments: serde_json::Value,
+        inner_only: bool,
+    ) -> Result<Vec<T>> {
         let inner = self.world.borrow().as_ref().map(|world| world.frame.clone());
         let mut frames: Vec<_> = inner.into_iter().chain([tab.top_frame().await?]).collect();
         frames.dedup();
@@ -144,7 +169,8 @@ impl Action<'_> {
         let (tab, engine) = (&self.tab, self.tab.engine);
         let expected = tab.page.borrow().openings.iter().map(|opening| opening.expiry()).max().unwrap_or(0);
         engine.until(expected, || tab.page.borrow().openings.is_empty().then_some(())).await;
-        let is_settled = || tab.page.borrow().adopting == 0 && !tab.call.session().is_ok_and(|id| engine.policy().is_unsettled(id));
+        let is_settled =
+            || tab.page.borrow().adopting == 0 && !tab.call.session().is_ok_and(|id| engine.policy().is_unsettled(id));
         engine.until(tab.now() + REQUESTS_MS, || is_settled().then_some(())).await;
     }
 }

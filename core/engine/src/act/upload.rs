@@ -37,11 +37,15 @@ impl Action<'_> {
         let aimed = attempt!(tab.aim(&element, Purpose::Pointer, None).await);
         attempt!(self.click(&aimed, Button::Left, 1, Modifiers::default()).await);
         let opened = |page: &Page| {
-            page.happenings.iter().find_map(|each| if let Happening::FileChooser { frame, node } = each { Some((frame.clone(), (*node)?)) } else { None })
+            page.happenings.iter().find_map(|each| {
+                if let Happening::FileChooser { frame, node } = each { Some((frame.clone(), (*node)?)) } else { None }
+            })
         };
         let Some((frame, node)) = tab.until(tab.now() + CHOOSER_MS, opened).await? else {
             let message = format!("{} was clicked, but opened no file input", label(target));
-            return Err(Code::InvalidParams.because("no_file_chooser", message).hint("give the file input itself, or try --mode drop"));
+            return Err(Code::InvalidParams
+                .because("no_file_chooser", message)
+                .hint("give the file input itself, or try --mode drop"));
         };
         tab.page.borrow_mut().happenings.retain(|each| !matches!(each, Happening::FileChooser { .. }));
         let world = tab.world(&frame).await?;
@@ -62,7 +66,11 @@ impl Run for act::Upload {
         act(call, &self.action.flags, Some(&target), async |action| {
             let tab = &action.tab;
             let element = if is_drop {
-                action.on(&target, Purpose::Look, None, async |element, aimed| Ok(Ok((element.clone(), tab.disarm(&aimed).await).0))).await?
+                action
+                    .on(&target, Purpose::Look, None, async |element, aimed| {
+                        Ok(Ok((element.clone(), tab.disarm(&aimed).await).0))
+                    })
+                    .await?
             } else {
                 tab.persist(&target, async |tab| action.file_input(tab, &target).await).await?
             };
@@ -77,7 +85,9 @@ impl Run for act::Upload {
             while received < size {
                 let chunk = call.next_chunk().await?;
                 received += chunk.len() as u64;
-                if let Some(earlier) = in_flight.replace(tab.poke(world, "addPart", json!([BASE64_STANDARD.encode(chunk)]))) {
+                if let Some(earlier) =
+                    in_flight.replace(tab.poke(world, "addPart", json!([BASE64_STANDARD.encode(chunk)])))
+                {
                     earlier.await?;
                 }
             }
@@ -87,8 +97,11 @@ impl Run for act::Upload {
             action.begin();
             drop(tab.poke(world, "beginAction", json!([])));
             tab.touch();
-            if unless_dialog(tab.probe(world, "giveFiles", json!([handle, self.manifest, is_drop])).await)? == Some(false) {
-                let refusal = Code::InvalidParams.because("drop_refused", format!("{} did not take the files", label(&target)));
+            if unless_dialog(tab.probe(world, "giveFiles", json!([handle, self.manifest, is_drop])).await)?
+                == Some(false)
+            {
+                let refusal =
+                    Code::InvalidParams.because("drop_refused", format!("{} did not take the files", label(&target)));
                 return Err(refusal.hint("give the drop zone itself, or the file input without --mode"));
             }
             Ok(Uploaded { file_names: self.manifest.iter().map(|file| file.name.clone()).collect() })

@@ -11,9 +11,17 @@ const MAX_LABELS: usize = 300;
 
 /// The digits and `e`, five columns by seven rows, a row in each byte.
 const GLYPHS: [[u8; 7]; 11] = [
-    [14, 17, 17, 17, 17, 17, 14], [4, 12, 4, 4, 4, 4, 14], [14, 17, 1, 2, 4, 8, 31], [30, 1, 1, 14, 1, 1, 30],
-    [2, 6, 10, 18, 31, 2, 2], [31, 16, 30, 1, 1, 17, 14], [6, 8, 16, 30, 17, 17, 14], [31, 1, 2, 4, 8, 8, 8],
-    [14, 17, 17, 14, 17, 17, 14], [14, 17, 17, 15, 1, 2, 12], [0, 0, 14, 17, 31, 16, 14],
+    [14, 17, 17, 17, 17, 17, 14],
+    [4, 12, 4, 4, 4, 4, 14],
+    [14, 17, 1, 2, 4, 8, 31],
+    [30, 1, 1, 14, 1, 1, 30],
+    [2, 6, 10, 18, 31, 2, 2],
+    [31, 16, 30, 1, 1, 17, 14],
+    [6, 8, 16, 30, 17, 17, 14],
+    [31, 1, 2, 4, 8, 8, 8],
+    [14, 17, 17, 14, 17, 17, 14],
+    [14, 17, 17, 15, 1, 2, 12],
+    [0, 0, 14, 17, 31, 16, 14],
 ];
 
 pub struct Label {
@@ -35,7 +43,9 @@ pub fn labels(doc: &Doc, view: [f64; 4]) -> Vec<Label> {
         }
         if let Some(Ok(inner)) = node.frame() {
             found.extend(labels(inner, bounds));
-        } else if node.control_role().is_some() || (node.behaviour(false).is_some() && node.lineage().all(|outer| outer.control_role().is_none())) {
+        } else if node.control_role().is_some()
+            || (node.behaviour(false).is_some() && node.lineage().all(|outer| outer.control_role().is_none()))
+        {
             found.push(Label { reference: node.reference(), bounds, legend: node.mention() });
         }
     }
@@ -53,10 +63,16 @@ impl Label {
     pub fn draw(&self, image: &mut Image, ratio: f64) {
         let [left, top, width, height] = self.bounds.map(|length| (length * ratio).round().clamp(-1e6, 1e6) as i64);
         let (line, dot) = (ratio.round().max(1.0) as i64, (1.5 * ratio).round().max(1.0) as i64);
-        for (x, y, across, down) in [(left, top, width, line), (left, top + height - line, width, line), (left, top, line, height), (left + width - line, top, line, height)] {
+        for (x, y, across, down) in [
+            (left, top, width, line),
+            (left, top + height - line, width, line),
+            (left, top, line, height),
+            (left + width - line, top, line, height),
+        ] {
             image.fill(x, y, across, down, PAINT);
         }
-        let glyphs: Vec<_> = self.reference.to_string().chars().skip(1).map(|c| GLYPHS[c.to_digit(10).unwrap_or(10) as usize]).collect();
+        let glyphs: Vec<_> =
+            self.reference.to_string().chars().skip(1).map(|c| GLYPHS[c.to_digit(10).unwrap_or(10) as usize]).collect();
         let (x, y) = (left.max(0), (top - 9 * dot).max(0));
         image.fill(x, y, (6 * glyphs.len() as i64 + 1) * dot, 9 * dot, PAINT);
         for (place, glyph) in (0..).zip(glyphs) {

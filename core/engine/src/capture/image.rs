@@ -19,7 +19,10 @@ pub struct Image {
 /// A PNG's width and height.
 pub fn size_of(png: &[u8]) -> Result<(u32, u32)> {
     let number = |at: usize| png.get(at..at + 4).and_then(|bytes| bytes.try_into().ok()).map(u32::from_be_bytes);
-    number(16).zip(number(20)).filter(|_| png.starts_with(SIGNATURE)).ok_or_else(|| failed("the screenshot", "it is not a PNG"))
+    number(16)
+        .zip(number(20))
+        .filter(|_| png.starts_with(SIGNATURE))
+        .ok_or_else(|| failed("the screenshot", "it is not a PNG"))
 }
 
 impl Image {
@@ -48,7 +51,9 @@ impl Image {
 
     /// What falls outside the image is left out.
     pub fn fill(&mut self, left: i64, top: i64, width: i64, height: i64, colour: [u8; 3]) {
-        let span = |start: i64, length: i64, end: usize| start.clamp(0, end as i64) as usize..start.saturating_add(length).clamp(0, end as i64) as usize;
+        let span = |start: i64, length: i64, end: usize| {
+            start.clamp(0, end as i64) as usize..start.saturating_add(length).clamp(0, end as i64) as usize
+        };
         for y in span(top, height, self.height) {
             for x in span(left, width, self.width) {
                 self.pixels[3 * (y * self.width + x)..][..3].copy_from_slice(&colour);
@@ -101,7 +106,11 @@ fn push_chunk(out: &mut Vec<u8>, kind: &[u8; 4], data: &[u8]) {
 
 fn head(width: usize, height: usize) -> Vec<u8> {
     let mut out = SIGNATURE.to_vec();
-    push_chunk(&mut out, b"IHDR", &[&(width as u32).to_be_bytes()[..], &(height as u32).to_be_bytes(), &[8, 2, 0, 0, 0]].concat());
+    push_chunk(
+        &mut out,
+        b"IHDR",
+        &[&(width as u32).to_be_bytes()[..], &(height as u32).to_be_bytes(), &[8, 2, 0, 0, 0]].concat(),
+    );
     out
 }
 
@@ -113,7 +122,15 @@ impl PngWriter {
     pub fn new(width: usize) -> Result<PngWriter> {
         let compressed = Pipe::default();
         let compressor = fdeflate::Compressor::new(compressed.clone()).map_err(unwritable)?;
-        Ok(PngWriter { width, height: 0, previous: vec![0; 3 * width], filtered: vec![FILTER_UP; 3 * width + 1], compressor, compressed, is_begun: false })
+        Ok(PngWriter {
+            width,
+            height: 0,
+            previous: vec![0; 3 * width],
+            filtered: vec![FILTER_UP; 3 * width + 1],
+            compressor,
+            compressed,
+            is_begun: false,
+        })
     }
 
     /// Takes as much of `row` as the picture is wide.

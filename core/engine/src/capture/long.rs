@@ -87,7 +87,12 @@ impl Stitcher {
         };
         if rows.start == 0 && !measure.is_page {
             (0..top).try_for_each(|y| writer.add_row(tile.row(y)))?;
-            self.background = [commonest(&tile, top..bottom, 0..right.min(left)), vec![0; 3 * (right - left)], commonest(&tile, top..bottom, right..tile.width)].concat();
+            self.background = [
+                commonest(&tile, top..bottom, 0..right.min(left)),
+                vec![0; 3 * (right - left)],
+                commonest(&tile, top..bottom, right..tile.width),
+            ]
+            .concat();
             self.frame = Some(Image { pixels: tile.pixels.clone(), ..tile });
         }
         let mut row = Vec::new();
@@ -131,7 +136,9 @@ impl Tab<'_> {
         self.undo().await;
         captured.map_err(|error| match error.code() {
             Code::Timeout => endless(self.call.timed_out("the end of the page")),
-            _ if error.reason() == PAGE_CHANGED => Code::CdpFailed.because("navigated_during_capture", "the page navigated during the capture").hint("capture it again when it is at rest"),
+            _ if error.reason() == PAGE_CHANGED => Code::CdpFailed
+                .because("navigated_during_capture", "the page navigated during the capture")
+                .hint("capture it again when it is at rest"),
             _ => error,
         })
     }
@@ -146,7 +153,9 @@ impl Tab<'_> {
             let total = seen.total.min(limit);
             if total > MAX_HEIGHT {
                 let message = format!("the page is over the limit of {MAX_HEIGHT} px");
-                return Err(Code::InvalidParams.because("page_too_long", message).hint("if the page never ends, use --scope current"));
+                return Err(Code::InvalidParams
+                    .because("page_too_long", message)
+                    .hint("if the page never ends, use --scope current"));
             }
             let is_last = seen.offset + seen.region[3] >= total - 1.0;
             let measure: Measure = self.probe(world, "dressTile", json!([done == 0, is_last])).await?;
@@ -157,11 +166,18 @@ impl Tab<'_> {
             }
             let png = shot.await?;
 
-            let (top, height) = (measure.pixels(measure.offset), (measure.region[3] * measure.ratio - 1.0).max(0.0) as usize);
-            let end = if is_last { measure.pixels(total.min(measure.offset + measure.region[3])) } else { (top + height).min(measure.pixels(total - measure.footer)) };
+            let (top, height) =
+                (measure.pixels(measure.offset), (measure.region[3] * measure.ratio - 1.0).max(0.0) as usize);
+            let end = if is_last {
+                measure.pixels(total.min(measure.offset + measure.region[3]))
+            } else {
+                (top + height).min(measure.pixels(total - measure.footer))
+            };
             if top > done || (end <= done && !is_last) || measure.region[2..] != start.region[2..] {
                 let message = "the page moved or changed its size by itself, so the picture would have a gap";
-                return Err(Code::CdpFailed.because("capture_unstable", message).hint("capture it again, or take viewport screenshots"));
+                return Err(Code::CdpFailed
+                    .because("capture_unstable", message)
+                    .hint("capture it again, or take viewport screenshots"));
             }
             waiting = Some(Tile { png, measure, rows: done..end.max(done), is_last });
             done = end;

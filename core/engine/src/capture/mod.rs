@@ -47,14 +47,25 @@ impl<'a> Tab<'a> {
         let sent = self.send_raw(&None, "Page.captureScreenshot", params);
         async {
             let answer = sent.await?;
-            let bytes = serde_json::from_str::<Shot>(&answer).ok().and_then(|shot| BASE64_STANDARD.decode(shot.data).ok());
+            let bytes =
+                serde_json::from_str::<Shot>(&answer).ok().and_then(|shot| BASE64_STANDARD.decode(shot.data).ok());
             bytes.ok_or_else(|| failed("Page.captureScreenshot", "it gave no picture"))
         }
     }
 
     fn picture(&self, width: u32, height: u32, byte_size: u64, ratio: f64) -> Picture {
         let (path, legend, head) = Default::default();
-        Picture { tab_id: self.id, width, height, format: "png".into(), path, byte_size, scale: 1.0 / ratio, legend, head }
+        Picture {
+            tab_id: self.id,
+            width,
+            height,
+            format: "png".into(),
+            path,
+            byte_size,
+            scale: 1.0 / ratio,
+            legend,
+            head,
+        }
     }
 
     /// An element's box, once scrolling has brought it as far into view as it goes.
@@ -79,7 +90,8 @@ impl<'a> Tab<'a> {
             return Err(Error::invalid(format!("the element is over the limit of {MAX_SIDE} px"), "use --full-page"));
         }
         let clip = json!({ "x": view.x + x, "y": view.y + y, "width": width, "height": height, "scale": 1 });
-        let mut png = self.shoot(if fits { json!({}) } else { json!({ "clip": clip, "captureBeyondViewport": true }) }).await?;
+        let mut png =
+            self.shoot(if fits { json!({}) } else { json!({ "clip": clip, "captureBeyondViewport": true }) }).await?;
 
         let mut legend = Vec::new();
         if fits && (annotate || bounds.is_some()) {
@@ -94,7 +106,12 @@ impl<'a> Tab<'a> {
             }
             let edge = |length: f64, size: usize| ((length * view.ratio).round().max(0.0) as usize).min(size);
             let (left, top) = (edge(x, image.width.saturating_sub(1)), edge(y, image.height.saturating_sub(1)));
-            png = image.encode(left, top, edge(x + width, image.width).saturating_sub(left).max(1), edge(y + height, image.height).saturating_sub(top).max(1))?;
+            png = image.encode(
+                left,
+                top,
+                edge(x + width, image.width).saturating_sub(left).max(1),
+                edge(y + height, image.height).saturating_sub(top).max(1),
+            )?;
         }
         let (width, height) = image::size_of(&png)?;
         Ok((Picture { legend, ..self.picture(width, height, png.len() as u64, view.ratio) }, png))
@@ -128,7 +145,8 @@ impl Run for capture::Pdf {
             stream: String,
         }
         let tab = call.tab().await?;
-        let Print { stream } = tab.send("Page.printToPDF", json!({ "printBackground": true, "transferMode": "ReturnAsStream" })).await?;
+        let Print { stream } =
+            tab.send("Page.printToPDF", json!({ "printBackground": true, "transferMode": "ReturnAsStream" })).await?;
         let size = tab.pass_stream(&None, &stream).await;
         tab.undo().await;
         Ok(Printed { tab_id: tab.id, path: String::new(), byte_size: size? })

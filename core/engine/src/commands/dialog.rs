@@ -24,14 +24,18 @@ async fn answer(call: &Call, flags: &ActionFlags, accept: bool, text: Option<Str
         let text = text.unwrap_or_else(|| std::mem::take(&mut tab.page.borrow_mut().notes.dialog_default));
         {
             let mut page = tab.page.borrow_mut();
-            page.happened(Happening::Dialog(Dialog { handled: if accept { Handled::Accepted } else { Handled::Dismissed }, ..dialog }));
+            page.happened(Happening::Dialog(Dialog {
+                handled: if accept { Handled::Accepted } else { Handled::Dismissed },
+                ..dialog
+            }));
             let top = page.frames.top.clone();
             if is_leaving {
                 page.frames.entry(&top).asked(tab.now(), Pending::Requested);
             }
         }
         tab.touch();
-        match tab.rescuing().tell("Page.handleJavaScriptDialog", json!({ "accept": accept, "promptText": text })).await {
+        match tab.rescuing().tell("Page.handleJavaScriptDialog", json!({ "accept": accept, "promptText": text })).await
+        {
             Err(error) if error.reason() != PAGE_CHANGED => return Err(error),
             _ if is_leaving => {}
             // The script that was held up goes on now, and may navigate or open the next dialog.
@@ -59,6 +63,9 @@ impl Run for act::DialogStatus {
         let tab = call.tab().await?;
         tab.rescuing().check()?;
         let dialog = tab.page.borrow().notes.dialog.clone();
-        Ok(OpenDialog { tab_id: tab.id, dialog: dialog.map(|dialog| Dialog { message: tab.mask(&dialog.message), ..dialog }) })
+        Ok(OpenDialog {
+            tab_id: tab.id,
+            dialog: dialog.map(|dialog| Dialog { message: tab.mask(&dialog.message), ..dialog }),
+        })
     }
 }

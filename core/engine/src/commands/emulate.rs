@@ -25,41 +25,70 @@ pub fn messages(emulation: &Emulation, about: &About) -> [(&'static str, Value);
     let has_metrics = width.or(*height).is_some() || dpr.is_some() || *mobile;
     let agent = ua.as_deref().or(accept_language.as_ref().map(|_| about.user_agent.as_str())).unwrap_or_default();
     [
-        if has_metrics { ("Emulation.setDeviceMetricsOverride", metrics) } else { ("Emulation.clearDeviceMetricsOverride", json!({})) },
-        ("Emulation.setUserAgentOverride", json!({ "userAgent": agent, "acceptLanguage": accept_language.as_deref().unwrap_or_default() })),
-        ("Emulation.setTouchEmulationEnabled", json!({ "enabled": touch, "maxTouchPoints": max_touch_points.unwrap_or(5) })),
+        if has_metrics {
+            ("Emulation.setDeviceMetricsOverride", metrics)
+        } else {
+            ("Emulation.clearDeviceMetricsOverride", json!({}))
+        },
+        (
+            "Emulation.setUserAgentOverride",
+            json!({ "userAgent": agent, "acceptLanguage": accept_language.as_deref().unwrap_or_default() }),
+        ),
+        (
+            "Emulation.setTouchEmulationEnabled",
+            json!({ "enabled": touch, "maxTouchPoints": max_touch_points.unwrap_or(5) }),
+        ),
     ]
 }
 
 fn device(name: &str, about: &About) -> Result<Emulation> {
-    let Some(&(_, width, height, dpr, platform)) = DEVICES.iter().find(|(own, ..)| own.eq_ignore_ascii_case(&name.trim().replace([' ', '_'], "-"))) else {
-        return Err(Error::invalid(format!("there is no device {}", text::quote(name)), format!("use one of {}", DEVICES.map(|(name, ..)| name).join(", "))));
+    let Some(&(_, width, height, dpr, platform)) =
+        DEVICES.iter().find(|(own, ..)| own.eq_ignore_ascii_case(&name.trim().replace([' ', '_'], "-")))
+    else {
+        return Err(Error::invalid(
+            format!("there is no device {}", text::quote(name)),
+            format!("use one of {}", DEVICES.map(|(name, ..)| name).join(", ")),
+        ));
     };
     let engine = match platform.starts_with("Linux") {
-        true => format!("AppleWebKit/537.36 (KHTML, like Gecko) Chrome/{} {}Safari/537.36", about.browser().1, if width < 600 { "Mobile " } else { "" }),
+        true => format!(
+            "AppleWebKit/537.36 (KHTML, like Gecko) Chrome/{} {}Safari/537.36",
+            about.browser().1,
+            if width < 600 { "Mobile " } else { "" }
+        ),
         false => "AppleWebKit/605.1.15 (KHTML, like Gecko) Version/17.0 Mobile/15E148 Safari/604.1".into(),
     };
     let ua = Some(format!("Mozilla/5.0 ({platform}) {engine}"));
-    Ok(Emulation { width: Some(width), height: Some(height), dpr: Some(dpr), mobile: true, ua, touch: true, ..Emulation::default() })
+    Ok(Emulation {
+        width: Some(width),
+        height: Some(height),
+        dpr: Some(dpr),
+        mobile: true,
+        ua,
+        touch: true,
+        ..Emulation::default()
+    })
 }
 
-    fn merged(asked: capture::Emulate, earlier: Emulation, about: &About) -> Result<Emulation> {
-        super::session::check_size(asked.width.into_iter().chain(asked.height))?;
-        if asked.dpr.is_some_and(|dpr| !(0.25..=8.0).contains(&dpr)) || asked.max_touch_points.is_some_and(|points| !(1..=16).contains(&points)) {
-            return Err(Error::invalid("a value is out of range", "give --dpr 0.25 to 8, and --max-touch-points 1 to 16"));
-        }
-        let base = asked.device.map(|name| device(&name, about)).transpose()?.unwrap_or(earlier.clone());
-        Ok(Emulation {
-            width: asked.width.or(base.width),
-            height: asked.height.or(base.height),
-            dpr: asked.dpr.or(base.dpr),
-            mobile: (asked.mobile || base.mobile) && !asked.no_mobile,
-            ua: asked.ua.or(base.ua),
-            accept_language: asked.accept_language.or(earlier.accept_language),
-            touch: (asked.touch || base.touch || asked.max_touch_points.is_some()) && !asked.no_touch,
-            max_touch_points: asked.max_touch_points.or(earlier.max_touch_points),
-        })
+fn merged(asked: capture::Emulate, earlier: Emulation, about: &About) -> Result<Emulation> {
+    super::session::check_size(asked.width.into_iter().chain(asked.height))?;
+    if asked.dpr.is_some_and(|dpr| !(0.25..=8.0).contains(&dpr))
+        || asked.max_touch_points.is_some_and(|points| !(1..=16).contains(&points))
+    {
+        return Err(Error::invalid("a value is out of range", "give --dpr 0.25 to 8, and --max-touch-points 1 to 16"));
     }
+    let base = asked.device.map(|name| device(&name, about)).transpose()?.unwrap_or(earlier.clone());
+    Ok(Emulation {
+        width: asked.width.or(base.width),
+        height: asked.height.or(base.height),
+        dpr: asked.dpr.or(base.dpr),
+        mobile: (asked.mobile || base.mobile) && !asked.no_mobile,
+        ua: asked.ua.or(base.ua),
+        accept_language: asked.accept_language.or(earlier.accept_language),
+        touch: (asked.touch || base.touch || asked.max_touch_points.is_some()) && !asked.no_touch,
+        max_touch_points: asked.max_touch_points.or(earlier.max_touch_points),
+    })
+}
 
 impl Run for capture::Emulate {
     async fn run(self, call: &Call) -> Result<Emulated> {

@@ -4,7 +4,10 @@ use bsk_api::{
     see::{self, Evaluated, Thrown},
 };
 use serde::Deserialize;
-use serde_json::{json, value::{RawValue, to_raw_value}};
+use serde_json::{
+    json,
+    value::{RawValue, to_raw_value},
+};
 
 use crate::{
     act::Action,
@@ -47,16 +50,20 @@ impl Run for see::Evaluate {
         let mut answer = run(false).await;
         // These are raised before any of the script runs. The console's mode takes both, but awaits no plain promise.
         let wants_repl = |details: &RawValue| {
-            let thrown = parse::<Exception>("the exception", details.get()).map(|thrown| thrown.text()).unwrap_or_default();
+            let thrown =
+                parse::<Exception>("the exception", details.get()).map(|thrown| thrown.text()).unwrap_or_default();
             let is_early = thrown.starts_with("SyntaxError") && !details.get().contains("\\n    at ");
-            thrown.starts_with("SyntaxError") && thrown.contains("has already been declared") || (is_early && self.expression.contains("await"))
+            thrown.starts_with("SyntaxError") && thrown.contains("has already been declared")
+                || (is_early && self.expression.contains("await"))
         };
         if answer.as_ref().is_ok_and(|answer| answer.exception_details.as_deref().is_some_and(wants_repl)) {
             answer = run(true).await;
         }
         let Answer { result, exception_details } = match answer {
             Ok(answer) => answer,
-            Err(error) if error.reason() == DIALOG_PENDING => return Err(error.reword(|why| format!("the script is held up: {why}")).effect(EffectState::Committed)),
+            Err(error) if error.reason() == DIALOG_PENDING => {
+                return Err(error.reword(|why| format!("the script is held up: {why}")).effect(EffectState::Committed));
+            }
             Err(error) => {
                 if matches!(error.code(), Code::Timeout | Code::Cancelled) {
                     tab.unstick().await;
@@ -68,8 +75,15 @@ impl Run for see::Evaluate {
             drop(tab.tell("Runtime.releaseObjectGroup", json!({ "objectGroup": GROUP })));
         }
         let thrown = |details: Box<RawValue>| -> Result<Thrown> {
-            let (place, text) = (parse::<Place>("the exception", details.get())?, parse::<Exception>("the exception", details.get())?.text());
-            Ok(Thrown { text, line: place.line_number.map(|line| line + 1), column: place.column_number.map(|column| column + 1) })
+            let (place, text) = (
+                parse::<Place>("the exception", details.get())?,
+                parse::<Exception>("the exception", details.get())?.text(),
+            );
+            Ok(Thrown {
+                text,
+                line: place.line_number.map(|line| line + 1),
+                column: place.column_number.map(|column| column + 1),
+            })
         };
         let error = exception_details.map(thrown).transpose()?;
         let described = result.unserializable_value.or(result.description).and_then(|text| to_raw_value(&text).ok());

@@ -33,12 +33,19 @@ fn selectors(criteria: &Criteria) -> Vec<&String> {
 
 fn pattern(source: &str) -> Result<regex_lite::Regex> {
     let built = RegexBuilder::new(source).size_limit(1 << 20).build();
-    built.map_err(|error| Error::invalid(format!("url_matches is not a regular expression: {error}"), "correct it, or use url_contains"))
+    built.map_err(|error| {
+        Error::invalid(format!("url_matches is not a regular expression: {error}"), "correct it, or use url_contains")
+    })
 }
 
 fn check(criteria: &Criteria) -> Result<()> {
-    if !(1..=32).contains(&conditions(criteria).count()) || conditions(criteria).any(|each| *each == Condition::default()) {
-        return Err(Error::invalid("the criteria need 1 to 32 conditions, none empty", r#"give JSON like {"any":[{"url_contains":"/home"}]}"#));
+    if !(1..=32).contains(&conditions(criteria).count())
+        || conditions(criteria).any(|each| *each == Condition::default())
+    {
+        return Err(Error::invalid(
+            "the criteria need 1 to 32 conditions, none empty",
+            r#"give JSON like {"any":[{"url_contains":"/home"}]}"#,
+        ));
     }
     conditions(criteria).filter_map(|each| each.url_matches.as_deref()).try_for_each(|source| pattern(source).map(drop))
 }
@@ -50,19 +57,35 @@ impl Tab<'_> {
         let info = engine.tab_info(self.id).await.ok()?;
         engine.policy().grant(self.call.session().ok()?, self.id, &info.url, Purpose::Help).ok()?;
         let selectors = selectors(criteria);
-        let texts: Vec<_> = conditions(criteria).flat_map(|each| [&each.text_exists, &each.text_missing]).flatten().collect();
+        let texts: Vec<_> =
+            conditions(criteria).flat_map(|each| [&each.text_exists, &each.text_missing]).flatten().collect();
         let mut found = Vec::new();
         if !selectors.is_empty() || !texts.is_empty() {
             let message = json!({ "op": "check", "selectors": selectors, "texts": texts });
-            let ask = |frame| engine.chrome::<Option<Found>>("tabs.sendMessage", json!([self.id, message, { "frameId": frame }]));
+            let ask = |frame| {
+                engine.chrome::<Option<Found>>("tabs.sendMessage", json!([self.id, message, { "frameId": frame }]))
+            };
             let frames = engine.inject_guard(self.id).await.ok()?;
-            found = join_all(frames.into_iter().map(ask)).await.into_iter().map(|found| found.ok().flatten()).collect::<Option<_>>()?;
+            found = join_all(frames.into_iter().map(ask))
+                .await
+                .into_iter()
+                .map(|found| found.ok().flatten())
+                .collect::<Option<_>>()?;
         }
-        let has_selector = |wanted: &String| found.iter().any(|found: &Found| selectors.iter().zip(&found.selectors).any(|(own, is)| *own == wanted && *is == Some(true)));
-        let has_text = |wanted: &String| found.iter().any(|found| texts.iter().zip(&found.texts).any(|(own, is)| *own == wanted && *is));
+        let has_selector = |wanted: &String| {
+            found.iter().any(|found: &Found| {
+                selectors.iter().zip(&found.selectors).any(|(own, is)| *own == wanted && *is == Some(true))
+            })
+        };
+        let has_text = |wanted: &String| {
+            found.iter().any(|found| texts.iter().zip(&found.texts).any(|(own, is)| *own == wanted && *is))
+        };
         let holds = |each: &Condition| {
             each.url_contains.iter().all(|part| info.url.contains(part))
-                && each.url_matches.iter().all(|source| pattern(source).is_ok_and(|pattern| pattern.is_match(&info.url)))
+                && each
+                    .url_matches
+                    .iter()
+                    .all(|source| pattern(source).is_ok_and(|pattern| pattern.is_match(&info.url)))
                 && each.selector_exists.iter().all(has_selector)
                 && !each.selector_missing.iter().any(has_selector)
                 && each.text_exists.iter().all(has_text)
@@ -89,7 +112,10 @@ impl Tab<'_> {
     async fn highlight(&self, target: &Target, is_first: bool) -> Option<[f64; 4]> {
         let element = self.locate(target).await.ok()?.ok()?;
         let bounds = self.reveal(&element, is_first.then_some("center")).await.ok()?.ok()?;
-        self.poke(&element.world, "highlight", json!([element.handle, self.call.scope.get().timeout_ms])).await.ok().map(|()| bounds)
+        self.poke(&element.world, "highlight", json!([element.handle, self.call.scope.get().timeout_ms]))
+            .await
+            .ok()
+            .map(|()| bounds)
     }
 
     /// Brings the tab forward and hands it to the person. Gives which targets were found, and where the prompt goes.
@@ -106,9 +132,15 @@ impl Tab<'_> {
         let zoom: f64 = engine.chrome("tabs.getZoom", json!([self.id])).await.unwrap_or(1.0);
         let on_screen = |[x, y, width, height]: [f64; 4]| {
             let toolbar = f64::from(window.shape.height.saturating_sub(info.height));
-            [f64::from(window.shape.left) + x * zoom, f64::from(window.shape.top) + toolbar + y * zoom, width * zoom, height * zoom]
+            [
+                f64::from(window.shape.left) + x * zoom,
+                f64::from(window.shape.top) + toolbar + y * zoom,
+                width * zoom,
+                height * zoom,
+            ]
         };
-        let placement = Placement::clear_of(&window.shape, &boxes.iter().flatten().copied().map(on_screen).collect::<Vec<_>>());
+        let placement =
+            Placement::clear_of(&window.shape, &boxes.iter().flatten().copied().map(on_screen).collect::<Vec<_>>());
         Ok((boxes.iter().map(Option::is_some).collect(), placement))
     }
 }
@@ -118,7 +150,10 @@ impl Run for help::RequestHelp {
         let (engine, session, criteria) = (&call.engine, call.session()?, self.completion_criteria.as_ref());
         let targets = self.target.iter().map(|target| Target::parse(target)).collect::<Result<Vec<_>>>()?;
         if self.prompt.trim().is_empty() || self.prompt.chars().count() > 2000 || targets.len() > 20 {
-            return Err(Error::invalid("a request has a prompt of 1 to 2000 characters, and at most 20 targets", "say what the person should do"));
+            return Err(Error::invalid(
+                "a request has a prompt of 1 to 2000 characters, and at most 20 targets",
+                "say what the person should do",
+            ));
         }
         criteria.map(check).transpose()?;
         engine.read_settings().await;
@@ -133,9 +168,11 @@ impl Run for help::RequestHelp {
                 }
             }
         }
-        let (title, scripted) = (self.title.map(|title| text::clip(&text::squash(&title), 100).into()), tab.page.borrow().notes.scripted);
+        let (title, scripted) =
+            (self.title.map(|title| text::clip(&text::squash(&title), 100).into()), tab.page.borrow().notes.scripted);
         let ask = Ask::Help { tab: tab.id, title, prompt: self.prompt, scripted };
-        let ticket = engine.decide(|policy, now| policy.ask_for_help(now, session, ask, call.scope.get().timeout_ms))?;
+        let ticket =
+            engine.decide(|policy, now| policy.ask_for_help(now, session, ask, call.scope.get().timeout_ms))?;
 
         let is_asked = !engine.policy().is_decided(ticket);
         let (matched, placement) = if is_asked { tab.hand_over(&targets).await.ok().unzip() } else { (None, None) };

@@ -41,8 +41,15 @@ impl Run for see::Console {
         let show = |entry: &ConsoleEntry, max_chars| {
             let whole = tab.mask(&entry.text);
             let text = text::clip(&whole, max_chars).into_owned();
-            let stack_trace = entry.stack_trace.iter().filter(|_| self.include_stack).map(|frame| mask::url(frame)).collect();
-            ConsoleEntry { truncated: entry.truncated || text != whole, text, stack_trace, url: entry.url.as_deref().map(mask::url), ..entry.clone() }
+            let stack_trace =
+                entry.stack_trace.iter().filter(|_| self.include_stack).map(|frame| mask::url(frame)).collect();
+            ConsoleEntry {
+                truncated: entry.truncated || text != whole,
+                text,
+                stack_trace,
+                url: entry.url.as_deref().map(mask::url),
+                ..entry.clone()
+            }
         };
         Ok(tab.page_of(&tab.page.borrow().logs.console, &self.paging, show))
     }
@@ -51,7 +58,10 @@ impl Run for see::Console {
 impl Run for see::Network {
     async fn run(self, call: &Call) -> Result<NetworkPage> {
         let tab = caught_up(call).await?;
-        let show = |entry: &NetworkEntry, max_chars| NetworkEntry { url: text::clip(&tab.mask(&mask::url(&entry.url)), max_chars).into(), ..entry.clone() };
+        let show = |entry: &NetworkEntry, max_chars| NetworkEntry {
+            url: text::clip(&tab.mask(&mask::url(&entry.url)), max_chars).into(),
+            ..entry.clone()
+        };
         Ok(tab.page_of(&tab.page.borrow().logs.network, &self, show))
     }
 }

@@ -80,7 +80,8 @@ impl Tab<'_> {
             Way::Reload { hard } => ("Page.reload", json!({ "ignoreCache": hard })),
             Way::History(step) => {
                 let History { current_index, entries } = self.send("Page.getNavigationHistory", json!({})).await?;
-                let Some(entry) = usize::try_from(current_index + step).ok().and_then(|index| entries.get(index)) else {
+                let Some(entry) = usize::try_from(current_index + step).ok().and_then(|index| entries.get(index))
+                else {
                     let message = format!("there is no page to go {} to", if step < 0 { "back" } else { "forward" });
                     return Err(Code::NotFound.because("no_history", message).hint("use `bsk navigate URL`"));
                 };
@@ -147,8 +148,15 @@ impl Action<'_> {
             (None, None | Some("net::ERR_ABORTED")) => self.why_it_stayed().await,
             (_, Some(error)) => {
                 let status = document.status.map(|status| format!(" (HTTP {status})")).unwrap_or_default();
-                let message = format!("{} failed to load: {}{status}", text::word(&text::clip(&mask::url(&tab.url()), 200)), text::word(error));
-                Err(Code::CdpFailed.because("navigation_failed", message).with("error_text", error).hint("check the URL and the network"))
+                let message = format!(
+                    "{} failed to load: {}{status}",
+                    text::word(&text::clip(&mask::url(&tab.url()), 200)),
+                    text::word(error)
+                );
+                Err(Code::CdpFailed
+                    .because("navigation_failed", message)
+                    .with("error_text", error)
+                    .hint("check the URL and the network"))
             }
         }
     }
@@ -177,12 +185,20 @@ impl Action<'_> {
         let explanation = |page: &crate::page::Page| {
             page.happenings.iter().find_map(|each| match each {
                 Happening::Download(_) => Some(Ok(Reached::Download)),
-                Happening::Dialog(dialog) if dialog.kind == "beforeunload" => Some(Err("its leave-page dialog was dismissed")),
+                Happening::Dialog(dialog) if dialog.kind == "beforeunload" => {
+                    Some(Err("its leave-page dialog was dismissed"))
+                }
                 _ => None,
             })
         };
-        let explained = self.tab.until(self.tab.now() + VERDICT_MS, explanation).await?.unwrap_or(Err("the navigation was aborted"));
-        explained.map_err(|why| Code::CdpFailed.because("navigation_aborted", format!("the page stayed: {why}")).hint("observe the page"))
+        let explained = self
+            .tab
+            .until(self.tab.now() + VERDICT_MS, explanation)
+            .await?
+            .unwrap_or(Err("the navigation was aborted"));
+        explained.map_err(|why| {
+            Code::CdpFailed.because("navigation_aborted", format!("the page stayed: {why}")).hint("observe the page")
+        })
     }
 
     /// The first line has the URL already.
@@ -237,9 +253,12 @@ impl Run for navigate::WaitForNavigation {
     async fn run(self, call: &Call) -> Result<Navigation> {
         let (tab, wait_until) = (call.tab().await?, self.loading.wait_until.unwrap_or(WaitUntil::Load));
         let (known, previous_url) = (tab.page.borrow().commits_known, mask::url(&tab.url()));
-        let has_begun = |page: &crate::page::Page| page.frames.top().filter(|top| top.commits > known || top.stage < Some(wait_until)).map(drop);
+        let has_begun = |page: &crate::page::Page| {
+            page.frames.top().filter(|top| top.commits > known || top.stage < Some(wait_until)).map(drop)
+        };
         let waited = async { Ok(tab.until(tab.deadline, has_begun).await?.is_some() && tab.reach(wait_until).await?) };
-        let reached = unless_dialog(waited.await)?.map_or(Reached::Dialog, |in_time| if in_time { wait_until.into() } else { Reached::Timeout });
+        let reached = unless_dialog(waited.await)?
+            .map_or(Reached::Dialog, |in_time| if in_time { wait_until.into() } else { Reached::Timeout });
         let error_text = tab.page.borrow().logs.document.error.clone();
         let arrival = Arrival { previous_url: Some(previous_url), error_text, ..tab.arrival(reached) };
         let mut report = Action::new(tab, &self.loading.flags).report(None, arrival).await?;

@@ -30,7 +30,12 @@ const MAX_HTML_BYTES: u32 = 8 << 20;
 
 impl Tab<'_> {
     /// Surveys the page, and hands it to `read` with the target's node.
-    async fn look<T>(&self, target: Option<&Target>, survey: Survey<'_>, read: impl for<'d> Fn(&'d Doc, Option<Node<'d>>) -> T) -> Result<T> {
+    async fn look<T>(
+        &self,
+        target: Option<&Target>,
+        survey: Survey<'_>,
+        read: impl for<'d> Fn(&'d Doc, Option<Node<'d>>) -> T,
+    ) -> Result<T> {
         let Some(target) = target else {
             let doc = self.steadily(async || self.survey(survey).await).await?;
             let found = read(&doc, None);
@@ -51,10 +56,22 @@ impl Tab<'_> {
         let mut head = format!("page {}", text::word(&text::clip(&mask::url(&page.url), 300)));
         if let Some(facts) = doc.map(|doc| &doc.facts) {
             let [top, height, whole] = facts.scroll;
-            head += &format!(" {} scroll={top}..{}/{}", text::quote(&mask::cards(&facts.title)), top + height, whole.max(height));
+            head += &format!(
+                " {} scroll={top}..{}/{}",
+                text::quote(&mask::cards(&facts.title)),
+                top + height,
+                whole.max(height)
+            );
         }
-        head.extend(page.logs.document.problem().map(|problem| format!("\n(the page failed to load: {})", text::printable(&problem))));
-        head.extend(page.notes.dialog.iter().map(|dialog| format!("\n{}\n(the page cannot be read until then)", dialog.text())));
+        head.extend(
+            page.logs
+                .document
+                .problem()
+                .map(|problem| format!("\n(the page failed to load: {})", text::printable(&problem))),
+        );
+        head.extend(
+            page.notes.dialog.iter().map(|dialog| format!("\n{}\n(the page cannot be read until then)", dialog.text())),
+        );
         head
     }
 
@@ -78,8 +95,12 @@ impl Tab<'_> {
         let parts = cursor.trim().strip_prefix('c').and_then(|rest| rest.split_once('-'));
         let place = parts.and_then(|(serial, from)| Some((serial.parse::<u32>().ok()?, from.parse::<usize>().ok()?)));
         match (place, self.page.borrow().memory.listing.clone()) {
-            (Some((asked, from)), Some((serial, listing))) if asked == serial && listing.has(from) => Ok((listing, from, serial)),
-            _ => Err(Code::NotFound.because("cursor_expired", "the cursor is not from this page's latest listing").hint("start again without --cursor")),
+            (Some((asked, from)), Some((serial, listing))) if asked == serial && listing.has(from) => {
+                Ok((listing, from, serial))
+            }
+            _ => Err(Code::NotFound
+                .because("cursor_expired", "the cursor is not from this page's latest listing")
+                .hint("start again without --cursor")),
         }
         .map(|(listing, from, serial)| self.present("(continued)", listing, from, serial, budget))
     }
@@ -88,10 +109,15 @@ impl Tab<'_> {
         let is_navigating = self.page.borrow().frames.top().is_some_and(|top| top.is_navigating(self.now()));
         let budget = Budget { max_tokens: None, cursor: None };
         if is_navigating {
-            return Ok(self.present_new(&format!("{}\n(the navigation has had no answer yet)", self.heading(None)), Vec::new(), &budget));
+            return Ok(self.present_new(
+                &format!("{}\n(the navigation has had no answer yet)", self.heading(None)),
+                Vec::new(),
+                &budget,
+            ));
         }
         let on = bsk_api::TargetArgs { target: None, reference: None, selector: None };
-        self.observe(see::Observe { on, interactive: false, find: None, changes: false, max_depth: None, budget }, true).await
+        self.observe(see::Observe { on, interactive: false, find: None, changes: false, max_depth: None, budget }, true)
+            .await
     }
 
     async fn observe(&self, asked: see::Observe, hover_hints: bool) -> Result<Observation> {
@@ -103,18 +129,23 @@ impl Tab<'_> {
             return Err(Error::invalid("--changes is about the whole page", "leave out the target"));
         }
         let earlier = self.page.borrow().memory.seen.clone().filter(|_| asked.changes);
-        let style = if earlier.is_some() { self.page.borrow().memory.style } else { Style { hover_hints, brief: false } };
+        let style =
+            if earlier.is_some() { self.page.borrow().memory.style } else { Style { hover_hints, brief: false } };
         let read = |doc: &Doc, scope: Option<Node>| {
             let whole = Rc::new(outline(doc, None, style));
             let is_whole = scope.is_none() && (asked.changes || !asked.interactive);
             let shown = match &earlier {
                 Some(earlier) => diff(earlier, &whole),
                 None if is_whole => whole.to_vec(),
-                None => outline(scope.map_or(doc, |scope| scope.doc), scope, Style { brief: asked.interactive, ..style }),
+                None => {
+                    outline(scope.map_or(doc, |scope| scope.doc), scope, Style { brief: asked.interactive, ..style })
+                }
             };
             (self.heading(Some(doc)), whole, shown)
         };
-        let Some((mut head, whole, mut lines)) = unless_dialog(self.look(target.as_ref(), Survey { listeners: true, ..Survey::default() }, read).await)? else {
+        let Some((mut head, whole, mut lines)) =
+            unless_dialog(self.look(target.as_ref(), Survey { listeners: true, ..Survey::default() }, read).await)?
+        else {
             return Ok(self.present_new(&self.heading(None), Vec::new(), &asked.budget));
         };
         {
@@ -160,7 +191,11 @@ impl Run for see::Read {
         if let Some(cursor) = &self.budget.cursor {
             return tab.go_on(cursor, &self.budget);
         }
-        let (head, lines) = tab.look(target.as_ref(), Survey { urls: true, ..Survey::default() }, |doc, scope| (tab.heading(Some(doc)), markdown(doc, scope))).await?;
+        let (head, lines) = tab
+            .look(target.as_ref(), Survey { urls: true, ..Survey::default() }, |doc, scope| {
+                (tab.heading(Some(doc)), markdown(doc, scope))
+            })
+            .await?;
         Ok(tab.present_new(&head, lines, &self.budget))
     }
 }
@@ -176,7 +211,14 @@ impl Run for see::Extract {
         };
         let table = tab.look(Some(&target), Survey::default(), read).await?;
         let format = self.format.unwrap_or(RowFormat::Json);
-        Ok(Extracted { tab_id: tab.id, format, columns: table.columns, row_count: table.rows.len(), rows: table.rows, gap: table.gap })
+        Ok(Extracted {
+            tab_id: tab.id,
+            format,
+            columns: table.columns,
+            row_count: table.rows.len(),
+            rows: table.rows,
+            gap: table.gap,
+        })
     }
 }
 
@@ -191,7 +233,10 @@ impl Run for see::GetHtml {
         }
         let limit = self.max_bytes.unwrap_or(512 << 10);
         if limit > MAX_HTML_BYTES {
-            return Err(Error::invalid("--max-bytes is at most 8388608", "take the page's parts one by one with a target"));
+            return Err(Error::invalid(
+                "--max-bytes is at most 8388608",
+                "take the page's parts one by one with a target",
+            ));
         }
         let (target, tab, limit) = (self.on.optional()?, call.tab().await?, limit as usize);
         let read = async || {
@@ -205,8 +250,11 @@ impl Run for see::GetHtml {
         let Markup { html, size, values } = tab.steadily(read).await?;
         let escape = |value: &str| value.replace('&', "&amp;").replace('"', "&quot;").replace('\u{a0}', "&nbsp;");
         let secrets = values.iter().filter(|(clues, value)| !value.is_empty() && mask::names_secret(clues));
-        let forms = secrets.flat_map(|(_, value)| [escape(value), escape(value).replace('<', "&lt;").replace('>', "&gt;")]);
-        let mut html = forms.fold(mask::cards(&html).into_owned(), |html, value| html.replace(&format!(" value=\"{value}\""), &format!(" value=\"{MASK}\"")));
+        let forms =
+            secrets.flat_map(|(_, value)| [escape(value), escape(value).replace('<', "&lt;").replace('>', "&gt;")]);
+        let mut html = forms.fold(mask::cards(&html).into_owned(), |html, value| {
+            html.replace(&format!(" value=\"{value}\""), &format!(" value=\"{MASK}\""))
+        });
         let truncated = html.len() > limit;
         html.truncate((0..=limit.min(html.len())).rev().find(|&end| html.is_char_boundary(end)).unwrap_or(0));
         Ok(Html { html, truncated, byte_size: size, tab_id: tab.id })

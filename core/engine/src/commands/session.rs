@@ -17,7 +17,9 @@ use crate::{
 
 pub fn check_size(sides: impl IntoIterator<Item = u32>) -> Result<()> {
     match sides.into_iter().find(|side| !(100..=7680).contains(side)) {
-        Some(side) => Err(Error::invalid(format!("{side} is not a window size"), "give a width and a height of 100 to 7680")),
+        Some(side) => {
+            Err(Error::invalid(format!("{side} is not a window size"), "give a width and a height of 100 to 7680"))
+        }
         None => Ok(()),
     }
 }
@@ -49,14 +51,22 @@ impl Run for session::Start {
         check_size(self.width.into_iter().chain(self.height))?;
         engine.policy().may_open_session()?;
         engine.read_settings().await;
-        let window: Window = engine.chrome("windows.create", json!([{ "url": "about:blank", "focused": !self.no_focus }])).await?;
+        let window: Window =
+            engine.chrome("windows.create", json!([{ "url": "about:blank", "focused": !self.no_focus }])).await?;
         let tab = window.tabs.first().ok_or_else(|| failed("windows.create", "the window has no tab"))?.id;
 
         let is_free = |id: &SessionId| engine.policy().known_sessions().all(|known| known != *id);
-        let id = std::iter::repeat_with(|| SessionId::from_random(engine.random())).find(is_free).ok_or_else(|| failed("a session id", "none is free"))?;
-        let idle_ms = if let Status::Connected { session_idle_ms, .. } = engine.link.borrow().status { session_idle_ms } else { 0 };
+        let id = std::iter::repeat_with(|| SessionId::from_random(engine.random()))
+            .find(is_free)
+            .ok_or_else(|| failed("a session id", "none is free"))?;
+        let idle_ms = if let Status::Connected { session_idle_ms, .. } = engine.link.borrow().status {
+            session_idle_ms
+        } else {
+            0
+        };
         let name = self.name.map(|name| text::clip(&text::printable(&text::squash(&name)), 60).into_owned());
-        let options = Options { name, read_only: self.read_only, dialogs: self.dialogs.unwrap_or(DialogPolicy::Ask), idle_ms };
+        let options =
+            Options { name, read_only: self.read_only, dialogs: self.dialogs.unwrap_or(DialogPolicy::Ask), idle_ms };
         engine.decide(|policy, now| policy.open_session(now, id, window.id, tab, options));
 
         let prepared = async {
@@ -114,21 +124,34 @@ impl Run for session::Stop {
             None if self.all => engine.listed_sessions().iter().map(|session| session.started.session_id).collect(),
             None => return Err(Error::invalid("no session is named", "give its id, or --all")),
         };
-        let loans: Vec<_> = engine.policy().sessions().filter(|session| ids.contains(&session.id)).flat_map(bsk_policy::Session::loans).collect();
+        let loans: Vec<_> = engine
+            .policy()
+            .sessions()
+            .filter(|session| ids.contains(&session.id))
+            .flat_map(bsk_policy::Session::loans)
+            .collect();
         engine.decide(|policy, _| ids.iter().for_each(|id| policy.end(*id, Ending::Stopped)));
-        let waited = call.until("its tabs to close", || ids.iter().all(|id| !engine.policy().is_unsettled(*id)).then_some(())).await;
+        let waited = call
+            .until("its tabs to close", || ids.iter().all(|id| !engine.policy().is_unsettled(*id)).then_some(()))
+            .await;
 
         let (policy, mut stopped) = (engine.policy(), Stopped::default());
         for session_id in ids {
             match waited.as_ref().err().filter(|_| policy.is_unsettled(session_id)) {
-                Some(error) => stopped.failed.push(StopFailure { session_id, code: error.code(), message: error.to_string() }),
+                Some(error) => {
+                    stopped.failed.push(StopFailure { session_id, code: error.code(), message: error.to_string() })
+                }
                 None => stopped.stopped.push(session_id),
             }
         }
         for tab_id in loans {
             match policy.receipt(tab_id) {
                 Some(Ok(_)) => stopped.returned_tab_ids.push(tab_id),
-                Some(Err(error)) => stopped.return_failures.push(ReturnFailure { tab_id, code: error.code(), message: error.to_string() }),
+                Some(Err(error)) => stopped.return_failures.push(ReturnFailure {
+                    tab_id,
+                    code: error.code(),
+                    message: error.to_string(),
+                }),
                 None => {}
             }
         }

@@ -33,7 +33,9 @@ impl Engine {
         if self.chrome::<serde_json::Value>("windows.get", json!([window])).await?["state"] == "maximized" {
             self.chrome::<Ignored>("windows.update", json!([window, { "state": "normal" }])).await?;
         }
-        self.chrome("windows.update", size).await.map_err(|error| error.hint("give a size of which half fits on the screen, or use `bsk emulate`"))
+        self.chrome("windows.update", size)
+            .await
+            .map_err(|error| error.hint("give a size of which half fits on the screen, or use `bsk emulate`"))
     }
 
     async fn activate(&self, tab: TabId) -> Result<Tab> {
@@ -45,7 +47,9 @@ impl Call {
     /// Waits until no tab of the session is on its way in or out.
     async fn tabs_settled(&self) -> Result<()> {
         let (engine, session) = (&self.engine, self.session()?);
-        let settled = engine.until(self.deadline().max(engine.now() + MOVE_MS), || (!engine.policy().is_unsettled(session)).then_some(()));
+        let settled = engine.until(self.deadline().max(engine.now() + MOVE_MS), || {
+            (!engine.policy().is_unsettled(session)).then_some(())
+        });
         settled.await.ok_or_else(|| self.timed_out("the browser to move the tab").effect(EffectState::Unknown))
     }
 }
@@ -79,7 +83,8 @@ impl Run for tab::Create {
         let (engine, id) = (&call.engine, call.session()?);
         let url = self.url.as_deref().map(scope::destination).transpose()?;
         engine.policy().may_add_tab(id)?;
-        let mut wish = json!({ "windowId": engine.policy().session(id)?.window, "url": "about:blank", "active": false });
+        let mut wish =
+            json!({ "windowId": engine.policy().session(id)?.window, "url": "about:blank", "active": false });
         if let Some(index) = self.index {
             wish["index"] = json!(index.min(10_000));
         }
@@ -120,7 +125,9 @@ impl Run for tab::Close {
         engine.decide(|policy, _| policy.close_tab(id, tab))?;
         call.tabs_settled().await?;
         match engine.tab_info(tab).await {
-            Ok(_) => Err(Code::CdpFailed.because("close_failed", format!("tab {tab} did not close")).hint("it is the person's now")),
+            Ok(_) => Err(Code::CdpFailed
+                .because("close_failed", format!("tab {tab} did not close"))
+                .hint("it is the person's now")),
             Err(_) => Ok(closed),
         }
     }
@@ -136,14 +143,30 @@ impl Run for tab::Borrow {
         let refusal = |reason, message: String, hint| Code::Cancelled.because(reason, message).hint(hint);
         let tab = match call.prompt(ticket, None, std::future::pending()).await? {
             Verdict::Allowed(tab) => tab,
-            Verdict::Denied => return Err(refusal("borrow_denied", "the person denied the loan".into(), "do not ask again; open the page in a tab of your own")),
-            Verdict::TabClosed => return Err(refusal("tab_closed", format!("tab {} was closed", self.tab), "see `bsk tab list`")),
-            _ => return Err(refusal("borrow_unanswered", format!("nobody answered in {}", Millis(wait_ms)), "ask the person in your conversation first")),
+            Verdict::Denied => {
+                return Err(refusal(
+                    "borrow_denied",
+                    "the person denied the loan".into(),
+                    "do not ask again; open the page in a tab of your own",
+                ));
+            }
+            Verdict::TabClosed => {
+                return Err(refusal("tab_closed", format!("tab {} was closed", self.tab), "see `bsk tab list`"));
+            }
+            _ => {
+                return Err(refusal(
+                    "borrow_unanswered",
+                    format!("nobody answered in {}", Millis(wait_ms)),
+                    "ask the person in your conversation first",
+                ));
+            }
         };
         call.tabs_settled().await?;
         let Some(borrowed) = engine.policy().lent(id, tab) else {
             call.check()?;
-            return Err(engine.policy().receipt(tab).and_then(Result::err).unwrap_or_else(|| refusal("tab_taken_back", "the person took the tab back".into(), "see `bsk tab list`")));
+            return Err(engine.policy().receipt(tab).and_then(Result::err).unwrap_or_else(|| {
+                refusal("tab_taken_back", "the person took the tab back".into(), "see `bsk tab list`")
+            }));
         };
         // A tab that cannot be worked on, or that nobody waits for any more, goes straight back.
         let ready = async {
@@ -166,7 +189,11 @@ impl Run for tab::Return {
         engine.decide(|policy, _| policy.give_back(id, self.tab))?;
         call.tabs_settled().await?;
         let receipt = engine.policy().receipt(self.tab);
-        receipt.unwrap_or_else(|| Err(Code::Cancelled.because("tab_closed", "the tab was closed, and has been reopened for the person").hint("see `bsk tab list`")))
+        receipt.unwrap_or_else(|| {
+            Err(Code::Cancelled
+                .because("tab_closed", "the tab was closed, and has been reopened for the person")
+                .hint("see `bsk tab list`"))
+        })
     }
 }
 

@@ -13,37 +13,44 @@ fn url_has(url: &str, pattern: &str) -> bool {
     pattern.split('*').try_fold(url, |rest, part| rest.split_once(part).map(|(_, rest)| rest)).is_some()
 }
 
-    /// The first thing asked for that does not hold.
-    async fn unmet(wait: &navigate::Wait, tab: &Tab<'_>, target: Option<&Target>) -> Result<Option<String>> {
-        if let Some(pattern) = wait.url.as_ref().filter(|pattern| !url_has(&tab.url(), pattern)) {
-            return Ok(Some(format!("a URL with {}", text::quote(pattern))));
-        }
-        if let Some(target) = target {
-            let (state, found) = (wait.state.unwrap_or(State::Visible), tab.find(target).await?);
-            let holds = match state {
-                State::Visible => found.visible > 0,
-                State::Hidden => found.visible == 0,
-                State::Attached => found.total > 0,
-                State::Detached => found.total == 0,
-            };
-            if !holds {
-                return Ok(Some(format!("{} to be {state}", label(target))));
-            }
-        }
-        if wait.text.is_none() && wait.text_gone.is_none() {
-            return Ok(None);
-        }
-        let doc = tab.survey(Survey::default()).await?;
-        let texts: Vec<_> = doc.docs().iter().filter_map(|doc| doc.root()).map(|root| root.text()).collect();
-        let is_shown = |wanted: &str| texts.iter().any(|all| all.contains(&text::squash(wanted)));
-        let missing = wait.text.as_ref().filter(|wanted| !is_shown(wanted)).map(|wanted| format!("the text {}", text::quote(wanted)));
-        Ok(missing.or(wait.text_gone.as_ref().filter(|wanted| is_shown(wanted)).map(|wanted| format!("the text {} to go", text::quote(wanted)))))
+/// The first thing asked for that does not hold.
+async fn unmet(wait: &navigate::Wait, tab: &Tab<'_>, target: Option<&Target>) -> Result<Option<String>> {
+    if let Some(pattern) = wait.url.as_ref().filter(|pattern| !url_has(&tab.url(), pattern)) {
+        return Ok(Some(format!("a URL with {}", text::quote(pattern))));
     }
+    if let Some(target) = target {
+        let (state, found) = (wait.state.unwrap_or(State::Visible), tab.find(target).await?);
+        let holds = match state {
+            State::Visible => found.visible > 0,
+            State::Hidden => found.visible == 0,
+            State::Attached => found.total > 0,
+            State::Detached => found.total == 0,
+        };
+        if !holds {
+            return Ok(Some(format!("{} to be {state}", label(target))));
+        }
+    }
+    if wait.text.is_none() && wait.text_gone.is_none() {
+        return Ok(None);
+    }
+    let doc = tab.survey(Survey::default()).await?;
+    let texts: Vec<_> = doc.docs().iter().filter_map(|doc| doc.root()).map(|root| root.text()).collect();
+    let is_shown = |wanted: &str| texts.iter().any(|all| all.contains(&text::squash(wanted)));
+    let missing =
+        wait.text.as_ref().filter(|wanted| !is_shown(wanted)).map(|wanted| format!("the text {}", text::quote(wanted)));
+    Ok(missing.or(wait
+        .text_gone
+        .as_ref()
+        .filter(|wanted| is_shown(wanted))
+        .map(|wanted| format!("the text {} to go", text::quote(wanted)))))
+}
 
 impl Run for navigate::Wait {
     async fn run(self, call: &Call) -> Result<Waited> {
         let target = self.on.optional()?;
-        if target.is_none() && (self.state.is_some() || [&self.text, &self.text_gone, &self.url].iter().all(|asked| asked.is_none())) {
+        if target.is_none()
+            && (self.state.is_some() || [&self.text, &self.text_gone, &self.url].iter().all(|asked| asked.is_none()))
+        {
             return Err(Error::invalid("there is nothing to wait for", "give a target, --text, --text-gone or --url"));
         }
         let tab = call.tab().await?;

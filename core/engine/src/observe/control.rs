@@ -32,7 +32,9 @@ impl Node<'_> {
             push_quoted(&mut out, &mask::cards(&shown));
         }
         let is_wordless = !name.chars().any(char::is_alphanumeric);
-        if let Some(icon) = is_wordless.then(|| self.subtree().take(20).find_map(|node| node.attribute("icon"))).flatten() {
+        if let Some(icon) =
+            is_wordless.then(|| self.subtree().take(20).find_map(|node| node.attribute("icon"))).flatten()
+        {
             let _ = write!(out, " [icon={}]", text::word(icon));
         }
         self.push_states(&mut out);
@@ -45,22 +47,32 @@ impl Node<'_> {
             Some(value) if value.len() > MAX_INLINE_VALUE => long_value = Some(value),
             Some(value) if role == "canvas" => pair("size", &value),
             Some(value) => pair("value", &value),
-            None => self.filled("placeholder").filter(|hint| text::squash(hint) != name).into_iter().for_each(|hint| pair("placeholder", hint)),
+            None => self
+                .filled("placeholder")
+                .filter(|hint| text::squash(hint) != name)
+                .into_iter()
+                .for_each(|hint| pair("placeholder", hint)),
         }
         self.extra().problem.iter().for_each(|problem| pair("error", problem));
         self.push_options(&mut out, all_options || role == "listbox");
 
         let compact = |text: &str| text.split_whitespace().collect::<String>();
-        let says_all = !self.has(flag::HAS_TEXT) || (self.text_size() <= shown.len() && compact(&shown).contains(&compact(&self.text())));
+        let says_all = !self.has(flag::HAS_TEXT)
+            || (self.text_size() <= shown.len() && compact(&shown).contains(&compact(&self.text())));
         Control { text: out, says_all, long_value }
     }
 
     pub fn shown_value(self, role: &str) -> Option<String> {
-        let chosen: Vec<_> = self.extra().options.iter().filter(|option| option.selected).map(|option| option.label.as_str()).collect();
+        let chosen: Vec<_> =
+            self.extra().options.iter().filter(|option| option.selected).map(|option| option.label.as_str()).collect();
         match role {
             _ if !chosen.is_empty() => Some(chosen.join(", ")),
             "button" if self.input_type() != "file" => None,
-            _ => self.filled("aria-valuetext").map(Into::into).or_else(|| self.value()).or_else(|| self.filled("aria-valuenow").map(Into::into)),
+            _ => self
+                .filled("aria-valuetext")
+                .map(Into::into)
+                .or_else(|| self.value())
+                .or_else(|| self.filled("aria-valuenow").map(Into::into)),
         }
     }
 
@@ -70,7 +82,10 @@ impl Node<'_> {
 
     fn push_states(self, out: &mut String) {
         let kind = self.input_type();
-        if matches!(kind.as_str(), "password" | "date" | "time" | "datetime-local" | "month" | "week" | "color" | "file") {
+        if matches!(
+            kind.as_str(),
+            "password" | "date" | "time" | "datetime-local" | "month" | "week" | "color" | "file"
+        ) {
             let _ = write!(out, " [type={kind}]");
         }
         let is = |name, value: &str| self.attribute(name) == Some(value);
@@ -114,9 +129,13 @@ impl Node<'_> {
 
     /// Any element in a few words, for an error message or a legend.
     pub fn mention(self) -> String {
-        let role = self.control_role().or(Some(self.role()).filter(|role| !role.is_empty())).map_or(text::word(self.tag()), Into::into);
+        let role = self
+            .control_role()
+            .or(Some(self.role()).filter(|role| !role.is_empty()))
+            .map_or(text::word(self.tag()), Into::into);
         let name = Some(self.name()).filter(|name| !name.is_empty()).unwrap_or_else(|| self.text());
-        let name = if name.is_empty() { name } else { format!(" {}", text::quote(&mask::cards(&text::clip(&name, 60)))) };
+        let name =
+            if name.is_empty() { name } else { format!(" {}", text::quote(&mask::cards(&text::clip(&name, 60)))) };
         format!("{} {role}{name}", self.reference())
     }
 }

@@ -25,7 +25,11 @@ pub fn diff(old: &[Line], new: &[Line]) -> Vec<Line> {
     let mut gone: Vec<_> = places.into_values().flatten().collect();
     gone.sort_unstable();
     let by_ref: HashMap<_, _> = gone.iter().filter_map(|&index| Some((old[index].first_ref?, index))).collect();
-    let earlier: Vec<_> = new.iter().zip(&twins).map(|(line, twin)| by_ref.get(&line.first_ref.filter(|_| twin.is_none())?).copied()).collect();
+    let earlier: Vec<_> = new
+        .iter()
+        .zip(&twins)
+        .map(|(line, twin)| by_ref.get(&line.first_ref.filter(|_| twin.is_none())?).copied())
+        .collect();
     let changed: std::collections::HashSet<_> = earlier.iter().flatten().collect();
 
     let mark = |sign: &str, line: &Line| Line { text: format!("{sign} {}", line.text), depth: 0, ..line.clone() };
@@ -67,7 +71,10 @@ mod tests {
     use super::*;
 
     fn changes(old: &str, new: &str) -> Vec<String> {
-        let line = |text: &str| Line { first_ref: text.split(' ').next().and_then(|word| word.parse().ok()), ..Line::plain(text.into()) };
+        let line = |text: &str| Line {
+            first_ref: text.split(' ').next().and_then(|word| word.parse().ok()),
+            ..Line::plain(text.into())
+        };
         let lines = |text: &str| text.split(',').map(line).collect::<Vec<_>>();
         diff(&lines(old), &lines(new)).into_iter().map(|line| line.text).collect()
     }

@@ -138,12 +138,21 @@ impl Doc {
             while open.last().is_some_and(|&last| Some(last) != parent) {
                 open.pop();
             }
-            let is_sound = open.last().copied() == parent && open.len() < MAX_DEPTH && extra.is_none_or(|extra| extra < facts.extras.len());
+            let is_sound = open.last().copied() == parent
+                && open.len() < MAX_DEPTH
+                && extra.is_none_or(|extra| extra < facts.extras.len());
             let Some(string) = string.filter(|&string| is_sound && string < facts.strings.len()) else {
                 return Err(chrome::failed("the walk", "its nodes do not make a tree"));
             };
             open.push(index);
-            entries.push(Entry { parent, end: index + 1, string, flags: node[2] as u32 & 0xff_ffff, extra, text_size: 0 });
+            entries.push(Entry {
+                parent,
+                end: index + 1,
+                string,
+                flags: node[2] as u32 & 0xff_ffff,
+                extra,
+                text_size: 0,
+            });
         }
         let (frames, fresh, no_extra) = Default::default();
         let mut doc = Doc { facts, entries, world, frames, fresh, last_ref, no_extra };
@@ -167,7 +176,8 @@ impl Doc {
             (entry.flags, entry.text_size) = (entry.flags | own, entry.text_size + size);
             let (derived, end, size) = (entry.flags & !0xff_ffff | upward, entry.end, entry.text_size);
             if let Some(parent) = entry.parent.map(|parent| &mut self.entries[parent]) {
-                (parent.flags, parent.end, parent.text_size) = (parent.flags | derived, parent.end.max(end), parent.text_size + size);
+                (parent.flags, parent.end, parent.text_size) =
+                    (parent.flags | derived, parent.end.max(end), parent.text_size + size);
             }
         }
     }
@@ -326,6 +336,9 @@ impl<'a> Node<'a> {
             self.doc.last_ref.update(|last| last + 1);
             self.doc.last_ref.get()
         };
-        Ref(self.extra().reference.unwrap_or_else(|| *self.doc.fresh.borrow_mut().entry(self.index).or_insert_with(next)))
+        Ref(self
+            .extra()
+            .reference
+            .unwrap_or_else(|| *self.doc.fresh.borrow_mut().entry(self.index).or_insert_with(next)))
     }
 }

@@ -58,7 +58,11 @@ pub fn wrap(mut text: &str) -> impl Iterator<Item = &str> {
         let mut end = text.len();
         if end > WRAP_BYTES {
             let head = &text[..(0..=WRAP_BYTES).rev().find(|&at| text.is_char_boundary(at))?];
-            end = head.rfind('\n').or_else(|| head.rfind(' ')).filter(|&at| at > WRAP_BYTES / 2).map_or(head.len(), |at| at + 1);
+            end = head
+                .rfind('\n')
+                .or_else(|| head.rfind(' '))
+                .filter(|&at| at > WRAP_BYTES / 2)
+                .map_or(head.len(), |at| at + 1);
         }
         let (part, rest) = text.split_at(end);
         text = rest;

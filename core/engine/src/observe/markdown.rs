@@ -51,7 +51,11 @@ fn escape(raw: &str) -> String {
     while let Some(c) = characters.next() {
         let next = characters.peek().copied().unwrap_or(' ');
         let opens_emphasis = c == '_' && !out.ends_with(char::is_alphanumeric);
-        if matches!(c, '\\' | '`' | '*' | '[' | ']') || opens_emphasis || (c == '<' && next.is_alphabetic()) || (c == '@' && next == 'e') {
+        if matches!(c, '\\' | '`' | '*' | '[' | ']')
+            || opens_emphasis
+            || (c == '<' && next.is_alphabetic())
+            || (c == '@' && next == 'e')
+        {
             out.push('\\');
         }
         out.push(c);
@@ -72,7 +76,9 @@ fn inline(node: Node) -> String {
     let url = url.map(|url| format!("]({})", mask::url(url).replace(')', "%29").replace(' ', "%20")));
     let text = match (node.tag(), url) {
         ("a", Some(url)) => around("[", content(), &url),
-        ("img", url) if node.is_seen() => around("![", escape(node.filled("alt").unwrap_or_default()), &url.unwrap_or("]".into())),
+        ("img", url) if node.is_seen() => {
+            around("![", escape(node.filled("alt").unwrap_or_default()), &url.unwrap_or("]".into()))
+        }
         ("code" | "kbd" | "samp", _) => {
             let code = node.text();
             if code.contains('`') { around("`` ", code, " ``") } else { around("`", code, "`") }
@@ -106,7 +112,8 @@ impl Markdown {
         let paragraph = text::squash(&std::mem::take(&mut self.paragraph));
         for part in wrap(&paragraph) {
             // Nor may a line of it pass for markup or for a note of ours.
-            let is_risky = part.starts_with(['#', '>', '(', '|']) || part.starts_with("- ") || part.starts_with("page ");
+            let is_risky =
+                part.starts_with(['#', '>', '(', '|']) || part.starts_with("- ") || part.starts_with("page ");
             self.line(&format!("{}{}", if is_risky { "\\" } else { "" }, part.trim_end()));
         }
         if !paragraph.is_empty() {
@@ -126,8 +133,10 @@ impl Markdown {
         if !node.has(flag::BLOCK | flag::HAS_GRID) && node.tag() != "br" && (node.tag() == "a" || !holds_blocks()) {
             return self.paragraph += &inline(node);
         }
-        let is_banner = matches!(node.tag(), "header" | "footer") && !node.lineage().any(|outer| matches!(outer.role(), "main" | "article"));
-        if self.skips_chrome && (is_banner || matches!(node.role(), "navigation" | "banner" | "contentinfo" | "search")) {
+        let is_banner = matches!(node.tag(), "header" | "footer")
+            && !node.lineage().any(|outer| matches!(outer.role(), "main" | "article"));
+        if self.skips_chrome && (is_banner || matches!(node.role(), "navigation" | "banner" | "contentinfo" | "search"))
+        {
             return;
         }
         self.end_paragraph();

@@ -80,14 +80,22 @@ impl Tab<'_> {
         if survey.listeners {
             self.find_listeners(&world).await?;
         }
-        let picked: Vec<_> = survey.picked.iter().filter(|element| element.world == world).map(|element| element.handle).collect();
-        let json: String = self.probe(&world, "walk", json!([{ "picked": picked, "urls": survey.urls, "boxes": survey.boxes }])).await?;
+        let picked: Vec<_> =
+            survey.picked.iter().filter(|element| element.world == world).map(|element| element.handle).collect();
+        let json: String = self
+            .probe(&world, "walk", json!([{ "picked": picked, "urls": survey.urls, "boxes": survey.boxes }]))
+            .await?;
         let mut doc = Doc::parse(&json, world, self.engine.desk(self.call.session()?, |desk| desk.refs.clone()))?;
 
         // An outer frame must have the time to say that an inner one did not answer.
         let inner = self.at_most(FRAME_MS.min(self.deadline.saturating_sub(self.now()) * 3 / 4));
         let read = async |child: &String| {
-            let is_waiting = self.page.borrow().frames.get(child).is_some_and(|frame| frame.url.is_empty() && frame.pending.is_some());
+            let is_waiting = self
+                .page
+                .borrow()
+                .frames
+                .get(child)
+                .is_some_and(|frame| frame.url.is_empty() && frame.pending.is_some());
             let read = match depth {
                 _ if is_waiting => Err("is still loading"),
                 MAX_FRAME_DEPTH.. => Err("is nested too deep"),
@@ -123,16 +131,20 @@ impl Tab<'_> {
             kind: String,
             backend_node_id: Option<i64>,
         }
-        let mut document = self.page.borrow_mut().frames.context_mut(world).and_then(|context| context.document.clone());
+        let mut document =
+            self.page.borrow_mut().frames.context_mut(world).and_then(|context| context.document.clone());
         if document.is_none() {
             let params = json!({ "expression": "document", "uniqueContextId": world.unique_id });
             document = self.send_to::<Evaluated>(&world.channel, "Runtime.evaluate", params).await?.result.object_id;
         }
         let params = json!({ "objectId": document, "depth": -1, "pierce": true });
-        let Ok(Listeners { listeners }) = self.send_to(&world.channel, "DOMDebugger.getEventListeners", params).await else {
+        let Ok(Listeners { listeners }) = self.send_to(&world.channel, "DOMDebugger.getEventListeners", params).await
+        else {
             return self.check();
         };
-        let presses = listeners.iter().filter(|listener| matches!(listener.kind.as_str(), "click" | "dblclick" | "mousedown" | "pointerdown"));
+        let presses = listeners
+            .iter()
+            .filter(|listener| matches!(listener.kind.as_str(), "click" | "dblclick" | "mousedown" | "pointerdown"));
         let mut new: Vec<_> = presses.filter_map(|listener| listener.backend_node_id).take(MAX_LISTENERS).collect();
         if let Some(context) = self.page.borrow_mut().frames.context_mut(world) {
             context.document = document;

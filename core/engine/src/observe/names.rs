@@ -22,7 +22,11 @@ impl<'a> Node<'a> {
             let mut naming = Naming { subject: self, out: String::new(), in_reference, takes_hidden: false };
             for node in nodes {
                 naming.takes_hidden = node.has(flag::HIDDEN) || node.is_true("aria-hidden");
-                if in_reference { naming.alternative(node) } else { naming.content(node) }
+                if in_reference {
+                    naming.alternative(node)
+                } else {
+                    naming.content(node)
+                }
                 naming.out.push(' ');
             }
             Some(text::squash(&naming.out)).filter(|name| !name.is_empty())
@@ -66,7 +70,8 @@ impl Naming<'_> {
     fn content(&mut self, node: Node) {
         for child in node.children() {
             // A submenu or a subtree is not part of its item's name.
-            let is_branch = matches!(child.role(), "menu" | "tree" | "listbox") || (child.role() == "group" && self.subject.role() == "treeitem");
+            let is_branch = matches!(child.role(), "menu" | "tree" | "listbox")
+                || (child.role() == "group" && self.subject.role() == "treeitem");
             if child != self.subject && !is_branch {
                 self.alternative(child);
             }
@@ -96,7 +101,9 @@ impl Naming<'_> {
         } else {
             self.content(node);
         }
-        if let Some(title) = node.filled("title").filter(|_| self.out[start..].trim().is_empty() && !node.role().is_empty()) {
+        if let Some(title) =
+            node.filled("title").filter(|_| self.out[start..].trim().is_empty() && !node.role().is_empty())
+        {
             self.out += &format!(" {title} ");
         }
         self.out.push_str(gap);
@@ -104,7 +111,8 @@ impl Naming<'_> {
 
     /// What stands for an element in place of its content.
     fn own_text(&self, node: Node) -> Option<String> {
-        let is_field = node != self.subject && matches!(node.role(), "textbox" | "searchbox" | "combobox" | "slider" | "spinbutton");
+        let is_field = node != self.subject
+            && matches!(node.role(), "textbox" | "searchbox" | "combobox" | "slider" | "spinbutton");
         let chosen = || node.extra().options.iter().find(|option| option.selected).map(|option| option.label.clone());
         let value = is_field.then(|| node.value().or_else(chosen)).flatten();
         value.or_else(|| node.filled("aria-label").or_else(|| node.native_name()).map(Into::into))

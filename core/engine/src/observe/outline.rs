@@ -60,10 +60,15 @@ fn naming_nodes(root: Node) -> HashSet<usize> {
     let mut naming = HashSet::new();
     for node in root.subtree().filter(|node| !node.has(flag::TEXT)) {
         let extra = node.extra();
-        let caption = matches!(node.tag(), "fieldset" | "table").then(|| node.name_source()).flatten().filter(|_| container_word(node).is_some());
+        let caption = matches!(node.tag(), "fieldset" | "table")
+            .then(|| node.name_source())
+            .flatten()
+            .filter(|_| container_word(node).is_some());
         let sources: Vec<_> = match &extra.by[..] {
             [] => node.nodes(&extra.labels).chain(caption).collect(),
-            [_] if node.control_role().is_some() => node.nodes(&extra.by).filter(|by| by.role().is_empty() && *by != node).collect(),
+            [_] if node.control_role().is_some() => {
+                node.nodes(&extra.by).filter(|by| by.role().is_empty() && *by != node).collect()
+            }
             _ => continue,
         };
         if !sources.is_empty() && node.is_shown() {
@@ -78,9 +83,11 @@ fn naming_nodes(root: Node) -> HashSet<usize> {
 /// The word for a container that is worth a line of its own.
 fn container_word(node: Node) -> Option<&'static str> {
     let role = node.role();
-    let is_named = || !node.extra().by.is_empty() || node.filled("aria-label").is_some() || node.name_source().is_some();
+    let is_named =
+        || !node.extra().by.is_empty() || node.filled("aria-label").is_some() || node.name_source().is_some();
     match role {
-        "dialog" | "alertdialog" | "alert" | "navigation" | "menu" | "menubar" | "listbox" | "tree" | "tablist" | "radiogroup" | "grid" | "treegrid" => Some(role),
+        "dialog" | "alertdialog" | "alert" | "navigation" | "menu" | "menubar" | "listbox" | "tree" | "tablist"
+        | "radiogroup" | "grid" | "treegrid" => Some(role),
         "table" if is_named() || !node.children().any(|child| child.has(flag::HAS_GRID)) => Some(role),
         "form" | "group" | "region" | "tabpanel" | "toolbar" if is_named() => Some(role),
         _ => None,
@@ -122,7 +129,8 @@ impl<'a> Outline<'a> {
     fn container(&mut self, title: &str, node: Node, within: Within, content: impl FnOnce(&mut Self)) {
         self.out.boundary();
         let reference = node.extra().scroll.map(|_| node.reference());
-        let scroll = node.extra().scroll.zip(reference).map(|(at, reference)| format!("{reference} scrollable [at {at}%] "));
+        let scroll =
+            node.extra().scroll.zip(reference).map(|(at, reference)| format!("{reference} scrollable [at {at}%] "));
         let title = format!("{}{title}", scroll.unwrap_or_default());
         self.out.piece(&title.replace(" :", ":"), reference, node.has(flag::ON_SCREEN) && !within.off_screen);
         if self.out.flat > 0 {
@@ -156,7 +164,11 @@ impl<'a> Outline<'a> {
         if is_block && !within.muted {
             self.out.boundary();
         }
-        if node.is_shown() { self.element(node, within, on_screen) } else { self.children(node, within) }
+        if node.is_shown() {
+            self.element(node, within, on_screen)
+        } else {
+            self.children(node, within)
+        }
         if is_block {
             self.out.boundary();
         }
@@ -167,7 +179,9 @@ impl<'a> Outline<'a> {
             return self.control(node, role, true, within);
         }
         let role = node.role();
-        if let Some(word) = node.behaviour(self.style.hover_hints).filter(|word| !within.control || *word == "draggable") {
+        if let Some(word) =
+            node.behaviour(self.style.hover_hints).filter(|word| !within.control || *word == "draggable")
+        {
             let is_simple = !node.has(flag::HOLDS_CONTROL) && node.text_size() < 200 && matches!(role, "" | "img");
             if is_simple {
                 return self.control(node, word, true, within);
@@ -185,10 +199,16 @@ impl<'a> Outline<'a> {
             }
             "row" if node.subtree().len() <= MAX_ROW_NODES && !node.has(flag::HAS_GRID) => self.row(node, within),
             "img" | "progressbar" | "meter" if !within.muted => {
-                let name = Some(node.name()).filter(|name| !name.is_empty()).map(|name| format!(" {}", text::quote(&text::clip(&name, 300))));
+                let name = Some(node.name())
+                    .filter(|name| !name.is_empty())
+                    .map(|name| format!(" {}", text::quote(&text::clip(&name, 300))));
                 let value = node.shown_value(role).map(|value| format!(" value={}", text::quote(&value)));
                 if name.is_some() || role != "img" {
-                    self.out.piece(&format!("{role}{}{}", name.unwrap_or_default(), value.unwrap_or_default()), None, on_screen);
+                    self.out.piece(
+                        &format!("{role}{}{}", name.unwrap_or_default(), value.unwrap_or_default()),
+                        None,
+                        on_screen,
+                    );
                 }
                 self.children(node, within);
             }
@@ -204,7 +224,9 @@ impl<'a> Outline<'a> {
                 (None, None) => self.children(node, Within { list: within.list || role == "list", ..within }),
                 (word, _) => {
                     let title = word.map_or(":".into(), |word| self.title(word, node));
-                    self.container(&title, node, within, |outline| outline.children(node, Within { list: false, ..unmuted }));
+                    self.container(&title, node, within, |outline| {
+                        outline.children(node, Within { list: false, ..unmuted })
+                    });
                 }
             },
         }
@@ -243,7 +265,9 @@ impl<'a> Outline<'a> {
         if cells.len() < 2 || !is_complete {
             return self.children(row, within);
         }
-        if cells.iter().all(|cell| cell.role() == "columnheader" || !cell.has(flag::HAS_TEXT)) && row.has(flag::HAS_TEXT) {
+        if cells.iter().all(|cell| cell.role() == "columnheader" || !cell.has(flag::HAS_TEXT))
+            && row.has(flag::HAS_TEXT)
+        {
             self.out.open.kind = Kind::Heading;
         }
         self.flat(|outline| {
@@ -261,9 +285,11 @@ impl<'a> Outline<'a> {
 
     fn frame(&mut self, node: Node<'a>, within: Within) {
         let within = Within { off_screen: within.off_screen || !node.has(flag::ON_SCREEN), ..within };
-        self.container(&self.title("iframe", node), node, within, |outline| match node.frame().unwrap_or(Err("has not loaded")) {
-            Ok(doc) => outline.document(doc, within),
-            Err(why) => outline.out.whole_line(&format!("(this frame {why})"), Kind::Gap, !within.off_screen),
+        self.container(&self.title("iframe", node), node, within, |outline| {
+            match node.frame().unwrap_or(Err("has not loaded")) {
+                Ok(doc) => outline.document(doc, within),
+                Err(why) => outline.out.whole_line(&format!("(this frame {why})"), Kind::Gap, !within.off_screen),
+            }
         });
     }
 

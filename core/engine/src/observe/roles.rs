@@ -3,14 +3,67 @@
 use super::facts::{Node, flag};
 
 const CONTROLS: [&str; 16] = [
-    "button", "link", "checkbox", "radio", "switch", "textbox", "searchbox", "combobox", "slider", "spinbutton", "option",
-    "menuitem", "menuitemcheckbox", "menuitemradio", "tab", "treeitem",
+    "button",
+    "link",
+    "checkbox",
+    "radio",
+    "switch",
+    "textbox",
+    "searchbox",
+    "combobox",
+    "slider",
+    "spinbutton",
+    "option",
+    "menuitem",
+    "menuitemcheckbox",
+    "menuitemradio",
+    "tab",
+    "treeitem",
 ];
 const OTHERS: [&str; 43] = [
-    "alert", "alertdialog", "application", "article", "banner", "cell", "columnheader", "complementary", "contentinfo",
-    "dialog", "document", "figure", "form", "generic", "grid", "gridcell", "group", "heading", "img", "list", "listbox",
-    "listitem", "log", "main", "menu", "menubar", "meter", "navigation", "progressbar", "radiogroup", "region", "row",
-    "rowgroup", "rowheader", "search", "separator", "status", "table", "tablist", "tabpanel", "toolbar", "tree", "treegrid",
+    "alert",
+    "alertdialog",
+    "application",
+    "article",
+    "banner",
+    "cell",
+    "columnheader",
+    "complementary",
+    "contentinfo",
+    "dialog",
+    "document",
+    "figure",
+    "form",
+    "generic",
+    "grid",
+    "gridcell",
+    "group",
+    "heading",
+    "img",
+    "list",
+    "listbox",
+    "listitem",
+    "log",
+    "main",
+    "menu",
+    "menubar",
+    "meter",
+    "navigation",
+    "progressbar",
+    "radiogroup",
+    "region",
+    "row",
+    "rowgroup",
+    "rowheader",
+    "search",
+    "separator",
+    "status",
+    "table",
+    "tablist",
+    "tabpanel",
+    "toolbar",
+    "tree",
+    "treegrid",
 ];
 /// A listener on anything with more text than this is taken to be there for its descendants.
 const MAX_CLICKABLE_TEXT: usize = 300;
@@ -30,7 +83,11 @@ impl<'a> Node<'a> {
     }
 
     pub fn input_type(self) -> String {
-        if self.tag() == "input" { self.attribute("type").unwrap_or("text").to_ascii_lowercase() } else { String::new() }
+        if self.tag() == "input" {
+            self.attribute("type").unwrap_or("text").to_ascii_lowercase()
+        } else {
+            String::new()
+        }
     }
 
     fn implicit_role(self) -> &'static str {
@@ -104,9 +161,17 @@ impl<'a> Node<'a> {
         let is_own = !self.has(flag::HOLDS_CONTROL) || (is_item && has_own_text());
         match self.tag() {
             "html" | "body" | "form" => None,
-            "label" if self.extra().control.is_some_and(|control| self.doc.node(control).is_some_and(Node::is_shown)) => None,
+            "label"
+                if self.extra().control.is_some_and(|control| self.doc.node(control).is_some_and(Node::is_shown)) =>
+            {
+                None
+            }
             _ if self.is_true("draggable") => Some("draggable"),
-            _ if is_own && (self.has(flag::POINTER) || (self.has(flag::HANDLER) && is_one_thing && !self.delegates())) => Some("clickable"),
+            _ if is_own
+                && (self.has(flag::POINTER) || (self.has(flag::HANDLER) && is_one_thing && !self.delegates())) =>
+            {
+                Some("clickable")
+            }
             _ => (hover_hints && self.has(flag::HOVER) && is_one_thing).then_some("hoverable"),
         }
     }

@@ -32,14 +32,17 @@ pub fn cell_text(cell: Node) -> String {
             Some(role) => out.push_str(&node.shown_value(role).unwrap_or_default()),
             None => {}
         }
-        let gap = if node.has(flag::BLOCK) || node.control_role() == Some("button") || node.tag() == "br" { " " } else { "" };
+        let gap =
+            if node.has(flag::BLOCK) || node.control_role() == Some("button") || node.tag() == "br" { " " } else { "" };
         out.push_str(gap);
         node.children().for_each(|child| push(child, out));
         out.push_str(gap);
     }
     let mut out = String::new();
     push(cell, &mut out);
-    let picture = || cell.subtree().filter(|node| node.is_seen()).find_map(|node| node.filled("alt").or(node.filled("aria-label")));
+    let picture = || {
+        cell.subtree().filter(|node| node.is_seen()).find_map(|node| node.filled("alt").or(node.filled("aria-label")))
+    };
     mask::cards(&text::squash(if out.trim().is_empty() { picture().unwrap_or_default() } else { &out })).into()
 }
 
@@ -59,12 +62,16 @@ pub fn grid(table: Node, read: impl Fn(Node) -> String) -> Table {
     let mut rows = table.outermost(&|node| node.role() == "row" || is_table(node));
     rows.retain(|row| row.role() == "row" && row.is_seen());
     let (mut places, mut header_rows, mut size) = (vec![Vec::<Option<String>>::new(); rows.len()], 0, 0);
-    let mut gap = table.number("aria-rowcount").filter(|&all| all > rows.len()).map(|all| format!("the page holds {} of {all} rows; scroll for more", rows.len()));
+    let mut gap = table
+        .number("aria-rowcount")
+        .filter(|&all| all > rows.len())
+        .map(|all| format!("the page holds {} of {all} rows; scroll for more", rows.len()));
     'rows: for (top, row) in rows.iter().enumerate() {
         let cells = row.outermost(&|node| node.is_cell());
         let is_header = |cell: &Node| cell.role() == "columnheader" || !cell.has(flag::HAS_TEXT);
         let in_head = row.parent().is_some_and(|parent| parent.tag() == "thead");
-        header_rows += usize::from(header_rows == top && (in_head || (cells.iter().all(is_header) && row.has(flag::HAS_TEXT))));
+        header_rows +=
+            usize::from(header_rows == top && (in_head || (cells.iter().all(is_header) && row.has(flag::HAS_TEXT))));
         let mut left = 0;
         for cell in cells {
             let span = |name| cell.number(name).or(cell.number(&format!("aria-{name}"))).unwrap_or(1);
@@ -85,7 +92,8 @@ pub fn grid(table: Node, read: impl Fn(Node) -> String) -> Table {
             left = right;
         }
     }
-    let mut rows = rectangle(places.into_iter().map(|row| row.into_iter().map(Option::unwrap_or_default).collect()).collect());
+    let mut rows =
+        rectangle(places.into_iter().map(|row| row.into_iter().map(Option::unwrap_or_default).collect()).collect());
     let header: Vec<_> = rows.drain(..header_rows.min(rows.len())).collect();
     Table { columns: column_names(&header), rows, gap }
 }
@@ -130,7 +138,8 @@ fn list(list: Node) -> Table {
             }
         }
     } else {
-        let items = Some(list.outermost(&|node| matches!(node.role(), "listitem" | "option" | "menuitem"))).filter(|items| !items.is_empty());
+        let items = Some(list.outermost(&|node| matches!(node.role(), "listitem" | "option" | "menuitem")))
+            .filter(|items| !items.is_empty());
         let items = items.unwrap_or_else(|| parts(list)).into_iter().filter(|item| item.has(flag::HAS_TEXT));
         rows = items.map(|item| parts(item).into_iter().take(50).map(cell_text).collect()).collect();
     }

@@ -63,7 +63,8 @@ impl Listing {
 
         let mut chosen = rest[..taken].to_vec();
         chosen.sort_unstable();
-        let (mut out, mut expected) = (head.to_string(), if from == 0 { 0 } else { chosen.first().copied().unwrap_or(0) });
+        let (mut out, mut expected) =
+            (head.to_string(), if from == 0 { 0 } else { chosen.first().copied().unwrap_or(0) });
         for &index in &chosen {
             if index > expected {
                 let _ = write!(out, "\n(skipped {})", count(index - expected, "line"));
@@ -73,7 +74,12 @@ impl Listing {
         }
         let next = (taken < rest.len()).then_some(from + taken);
         if let Some(next) = next {
-            let _ = write!(out, "\n({} not shown; go on with --cursor {})", count(rest.len() - taken, "line"), cursor(next));
+            let _ = write!(
+                out,
+                "\n({} not shown; go on with --cursor {})",
+                count(rest.len() - taken, "line"),
+                cursor(next)
+            );
         }
         Portion { text: out, ref_count: chosen.iter().map(|&index| self.lines[index].ref_count).sum(), next }
     }
@@ -107,7 +113,10 @@ pub fn interactive(lines: Vec<Line>) -> Vec<Line> {
 pub fn find(lines: Vec<Line>, wanted: &str) -> (Vec<Line>, usize) {
     let quoted = text::quote(&text::squash(wanted).to_lowercase());
     let wanted = &quoted[1..quoted.len() - 1];
-    let hits: Vec<_> = lines.iter().map(|line| line.text.to_lowercase().contains(wanted) || words_of(&line.text).contains(wanted)).collect();
+    let hits: Vec<_> = lines
+        .iter()
+        .map(|line| line.text.to_lowercase().contains(wanted) || words_of(&line.text).contains(wanted))
+        .collect();
     let is_near = |index: usize| hits[index.saturating_sub(1)..hits.len().min(index + 2)].contains(&true);
     (with_context(lines, (0..hits.len()).map(is_near).collect()), hits.iter().filter(|hit| **hit).count())
 }

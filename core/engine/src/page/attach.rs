@@ -24,7 +24,13 @@ const WAKE_MS: u64 = 15_000;
 
 impl Engine {
     /// A message without a grant, for setting a tab up and for letting it go. Commands go through `Tab::send`.
-    pub(crate) fn cdp(&self, tab: TabId, channel: &Channel, method: &str, params: Value) -> Task<Result<String, String>> {
+    pub(crate) fn cdp(
+        &self,
+        tab: TabId,
+        channel: &Channel,
+        method: &str,
+        params: Value,
+    ) -> Task<Result<String, String>> {
         let mut target = json!({ "tabId": tab });
         if let Some(channel) = channel {
             target["sessionId"] = json!(channel);
@@ -74,7 +80,9 @@ impl Engine {
         }
         let deadline = self.now() + 2 * PAGE_ANSWER_MS;
         loop {
-            let Err(error) = self.chrome::<Ignored>("debugger.attach", json!([{ "tabId": tab }, "1.3"])).await else { return Ok(()) };
+            let Err(error) = self.chrome::<Ignored>("debugger.attach", json!([{ "tabId": tab }, "1.3"])).await else {
+                return Ok(());
+            };
             if error.message().contains("already attached") {
                 // It is the earlier worker's. Keeping it keeps an open dialog answerable; these make it tell all again.
                 let off = json!({ "autoAttach": false, "waitForDebuggerOnStart": false });
@@ -86,7 +94,9 @@ impl Engine {
             }
             if !error.message().contains("different extension") || self.now() >= deadline {
                 let message = format!("Chrome does not let extensions control this page ({error})");
-                return Err(Code::PermissionDenied.because("restricted_tab_url", message).hint("navigate to another page"));
+                return Err(Code::PermissionDenied
+                    .because("restricted_tab_url", message)
+                    .hint("navigate to another page"));
             }
             // One frame of another extension bars the debugger from the whole tab.
             self.within(PAGE_ANSWER_MS, self.inject_guard(tab)).await;
@@ -110,7 +120,14 @@ impl Engine {
         if channel.is_none() {
             // Without this, a page that is out of sight draws no frames, and input to it waits for one.
             messages.push(("Emulation.setFocusEmulationEnabled", json!({ "enabled": true })));
-            messages.extend(self.page(tab).borrow().notes.emulation.iter().flat_map(|emulation| crate::commands::emulate::messages(emulation, &self.about)));
+            messages.extend(
+                self.page(tab)
+                    .borrow()
+                    .notes
+                    .emulation
+                    .iter()
+                    .flat_map(|emulation| crate::commands::emulate::messages(emulation, &self.about)),
+            );
         }
         for (method, params) in messages {
             drop(self.cdp(tab, &channel, method, params));
@@ -172,7 +189,8 @@ impl Engine {
 
     /// Emulation and dialog handling end with the attachment.
     pub(crate) async fn detach(&self, tab: TabId) {
-        let undo = self.pages.borrow().get(&tab).map(|page| std::mem::take(&mut page.borrow_mut().undo)).unwrap_or_default();
+        let undo =
+            self.pages.borrow().get(&tab).map(|page| std::mem::take(&mut page.borrow_mut().undo)).unwrap_or_default();
         let undone = undo.into_iter().rev().map(|(channel, method, params)| self.cdp(tab, &channel, method, params));
         self.within(PAGE_ANSWER_MS, join_all(undone)).await;
         self.on_detached(tab);

@@ -161,7 +161,8 @@ impl RemoteObject {
             let inside = parts.collect::<Vec<_>>().join(", ");
             return if is_array { format!("[{inside}]") } else { format!("{{{inside}}}") };
         }
-        let value = self.value.as_ref().map(|json| serde_json::from_str(json.get()).unwrap_or_else(|_| json.get().into()));
+        let value =
+            self.value.as_ref().map(|json| serde_json::from_str(json.get()).unwrap_or_else(|_| json.get().into()));
         value.or_else(|| self.description.clone()).unwrap_or_else(|| self.kind.clone())
     }
 }
@@ -178,7 +179,9 @@ impl Logs {
     pub fn log(&mut self, kind: ConsoleKind, level: &str, text: &str, place: &Place) {
         let frames = place.stack_trace.as_ref().map_or(&[][..], |stack| &stack.call_frames);
         let place = frames.first().unwrap_or(place);
-        let url = |place: &Place| place.url.as_deref().filter(|url| !url.is_empty()).map(|url| text::clip(url, 300).into_owned());
+        let url = |place: &Place| {
+            place.url.as_deref().filter(|url| !url.is_empty()).map(|url| text::clip(url, 300).into_owned())
+        };
         let describe = |frame: &Place| {
             let (name, line) = (text::clip(&frame.function_name, 100), frame.line_number.unwrap_or(0) + 1);
             format!("{name} {}:{line}", url(frame).unwrap_or_default()).trim().to_string()
@@ -234,7 +237,11 @@ impl Logs {
             self.document.status = Some(response.status);
         }
         let entry = |sequence| request.entry(sequence, NetworkKind::Response);
-        self.network.push(|at| NetworkEntry { status: Some(response.status), mime_type: Some(response.mime_type), ..entry(at) });
+        self.network.push(|at| NetworkEntry {
+            status: Some(response.status),
+            mime_type: Some(response.mime_type),
+            ..entry(at)
+        });
     }
 
     pub fn finished(&mut self, id: &str, error: Option<String>) {

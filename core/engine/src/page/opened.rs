@@ -51,7 +51,8 @@ impl Engine {
             engine.until(engine.now() + ANNOUNCEMENT_MS, || (!page.borrow().openings.is_empty()).then_some(())).await;
             let mut page = page.borrow_mut();
             let announced = page.openings.iter().position(|opening| opening.url == url);
-            let announced = announced.or((!page.openings.is_empty()).then_some(0)).map(|index| page.openings.remove(index));
+            let announced =
+                announced.or((!page.openings.is_empty()).then_some(0)).map(|index| page.openings.remove(index));
             if is_agents {
                 engine.decide(|policy, _| policy.adopt(source, tab, announced.is_none_or(|opening| opening.linked)));
                 page.happened(Happening::NewTab { tab, url });
@@ -69,7 +70,8 @@ impl Engine {
             self.cdp(tab, &world.channel, "Runtime.evaluate", probe::invocation(world, "touchedSince", &json!([since])))
         });
         let answers = self.within(ARRIVAL_MS, join_all(asked)).await.unwrap_or_default();
-        let is_untouched = |answer: &Result<String, String>| answer.as_ref().is_ok_and(|json| probe::value(json) == Ok(false));
+        let is_untouched =
+            |answer: &Result<String, String>| answer.as_ref().is_ok_and(|json| probe::value(json) == Ok(false));
         answers.is_empty() || !answers.iter().all(is_untouched)
     }
 }

@@ -78,16 +78,27 @@ pub enum Reaction {
     None,
     /// A frame in another process needs its events turned on.
     Listen(Channel),
-    NewDocument { restored: bool },
+    NewDocument {
+        restored: bool,
+    },
     Dialog(Dialog),
     NotesChanged,
 }
 
 impl Page {
     /// `origin` is the extension's.
-    pub fn track(&mut self, now: u64, origin: &str, channel: Channel, method: &str, json: &str) -> serde_json::Result<Reaction> {
+    pub fn track(
+        &mut self,
+        now: u64,
+        origin: &str,
+        channel: Channel,
+        method: &str,
+        json: &str,
+    ) -> serde_json::Result<Reaction> {
         match method {
-            "Network.requestWillBeSent" => self.logs.request_sent(now, from_str(json)?, &self.frames.top, self.acting > 0),
+            "Network.requestWillBeSent" => {
+                self.logs.request_sent(now, from_str(json)?, &self.frames.top, self.acting > 0)
+            }
             "Network.responseReceived" | "Network.loadingFinished" | "Network.loadingFailed" => {
                 let event: Plain = from_str(json)?;
                 match event.response {
@@ -145,8 +156,12 @@ impl Page {
             "Page.frameAttached" => frames.entry(id).parent = event.parent_frame_id,
             // A swap only moves the frame to another process.
             "Page.frameDetached" if event.reason != "swap" => frames.remove(id),
-            "Page.frameRequestedNavigation" if event.disposition == "currentTab" => frames.entry(id).asked(now, Pending::Requested),
-            "Page.frameRequestedNavigation" if event.disposition.starts_with("new") => self.announce_window(now, event.url, false),
+            "Page.frameRequestedNavigation" if event.disposition == "currentTab" => {
+                frames.entry(id).asked(now, Pending::Requested)
+            }
+            "Page.frameRequestedNavigation" if event.disposition.starts_with("new") => {
+                self.announce_window(now, event.url, false)
+            }
             "Page.frameStartedNavigating" => {
                 let stays = event.navigation_type.to_lowercase().ends_with("samedocument");
                 frames.entry(id).asked(now, if stays { Pending::Requested } else { Pending::Started });
@@ -170,7 +185,9 @@ impl Page {
                 frame.stage = frame.stage.max(Some(stage));
             }
             "Page.frameNavigated" => {
-                let (Some(info), restored) = (event.frame, event.kind == "BackForwardCacheRestore") else { return Reaction::None };
+                let (Some(info), restored) = (event.frame, event.kind == "BackForwardCacheRestore") else {
+                    return Reaction::None;
+                };
                 frames.committed(&info, restored);
                 if channel.is_none() && info.parent_id.is_none() {
                     (self.url, frames.top, self.crashed) = (info.address(), info.id, false);
@@ -189,15 +206,19 @@ impl Page {
                     false if context.name == FALLBACK_WORLD => WorldKind::Fallback,
                     false => return Reaction::None,
                 };
-                let world = World { frame: context.aux_data.frame_id, channel, id: context.id, unique_id: context.unique_id };
+                let world =
+                    World { frame: context.aux_data.frame_id, channel, id: context.id, unique_id: context.unique_id };
                 frames.add_context(world, kind, context.origin);
             }
-            "Runtime.executionContextDestroyed" => frames.drop_contexts(|world| world.unique_id == event.execution_context_unique_id),
+            "Runtime.executionContextDestroyed" => {
+                frames.drop_contexts(|world| world.unique_id == event.execution_context_unique_id)
+            }
             "Runtime.executionContextsCleared" => frames.drop_contexts(|world| world.channel == channel),
             "Target.attachedToTarget" => {
                 let Some(target) = event.target_info else { return Reaction::None };
                 let frame = frames.entry(&target.target_id);
-                (frame.channel, frame.parent) = (event.session_id.clone(), target.parent_frame_id.or(frame.parent.take()));
+                (frame.channel, frame.parent) =
+                    (event.session_id.clone(), target.parent_frame_id.or(frame.parent.take()));
                 return Reaction::Listen(event.session_id);
             }
             "Target.detachedFromTarget" if event.session_id.is_some() => frames.channel_closed(&event.session_id),
@@ -210,8 +231,12 @@ impl Page {
                 self.notes.dialog = None;
                 return Reaction::NotesChanged;
             }
-            "Page.downloadWillBegin" => self.happened(Happening::Download(text::clip(&event.suggested_filename, 200).into())),
-            "Page.fileChooserOpened" => self.happened(Happening::FileChooser { frame: event.frame_id, node: event.backend_node_id }),
+            "Page.downloadWillBegin" => {
+                self.happened(Happening::Download(text::clip(&event.suggested_filename, 200).into()))
+            }
+            "Page.fileChooserOpened" => {
+                self.happened(Happening::FileChooser { frame: event.frame_id, node: event.backend_node_id })
+            }
             "Input.dragIntercepted" => self.happened(Happening::DragStarted(event.data)),
             "Page.windowOpen" => {
                 let linked = !event.window_features.iter().any(|feature| feature == "noopener");
@@ -224,7 +249,13 @@ impl Page {
 }
 
 impl Engine {
-    pub(crate) fn on_page_event(self: &Rc<Self>, tab: TabId, channel: Channel, method: &str, json: &str) -> serde_json::Result<()> {
+    pub(crate) fn on_page_event(
+        self: &Rc<Self>,
+        tab: TabId,
+        channel: Channel,
+        method: &str,
+        json: &str,
+    ) -> serde_json::Result<()> {
         let Some(page) = self.pages.borrow().get(&tab).cloned() else { return Ok(()) };
         // After a restart, events of the earlier worker's attachment come before this one has asked for any.
         if page.borrow().attachment == Attachment::Detached && !method.starts_with("Page.javascriptDialog") {

@@ -36,15 +36,30 @@ struct Sender {
 #[serde(tag = "op", rename_all = "snake_case")]
 enum Intent {
     /// Asks for the popup's view, or a prompt's, as soon as it differs from `seen`.
-    Watch { ticket: Option<Ticket>, seen: Option<Value> },
-    Answer { ticket: Ticket, yes: bool, note: String },
-    Set { change: serde_json::Map<String, Value> },
+    Watch {
+        ticket: Option<Ticket>,
+        seen: Option<Value>,
+    },
+    Answer {
+        ticket: Ticket,
+        yes: bool,
+        note: String,
+    },
+    Set {
+        change: serde_json::Map<String, Value>,
+    },
     /// The way out of settings that cannot be read.
     ResetSettings,
-    Stop { session: SessionId },
-    Capture { tab: TabId },
+    Stop {
+        session: SessionId,
+    },
+    Capture {
+        tab: TabId,
+    },
     CancelCapture,
-    ReadCapture { start: usize },
+    ReadCapture {
+        start: usize,
+    },
 }
 
 impl Engine {
@@ -55,11 +70,16 @@ impl Engine {
             // A content script has its page's origin. A page of ours in an agent's tab could be under the agent's input.
             let is_persons = sender.tab.is_none_or(|tab| self.policy().holder(tab.id).is_none());
             if sender.origin.as_ref() != Some(&self.about.origin) || !is_persons {
-                return Err(Code::PermissionDenied.because("not_the_person", "this page is in a tab that an agent controls"));
+                return Err(
+                    Code::PermissionDenied.because("not_the_person", "this page is in a tab that an agent controls")
+                );
             }
             self.obey(parse("the message", &message)?).await
         };
-        answer.await.map_or_else(|error| json!({ "error": error.message() }), |answer| json!({ "ok": answer })).to_string()
+        answer
+            .await
+            .map_or_else(|error| json!({ "error": error.message() }), |answer| json!({ "ok": answer }))
+            .to_string()
     }
 
     async fn obey(self: &Rc<Self>, intent: Intent) -> Result<Value> {
@@ -69,10 +89,13 @@ impl Engine {
                     self.read_settings().await;
                 }
                 let view = || ticket.map_or_else(|| self.popup_view(), |ticket| self.prompt_view(ticket));
-                let changed = self.until(self.now() + WATCH_MS, || Some(view()).filter(|view| Some(view) != seen.as_ref())).await;
+                let changed =
+                    self.until(self.now() + WATCH_MS, || Some(view()).filter(|view| Some(view) != seen.as_ref())).await;
                 return Ok(changed.unwrap_or_else(view));
             }
-            Intent::Answer { ticket, yes, note } => self.decide(|policy, now| policy.answer(now, ticket, yes, text::clip(note.trim(), 2000).into())),
+            Intent::Answer { ticket, yes, note } => {
+                self.decide(|policy, now| policy.answer(now, ticket, yes, text::clip(note.trim(), 2000).into()))
+            }
             Intent::Set { change } => {
                 self.read_settings().await;
                 if let Some(unreadable) = self.store.borrow().settings_error.clone() {
@@ -96,7 +119,8 @@ impl Engine {
     fn popup_view(&self) -> Value {
         let (policy, store) = (self.policy(), self.store.borrow());
         let session = |session: &bsk_policy::Session| {
-            let loans: Vec<_> = session.loan_names().map(|(title, site)| json!({ "title": title, "site": site })).collect();
+            let loans: Vec<_> =
+                session.loan_names().map(|(title, site)| json!({ "title": title, "site": site })).collect();
             let is_asking = policy.requests().any(|(_, request)| request.session == session.id);
             let (name, tabs) = (&session.options.name, session.tab_ids().count());
             json!({ "id": session.id, "name": name, "tabs": tabs, "loans": loans, "asking": is_asking, "read_only": session.options.read_only })

@@ -31,8 +31,15 @@ impl Placement {
         let tops = [window.top + TOOLBAR, bottom - HELP_HEIGHT as i32 - MARGIN];
         let corners = tops.into_iter().flat_map(|top| lefts.map(|left| Placement { left, top: top.max(window.top) }));
         let hidden = |corner: &Placement| {
-            let shared = |start: i32, length: u32, from: f64, size: f64| ((f64::from(start) + f64::from(length)).min(from + size) - f64::from(start).max(from)).max(0.0);
-            boxes.iter().map(|[x, y, width, height]| shared(corner.left, WIDTH, *x, *width) * shared(corner.top, HELP_HEIGHT, *y, *height)).sum::<f64>() as u64
+            let shared = |start: i32, length: u32, from: f64, size: f64| {
+                ((f64::from(start) + f64::from(length)).min(from + size) - f64::from(start).max(from)).max(0.0)
+            };
+            boxes
+                .iter()
+                .map(|[x, y, width, height]| {
+                    shared(corner.left, WIDTH, *x, *width) * shared(corner.top, HELP_HEIGHT, *y, *height)
+                })
+                .sum::<f64>() as u64
         };
         corners.min_by_key(hidden).unwrap_or(Placement { left: window.left, top: window.top })
     }
@@ -40,11 +47,18 @@ impl Placement {
 
 impl Call {
     /// Shows a request until it is decided or `enough` resolves, which gives [`Verdict::Withdrawn`].
-    pub async fn prompt(&self, ticket: Ticket, placement: Option<Placement>, enough: impl Future<Output = ()>) -> Result<Verdict> {
+    pub async fn prompt(
+        &self,
+        ticket: Ticket,
+        placement: Option<Placement>,
+        enough: impl Future<Output = ()>,
+    ) -> Result<Verdict> {
         let engine = &self.engine;
         let shown = engine.show_prompt(ticket, placement).await;
         if shown.is_ok() {
-            engine.race(NEVER, enough, || (engine.policy().is_decided(ticket) || self.check().is_err()).then_some(())).await;
+            engine
+                .race(NEVER, enough, || (engine.policy().is_decided(ticket) || self.check().is_err()).then_some(()))
+                .await;
         }
         let verdict = engine.decide(|policy, now| policy.collect(now, ticket));
         let window = engine.ui.borrow_mut().prompts.remove(&ticket);
@@ -61,16 +75,25 @@ impl Call {
 
 impl Engine {
     async fn show_prompt(&self, ticket: Ticket, placement: Option<Placement>) -> Result<()> {
-        let Some(ask) = self.policy().requests().find(|(own, _)| *own == ticket).map(|(_, request)| request.ask.clone()) else { return Ok(()) };
+        let Some(ask) =
+            self.policy().requests().find(|(own, _)| *own == ticket).map(|(_, request)| request.ask.clone())
+        else {
+            return Ok(());
+        };
         let (height, heading, detail) = match ask {
             Ask::Borrow { site, .. } => (BORROW_HEIGHT, "borrowHeading", site),
             Ask::Help { prompt, .. } => (HELP_HEIGHT, "helpHeading", prompt),
         };
         let placement = match placement {
             Some(placement) => Some(placement),
-            None => self.chrome::<Window>("windows.getLastFocused", json!([])).await.ok().map(|window| Placement::clear_of(&window.shape, &[])),
+            None => self
+                .chrome::<Window>("windows.getLastFocused", json!([]))
+                .await
+                .ok()
+                .map(|window| Placement::clear_of(&window.shape, &[])),
         };
-        let plain = json!({ "url": format!("prompt.html#{ticket}"), "type": "popup", "width": WIDTH, "height": height });
+        let plain =
+            json!({ "url": format!("prompt.html#{ticket}"), "type": "popup", "width": WIDTH, "height": height });
         let mut placed = plain.clone();
         (placed["left"], placed["top"]) = (json!(placement.map(|at| at.left)), json!(placement.map(|at| at.top)));
         // A place is refused when it is mostly off the screen.
@@ -86,7 +109,9 @@ impl Engine {
     }
 
     pub(crate) fn raise_prompt(&self, notification: &str) {
-        if let Some(window) = notification.parse().ok().and_then(|ticket| self.ui.borrow().prompts.get(&ticket).copied()) {
+        if let Some(window) =
+            notification.parse().ok().and_then(|ticket| self.ui.borrow().prompts.get(&ticket).copied())
+        {
             self.fire("windows.update", json!([window, { "focused": true }]));
         }
     }
@@ -106,9 +131,15 @@ impl Engine {
             sessions => sessions.to_string(),
         };
         if self.ui.borrow_mut().badge.replace(text.clone()).as_ref() != Some(&text) {
-            self.fire("action.setBadgeBackgroundColor", json!([{ "color": if is_asking { "#f59e0b" } else { "#6a5cf5" } }]));
+            self.fire(
+                "action.setBadgeBackgroundColor",
+                json!([{ "color": if is_asking { "#f59e0b" } else { "#6a5cf5" } }]),
+            );
             // The alarm is what wakes a worker that was stopped. Chrome raises this to 30 s for a packed extension.
-            self.fire("alarms.create", json!(["wake", { "periodInMinutes": if text.is_empty() { 0.5 } else { 0.05 } }]));
+            self.fire(
+                "alarms.create",
+                json!(["wake", { "periodInMinutes": if text.is_empty() { 0.5 } else { 0.05 } }]),
+            );
             self.fire("action.setBadgeText", json!([{ "text": text }]));
         }
     }

@@ -27,7 +27,9 @@ impl Shot {
     pub fn view(&self) -> Value {
         match &self.outcome {
             None => json!({ "state": "running", "percent": self.call.kept.borrow().percent }),
-            Some(Err(error)) if error.code() != Code::Cancelled => json!({ "state": "failed", "reason": error.reason(), "message": error.message() }),
+            Some(Err(error)) if error.code() != Code::Cancelled => {
+                json!({ "state": "failed", "reason": error.reason(), "message": error.message() })
+            }
             Some(_) => Value::Null,
         }
     }
@@ -39,7 +41,8 @@ impl Engine {
             return Err(Error::invalid("a capture is running", "cancel it first"));
         }
         let call = Rc::new(Call::from_person(self.clone(), tab, TIMEOUT_MS));
-        self.ui.borrow_mut().shot = Some(Shot { call: call.clone(), outcome: None, preview: None, title: String::new() });
+        self.ui.borrow_mut().shot =
+            Some(Shot { call: call.clone(), outcome: None, preview: None, title: String::new() });
         self.spawn(async move |engine| {
             let mut info = Tab::default();
             let capture = async {
@@ -87,6 +90,8 @@ impl Engine {
         let bytes = &mut call.kept.borrow_mut().bytes;
         bytes.iter_mut().zip(&picture.head).for_each(|(byte, real)| *byte = *real);
         let piece = bytes.get(start..).and_then(|rest| rest.chunks(PIECE_BYTES).next()).unwrap_or_default();
-        Ok(json!({ "base64": BASE64_STANDARD.encode(piece), "size": bytes.len(), "width": picture.width, "height": picture.height, "title": title }))
+        Ok(
+            json!({ "base64": BASE64_STANDARD.encode(piece), "size": bytes.len(), "width": picture.width, "height": picture.height, "title": title }),
+        )
     }
 }

@@ -1,0 +1,183 @@
+// Plays the person, over the browser's debugging port.
+
+import { EventEmitter, once } from 'node:events';
+import { readFileSync } from 'node:fs';
+import { join } from 'node:path';
+import WebSocket from 'ws';
+import { until } from './until.js';
+
+/** One tab, window or worker. */
+class View {
+  constructor(person, targetId, sessionId) {
+    Object.assign(this, { person, targetId, sessionId });
+  }
+
+  send(method, params) {
+    return this.person.send(method, params, this.sessionId);
+  }
+
+  async evaluate(expression) {
+    const { result, exceptionDetails } = await this.send('Runtime.evaluate', {
+      expression,
+      awaitPromise: true,
+      returnByValue: true,
+    });
+    if (exceptionDetails) throw new Error(exceptionDetails.exception?.description ?? exceptionDetails.text);
+    return result.value;
+  }
+
+  /** Waits until an expression is truthy, through navigations. */
+  until(expression) {
+    return until(Object.assign(() => this.evaluate(expression).catch(() => false), { toString: () => expression }));
+  }
+
+  /** Clicks with the mouse, once the element is there and enabled. The click may close the window. */
+  async click(selector, more = {}) {
+    const at = await this.until(`(() => { const e = document.querySelector(${JSON.stringify(selector)});
+      if (!e || e.disabled || !e.checkVisibility()) return null;
+      e.scrollIntoView({ block: 'nearest' });
+      const b = e.getBoundingClientRect(); return { x: b.x + b.width / 2, y: b.y + b.height / 2 }; })()`);
+    const event = (type) =>
+      this.send('Input.dispatchMouseEvent', { type, ...at, button: 'left', clickCount: 1, ...more });
+    await event('mousePressed');
+    await event('mouseReleased').catch(() => {});
+  }
+
+  type(text) {
+    return this.send('Input.insertText', { text });
+  }
+
+  async press(key) {
+    const [windowsVirtualKeyCode, text] = { Tab: [9], Enter: [13, '\r'], Escape: [27], ' ': [32, ' '] }[key] ?? [
+      key.toUpperCase().charCodeAt(0),
+      key,
+    ];
+    for (const type of ['keyDown', 'keyUp'])
+      await this.send('Input.dispatchKeyEvent', { type, key, windowsVirtualKeyCode, text }).catch(() => {});
+  }
+
+  async screenshot(params) {
+    return Buffer.from((await this.send('Page.captureScreenshot', params)).data, 'base64');
+  }
+
+  detach() {
+    return this.person.send('Target.detachFromTarget', { sessionId: this.sessionId }).catch(() => {});
+  }
+
+  close() {
+    return this.person.send('Target.closeTarget', { targetId: this.targetId });
+  }
+}
+
+/** Emits the browser's DevTools events by their names. */
+export class Person extends EventEmitter {
+  waiting = new Map();
+  lastId = 0;
+
+  async connect(userDataDir) {
+    const [port, path] = readFileSync(join(userDataDir, 'DevToolsActivePort'), 'utf8').split('\n');
+    this.port = Number(port);
+    this.socket = new WebSocket(`ws://127.0.0.1:${port}${path}`, { maxPayload: 1 << 30 });
+    const abandon = (test) =>
+      [...this.waiting.values()].filter(test).forEach(({ reject }) => reject(new Error('the target has gone')));
+    this.socket.on('close', () => abandon(() => true));
+    this.socket.on('message', (data) => {
+      const { id, result, error, method, params, sessionId } = JSON.parse(data);
+      if (method === 'Target.detachedFromTarget') abandon((call) => call.sessionId === params.sessionId);
+      if (method) return this.emit(method, params, sessionId);
+      const call = this.waiting.get(id);
+      this.waiting.delete(id);
+      return error ? call.reject(new Error(`${call.method}: ${error.message}`)) : call.resolve(result);
+    });
+    await once(this.socket, 'open');
+    this.origin = (await this.workerTarget()).url.replace('/worker.js', '');
+    return this;
+  }
+
+  send(method, params = {}, sessionId = undefined) {
+    const id = ++this.lastId;
+    this.socket.send(JSON.stringify({ id, method, params, sessionId }));
+    return new Promise((resolve, reject) => this.waiting.set(id, { resolve, reject, method, sessionId }));
+  }
+
+  async targets(part = '') {
+    return (await this.send('Target.getTargets')).targetInfos.filter(({ url }) => url.includes(part));
+  }
+
+  async attach(targetId) {
+    return new View(this, targetId, (await this.send('Target.attachToTarget', { targetId, flatten: true })).sessionId);
+  }
+
+  /** Waits for a page whose URL has this part. */
+  async view(part) {
+    const { targetId } = await until(async () => (await this.targets(part)).find(({ type }) => type === 'page'));
+    const view = await this.attach(targetId);
+    await view.until(`location.href.includes(${JSON.stringify(part)}) && document.readyState === 'complete'`);
+    return view;
+  }
+
+  /** The view of a tab, by Chrome's tab id. */
+  async viewOf(tabId) {
+    return this.attach((await this.chrome('debugger.getTargets')).find((target) => target.tabId === tabId).id);
+  }
+
+  workerTarget() {
+    return until(async () =>
+      (await this.targets('/worker.js')).find(
+        ({ type, url }) => type === 'service_worker' && url.startsWith(this.origin ?? 'chrome-extension:'),
+      ),
+    );
+  }
+
+  /** Runs a script in the extension's worker. A worker with a debugger on it cannot stop, so this does not stay. */
+  async inWorker(expression) {
+    const worker = await this.attach((await this.workerTarget()).targetId);
+    await worker.until('typeof chrome?.tabs === "object"');
+    return worker.evaluate(expression).finally(() => worker.detach());
+  }
+
+  /** Does with tabs and windows what the person would do with the mouse. */
+  chrome(api, ...args) {
+    return this.inWorker(`chrome.${api}(...${JSON.stringify(args)})`);
+  }
+
+  /** Opens a window of the person's with these pages, and gives its id and those of its tabs once they have loaded. */
+  async openWindow(urls, more = {}) {
+    const { id, tabs } = await this.chrome('windows.create', { url: urls, ...more });
+    await until(
+      async () => (await this.chrome('tabs.query', { windowId: id, status: 'complete' })).length === urls.length,
+    );
+    return { id, tabs: tabs.map((tab) => tab.id) };
+  }
+
+  async stopWorker() {
+    const { targetId } = await this.workerTarget();
+    await this.send('Target.closeTarget', { targetId });
+  }
+
+  /** The popup's page, in a window of its own. */
+  async popup() {
+    const view = await this.attach(
+      (await this.send('Target.createTarget', { url: `${this.origin}/popup.html`, newWindow: true })).targetId,
+    );
+    await view.until('document.querySelector("#versions").textContent');
+    return view;
+  }
+
+  /** Waits for a prompt. Its buttons are `#yes` and `#no`. */
+  async prompt() {
+    const view = await this.view('/prompt.html');
+    await view.until('!document.body.hidden');
+    return view;
+  }
+
+  /** Sets switches in the popup, by the ids of their inputs. */
+  async set(switches) {
+    const popup = await this.popup();
+    for (const [id, on] of Object.entries(switches)) {
+      if ((await popup.evaluate(`document.getElementById('${id}').checked`)) !== on) await popup.click(`#${id}`);
+      await popup.until(`document.getElementById('${id}').checked === ${on}`);
+    }
+    await popup.close();
+  }
+}
