@@ -5,6 +5,8 @@ import makeBindings from './engine.js';
 const compiled = WebAssembly.compileStreaming(fetch('engine.wasm'));
 let life = new AbortController();
 let startedAt = 0;
+/** A panic ends in a trap, which must not be held against the instance that has taken over by then. */
+let reportedTraps = 0;
 /** Events wait on this in the order in which they came. */
 let engine = start(life);
 
@@ -16,7 +18,10 @@ async function start(own) {
   const bindings = makeBindings();
   const { memory } = await bindings({ module_or_path: await compiled });
   Object.assign(globalThis, { engineMemory: memory });
-  return bindings.start(own.signal, (message) => restart(own, message));
+  return bindings.start(own.signal, (message) => {
+ reportedTraps++;
+ restart(own, message);
+});
 }
 
 /**
@@ -37,7 +42,8 @@ function restart(failed, why) {
  */
 function onUncaught(error) {
   const isTrap = error instanceof WebAssembly.RuntimeError || error instanceof RangeError;
-  if (isTrap && Date.now() - startedAt > 100) restart(life, error);
+  if (isTrap && reportedTraps) reportedTraps--;
+  else if (isTrap) restart(life, error);
 }
 addEventListener('error', (event) => onUncaught(event.error));
 addEventListener('unhandledrejection', (event) => onUncaught(event.reason));

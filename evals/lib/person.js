@@ -1,6 +1,6 @@
 // Plays the person, over the browser's debugging port.
 
-import { EventEmitter, once } from 'node:events';
+import { EventEmitter, on, once } from 'node:events';
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import WebSocket from 'ws';
@@ -148,6 +148,42 @@ export class Person extends EventEmitter {
       async () => (await this.chrome('tabs.query', { windowId: id, status: 'complete' })).length === urls.length,
     );
     return { id, tabs: tabs.map((tab) => tab.id) };
+  }
+
+  /** Runs a script in a tab, as the person's own doing. */
+  async inTab(tabId, expression) {
+    const view = await this.viewOf(tabId);
+    return view.evaluate(expression).finally(() => view.detach());
+  }
+
+  /** A window's tabs in order, with their pins and the looks of their groups. */
+  async tabs(windowId) {
+    const [tabs, groups] = await this.inWorker(`Promise.all([chrome.tabs.query({ windowId: ${windowId} }), chrome.tabGroups.query({})])`);
+    return tabs.map(({ id, title, pinned, groupId }) => {
+      const group = groups.find((each) => each.id === groupId);
+      return { id, title, pinned, group: group && `${group.title} ${group.color}` };
+    });
+  }
+
+  saveDownloadsIn(downloadPath) {
+    return this.send('Browser.setDownloadBehavior', { behavior: 'allow', downloadPath, eventsEnabled: true });
+  }
+
+  /** Resolves when the next download of the browser's own is complete. */
+  async downloaded() {
+    for await (const [{ state }] of on(this, 'Browser.downloadProgress')) if (state === 'completed') return;
+  }
+
+  /** Presses Reload on the extensions page, or changes a setting there, which also reloads. */
+  async reloadExtension(change) {
+    const [{ targetId: old }, id] = [await this.workerTarget(), new URL(this.origin).host];
+    await this.send('Target.createTarget', { url: 'chrome://extensions/', newWindow: true });
+    const page = await this.view('chrome://extensions');
+    const action = change ? `updateExtensionConfiguration(${JSON.stringify({ extensionId: id, ...change })})` : `reload('${id}')`;
+    await page.evaluate(`chrome.developerPrivate.updateProfileConfiguration({ inDeveloperMode: true })
+      .then(() => chrome.developerPrivate.${action})`);
+    await until(async () => (await this.workerTarget()).targetId !== old);
+    await page.close();
   }
 
   async stopWorker() {

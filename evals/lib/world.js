@@ -4,6 +4,7 @@ import { spawn } from 'node:child_process';
 import { once } from 'node:events';
 import { after, afterEach, before } from 'node:test';
 import { Home } from './home.js';
+import { LOOPBACK_ONLY } from './pages.js';
 import { Person } from './person.js';
 import { Site } from './site.js';
 import { until } from './until.js';
@@ -12,9 +13,9 @@ export class World {
   site = new Site();
   helpers = [];
 
-  /** `headed` runs under Xvfb with a window manager. `chrome` and `daemon` are further flags. */
+  /** `headed` runs under Xvfb with a window manager, or as 'here' on the user's display. `chrome` and `daemon` are further flags. */
   async start({ headed = false, chrome = [], daemon = [], env = {} } = {}) {
-    this.home = new Home({ ...env, ...(headed && { DISPLAY: await this.startDisplay() }) });
+    this.home = new Home({ ...env, ...(headed === true && { DISPLAY: await this.startDisplay() }) });
     /** Commands without a session: `run`, `text`, `json` and `fails`. */
     this.bsk = this.home.with({});
     this.flags = [
@@ -23,6 +24,7 @@ export class World {
       '--remote-debugging-port=0',
       '--password-store=basic',
       '--no-proxy-server',
+      LOOPBACK_ONLY,
       ...chrome,
     ];
     await this.site.start();
@@ -84,6 +86,33 @@ export class World {
     );
     this.site.take();
     return this.shared;
+  }
+
+  /** Runs a command that asks the person, again while a cool-down refuses it. Gives its `prompt` and its `ended`. */
+  async asked(start) {
+    const known = (await this.person.targets('/prompt.html')).map(({ targetId }) => targetId);
+    let ended, result;
+    await until(async () => {
+      if (!ended || result?.out?.includes('cool_down')) {
+        [ended, result] = [start(), undefined];
+        ended.then((value) => (result = value), (error) => (result = { out: error.message }));
+      } else if (result) throw new Error(`nobody was asked: ${JSON.stringify(result)}`);
+      return (await this.person.targets('/prompt.html')).some(({ targetId }) => !known.includes(targetId));
+    });
+    return { prompt: await this.person.prompt(), ended };
+  }
+
+  /** The agent asks for a tab, and the person allows it. */
+  async lend(agent, tab) {
+    const { prompt, ended } = await this.asked(() => agent.json('tab', 'borrow', tab));
+    await prompt.click('#yes');
+    return ended;
+  }
+
+  /** Makes the engine panic, by taking its randomness away for one call. */
+  async panic() {
+    await this.person.inWorker('crypto.getRandomValues = () => { delete crypto.getRandomValues; throw 0; }; 0');
+    await this.bsk.fails('browser_lost', 'session', 'start');
   }
 
   async stop() {

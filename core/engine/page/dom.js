@@ -3,6 +3,7 @@
 const SHADOW_HOSTS = new Set(
   'article aside blockquote body div footer h1 h2 h3 h4 h5 h6 header main nav p section span'.split(' '),
 );
+/** @type {typeof chrome.dom.openOrClosedShadowRoot | undefined} */
 const closedRootOf = globalThis.chrome?.dom?.openOrClosedShadowRoot;
 // A form's fields shadow its properties by name, so `form.parentNode` may be an input.
 const parentNodeOf = /** @type {() => ParentNode | null} */ (

@@ -91,6 +91,9 @@
   // A page in the back-forward cache may come back after the tab has been returned.
   addEventListener('pagehide', putBack);
 
-  globalThis.bskGuard = () => observer.observe(document, WATCH);
+  globalThis.bskGuard = () => {
+ observer.observe(document, WATCH);
+ for (const frame of document.querySelectorAll('iframe')) lift(frame);
+ };
   globalThis.bskGuard();
 })();

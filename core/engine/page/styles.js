@@ -6,7 +6,7 @@
 /** @type {WeakMap<CSSStyleSheet, Findings>} */
 const findings = new WeakMap();
 /** Icon fonts use the private use area, which means nothing as text. */
-const ICONS = /[\p{Co}\u200b-\u200d\ufe0f]/gu;
+const ICONS = /\p{Co}|\u200b|\u200c|\u200d|\ufe0f/gu;
 const PSEUDO = /::?(?:before|after)$/;
 
 /**
@@ -14,6 +14,7 @@ const PSEUDO = /::?(?:before|after)$/;
  * @param {string} content
  */
 function textOf(content) {
+  /** @type {string[]} */
   const parts = content.replace(/url\("(?:[^"\\]|\\.)*"\)/g, '').match(/"(?:[^"\\]|\\.)*"|\//g) ?? [];
   const shown = parts.slice(parts.indexOf('/') + 1).map((part) => part.slice(1, -1));
   return shown

@@ -283,8 +283,8 @@ class Walk {
       if (element instanceof HTMLInputElement)
         flags |= (element.checked ? CHECKED : 0) | (element.indeterminate ? MIXED : 0);
       if (element instanceof HTMLSelectElement) extra.options = optionsOf(element);
-      else if (element.type === 'file')
-        extra.value = [.../** @type {HTMLInputElement} */ ((element).files ?? [])].map((file) => file.name).join(', ');
+      else if (element instanceof HTMLInputElement && element.type === 'file')
+        extra.value = [...(element.files ?? [])].map((file) => file.name).join(', ');
       else if (element.type !== 'checkbox' && element.type !== 'radio')
         [extra.value, extra.clues] = [this.bounded(element.value), cluesOf(element)];
       if (element.matches(':user-invalid'))

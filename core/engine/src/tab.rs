@@ -12,13 +12,14 @@ use crate::{
     Engine,
     call::Call,
     chrome::{Ignored, failed, parse},
-    page::{Attachment, Page, frames::Channel},
+    page::{Attachment, FOREIGN_FRAME, Page, frames::Channel},
 };
 
 /// The reason of an error that a second try may not meet: the document changed under the command.
 pub const PAGE_CHANGED: &str = "page_changed";
 pub const DIALOG_PENDING: &str = "dialog_pending";
 const CLEAN_UP_MS: u64 = 2000;
+const MAX_LIFTS: usize = 5;
 const PING_MS: u64 = 700;
 
 #[derive(Clone)]
@@ -89,7 +90,12 @@ impl<'a> Tab<'a> {
         }
         // The URL is checked as soon as the attaching has found it out.
         self.grant("about:blank")?;
-        self.engine.attach(self.id).await
+        let attached = self.engine.attach(self.id).await;
+        if attached.as_ref().is_err_and(|error| error.reason() == "tab_not_found") {
+            // If its window has closed with it, that is the news.
+            self.engine.until(self.now() + PING_MS, || self.call.check().err()).await.map_or(Ok(()), Err)?;
+        }
+        attached
     }
 
     pub fn now(&self) -> u64 {
@@ -182,11 +188,26 @@ impl<'a> Tab<'a> {
         method: &'static str,
         params: Value,
     ) -> impl Future<Output = Result<String>> + use<'a> {
-        let sent = self.check().map(|()| self.engine.cdp(self.id, channel, method, params));
-        let tab = self.clone();
+        let sent = self.check().map(|()| self.engine.cdp(self.id, channel, method, &params));
+        let (tab, channel) = (self.clone(), channel.clone());
         async move {
             let sent = sent?;
-            let answer = async { sent.await.map_err(|why| tab.check().err().unwrap_or_else(|| refusal(method, &why))) };
+            let answer = async {
+                let mut answer = sent.await;
+                for _ in 0..MAX_LIFTS {
+                    if !answer.as_ref().is_err_and(|why| why.contains(FOREIGN_FRAME)) {
+                        break;
+                    }
+                    tab.engine.lift_foreign_frames(tab.id).await;
+                    // Events that were sent together would lose their order.
+                    if method.starts_with("Input.") {
+                        break;
+                    }
+                    tab.check()?;
+                    answer = tab.engine.cdp(tab.id, &channel, method, &params).await;
+                }
+                answer.map_err(|why| tab.check().err().unwrap_or_else(|| refusal(method, &why)))
+            };
             tab.race(tab.deadline, answer, |_| None).await?.ok_or_else(|| tab.silence())
         }
     }
@@ -285,7 +306,7 @@ impl<'a> Tab<'a> {
 }
 
 fn refusal(method: &str, why: &str) -> Error {
-    const GONE: [&str; 9] = [
+    const GONE: [&str; 8] = [
         "context with specified id",
         "uniqueContextId not found",
         "context was destroyed",
@@ -294,10 +315,14 @@ fn refusal(method: &str, why: &str) -> Error {
         "not attached",
         "Not attached",
         "Session with given id not found",
-        "different extension",
     ];
     if GONE.iter().any(|sign| why.contains(sign)) {
         return page_changed();
+    }
+    if why.contains(FOREIGN_FRAME) {
+        return Code::CdpFailed
+            .because("foreign_frame", "a frame of another extension bars the debugger from this page")
+            .hint("observe the page, then try again");
     }
     let detail = serde_json::from_str::<Value>(why).ok();
     failed(method, detail.as_ref().and_then(|detail| detail["message"].as_str()).unwrap_or(why))

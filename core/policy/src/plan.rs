@@ -103,20 +103,28 @@ impl Policy {
             if browser.window(self.saved.sessions[&id].window).is_none() {
                 self.end(id, Ending::WindowClosed);
             }
-            // Loans go first: they must be out before the window closes, and their end closes the tabs linked to them.
-            let session = &self.saved.sessions[&id];
-            let mut tabs: Vec<_> = session.tab_ids().collect();
-            tabs.sort_by_key(|tab| session.tabs[tab].loan().is_none());
-            for tab in tabs {
-                let next = self.plan_tab(id, tab, browser, step.is_none());
-                step = step.or(next);
+        }
+        // A tab that is halfway home comes first, since others find their place by their neighbours. Loans come before
+        // own tabs: they must be out before the window closes, and their end closes the tabs linked to them.
+        let mut tabs = Vec::new();
+        for session in self.sessions() {
+            for (&tab, held) in &session.tabs {
+                let is_out = browser.tab(tab).is_some_and(|tab| tab.window_id != session.window);
+                let rank = held.loan().map_or(2, |loan| u8::from(loan.stage <= Stage::Lent || !is_out));
+                tabs.push((rank, session.id, tab));
             }
+        }
+        tabs.sort_unstable();
+        for (_, id, tab) in tabs {
+            let next = self.plan_tab(id, tab, browser, step.is_none());
+            step = step.or(next);
         }
         self.bury();
         step
     }
 
     fn plan_tab(&mut self, id: SessionId, tab: TabId, browser: &Browser, is_next: bool) -> Option<Step> {
+        self.follow_home(tab, browser);
         let loans = self.sessions().flat_map(|session| &session.tabs);
         let away = loans.filter_map(|(other, held)| Some((*other, held.loan()?.origin.clone()?))).collect();
         let all_agent_windows = self.sessions().map(|session| session.window).collect();
@@ -156,6 +164,18 @@ impl Policy {
         }
     }
 
+    /// Once a tab whose window is gone has come to another, its old neighbours follow it there.
+    fn follow_home(&mut self, tab: TabId, browser: &Browser) -> Option<()> {
+        let loan = self.held(tab)?.loan().filter(|loan| loan.stage > Stage::Rehoming || (loan.stage == Stage::Rehoming && !loan.displaced))?;
+        let (old, new) = (loan.origin.as_ref()?.window, browser.tab(tab)?.window_id);
+        if browser.window(old).is_none() && self.sessions().all(|session| session.window != new) {
+            for origin in self.origins_mut().filter(|origin| origin.window == old) {
+                (origin.window, origin.fallback) = (new, true);
+            }
+        }
+        Some(())
+    }
+
     /// Takes a step's outcome: the id that it yielded, if it yields one, or that it failed.
     pub fn done(&mut self, step: &Step, outcome: Result<i64, ()>) {
         let tab = step.tab();
@@ -173,17 +193,11 @@ impl Policy {
             }
         }
         held.failures = 0;
-        let home = held.loan().and_then(|loan| loan.origin.as_ref()).map(|origin| origin.window);
         match step {
             Step::Reopen { .. } => self.tab_replaced(tab, made),
             Step::AddBlank { .. } => {
                 if let Some(id) = self.holder(tab).map(|session| session.id) {
                     self.add_tab(id, made);
-                }
-            }
-            Step::OpenWindow { .. } => {
-                for origin in self.origins_mut().filter(|origin| Some(origin.window) == home) {
-                    (origin.window, origin.fallback) = (made, true);
                 }
             }
             Step::Group { group: old, .. } => {

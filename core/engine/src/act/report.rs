@@ -51,7 +51,7 @@ impl Action<'_> {
             Err(_) => {}
             Ok(()) if is_navigating => {}
             Ok(()) if !is_observed => self.note("observe once, and actions show what changed in the page"),
-            Ok(()) if self.compare(&mut changes).await.is_err() => self.note("the page could not be read; observe it"),
+            Ok(()) if self.compare(&mut changes, before).await.is_err() => self.note("the page could not be read; observe it"),
             Ok(()) => {}
         }
         let page = self.tab.page.borrow();
@@ -87,15 +87,18 @@ impl Action<'_> {
         changes
     }
 
-    async fn compare(&self, changes: &mut Changes) -> Result<()> {
+    async fn compare(&self, changes: &mut Changes, before: &Before) -> Result<()> {
         let tab = self.tab.at_least(LOOK_MS).at_most(2 * LOOK_MS);
         let doc = tab.steadily(async || tab.survey(Survey { listeners: true, ..Survey::default() }).await).await?;
         let lines = Rc::new(outline(&doc, None, tab.page.borrow().memory.style));
         tab.bind(&doc).await?;
 
+        let is_new = tab.page.borrow().frames.top().is_some_and(|top| top.documents != before.documents);
         let memory = &mut tab.page.borrow_mut().memory;
         let earlier = memory.latest.replace(lines.clone()).unwrap_or_default();
-        let all = diff(&earlier, &lines);
+        let mut all = diff(&earlier, &lines);
+        // That the old page is gone goes without saying.
+        all.retain(|line| !(is_new && line.text.starts_with('-')));
         let shown = select(&all);
         changes.lines = shown.iter().map(|line| shorten(&line.text)).collect();
         if shown.len() < all.len() {

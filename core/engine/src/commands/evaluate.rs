@@ -40,24 +40,20 @@ impl Run for see::Evaluate {
         action.begin();
         call.effect.set(EffectState::Unknown);
         let (awaits, by_value) = (self.await_promise.unwrap_or(true), self.return_by_value.unwrap_or(true));
-        let run = |is_repl: bool| {
+        // The console's mode takes `await`, and a name that an earlier script declared, but awaits no plain promise.
+        let mut words = self.expression.split(|c: char| !c.is_alphanumeric());
+        let is_repl = words.any(|word| matches!(word, "await" | "const" | "let" | "class"));
+        let params = json!({
+            "expression": self.expression, "uniqueContextId": world.unique_id, "awaitPromise": awaits,
+            "returnByValue": by_value && !is_repl, "userGesture": true, "replMode": is_repl, "objectGroup": GROUP,
+        });
+        let mut answer = tab.send::<Answer>("Runtime.evaluate", params).await;
+        if let (true, Ok(Answer { result: RemoteObject { object_id: Some(object), .. }, exception_details: None })) = (is_repl, &answer) {
             let params = json!({
-                "expression": self.expression, "uniqueContextId": world.unique_id, "awaitPromise": awaits, "returnByValue": by_value,
-                "userGesture": true, "replMode": is_repl, "objectGroup": GROUP,
+                "objectId": object, "functionDeclaration": "function () { 'use strict'; return this }",
+                "awaitPromise": awaits, "returnByValue": by_value,
             });
-            tab.send::<Answer>("Runtime.evaluate", params)
-        };
-        let mut answer = run(false).await;
-        // These are raised before any of the script runs. The console's mode takes both, but awaits no plain promise.
-        let wants_repl = |details: &RawValue| {
-            let thrown =
-                parse::<Exception>("the exception", details.get()).map(|thrown| thrown.text()).unwrap_or_default();
-            let is_early = thrown.starts_with("SyntaxError") && !details.get().contains("\\n    at ");
-            thrown.starts_with("SyntaxError") && thrown.contains("has already been declared")
-                || (is_early && self.expression.contains("await"))
-        };
-        if answer.as_ref().is_ok_and(|answer| answer.exception_details.as_deref().is_some_and(wants_repl)) {
-            answer = run(true).await;
+            answer = tab.send("Runtime.callFunctionOn", params).await;
         }
         let Answer { result, exception_details } = match answer {
             Ok(answer) => answer,
@@ -71,7 +67,7 @@ impl Run for see::Evaluate {
                 return Err(if error.code() == Code::Timeout { call.timed_out("the script") } else { error });
             }
         };
-        if result.object_id.is_some() {
+        if is_repl || result.object_id.is_some() {
             drop(tab.tell("Runtime.releaseObjectGroup", json!({ "objectGroup": GROUP })));
         }
         let thrown = |details: Box<RawValue>| -> Result<Thrown> {

@@ -178,6 +178,7 @@ impl Run for help::RequestHelp {
         let (matched, placement) = if is_asked { tab.hand_over(&targets).await.ok().unzip() } else { (None, None) };
         let verdict = call.prompt(ticket, placement, tab.completion(criteria)).await;
         if is_asked {
+            tab.page.borrow_mut().logs.fresh_from = engine.now();
             engine.tell_guards(tab.id, "unmark").await;
             if engine.policy().controls(tab.id) {
                 let _ = engine.attach(tab.id).await;

@@ -6,7 +6,7 @@ use bsk_api::{Code, Result, TabId};
 use bsk_policy::scope;
 use futures_util::future::join_all;
 use serde::Deserialize;
-use serde_json::{Value, json};
+use serde_json::json;
 
 use super::{
     Attachment,
@@ -20,6 +20,8 @@ use crate::{
 const MARK: &str = include_str!("../../page/mark.css");
 /// A page that is stuck must not hold up its own recovery or return.
 const PAGE_ANSWER_MS: u64 = 1000;
+/// Part of Chrome's refusal when a page has a frame of another extension.
+pub const FOREIGN_FRAME: &str = "different extension";
 const WAKE_MS: u64 = 15_000;
 
 impl Engine {
@@ -29,7 +31,7 @@ impl Engine {
         tab: TabId,
         channel: &Channel,
         method: &str,
-        params: Value,
+        params: impl std::fmt::Display,
     ) -> Task<Result<String, String>> {
         let mut target = json!({ "tabId": tab });
         if let Some(channel) = channel {
@@ -92,17 +94,21 @@ impl Engine {
                 }
                 return Ok(());
             }
-            if !error.message().contains("different extension") || self.now() >= deadline {
+            if !error.message().contains(FOREIGN_FRAME) || self.now() >= deadline {
                 let message = format!("Chrome does not let extensions control this page ({error})");
                 return Err(Code::PermissionDenied
                     .because("restricted_tab_url", message)
                     .hint("navigate to another page"));
             }
-            // One frame of another extension bars the debugger from the whole tab.
-            self.within(PAGE_ANSWER_MS, self.inject_guard(tab)).await;
-            self.tell_guards(tab, "lift").await;
-            self.host.sleep(20).await;
+            self.lift_foreign_frames(tab).await;
         }
+    }
+
+    /// One frame of another extension bars the debugger from the whole tab.
+    pub(crate) async fn lift_foreign_frames(&self, tab: TabId) {
+        self.within(PAGE_ANSWER_MS, self.inject_guard(tab)).await;
+        self.tell_guards(tab, "lift").await;
+        self.host.sleep(20).await;
     }
 
     /// Turns on the events of the tab, or of one of its frames in another process.
@@ -183,6 +189,7 @@ impl Engine {
         if let Some(page) = self.pages.borrow().get(&tab) {
             let mut page = page.borrow_mut();
             (page.attachment, page.frames, page.notes.dialog) = Default::default();
+            (page.logs.fresh_from, page.logs.document) = (self.now(), Default::default());
         }
         self.notify();
     }

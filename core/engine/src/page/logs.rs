@@ -20,6 +20,8 @@ pub struct Logs {
     pub console: Log<ConsoleEntry>,
     pub network: Log<NetworkEntry>,
     in_flight: HashMap<String, InFlight>,
+    /// Chrome repeats a page's messages to each new attachment. Those from before this time are not for the agent.
+    pub fresh_from: u64,
     /// Counts requests.
     pub started: u64,
     /// Addresses that the page called on its own: when last, and how often.

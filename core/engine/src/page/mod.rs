@@ -16,6 +16,7 @@ use bsk_api::{
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
+pub use self::attach::FOREIGN_FRAME;
 use crate::{Engine, observe::Memory};
 
 /// The most happenings that one command reports.

@@ -29,6 +29,11 @@ impl Opening {
 }
 
 impl Page {
+    /// Whether what the page does now may be the agent's doing.
+    pub fn may_be_driven(&self, now: u64) -> bool {
+        self.acting > 0 || self.notes.scripted || now < self.acted_at + ACTIVATION_MS
+    }
+
     pub fn announce_window(&mut self, now: u64, url: String, linked: bool) {
         self.openings.retain(|opening| now < opening.expiry());
         if self.openings.len() < 20 {

@@ -124,6 +124,7 @@ impl Page {
         struct Message<'a> {
             #[serde(rename = "type")]
             level: Option<String>,
+            timestamp: Option<f64>,
             #[serde(default)]
             args: Vec<RemoteObject>,
             #[serde(borrow)]
@@ -135,18 +136,23 @@ impl Page {
         struct Entry {
             level: String,
             text: String,
+            timestamp: f64,
         }
         let message: Message = from_str(json)?;
+        let mut time = message.timestamp.unwrap_or_default();
         let (kind, level, text, place) = if let Some(details) = message.exception_details {
             (ConsoleKind::Exception, "error".into(), from_str::<Exception>(details.get())?.text(), details.get())
         } else if let Some(entry) = message.entry {
-            let Entry { level, text } = from_str(entry.get())?;
+            let Entry { level, text, timestamp } = from_str(entry.get())?;
+            time = timestamp;
             (ConsoleKind::Log, level, text, entry.get())
         } else {
             let text = message.args.iter().map(RemoteObject::text).collect::<Vec<_>>().join(" ");
             (ConsoleKind::Console, message.level.unwrap_or_default(), text, json)
         };
-        self.logs.log(kind, &level, &text, &from_str::<Place>(place)?);
+        if time >= self.logs.fresh_from as f64 {
+ self.logs.log(kind, &level, &text, &from_str::<Place>(place)?);
+}
         Ok(())
     }
 

@@ -1,0 +1,275 @@
+//! Agents and the person act in any order, and the worker dies at any step.
+
+mod model;
+
+use std::collections::BTreeSet;
+
+use bsk_api::{SessionId, TabId, session::DialogPolicy};
+use bsk_policy::{Ending, Options, Policy, Run, Settings, Step, browser::Tab};
+use proptest::{prelude::*, test_runner::RngSeed};
+
+use crate::model::Chrome;
+
+/// Numbers choose among whatever there is at the time.
+#[derive(Debug, Clone)]
+enum Event {
+    Start,
+    Borrow(usize, usize),
+    Answer(usize, bool),
+    Return(usize, usize),
+    CreateTab(usize),
+    CloseTab(usize, usize),
+    Stop(usize),
+    Wait(u64),
+    Confirm(bool),
+    Steps(usize),
+    FailedStep,
+    /// Whether the step that was planned has been taken.
+    WorkerDies(bool),
+    Reload,
+    PersonClosesTab(usize),
+    PersonClosesWindow(usize),
+    PersonDrags(usize, usize),
+    PersonOpensTab(usize),
+    BrowserRestarts,
+}
+
+#[derive(Default)]
+struct World {
+    chrome: Chrome,
+    policy: Policy,
+    settings: Settings,
+    saved: String,
+    now: u64,
+    sessions: u8,
+    consents: BTreeSet<(SessionId, TabId)>,
+    /// The person's pages that they have not closed themselves. An agent's own tabs are blank.
+    pages: BTreeSet<String>,
+}
+
+fn pick<T>(all: impl IntoIterator<Item = T>, number: usize) -> Option<T> {
+    let all: Vec<_> = all.into_iter().collect();
+    let index = number.checked_rem(all.len())?;
+    all.into_iter().nth(index)
+}
+
+impl World {
+    fn new() -> World {
+        let mut world = World::default();
+        for tabs in ["pp-aab-", "-", "cc"] {
+            let window = world.chrome.new_window();
+            for kind in tabs.chars() {
+                let (tab, title) = (world.open_page(window), kind.to_string());
+                let group = world.chrome.browser.groups.iter().find(|group| group.title == title).map(|group| group.id);
+                match kind {
+                    '-' => None,
+                    'p' => world.chrome.pin(tab),
+                    _ => group.or_else(|| Some(world.chrome.new_group(&title))).and_then(|group| world.chrome.group(tab, group)),
+                };
+            }
+        }
+        world
+    }
+
+    fn open_page(&mut self, window: i64) -> TabId {
+        self.now += 1;
+        let url = format!("https://{}.test/", self.now);
+        self.pages.insert(url.clone());
+        self.chrome.new_tab(window, &url)
+    }
+
+    fn session(&self, number: usize) -> Option<SessionId> {
+        pick(self.policy.sessions().map(|session| session.id), number)
+    }
+
+    fn tab(&self, number: usize) -> Option<Tab> {
+        pick(self.chrome.browser.tabs().cloned(), number)
+    }
+
+    fn window(&self, number: usize) -> Option<i64> {
+        pick(self.chrome.browser.windows.iter().map(|window| window.id), number)
+    }
+
+    fn plan(&mut self) -> Option<Step> {
+        let step = self.policy.plan(&self.chrome.browser);
+        self.saved = self.policy.save();
+        if let Some(Step::Close { tab }) = step {
+            assert_eq!(self.chrome.browser.tab(tab).unwrap().url, "about:blank", "a tab of the person's is closed");
+        }
+        step
+    }
+
+    /// Says whether there was one to take.
+    fn step(&mut self) -> bool {
+        let Some(step) = self.plan() else { return false };
+        let outcome = self.chrome.carry_out(&step);
+        self.policy.done(&step, outcome.ok_or(()));
+        true
+    }
+
+    fn restart(&mut self, is_same_run: bool) {
+        let run = if is_same_run { Run::Same } else { Run::Unknown(&self.chrome.browser) };
+        self.policy = Policy::restore(self.now, &self.saved, run);
+        self.policy.set_settings(self.now, self.settings.clone());
+        self.saved = self.policy.save();
+    }
+
+    fn consent_to(&mut self, is_meant: impl Fn(u64) -> bool) {
+        let open = self.policy.requests().filter(|(ticket, request)| is_meant(*ticket) && self.now < request.deadline);
+        self.consents.extend(open.map(|(_, request)| (request.session, request.ask.tab())));
+    }
+
+    fn apply(&mut self, event: &Event) -> Option<()> {
+        let now = self.now;
+        match *event {
+            Event::Start => {
+                self.sessions += 1;
+                let (id, window) = (SessionId::from_random([self.sessions % 26, self.sessions / 26, 0, 0]), self.chrome.new_window());
+                let options = Options { name: None, read_only: false, dialogs: DialogPolicy::Ask, idle_ms: 300_000 };
+                self.policy.open_session(now, id, window, self.chrome.new_tab(window, "about:blank"), options);
+                self.saved = self.policy.save();
+            }
+            Event::Borrow(session, tab) => {
+                let (session, tab) = (self.session(session)?, self.tab(tab).filter(|tab| tab.url != "about:blank")?);
+                self.policy.ask_to_borrow(now, session, &tab, 60_000).ok()?;
+                self.consents.extend((!self.settings.confirm_borrow).then_some((session, tab.id)));
+            }
+            Event::Answer(request, yes) => {
+                let ticket = pick(self.policy.requests(), request)?.0;
+                self.consent_to(|own| yes && own == ticket);
+                self.policy.answer(now, ticket, yes, String::new());
+            }
+            Event::Return(session, loan) => {
+                let session = self.session(session)?;
+                let tab = pick(self.policy.session(session).ok()?.loans(), loan)?;
+                self.policy.give_back(session, tab).ok()?;
+            }
+            Event::CreateTab(session) => {
+                let session = self.policy.session(self.session(session)?).ok()?;
+                let window = self.chrome.browser.window(session.window)?.id;
+                self.policy.add_tab(session.id, self.chrome.new_tab(window, "about:blank"));
+            }
+            Event::CloseTab(session, tab) => self.policy.close_tab(self.session(session)?, self.tab(tab)?.id).ok()?,
+            Event::Stop(session) => self.policy.abort(now, self.session(session)?),
+            Event::Wait(ms) => {
+                self.now += ms;
+                self.policy.tick(self.now);
+            }
+            Event::Confirm(on) => {
+                self.consent_to(|_| !on);
+                self.settings.confirm_borrow = on;
+                self.policy.set_settings(now, self.settings.clone());
+            }
+            Event::Steps(count) => (0..count).try_for_each(|_| self.step().then_some(()))?,
+            Event::FailedStep => self.plan().map(|step| self.policy.done(&step, Err(())))?,
+            Event::WorkerDies(is_taken) => {
+                if is_taken && let Some(step) = self.plan() {
+                    self.chrome.carry_out(&step);
+                }
+                self.restart(true);
+            }
+            Event::Reload => self.restart(false),
+            Event::PersonClosesTab(tab) => {
+                let tab = self.tab(tab)?;
+                self.pages.remove(&tab.url);
+                self.chrome.close(tab.id);
+                self.policy.tab_closed(tab.id, true);
+            }
+            Event::PersonClosesWindow(window) => {
+                for tab in self.chrome.browser.window(self.window(window)?)?.tabs.clone() {
+                    // Only what was on loan in it is owed to them.
+                    let holder = self.policy.holder(tab.id).filter(|holder| holder.window == tab.window_id);
+                    if holder.is_none_or(|holder| self.policy.lent(holder.id, tab.id).is_none()) {
+                        self.pages.remove(&tab.url);
+                    }
+                    self.chrome.close(tab.id);
+                    self.policy.tab_closed(tab.id, false);
+                }
+                while self.step() {}
+            }
+            Event::PersonDrags(tab, window) => drop(self.chrome.move_tab(self.tab(tab)?.id, self.window(window)?, None)),
+            Event::PersonOpensTab(window) => drop(self.open_page(self.window(window)?)),
+            Event::BrowserRestarts => {
+                self.chrome.restart();
+                self.restart(false);
+                assert_eq!(self.policy.sessions().count(), 0, "an id of an earlier run is trusted");
+            }
+        }
+        Some(())
+    }
+
+    fn check(&self) {
+        let held: Vec<_> = self.policy.sessions().flat_map(|session| session.tab_ids()).collect();
+        assert_eq!(held.len(), held.iter().collect::<BTreeSet<_>>().len(), "a tab has two owners");
+        for session in self.policy.sessions() {
+            for tab in self.chrome.browser.tabs().filter(|tab| tab.url != "about:blank") {
+                let is_granted = self.policy.tab_for(session.id, Some(tab.id)).is_ok();
+                assert!(!is_granted || self.consents.contains(&(session.id, tab.id)), "a loan without consent");
+            }
+        }
+    }
+
+    fn play(events: &[Event]) -> World {
+        let mut world = World::new();
+        for event in [Event::Start].iter().chain(events) {
+            world.apply(event);
+            world.check();
+        }
+        world.policy.sessions().map(|session| session.id).collect::<Vec<_>>().into_iter().for_each(|id| world.policy.end(id, Ending::Stopped));
+        assert!((0..500).any(|_| !world.step()), "the plan never ends");
+        assert_eq!(world.policy.sessions().count(), 0, "a loan never ends");
+        let open: BTreeSet<_> = world.chrome.browser.tabs().map(|tab| tab.url.clone()).collect();
+        assert_eq!(world.pages.difference(&open).next(), None, "a tab of the person's is lost");
+        world
+    }
+}
+
+fn agents_and_faults() -> impl Strategy<Value = Event> {
+    let two = || (0..50usize, 0..50usize);
+    prop_oneof![
+        2 => Just(Event::Start),
+        10 => two().prop_map(|(session, tab)| Event::Borrow(session, tab)),
+        8 => (0..5usize, prop::bool::weighted(0.9)).prop_map(|(request, yes)| Event::Answer(request, yes)),
+        3 => two().prop_map(|(session, loan)| Event::Return(session, loan)),
+        1 => (0..5usize).prop_map(Event::CreateTab),
+        3 => two().prop_map(|(session, tab)| Event::CloseTab(session, tab)),
+        1 => (0..5usize).prop_map(Event::Stop),
+        2 => (0..120_000u64).prop_map(Event::Wait),
+        2 => any::<bool>().prop_map(Event::Confirm),
+        10 => (1..5usize).prop_map(Event::Steps),
+        1 => Just(Event::FailedStep),
+        4 => any::<bool>().prop_map(Event::WorkerDies),
+        1 => Just(Event::Reload),
+    ]
+}
+
+fn anything() -> impl Strategy<Value = Event> {
+    prop_oneof![
+        40 => agents_and_faults(),
+        1 => (0..50usize).prop_map(Event::PersonClosesTab),
+        2 => (0..50usize).prop_map(Event::PersonClosesWindow),
+        3 => (0..50usize, 0..50usize).prop_map(|(tab, window)| Event::PersonDrags(tab, window)),
+        2 => (0..50usize).prop_map(Event::PersonOpensTab),
+        1 => Just(Event::BrowserRestarts),
+    ]
+}
+
+proptest! {
+    #![proptest_config(ProptestConfig {
+        cases: 3000,
+        max_shrink_iters: 50_000,
+        rng_seed: RngSeed::Fixed(1),
+        failure_persistence: None,
+        ..ProptestConfig::default()
+    })]
+
+    #[test]
+    fn no_loan_without_consent_one_owner_no_lost_tab_and_every_loan_ends(events in prop::collection::vec(anything(), 0..80)) {
+        World::play(&events);
+    }
+
+    #[test]
+    fn every_tab_ends_where_it_began(events in prop::collection::vec(agents_and_faults(), 0..80)) {
+        prop_assert_eq!(World::play(&events).chrome.layout(), World::new().chrome.layout());
+    }
+}

@@ -1,0 +1,61 @@
+// Tasks in libraries and apps that others wrote, judged by their own models.
+import assert from 'node:assert/strict';
+import { test } from 'node:test';
+import { packageFolder, startDjango } from '../lib/pages.js';
+import { signIn } from '../lib/real.js';
+import { useWorld } from '../lib/world.js';
+
+const world = useWorld();
+const { site } = world;
+const from = (name, file) => `${site.folder(name, packageFolder(name))}/${file}`;
+const script = (name, file) => `<script src="${from(name, file)}"></script>`;
+const style = (name, file) => `<link rel=stylesheet href="${from(name, file)}">`;
+
+test('React', async () => {
+  const agent = await world.visit(`${script('react', 'umd/react.production.min.js')}${script('react-dom', 'umd/react-dom.production.min.js')}<div id=root></div><script>
+    const h = React.createElement;
+    ReactDOM.createRoot(root).render(h(() => {
+      const [state, set] = React.useState({ name: 'old', note: 'old', day: '', level: '1', size: 'S', gift: false });
+      const bound = (key, as = 'value') => ({ id: key, [as]: state[key], onChange: (e) => set({ ...state, [key]: e.target[as] }) });
+      return h('div', 0, h('input', bound('name')), h('textarea', bound('note')), h('input', { type: 'date', ...bound('day') }), h('input', { type: 'range', ...bound('level') }),
+        h('select', bound('size'), h('option', 0, 'S'), h('option', 0, 'L')), h('input', { type: 'checkbox', ...bound('gift', 'checked') }),
+        h('input', { id: 'fixed', value: 'fixed', onChange() {} }), h('button', { onClick: () => log(Object.values(state)) }, 'Save'));
+    }))</script>`);
+  await agent.text('batch', 'fill #name --value Ada', 'fill #note --value ""', 'fill #day --value 2027-03-04', 'fill #level --value 7', 'select #size --value L', 'check #gift', 'click text=Save');
+  assert.deepEqual(site.take(), ['Ada,,2027-03-04,7,L,true']);
+  await agent.fails('value_rejected', 'fill', '#fixed', '--value', 'other');
+});
+
+const EDITORS = {
+  Quill: () => `${style('quill', 'dist/quill.snow.css')}${script('quill', 'dist/quill.js')}<div id=e>old</div>
+    <script>const quill = new Quill(e, { theme: 'snow' }); model = () => quill.getText().slice(0, -1)</script>`,
+  CodeMirror: () => `${style('codemirror', 'lib/codemirror.css')}${script('codemirror', 'lib/codemirror.js')}<div id=e></div>
+    <script>const mirror = CodeMirror(e, { value: 'old\\n'.repeat(500), lineNumbers: true }); model = () => mirror.getValue()</script>`,
+  Monaco: () => `${script('monaco-editor', 'min/vs/loader.js')}<div id=e style="height:300px"></div><script>require.config({ paths: { vs: '${from('monaco-editor', 'min/vs')}' } });
+    require(['vs/editor/editor.main'], () => { const editor = monaco.editor.create(e, { value: 'old\\n'.repeat(500), language: 'c' }); model = () => editor.getValue() })</script>`,
+};
+
+for (const [name, html] of Object.entries(EDITORS)) {
+  test(name, async () => {
+    const agent = await world.visit(html());
+    await agent.text('wait', '--text', 'old');
+    const text = 'if (a) {\n    b("漢");\n}';
+    assert.doesNotMatch(await agent.text('fill', await agent.ref('textbox'), '--value', text), /the page made it/);
+    assert.equal(await agent.value('model()'), text);
+    await agent.text('fill', '#e', '--no-clear', '--value', ' // end');
+    assert.equal(await agent.value('model()'), `${text} // end`);
+    assert.match(await agent.text('observe'), /\/\/ end/);
+    await agent.text('fill', '#e', '--value', '');
+    assert.equal(await agent.value('model()'), '');
+  });
+}
+
+test('the Django admin', async (t) => {
+  const django = await startDjango();
+  t.after(() => django.stop());
+  const agent = await world.session();
+  await signIn(agent, django);
+  await agent.text('batch', 'click text=Users', 'fill #searchbar --value user042', 'press Enter', 'click role=link[name=user042]', 'fill #id_first_name --value Zoë',
+    'check "role=checkbox[name=\'Staff status\']"', 'select #id_groups_from --value Support', 'click #id_groups_add', 'click role=button[name=Save]', 'wait --text "changed successfully"');
+  assert.equal(django.shell("u = User.objects.get(username='user042'); print(u.first_name, u.is_staff, u.groups.get())"), 'Zoë True Support');
+});

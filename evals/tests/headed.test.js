@@ -1,0 +1,92 @@
+// With real windows under a window manager: who has the focus, and Chrome's own bar.
+import assert from 'node:assert/strict';
+import { execFileSync } from 'node:child_process';
+import { test } from 'node:test';
+import { testOutOfSight } from '../lib/out-of-sight.js';
+import { until } from '../lib/until.js';
+import { useWorld } from '../lib/world.js';
+
+const world = useWorld({ headed: true });
+const { site } = world;
+const xdotool = (...args) => String(execFileSync('xdotool', args.map(String), { env: world.home.env })).trim();
+const focused = () => {
+  try {
+    return xdotool('getactivewindow', 'getwindowname');
+  } catch {
+    return '';
+  }
+};
+
+/** A window in which the person is typing. It logs each time that it loses the focus. */
+async function typing() {
+  const window = await world.person.openWindow([site.page('<title>Letter</title><input autofocus>'), site.page('<title>Lent</title>')]);
+  await until(() => focused().startsWith('Letter'));
+  const watch = () => world.person.inTab(window.tabs[0], 'onblur = () => log("blur"); 0');
+  return { ...window, watch };
+}
+
+test('only a session without --no-focus and the prompts take the focus', async () => {
+  const letter = await typing();
+  const agent = await world.session('--no-focus');
+  await world.lend(agent, letter.tabs[1]);
+  await world.person.chrome('windows.update', letter.id, { focused: true });
+  await until(() => focused().startsWith('Letter'));
+  await letter.watch();
+  site.take();
+
+  const quiet = await world.session('--no-focus');
+  await quiet.text('navigate', site.page('<input><button onclick="alert(1)">Alert</button>'));
+  const { tab_id: tab } = await quiet.json('tab', 'create', '--no-active');
+  for (const command of [
+    ['fill', 'input', '--value', 'x'],
+    ['press', 'Enter'],
+    ['click', 'button'],
+    ['screenshot', '--out', 'a.png'],
+    ['screenshot', '--full-page', '--out', 'a.png'],
+    ['window', 'resize', '--width', 800, '--height', 600],
+    ['tab', 'select', tab],
+    ['tab', 'close', tab],
+    ['session', 'stop'],
+  ]) {
+    await quiet.text(...command);
+    assert.deepEqual([focused().slice(0, 6), site.take()], ['Letter', []], command.join(' '));
+  }
+  await agent.text('session', 'stop');
+  assert.deepEqual([focused().slice(0, 6), site.take()], ['Letter', []]);
+  await world.session();
+  await until(() => focused().startsWith('about:blank'));
+});
+
+test('a tab or a popup that a page opens for the agent does not keep the focus', async () => {
+  await typing();
+  const agent = await world.session('--no-focus');
+  const child = site.page('<title>Child</title>');
+  await agent.text('navigate', site.page(`<a href="${child}" target=_blank>Tab</a><button onclick="window.open('${child}', '', 'width=400')">Popup</button>`));
+  for (const target of ['a', 'button']) {
+    assert.equal((await agent.json('click', target)).changes.new_tabs.length, 1);
+    await until(() => focused().startsWith('Letter'), 5000);
+  }
+});
+
+test('real keys that run on into the prompt approve nothing', async () => {
+  const letter = await typing();
+  const agent = await world.session('--no-focus');
+  const ended = agent.fails('borrow_unanswered', 'tab', 'borrow', letter.tabs[1], '--timeout', '4s');
+  await until(() => focused().startsWith('BrowserSkill'));
+  xdotool('type', '--delay', 40, 'dear all\t\t\t\n see you\t\t\t \n'.repeat(2));
+  await ended;
+});
+
+test('Cancel on the debugging bar ends the session and returns the loan', async () => {
+  const letter = await typing();
+  const agent = await world.session();
+  await world.lend(agent, letter.tabs[1]);
+  await world.person.chrome('windows.update', agent.window, { focused: true });
+  await until(() => focused().startsWith('Lent'));
+  // This shortcut goes to the bar, whose first control is Cancel.
+  xdotool('key', 'alt+shift+a', 'sleep', 0.3, 'key', 'space');
+  await until(async () => (await world.person.chrome('tabs.get', letter.tabs[1])).windowId === letter.id, 10_000);
+  await agent.fails('stopped_by_user', 'observe');
+});
+
+testOutOfSight(world);

@@ -1,0 +1,144 @@
+#!/usr/bin/env bash
+# Development tasks. Each installs what it needs, or prints the command that does.
+set -euo pipefail
+cd "$(dirname "$0")"
+
+TOOLS=${XDG_CACHE_HOME:-$HOME/.cache}/browserskill
+TARGET=${CARGO_TARGET_DIR:-$PWD/target}
+BINDGEN=$(sed -n 's/^wasm-bindgen = "=\(.*\)"/\1/p' Cargo.toml)
+PATH=$TOOLS/wasm-bindgen-$BINDGEN/bin:$PATH:$TOOLS/wasm-pack/bin:$TOOLS/node/bin:$HOME/.cargo/bin
+
+has() { command -v "$1" >/dev/null; }
+step() { printf '\n== %s\n' "$*" >&2; }
+missing() { printf 'error: %s is missing. Install it with:\n  %s\n' "$1" "$2" >&2; exit 1; }
+
+# Takes Debian packages.
+system_install() {
+  local command="apt-get update -q && DEBIAN_FRONTEND=noninteractive apt-get install -qy $*"
+  step "installing $*"
+  if ! has apt-get; then missing "$*" "your system's package manager (on Debian: sudo apt-get install $*)"
+  elif [ "$(id -u)" = 0 ]; then sh -c "$command"
+  elif sudo -n true 2>/dev/null; then sudo sh -c "$command"
+  else missing "$*" "sudo sh -c '$command'"
+  fi
+}
+
+# Takes `command:package` pairs.
+need_programs() {
+  local packages=()
+  for pair in "$@"; do has "${pair%%:*}" || packages+=("${pair#*:}"); done
+  [ ${#packages[@]} = 0 ] || system_install "${packages[@]}"
+}
+
+need_rust() {
+  has cargo || missing Rust "rustup, from your system's package manager, then: rustup default stable"
+  need_programs cc:build-essential
+  [ -d "$(rustc --print target-libdir --target wasm32-unknown-unknown)" ] || rustup target add wasm32-unknown-unknown
+}
+
+need_node() {
+  need_programs node:nodejs npm:npm
+  [ "$(node -p 'parseInt(process.versions.node)')" -ge 20 ] || missing "Node 20 or later" "your Node version manager"
+  for folder in "$@"; do
+    [ "$folder/node_modules/.package-lock.json" -nt "$folder/package-lock.json" ] ||
+      (cd "$folder" && npm ci --ignore-scripts --no-audit --no-fund)
+  done
+}
+
+need_browser() {
+  [ -n "${BSK_BROWSER_PATH:-}" ] || [ "$(uname)" != Linux ] || has chromium-browser || has google-chrome ||
+    has microsoft-edge || need_programs chromium:chromium
+}
+
+need_test_tools() {
+  need_rust
+  need_node . evals
+  need_programs chromium:chromium chromedriver:chromium-driver Xvfb:xvfb openbox:openbox xdotool:xdotool \
+    fc-list:fontconfig pip3:python3-pip
+  [ -n "$(fc-list :lang=ko)" ] || system_install fonts-noto-cjk fonts-liberation
+}
+
+need_wasm_tools() {
+  has wasm-pack || { has micromamba && micromamba create -qy -p "$TOOLS/wasm-pack" -c conda-forge wasm-pack=0.14; } ||
+    cargo install wasm-pack --version 0.14 --debug --root "$TOOLS/wasm-pack"
+  # The test runner must be of the crate's own version.
+  [ -x "$TOOLS/wasm-bindgen-$BINDGEN/bin/wasm-bindgen-test-runner" ] ||
+    cargo install wasm-bindgen-cli --version "$BINDGEN" --debug --root "$TOOLS/wasm-bindgen-$BINDGEN"
+}
+
+# Takes `debug` or `release`.
+build() {
+  step "building ($1)"
+  if [ "$1" = release ]; then cargo build --locked --release; else cargo build --locked; fi
+  export BSK_BIN=$TARGET/$1/bsk
+}
+
+test_lint() {
+  step lint
+  { cargo fmt --version && cargo clippy --version; } >/dev/null 2>&1 || rustup component add rustfmt clippy
+  cargo fmt --all --check
+  cargo clippy --locked --workspace --all-targets -- -D warnings
+  cargo clippy --locked --target wasm32-unknown-unknown -p bsk-ext-wasm --all-targets -- -D warnings
+  npx oxlint --deny-warnings
+  npx prettier --log-level warn --check .
+  npx tsc
+}
+
+test_native() {
+  step "native tests"
+  cargo test --locked --workspace
+}
+
+test_wasm() {
+  step "WASM tests"
+  need_wasm_tools
+  wasm-pack test --headless --chrome --mode no-install --chromedriver "$(command -v chromedriver)" ext-wasm --locked
+}
+
+# Takes parts of file names, or none for all.
+test_browser() {
+  build debug
+  step "real-browser tests"
+  local files=()
+  for part in "${@:-}"; do files+=(evals/tests/*"$part"*.test.js); done
+  node --test --test-concurrency=2 --test-timeout=600000 --test-reporter=spec "${files[@]}"
+}
+
+case ${1:-} in
+  demo)
+    need_rust
+    need_node .
+    need_browser
+    build debug
+    node evals/demo/run.js
+    ;;
+  test)
+    need_test_tools
+    case ${2:-all} in
+      all) test_lint; test_native; test_wasm; test_browser ;;
+      lint | native | wasm | browser) "test_$2" "${@:3}" ;;
+      *) echo "error: there are no \"$2\" tests; give lint, native, wasm or browser" >&2; exit 1 ;;
+    esac
+    ;;
+  bench)
+    need_test_tools
+    build release
+    node evals/bench/run.js "${@:2}"
+    ;;
+  fmt)
+    need_node .
+    cargo fmt --all
+    npx prettier --log-level warn --write .
+    ;;
+  *)
+    cat <<'USAGE'
+./x demo                     build, sign in to a local site, and do a task there through bsk
+./x test                     all of the following
+./x test lint|native|wasm    lint and type checks; native tests; tests of the engine as WASM
+./x test browser [PART...]   the real-browser tests whose file names have these parts
+./x bench [PART...]          time and tokens against the peers
+./x fmt                      format all code
+USAGE
+    [ $# = 0 ]
+    ;;
+esac
