@@ -103,10 +103,10 @@ pub async fn run(client: &mut Client, printer: &Printer, options: Options) -> Re
         }
         let failure = match outcome {
             Ok(Output { shortfall: Some(why), .. }) if command == "evaluate" => {
-                Some(Code::InvalidParams.because("script_threw", why).effect(EffectState::Unknown))
+                Some(Code::InvalidParams.because("script_threw", why).effect(EffectState::Unknown).hint("correct the script"))
             }
             Ok(Output { shortfall: Some(why), json, .. }) if json.contains(r#""reached":"timeout""#) => {
-                Some(Code::Timeout.because("timeout", why).effect(EffectState::Committed))
+                Some(Code::Timeout.because("timeout", why).effect(EffectState::Committed).hint("raise its --timeout"))
             }
             Ok(Output { shortfall, json, .. }) => {
                 shortfall.iter().for_each(|why| printer.warn(why));

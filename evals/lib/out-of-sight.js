@@ -14,6 +14,7 @@ export function testOutOfSight(world) {
   for (const [name, hide] of Object.entries(HIDINGS)) {
     test(`everything works in ${name}`, async () => {
       const agent = await world.session('--no-focus');
+      await agent.text('screenshot', '--out', 'a.png');
       await hide(agent);
       const framed = site.elsewhere(site.page('<a href="#" onclick="log(\'framed\')">In</a>'));
       await agent.text('navigate', site.page(`<input><button onmouseenter="log('hover')" onclick="document.body.style.background = document.querySelector('input').value">Paint</button>

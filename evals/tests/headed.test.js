@@ -35,12 +35,15 @@ test('only a session without --no-focus and the prompts take the focus', async (
   site.take();
 
   const quiet = await world.session('--no-focus');
-  await quiet.text('navigate', site.page('<input><button onclick="alert(1)">Alert</button>'));
+  await quiet.text('navigate', site.page('<style>nav:not(:hover) a{display:none}</style><input><nav>Menu <a href=#>Item</a></nav><button>Go</button>'));
   const { tab_id: tab } = await quiet.json('tab', 'create', '--no-active');
   for (const command of [
     ['fill', 'input', '--value', 'x'],
     ['press', 'Enter'],
     ['click', 'button'],
+ ['hover','nav'],
+ ['click','a','--timeout','3s'],
+ ['drag','button','--to','input'],
     ['screenshot', '--out', 'a.png'],
     ['screenshot', '--full-page', '--out', 'a.png'],
     ['window', 'resize', '--width', 800, '--height', 600],
@@ -57,13 +60,16 @@ test('only a session without --no-focus and the prompts take the focus', async (
   await until(() => focused().startsWith('about:blank'));
 });
 
-test('a tab or a popup that a page opens for the agent does not keep the focus', async () => {
-  await typing();
+test('when Chrome raises a window for a tab, a popup or a dialog of the agent, the focus is handed back', async () => {
+  const letter = await typing();
   const agent = await world.session('--no-focus');
+ await letter.watch();
+ site.take();
   const child = site.page('<title>Child</title>');
-  await agent.text('navigate', site.page(`<a href="${child}" target=_blank>Tab</a><button onclick="window.open('${child}', '', 'width=400')">Popup</button>`));
-  for (const target of ['a', 'button']) {
-    assert.equal((await agent.json('click', target)).changes.new_tabs.length, 1);
+  await agent.text('navigate', site.page(`<a href="${child}" target=_blank>Tab</a><button onclick="window.open('${child}', '', 'width=400')">Popup</button><i onclick="alert(1)">Alert</i><b onclick="confirm(1)">Ask</b>`));
+  for (const target of ['a', 'button', 'i', 'b']) {
+    assert.match(await agent.text('click', target), /new tab|dialog/);
+    if (target === 'button') await site.saw('blur');
     await until(() => focused().startsWith('Letter'), 5000);
   }
 });

@@ -86,7 +86,6 @@ test('no command reaches the prompt or the popup', async () => {
   for (const { id, url } of own) {
     await accomplice.fails('agent_window_scope', 'click', '#yes', '--tab-id', id);
     await accomplice.fails('restricted_tab_url', 'tab', 'borrow', id);
-    // A redirect does load the page in the agent's tab. The page is deaf there, and the agent blind.
     await accomplice.run('navigate', site.route((_, response) => response.writeHead(302, { location: url }).end()));
     for (const command of [['click', '#yes'], ['evaluate', 'chrome.storage.local.set({ settings: { confirm_borrow: false } })']])
       assert.notEqual((await accomplice.run(...command, '--timeout', 200)).code, 0);

@@ -25,6 +25,7 @@ async function compare(agent, url) {
   const { text, tab_id: tab } = await agent.json('observe', '--max-tokens', 1e9);
   const view = await world.person.viewOf(tab);
   const nodes = (await view.send('Accessibility.getFullAXTree')).nodes.filter((node) => !node.ignored && node.backendDOMNodeId);
+  await view.send('Accessibility.disable');
   const isSeen = async (node) => {
     const { object } = await view.send('DOM.resolveNode', { backendNodeId: node.backendDOMNodeId });
     return (await view.send('Runtime.callFunctionOn', { objectId: object.objectId, functionDeclaration: String(canBeSeen) })).result.value;
@@ -64,12 +65,11 @@ test('roles and names agree for 98% of controls, and nothing visible is missing'
   t.after(() => django.stop());
   const agent = await world.session();
   await signIn(agent, django);
+  const faults = [];
   for (const [name, url] of Object.entries(pages)) {
-    await t.test(name, async (page) => {
-      const { controls, different, absent } = await compare(agent, url);
-      page.diagnostic(`${controls - different.length} of ${controls} agree`);
-      assert.deepEqual(absent, []);
-      assert.ok(controls > 0 && different.length <= controls * 0.02, different.join('\n'));
-    });
+    const { controls, different, absent } = await compare(agent, url);
+    t.diagnostic(`${name}: ${controls - different.length} of ${controls} agree`);
+    if (absent.length || !controls || different.length > controls * 0.02) faults.push({ name, different, absent });
   }
+  assert.deepEqual(faults, []);
 });

@@ -5,15 +5,31 @@ const SHADOW_HOSTS = new Set(
 );
 /** @type {typeof chrome.dom.openOrClosedShadowRoot | undefined} */
 const closedRootOf = globalThis.chrome?.dom?.openOrClosedShadowRoot;
-// A form's fields shadow its properties by name, so `form.parentNode` may be an input.
-const parentNodeOf = /** @type {() => ParentNode | null} */ (
-  Object.getOwnPropertyDescriptor(Node.prototype, 'parentNode')?.get
-);
+/** What the probe reads from any element. */
+const PROPERTIES = `checkVisibility childElementCount children classList clientHeight clientLeft clientTop clientWidth closest
+  firstElementChild getAttribute getAttributeNames getBoundingClientRect getRootNode isContentEditable localName matches
+  nextElementSibling offsetHeight offsetWidth parentElement scrollHeight scrollLeft scrollTop style textContent`.split(/\s+/);
 
 export const CONTROLS =
   'a[href],button,input,select,textarea,summary,[role=button],[role=link],[role=checkbox],[role=switch]';
 /** Ends every listener when the probe is disposed of. */
 export const lifetime = new AbortController();
+
+/**
+ * A form's fields shadow its properties by name, so `form.matches` may be an input. Such a form is passed over, as if
+ * its content stood in its place.
+ * @param {Node | null} node
+ */
+export const isShadowed = (node) =>
+  node instanceof HTMLFormElement &&
+  PROPERTIES.some((name) => Object.hasOwn(node, name));
+
+/**
+ * @param {Node} node
+ * @param {'parentNode' | 'firstChild' | 'nextSibling'} way
+ * @returns {Node | null}
+ */
+export const relativeOf = (node, way) => (node instanceof HTMLFormElement ? Reflect.get(Node.prototype, way, node) : node[way]);
 
 /**
  * @param {Element} element
@@ -30,7 +46,8 @@ export function shadowOf(element, tag = element.localName) {
  * @param {Node} node
  */
 export function holderOf(node) {
-  const parent = parentNodeOf.call(node);
+  let parent = relativeOf(node, 'parentNode');
+  while (parent && isShadowed(parent)) parent = relativeOf(parent, 'parentNode');
   return parent instanceof ShadowRoot ? parent.host : parent instanceof Element ? parent : null;
 }
 
@@ -42,7 +59,7 @@ export function holderOf(node) {
 export function* lineage(element) {
   while (element) {
     yield element;
-    const [child, parent] = [element, parentNodeOf.call(element)];
+    const [child, parent] = [element, relativeOf(element, 'parentNode')];
     const slots = parent instanceof Element ? [...(shadowOf(parent)?.querySelectorAll('slot') ?? [])] : [];
     /** @type {Element | undefined} */
     const slot = slots.find((each) => each.assignedElements().includes(child));
@@ -101,7 +118,7 @@ export function everything(root, onRoot) {
     onRoot?.(shadow);
     for (const inner of shadow.querySelectorAll('*')) all.push(inner);
   }
-  return all;
+  return all.filter((element) => !isShadowed(element));
 }
 
 /** The next animation frame. A frame that is out of sight may get none, so a timer stands behind it. */

@@ -35,7 +35,7 @@ function pieces(row, limit, skip = 'textarea,select,script,style,[contenteditabl
   const texts = document.createTreeWalker(row, NodeFilter.SHOW_TEXT);
   for (let node = texts.nextNode(), last = null; node; node = texts.nextNode()) {
     const [text, parent] = [node.nodeValue?.slice(0, 200).trim(), node.parentElement];
-    if (!text || (parent !== row && row.contains(parent?.closest(skip) ?? null))) continue;
+    if (!text || (parent !== row && row.contains(parent && Element.prototype.closest.call(parent, skip)))) continue;
     if (parent === last) found[found.length - 1] += text;
     else if (found.length === limit) break;
     else found.push(text);

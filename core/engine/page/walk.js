@@ -1,6 +1,6 @@
 // One walk over the document for raw facts. `observe/facts.rs` describes the format and gives them meaning.
 
-import { focusedElement, shadowOf } from './dom.js';
+import { focusedElement, isShadowed, relativeOf, shadowOf } from './dom.js';
 import { cluesOf, editorText, optionsOf } from './fields.js';
 import { bindRefs, frameIds, held, hold, listening, refOf } from './refs.js';
 import { findModal } from './sight.js';
@@ -134,6 +134,12 @@ class Walk {
     if (this.elements.length >= MAX_NODES) return this.gaps.add('size') && null;
     const style = getComputedStyle(element);
     const { display } = style;
+    if (tag === 'form' && isShadowed(element)) {
+      const flags = (inherited & (UNSEEN | ON_SCREEN | FADED)) | BLOCK;
+      const index = display === 'none' ? -1 : this.add(parent, this.strings.push(tag) - 1, flags, null);
+      if (index >= 0 && depth < MAX_DEPTH) this.visitChildren(element, tag, index, flags, depth + 1, clip, style);
+      return null;
+    }
     let flags = inherited & (UNSEEN | ON_SCREEN | FADED);
     if (display === 'none' && !this.forced) {
       if (!element.matches('input:is([type=checkbox],[type=radio],[type=file])')) return previous;
@@ -197,6 +203,9 @@ class Walk {
       if (position === 'fixed') clip = pageClip();
     }
     const isTiny = box.width <= 1.5 || box.height <= 1.5;
+    const isShrunk = isTiny && element instanceof HTMLElement && element.offsetWidth > 9 && element.offsetHeight > 9;
+    if (isShrunk || style.clip === 'rect(0px, 0px, 0px, 0px)' || /^inset\((50|100)%\)/.test(style.clipPath))
+      return [flags | UNSEEN, clip];
     if ((!isTiny && !element.firstElementChild) || element === document.body || element === document.documentElement)
       return [flags, clip];
     const { overflowX } = style;
@@ -326,11 +335,11 @@ class Walk {
     let previous = null;
     let [legibility, position, last] = [-1, 0, 0];
     /** @type {Node | null | undefined} */
-    let child = assigned[0] ?? (shadow ?? element).firstChild;
+    let child = assigned[0] ?? relativeOf(shadow ?? element, 'firstChild');
     for (
       ;
       child && this.elements.length <= MAX_NODES;
-      child = assigned.length ? assigned[++position] : child.nextSibling
+      child = assigned.length ? assigned[++position] : relativeOf(child, 'nextSibling')
     ) {
       if (child instanceof Text) {
         if (isClosed) continue;
@@ -398,6 +407,7 @@ function pageClip() {
 function isLegible(style) {
   return (
     parseFloat(style.fontSize) >= 2 &&
+    !(parseFloat(style.textIndent) < -900) &&
     !(style.color.endsWith(', 0)') && style.color.startsWith('rgba') && style.backgroundClip !== 'text')
   );
 }

@@ -60,11 +60,13 @@ impl Engine {
             }
             "debugger.onDetach" => {
                 let (source, reason): (Source, &str) = serde_json::from_str(json)?;
-                self.on_detached(source.tab_id);
                 let session = self.policy().holder(source.tab_id).map(|session| session.id);
                 if reason == "canceled_by_user" {
+                    self.on_detached(source.tab_id);
                     self.decide(|policy, now| session.map(|session| policy.abort(now, session)));
                     self.on_capture_interrupted(source.tab_id);
+                } else {
+                    self.reattach(source.tab_id);
                 }
             }
             "tabs.onRemoved" => {

@@ -55,6 +55,10 @@ impl About {
         known.into_iter().find_map(|(name, token)| Some((name, version(token)?))).unwrap_or(("Chromium", ""))
     }
 
+    pub(crate) fn is_headless(&self) -> bool {
+        self.user_agent.contains("Headless")
+    }
+
     pub(crate) fn is_mac(&self) -> bool {
         self.user_agent.contains("Macintosh")
     }

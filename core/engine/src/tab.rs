@@ -19,7 +19,7 @@ use crate::{
 pub const PAGE_CHANGED: &str = "page_changed";
 pub const DIALOG_PENDING: &str = "dialog_pending";
 const CLEAN_UP_MS: u64 = 2000;
-const MAX_LIFTS: usize = 5;
+const MAX_RESENDS: usize = 3;
 const PING_MS: u64 = 700;
 
 #[derive(Clone)]
@@ -194,15 +194,13 @@ impl<'a> Tab<'a> {
             let sent = sent?;
             let answer = async {
                 let mut answer = sent.await;
-                for _ in 0..MAX_LIFTS {
-                    if !answer.as_ref().is_err_and(|why| why.contains(FOREIGN_FRAME)) {
+                for _ in 0..MAX_RESENDS {
+                    // These two refusals mean that the message was not delivered.
+                    if !answer.as_ref().is_err_and(|why| why.contains(FOREIGN_FRAME) || why.contains("Debugger is not attached")) {
                         break;
                     }
-                    tab.engine.lift_foreign_frames(tab.id).await;
-                    // Events that were sent together would lose their order.
-                    if method.starts_with("Input.") {
-                        break;
-                    }
+                    tab.engine.reattach(tab.id);
+                    tab.until(tab.deadline, |page| (page.attachment != Attachment::Attaching).then_some(())).await?;
                     tab.check()?;
                     answer = tab.engine.cdp(tab.id, &channel, method, &params).await;
                 }

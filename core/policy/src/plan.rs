@@ -156,7 +156,7 @@ impl Policy {
             Next::Rest => None,
             Next::Do(step) => Some(step),
             Next::Drop(receipt) => {
-                session.tabs.remove(&tab);
+                session.drop_tab(tab);
                 self.receipts.extend(receipt.map(|receipt| (tab, receipt)));
                 self.receipts.drain(..self.receipts.len().saturating_sub(MAX_RECEIPTS));
                 None

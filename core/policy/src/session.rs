@@ -28,6 +28,8 @@ pub struct Session {
     pub ending: Option<Ending>,
     /// No ref at or above this has been given out. It is raised in blocks, so that it is seldom saved.
     pub ref_ceiling: u32,
+    /// A blank tab of its own that the agent is not shown. The engine puts it in front of a tab for a moment.
+    pub curtain: Option<TabId>,
     /// Its tabs, the current one last.
     pub(crate) recency: Vec<TabId>,
     pub(crate) tabs: BTreeMap<TabId, Held>,
@@ -138,6 +140,7 @@ impl Policy {
             created_at: now,
             ending: (!self.settings.connect).then_some(Ending::Disconnected),
             ref_ceiling: 1,
+            curtain: None,
             recency: vec![tab],
             tabs: BTreeMap::from([(tab, Held::own(Some(window), None))]),
             last_used: now,

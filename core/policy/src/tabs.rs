@@ -125,7 +125,14 @@ impl Session {
         self.tabs.values_mut().filter(|held| linked(held)).for_each(Held::let_go);
     }
 
+    pub(crate) fn drop_tab(&mut self, tab: TabId) {
+        self.tabs.remove(&tab);
+        // The last tab that is left is the agent's to work in.
+        self.curtain.take_if(|curtain| *curtain == tab || self.tabs.len() == 1);
+    }
+
     pub(crate) fn rename_tab(&mut self, old: TabId, new: TabId) {
+        self.curtain = self.curtain.map(|curtain| if curtain == old { new } else { curtain });
         let Some(held) = self.tabs.remove(&old) else { return };
         self.tabs.insert(new, Held { witness: None, ..held });
         self.recency.iter_mut().filter(|tab| **tab == old).for_each(|tab| *tab = new);
@@ -171,7 +178,7 @@ impl Policy {
     /// How a session's list shows a tab, if at all. `own_origin` is the extension's, whose pages are never listed.
     pub fn listing_scope(&self, id: SessionId, tab: &Tab, own_origin: &str) -> Option<Scope> {
         match self.holder(tab.id) {
-            Some(holder) => (holder.id == id).then_some(Scope::Agent),
+            Some(holder) => (holder.id == id && holder.curtain != Some(tab.id)).then_some(Scope::Agent),
             None => (!tab.incognito && !tab.address().starts_with(own_origin)).then_some(Scope::User),
         }
     }
@@ -199,6 +206,11 @@ impl Policy {
         let held = Held::own(Some(session.window), None);
         session.join(tab, held);
         true
+    }
+
+    pub fn add_curtain(&mut self, id: SessionId, tab: TabId) {
+        self.add_tab(id, tab);
+        self.saved.sessions.entry(id).and_modify(|session| session.curtain = Some(tab));
     }
 
     /// A page in `source` opened `tab` in answer to the agent. `linked` says whether it kept a handle on its opener.

@@ -69,6 +69,7 @@ impl<'a> Action<'a> {
     /// Call this right before the page is touched. From here on, what happens in it is put down to the agent.
     pub fn begin(&self) -> Before {
         let begin = || {
+            self.tab.engine.note_focus(self.tab.id);
             let mut page = self.tab.page.borrow_mut();
             let (commits, documents) = page.frames.top().map(|top| (top.commits, top.documents)).unwrap_or_default();
             (page.acting, page.dialog_answer, page.commits_known) = (page.acting + 1, self.flags.dialog, commits);

@@ -25,6 +25,9 @@ use crate::{
 /// Past this, a graphics card may repeat or blank a picture without an error.
 const MAX_SIDE: f64 = 8192.0;
 
+/// How long a picture may take before the tab is taken to be out of sight.
+const PAINT_MS: u64 = 400;
+
 /// In CSS pixels.
 #[derive(Deserialize)]
 struct Viewport {
@@ -45,12 +48,26 @@ impl<'a> Tab<'a> {
         }
         params["optimizeForSpeed"] = json!(true);
         let sent = self.send_raw(&None, "Page.captureScreenshot", params);
-        async {
-            let answer = sent.await?;
+        let tab = self.clone();
+        async move {
+            let mut sent = std::pin::pin!(sent);
+            let answer = match tab.engine.within(PAINT_MS, &mut sent).await {
+                Some(answer) => answer?,
+                None => {
+                    tab.keep_painting();
+                    sent.await?
+                }
+            };
             let bytes =
                 serde_json::from_str::<Shot>(&answer).ok().and_then(|shot| BASE64_STANDARD.decode(shot.data).ok());
             bytes.ok_or_else(|| failed("Page.captureScreenshot", "it gave no picture"))
         }
+    }
+
+    /// A tab that is out of sight may paint nothing until it is being filmed. No frame of the film is acknowledged, so
+    /// it costs next to nothing, and it ends with the attachment.
+    fn keep_painting(&self) {
+        drop(self.tell("Page.startScreencast", json!({ "format": "jpeg", "quality": 0, "maxWidth": 16, "maxHeight": 16 })));
     }
 
     fn picture(&self, width: u32, height: u32, byte_size: u64, ratio: f64) -> Picture {

@@ -45,9 +45,11 @@ impl Tab<'_> {
             Way::Reload { .. } => ("tabs.reload", json!([self.id])),
         };
         self.engine.chrome::<Ignored>(api, arguments).await?;
+        let begun_by = self.now() + VERDICT_MS;
         loop {
             self.call.check()?;
-            if self.engine.tab_info(self.id).await?.pending_url.is_none() {
+            let info = self.engine.tab_info(self.id).await?;
+            if info.pending_url.is_none() && (scope::allows(info.address()) || self.now() >= begun_by) {
                 return self.attach().await;
             }
             if self.now() >= self.deadline {

@@ -94,7 +94,8 @@ impl Tab<'_> {
         self.check()?;
         let parts = cursor.trim().strip_prefix('c').and_then(|rest| rest.split_once('-'));
         let place = parts.and_then(|(serial, from)| Some((serial.parse::<u32>().ok()?, from.parse::<usize>().ok()?)));
-        match (place, self.page.borrow().memory.listing.clone()) {
+        let latest = self.page.borrow().memory.listing.clone();
+        match (place, latest) {
             (Some((asked, from)), Some((serial, listing))) if asked == serial && listing.has(from) => {
                 Ok((listing, from, serial))
             }

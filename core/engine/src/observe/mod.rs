@@ -22,7 +22,7 @@ use self::{facts::Doc, lines::Line, outline::Style, view::Listing};
 use crate::{
     chrome::Ignored,
     locate::Element,
-    page::{frames::World, logs::RemoteObject},
+    page::{frames::{World, WorldKind}, logs::RemoteObject},
     tab::{PAGE_CHANGED, Tab},
 };
 
@@ -131,13 +131,17 @@ impl Tab<'_> {
             kind: String,
             backend_node_id: Option<i64>,
         }
+        // It is asked in the page's own world, and not about shadow roots: when Chrome reports the listeners of one
+        // world to another, it mixes up their objects, and the page may crash.
+        let own = self.page.borrow().frames.context(&world.frame, WorldKind::Page).map(|own| own.world.unique_id.clone());
+        let Some(own) = own else { return Ok(()) };
         let mut document =
             self.page.borrow_mut().frames.context_mut(world).and_then(|context| context.document.clone());
         if document.is_none() {
-            let params = json!({ "expression": "document", "uniqueContextId": world.unique_id });
+            let params = json!({ "expression": "document", "uniqueContextId": own });
             document = self.send_to::<Evaluated>(&world.channel, "Runtime.evaluate", params).await?.result.object_id;
         }
-        let params = json!({ "objectId": document, "depth": -1, "pierce": true });
+        let params = json!({ "objectId": document, "depth": -1 });
         let Ok(Listeners { listeners }) = self.send_to(&world.channel, "DOMDebugger.getEventListeners", params).await
         else {
             return self.check();

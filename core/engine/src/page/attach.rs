@@ -22,6 +22,7 @@ const MARK: &str = include_str!("../../page/mark.css");
 const PAGE_ANSWER_MS: u64 = 1000;
 /// Part of Chrome's refusal when a page has a frame of another extension.
 pub const FOREIGN_FRAME: &str = "different extension";
+const MAX_LIFTS: usize = 5;
 const WAKE_MS: u64 = 15_000;
 
 impl Engine {
@@ -48,6 +49,30 @@ impl Engine {
             return Ok(());
         }
         page.borrow_mut().attachment = Attachment::Attaching;
+        self.set_up(tab).await
+    }
+
+    /// Chrome throws the debugger off a page that gets a frame of another extension. The document is still the same, so
+    /// what is known of it is kept, and commands only pause.
+    pub(crate) fn reattach(self: &Rc<Self>, tab: TabId) {
+        let Some(page) = self.pages.borrow().get(&tab).cloned() else { return };
+        let mut page = page.borrow_mut();
+        if page.attachment == Attachment::Attached {
+            page.attachment = Attachment::Attaching;
+            for channel in page.frames.channels() {
+                page.frames.channel_closed(&channel);
+            }
+            page.logs.fresh_from = self.now();
+            self.spawn(async move |engine| {
+                if engine.set_up(tab).await.is_err() {
+                    engine.on_detached(tab);
+                }
+            });
+        }
+    }
+
+    async fn set_up(self: &Rc<Self>, tab: TabId) -> Result<()> {
+        let page = self.page(tab);
         let attached = self.attach_debugger(tab).await;
         if attached.is_ok() {
             self.dress(tab);
@@ -105,7 +130,7 @@ impl Engine {
     }
 
     /// One frame of another extension bars the debugger from the whole tab.
-    pub(crate) async fn lift_foreign_frames(&self, tab: TabId) {
+    async fn lift_foreign_frames(&self, tab: TabId) {
         self.within(PAGE_ANSWER_MS, self.inject_guard(tab)).await;
         self.tell_guards(tab, "lift").await;
         self.host.sleep(20).await;
@@ -135,16 +160,25 @@ impl Engine {
                     .flat_map(|emulation| crate::commands::emulate::messages(emulation, &self.about)),
             );
         }
-        for (method, params) in messages {
-            drop(self.cdp(tab, &channel, method, params));
-        }
         // A task of its own, so that a slow page's answer counts whenever it comes.
         let page = self.page(tab);
-        self.spawn(async move |engine| engine.learn_frames(tab, channel).await);
+        self.spawn(async move |engine| {
+            for _ in 0..MAX_LIFTS {
+                let sent = join_all(messages.iter().map(|(method, params)| engine.cdp(tab, &channel, method, params)));
+                let is_read = engine.learn_frames(tab, channel.clone()).await;
+                let is_barred = |answer: &Result<String, String>| answer.as_ref().is_err_and(|why| why.contains(FOREIGN_FRAME));
+                let was_barred = engine.within(PAGE_ANSWER_MS, sent).await.is_some_and(|all| all.iter().any(is_barred));
+                if (is_read && !was_barred) || channel.is_some() || !engine.policy().controls(tab) {
+                    return;
+                }
+                engine.lift_foreign_frames(tab).await;
+            }
+        });
         self.until(self.now() + PAGE_ANSWER_MS, || page.borrow().frames.top().map(drop)).await;
     }
 
-    pub(super) async fn learn_frames(&self, tab: TabId, channel: Channel) {
+    /// Says false if a frame of another extension was in the way.
+    pub(super) async fn learn_frames(&self, tab: TabId, channel: Channel) -> bool {
         #[derive(Deserialize)]
         #[serde(rename_all = "camelCase")]
         struct Answer {
@@ -153,14 +187,16 @@ impl Engine {
         let page = self.page(tab);
         let answer = self.cdp(tab, &channel, "Page.getFrameTree", json!({}));
         let is_over = || (page.borrow().attachment == Attachment::Detached).then(|| Err(String::new()));
-        let answer = self.race(self.now() + 600_000, answer, is_over).await.and_then(Result::ok);
-        let Some(Ok(Answer { frame_tree })) = answer.map(|json| parse("Page.getFrameTree", &json)) else { return };
+        let answer = self.race(self.now() + 600_000, answer, is_over).await.unwrap_or(Err(String::new()));
+        let is_barred = answer.as_ref().is_err_and(|why| why.contains(FOREIGN_FRAME));
+        let Ok(Ok(Answer { frame_tree })) = answer.map(|json| parse("Page.getFrameTree", &json)) else { return !is_barred };
         let mut page = page.borrow_mut();
         page.frames.learn(&frame_tree);
         if channel.is_none() {
             (page.url, page.frames.top) = (frame_tree.frame.address(), frame_tree.frame.id);
         }
         self.notify();
+ true
     }
 
     /// Gives the tab's present document the mark and the frame guard.
@@ -188,7 +224,7 @@ impl Engine {
     pub(crate) fn on_detached(&self, tab: TabId) {
         if let Some(page) = self.pages.borrow().get(&tab) {
             let mut page = page.borrow_mut();
-            (page.attachment, page.frames, page.notes.dialog) = Default::default();
+            (page.attachment, page.frames, page.crashed, page.notes.dialog) = Default::default();
             (page.logs.fresh_from, page.logs.document) = (self.now(), Default::default());
         }
         self.notify();

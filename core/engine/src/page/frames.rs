@@ -31,6 +31,8 @@ pub struct Frame {
     pub commits: u64,
     pub documents: u64,
     pub pending: Option<Pending>,
+    /// The pending navigation goes back or forward to another document.
+    pub is_traversing: bool,
     /// When a navigation was last asked for.
     pub asked_at: u64,
 }
@@ -119,8 +121,12 @@ impl Frame {
         self.pending = self.pending.filter(|pending| *pending == Pending::Started);
     }
 
-    pub fn stopped_loading(&mut self) {
+    pub fn stopped_loading(&mut self, now: u64) {
         self.pending = self.pending.filter(|pending| *pending == Pending::Requested);
+        // A page from the back-forward cache stops loading before it is said to have arrived.
+        if std::mem::take(&mut self.is_traversing) {
+            self.asked(now, Pending::Requested);
+        }
         self.stage = self.stage.max(Some(WaitUntil::Load));
     }
 }
@@ -172,7 +178,7 @@ impl Frames {
     pub fn committed(&mut self, info: &FrameInfo, restored: bool) {
         self.children(&info.id).iter().for_each(|child| self.remove(child));
         let frame = self.entry(&info.id);
-        (frame.url, frame.pending) = (info.address(), None);
+        (frame.url, frame.pending, frame.is_traversing) = (info.address(), None, false);
         (frame.commits, frame.documents) = (frame.commits + 1, frame.documents + 1);
         frame.parent = info.parent_id.clone().or(frame.parent.take());
         frame.stage = Some(if restored { WaitUntil::NetworkIdle } else { WaitUntil::Commit });

@@ -1,6 +1,7 @@
 //! What is known of one controlled tab, kept up by its DevTools events.
 
 mod attach;
+mod focus;
 pub mod frames;
 pub mod logs;
 mod opened;
@@ -36,6 +37,8 @@ pub struct Page {
     pub acting: u32,
     /// When the last of them ended.
     pub acted_at: u64,
+    /// The window that the person had used last when the latest action began.
+    pub focus_before: Option<bsk_policy::browser::Window>,
     /// The running command's `--dialog`.
     pub dialog_answer: Option<Answer>,
     /// What happened since the running action began.

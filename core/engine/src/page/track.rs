@@ -170,9 +170,10 @@ impl Page {
             }
             "Page.frameStartedNavigating" => {
                 let stays = event.navigation_type.to_lowercase().ends_with("samedocument");
+                frames.entry(id).is_traversing = event.navigation_type == "historyDifferentDocument";
                 frames.entry(id).asked(now, if stays { Pending::Requested } else { Pending::Started });
             }
-            "Page.frameStoppedLoading" => frames.entry(id).stopped_loading(),
+            "Page.frameStoppedLoading" => frames.entry(id).stopped_loading(now),
             "Page.navigatedWithinDocument" => {
                 if *id == frames.top {
                     self.url.clone_from(&event.url);
@@ -277,10 +278,13 @@ impl Engine {
                     self.save_notes();
                 }
                 if restored {
-                    self.spawn(async move |engine| engine.learn_frames(tab, None).await);
+                    self.spawn(async move |engine| _ = engine.learn_frames(tab, None).await);
                 }
             }
             Reaction::Dialog(mut dialog) => {
+ if page.borrow().acting > 0 {
+ self.hand_focus_back(tab, tab);
+}
                 let answer = self.policy().answer_dialog(tab, &dialog.kind, page.borrow().dialog_answer);
                 match answer {
                     Some(answer) => {
