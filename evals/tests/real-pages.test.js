@@ -9,13 +9,16 @@ const ROLES = 'button link checkbox radio switch textbox searchbox combobox slid
 /** Chrome's internal roles, by the ARIA roles that they are exposed as. */
 const ARIA = { DisclosureTriangle: 'button', DisclosureTriangleGrouped: 'button', Date: 'textbox', InputTime: 'textbox', ColorWell: 'textbox' };
 const compact = (text) => text.replace(/[\s\p{Co}\u200b]/gu, '').toLowerCase();
-const key = (role, name) => `${role} ${name.replace(/\p{Co}/gu, '').replace(/\s+/g, ' ').trim().slice(0, 100)}`;
+/** Case and white space do not count: Chrome applies `text-transform`, and breaks words at each `<wbr>`. */
+const key = (role, name) => `${role} ${compact(name).slice(0, 100)}`;
 
 /** Runs in the page. It judges by scrolling there and looking, which the observer never does. */
 function canBeSeen() {
   const element = this.nodeType === Node.TEXT_NODE ? this.parentElement : this;
   if (!element.checkVisibility({ opacityProperty: true, visibilityProperty: true })) return false;
   element.scrollIntoView({ block: 'center', behavior: 'instant' });
+  for (let outer = element; outer; outer = outer.parentElement)
+    if (outer.scrollLeft && getComputedStyle(outer).overflowX === 'hidden') return false;
   const { x, y, width, height } = element.getClientRects()[0] ?? {};
   return width > 2 && height > 2 && document.elementsFromPoint(x + width / 2, y + height / 2).includes(element);
 }
@@ -69,7 +72,7 @@ test('roles and names agree for 98% of controls, and nothing visible is missing'
   for (const [name, url] of Object.entries(pages)) {
     const { controls, different, absent } = await compare(agent, url);
     t.diagnostic(`${name}: ${controls - different.length} of ${controls} agree`);
-    if (absent.length || !controls || different.length > controls * 0.02) faults.push({ name, different, absent });
+    if (absent.length || !controls || different.length > controls * 0.02) faults.push(`${name}: differ ${[...new Set(different)]}; missing ${absent}`);
   }
-  assert.deepEqual(faults, []);
+  assert.equal(faults.join('\n'), '');
 });

@@ -56,6 +56,14 @@ test('blob and srcdoc documents go by their origin, and error pages can be seen'
   assert.match(await agent.text('observe'), /the page failed to load: net::ERR_/);
 });
 
+test('about:blank can be worked in, and never has the origin of the extension', async () => {
+  const agent = await world.session();
+  for (const url of ['about:blank', site.page(''), 'about:blank']) {
+    await agent.text('navigate', url);
+    assert.doesNotMatch(await agent.value('origin'), /extension/);
+  }
+});
+
 test('of the tabs of the person, only titles and URLs are seen', async () => {
   const url = site.page('<title>Bank</title>balance');
   const { tabs: [tab] } = await world.person.openWindow([url]);

@@ -106,19 +106,35 @@ function fieldFor(element, kinds) {
   return usable.length === 1 ? usable[0] : element;
 }
 
+/**
+ * An editor places its lines by coordinates, in any order.
+ * @param {Element} surface
+ */
+function linesOf(surface) {
+  const lines = [...surface.querySelectorAll('[class*=line]')].filter(
+    (line) => /(^| )(view|CodeMirror|ace|cm)[-_]line( |$)/.test(line.className) && !line.closest('[class*=measure]'),
+  );
+  return lines.sort((one, other) => one.getBoundingClientRect().top - other.getBoundingClientRect().top);
+}
+
+/**
+ * The editors under `root` that draw their own text: the hidden field of each, by the element that shows it.
+ * @param {ParentNode} root
+ * @returns {[Element, Element][]}
+ */
+export function surfacesIn(root) {
+  return [...root.querySelectorAll('textarea:not([aria-hidden=true]),[role=textbox]')].flatMap((field) => {
+    const surface = field.checkVisibility() && surfaceOf(field);
+    return surface && linesOf(surface).length ? [[surface, field]] : [];
+  });
+}
+
 /** @param {Element} element */
-function valueOf(element) {
+export function valueOf(element) {
   const surface = surfaceOf(element);
   if (surface) {
-    // Its lines are placed by coordinates, in any order.
-    const lines = [...surface.querySelectorAll('[class*=line]')].filter(
-      (line) => /(^| )\w+-line( |$)/.test(line.className) && line.textContent,
-    );
-    lines.sort((one, other) => one.getBoundingClientRect().top - other.getBoundingClientRect().top);
-    return (lines.length ? lines.map((line) => line.textContent).join('\n') : surface.innerText).replaceAll(
-      '\u00a0',
-      ' ',
-    );
+    const lines = linesOf(surface);
+    return (lines.length ? lines.map((line) => line.textContent).join('\n') : surface.innerText).replaceAll('\u00a0', ' ').replaceAll('\u200b', '');
   }
   if (element instanceof HTMLInputElement || element instanceof HTMLTextAreaElement) return element.value;
   return element instanceof HTMLElement && element.isContentEditable ? editorText(element) : '';

@@ -1,7 +1,7 @@
 // One walk over the document for raw facts. `observe/facts.rs` describes the format and gives them meaning.
 
 import { focusedElement, isShadowed, relativeOf, shadowOf } from './dom.js';
-import { cluesOf, editorText, optionsOf } from './fields.js';
+import { cluesOf, optionsOf, surfacesIn, valueOf } from './fields.js';
 import { bindRefs, frameIds, held, hold, listening, refOf } from './refs.js';
 import { findModal } from './sight.js';
 import { pseudoText, readStyles } from './styles.js';
@@ -73,6 +73,7 @@ class Walk {
   rows = new Map();
   /** @type {[from: number, key: string, to: Element][]} Links between nodes, filled in once all have an index. */
   links = [];
+  surfaces = new Map(surfacesIn(document));
   textLeft = MAX_ALL_TEXT;
   focused = focusedElement();
   /** Set while walking a hidden element that names another. */
@@ -170,13 +171,34 @@ class Walk {
     flags |= this.describe(element, tag, index, style, box);
     this.nodes[4 * index + 2] = flags;
 
-    if (depth >= MAX_DEPTH && element instanceof HTMLElement) {
+    const field = this.surfaces.size ? this.surfaces.get(element) : undefined;
+    if (field) {
+      this.visitEditor(element, field, index, flags, depth + 1, clip);
+    } else if (depth >= MAX_DEPTH && element instanceof HTMLElement) {
       this.gaps.add('depth');
       this.addText(index, element.innerText, flags & (UNSEEN | HIDDEN | FADED | ON_SCREEN));
     } else if (!LEAVES.has(tag) && !(flags & EDITABLE) && depth < MAX_DEPTH) {
       this.visitChildren(element, tag, index, flags, depth + 1, clip, style);
     }
     return box;
+  }
+
+  /**
+   * An editor that draws its own text reads as one field, and then its widgets, such as a list of suggestions.
+   * @param {Element} surface
+   * @param {Element} field
+   * @param {number} parent
+   * @param {number} flags
+   * @param {number} depth
+   * @param {Clip} clip
+   */
+  visitEditor(surface, field, parent, flags, depth, clip) {
+    const index = this.add(parent, this.strings.push('div') - 1, 0, field);
+    this.describe(field, 'div', index, getComputedStyle(field), null);
+    this.extra(index).value = this.bounded(valueOf(field));
+    this.nodes[4 * index + 2] = (flags & (UNSEEN | FADED | ON_SCREEN)) | BLOCK | EDITABLE | (field === this.focused ? FOCUSED : 0);
+    for (const widget of surface.querySelectorAll('[role=listbox],[role=dialog]'))
+      if (widget.checkVisibility(WHOLLY)) this.visit(widget, parent, flags, depth, clip, null);
   }
 
   /**
@@ -271,7 +293,7 @@ class Walk {
         !(tag === 'body' && getComputedStyle(document.documentElement).overflowY === 'visible');
       if (range > 10 && isOwn) this.extra(index).scroll = Math.round((100 * Math.abs(element.scrollTop)) / range);
     }
-    if (flags & EDITABLE) this.extra(index).value = this.bounded(editorText(/** @type {HTMLElement} */ (element)));
+    if (flags & EDITABLE) this.extra(index).value = this.bounded(valueOf(element));
     return LEAVES.has(tag) || tag === 'button' || tag === 'label' ? flags | this.describeWidget(element, index) : flags;
   }
 

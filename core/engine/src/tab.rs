@@ -20,7 +20,7 @@ pub const PAGE_CHANGED: &str = "page_changed";
 pub const DIALOG_PENDING: &str = "dialog_pending";
 const CLEAN_UP_MS: u64 = 2000;
 const MAX_RESENDS: usize = 3;
-const PING_MS: u64 = 700;
+const CLOSING_MS: u64 = 700;
 
 #[derive(Clone)]
 pub struct Tab<'a> {
@@ -93,7 +93,7 @@ impl<'a> Tab<'a> {
         let attached = self.engine.attach(self.id).await;
         if attached.as_ref().is_err_and(|error| error.reason() == "tab_not_found") {
             // If its window has closed with it, that is the news.
-            self.engine.until(self.now() + PING_MS, || self.call.check().err()).await.map_or(Ok(()), Err)?;
+            self.engine.until(self.now() + CLOSING_MS, || self.call.check().err()).await.map_or(Ok(()), Err)?;
         }
         attached
     }
@@ -278,15 +278,6 @@ impl<'a> Tab<'a> {
     /// A round trip through the page. Every event that the page sent before it has arrived when it ends.
     pub fn ping(&self, channel: &Channel) -> impl Future<Output = Result<String>> + use<'a> {
         self.send_raw(channel, "Runtime.evaluate", json!({ "expression": "0" }))
-    }
-
-    /// Ends a script that keeps the page from answering.
-    pub async fn unstick(&self) {
-        let tab = self.cleaning();
-        let is_navigating = self.page.borrow().frames.top().is_some_and(|top| top.is_navigating(self.now()));
-        if !is_navigating && tab.at_most(PING_MS).ping(&None).await.is_err_and(|error| error.code() == Code::Timeout) {
-            let _ = tab.tell("Runtime.terminateExecution", json!({})).await;
-        }
     }
 
     /// Runs something that only looks, again when the document changes under it.

@@ -206,14 +206,8 @@ impl Action<'_> {
         let (mut asked_name, mut requests) = (None, self.begin().requests);
         loop {
             let held = || {
-                tab.page
-                    .borrow_mut()
-                    .paused
-                    .as_mut()
-                    .and_then(Vec::pop)
-                    .map(Err)
-                    .map(Ok)
-                    .or_else(|| tab.check().err().map(Err))
+                let paused = tab.page.borrow_mut().paused.as_mut().and_then(Vec::pop);
+                paused.map(|paused| Ok(Err(paused))).or_else(|| tab.check().err().map(Err))
             };
             let next = tab.engine.race(
                 tab.deadline.min(tab.now() + IDLE_MS),

@@ -9,7 +9,7 @@ use bsk_api::{
 use serde::Deserialize;
 use serde_json::json;
 
-use super::image::{Image, PngWriter};
+use super::image::{Image, PngWriter, size_of};
 use crate::{
     page::{Page, frames::World},
     probe,
@@ -27,6 +27,8 @@ const GROWTH_MS: u64 = 400;
 #[serde(rename_all = "camelCase")]
 struct Measure {
     ratio: f64,
+    /// The window's.
+    height: f64,
     is_page: bool,
     /// Where in the window the scroller shows its content.
     region: [f64; 4],
@@ -144,7 +146,7 @@ impl Tab<'_> {
     }
 
     async fn scroll_through(&self, world: &World, extent: Extent) -> Result<Picture> {
-        let start: Measure = self.probe(world, "beginCapture", json!([])).await?;
+        let mut start: Measure = self.probe(world, "beginCapture", json!([])).await?;
         let limit = if extent == Extent::Current { start.total } else { f64::INFINITY };
         let (mut stitcher, mut size, mut done, mut waiting) = (Stitcher::default(), 0, 0, None);
         loop {
@@ -159,12 +161,21 @@ impl Tab<'_> {
             }
             let is_last = seen.offset + seen.region[3] >= total - 1.0;
             let measure: Measure = self.probe(world, "dressTile", json!([done == 0, is_last])).await?;
+            let is_resized = measure.region[2..] != start.region[2..];
+            if is_resized && stitcher.writer.is_none() && self.now() < self.deadline {
+                // Chrome's debugging bar may still be sliding in.
+                (start, done, waiting) = (measure, 0, None);
+                continue;
+            }
             let shot = self.shoot(json!({}));
             // The browser takes this tile while the one before it is encoded.
             if let Some(tile) = waiting.take() {
                 size += self.pass_on(&stitcher.add(tile)?).await?;
             }
             let png = shot.await?;
+            if (size_of(&png)?.1 as usize).abs_diff(measure.pixels(measure.height)) > measure.pixels(2.0) {
+                continue;
+            }
 
             let (top, height) =
                 (measure.pixels(measure.offset), (measure.region[3] * measure.ratio - 1.0).max(0.0) as usize);
@@ -173,7 +184,7 @@ impl Tab<'_> {
             } else {
                 (top + height).min(measure.pixels(total - measure.footer))
             };
-            if top > done || (end <= done && !is_last) || measure.region[2..] != start.region[2..] {
+            if top > done || (end <= done && !is_last) || (is_resized && !(measure.is_page && measure.region[2] == start.region[2])) {
                 let message = "the page moved or changed its size by itself, so the picture would have a gap";
                 return Err(Code::CdpFailed
                     .because("capture_unstable", message)

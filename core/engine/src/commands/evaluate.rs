@@ -46,6 +46,7 @@ impl Run for see::Evaluate {
         let params = json!({
             "expression": self.expression, "uniqueContextId": world.unique_id, "awaitPromise": awaits,
             "returnByValue": by_value && !is_repl, "userGesture": true, "replMode": is_repl, "objectGroup": GROUP,
+            "timeout": tab.deadline.saturating_sub(tab.now()),
         });
         let mut answer = tab.send::<Answer>("Runtime.evaluate", params).await;
         if let (true, Ok(Answer { result: RemoteObject { object_id: Some(object), .. }, exception_details: None })) = (is_repl, &answer) {
@@ -60,12 +61,10 @@ impl Run for see::Evaluate {
             Err(error) if error.reason() == DIALOG_PENDING => {
                 return Err(error.reword(|why| format!("the script is held up: {why}")).effect(EffectState::Committed));
             }
-            Err(error) => {
-                if matches!(error.code(), Code::Timeout | Code::Cancelled) {
-                    tab.unstick().await;
-                }
-                return Err(if error.code() == Code::Timeout { call.timed_out("the script") } else { error });
+            Err(error) if error.code() == Code::Timeout || error.message().contains("was terminated") => {
+                return Err(call.timed_out("the script"));
             }
+            Err(error) => return Err(error),
         };
         if is_repl || result.object_id.is_some() {
             drop(tab.tell("Runtime.releaseObjectGroup", json!({ "objectGroup": GROUP })));

@@ -4,13 +4,13 @@ use bsk_api::{
     report::ActionFlags,
     text,
 };
-use bsk_policy::scope;
+use bsk_policy::{browser, scope};
 use serde::Deserialize;
 use serde_json::json;
 
 use crate::{
     act::Action,
-    call::Call,
+    call::{Call, Scope},
     chrome::Ignored,
     dispatch::Run,
     mask,
@@ -20,6 +20,7 @@ use crate::{
 
 /// How long Chrome may take to say that an answer is a download, or to show its error page.
 const VERDICT_MS: u64 = 1000;
+const STUCK_MS: u64 = 3000;
 
 #[derive(Clone, Copy)]
 enum Way<'a> {
@@ -31,7 +32,14 @@ enum Way<'a> {
 impl Tab<'_> {
     /// Navigates as one step of another command.
     pub async fn visit(&self, url: &str, wait_until: WaitUntil) -> Result<Arrival> {
-        Action::new(self.clone(), &ActionFlags { no_changes: true, dialog: None }).go(Way::To(url), wait_until).await
+        Action::new(self.clone(), &ActionFlags { no_changes: true, dialog: None }).go(Way::To(url), wait_until, false).await
+    }
+
+    /// Whether a script keeps the page from answering. A page that is stuck does not navigate either.
+    async fn is_stuck(&self) -> bool {
+        let is_navigating = self.page.borrow().frames.top().is_some_and(|top| top.is_navigating(self.now()));
+        let patient = self.at_least(STUCK_MS).at_most(STUCK_MS);
+        !is_navigating && self.attach().await.is_ok() && patient.ping(&None).await.is_err_and(|error| error.code() == Code::Timeout)
     }
 
     /// Leaving is always allowed, even from a page that the debugger may not be on.
@@ -78,6 +86,10 @@ impl Tab<'_> {
             url: String,
         }
         let (method, params) = match way {
+            // A blank page takes the origin of whoever leads to it, and that must not be the extension.
+            Way::To(url) if url.starts_with("about:") => {
+                ("Runtime.evaluate", json!({ "expression": format!("location.assign({})", json!(url)), "userGesture": true }))
+            }
             Way::To(url) => ("Page.navigate", json!({ "url": url })),
             Way::Reload { hard } => ("Page.reload", json!({ "ignoreCache": hard })),
             Way::History(step) => {
@@ -111,9 +123,9 @@ impl Tab<'_> {
 }
 
 impl Action<'_> {
-    async fn go(&self, way: Way<'_>, wait_until: WaitUntil) -> Result<Arrival> {
+    async fn go(&self, way: Way<'_>, wait_until: WaitUntil, is_discarded: bool) -> Result<Arrival> {
         let tab = &self.tab;
-        let is_off_limits = match tab.attach().await.and_then(|()| tab.check()) {
+        let is_off_limits = is_discarded || match tab.attach().await.and_then(|()| tab.check()) {
             Err(error) if error.reason() == "tab_crashed" => true,
             Err(error) if error.reason() == "restricted_tab_url" && !matches!(way, Way::Reload { .. }) => true,
             other => other.map(|()| false)?,
@@ -124,7 +136,6 @@ impl Action<'_> {
             tab.escape(way).await?;
             if tab.reach(wait_until).await? { wait_until.into() } else { Reached::Timeout }
         } else {
-            tab.unstick().await;
             unless_dialog(self.travel(way, wait_until).await)?.unwrap_or(Reached::Dialog)
         };
         Ok(match way {
@@ -217,8 +228,17 @@ impl Action<'_> {
 }
 
 async fn go(call: &Call, way: Way<'_>, loading: Loading) -> Result<Navigation> {
-    let action = Action::new(call.unattached_tab().await?, &loading.flags);
-    let arrival = action.go(way, loading.wait_until.unwrap_or(WaitUntil::Load)).await?;
+    let mut tab = call.unattached_tab().await?;
+    let is_stuck = tab.is_stuck().await;
+    if is_stuck {
+        // An extension cannot end a page's script, but it can throw the page away. The tab gets a new id by that.
+        let new = tab.engine.chrome::<browser::Tab>("tabs.discard", json!([tab.id])).await?.id;
+        tab.engine.decide(|policy, _| policy.tab_replaced(tab.id, new));
+        call.scope.update(|scope| Scope { tab: Some(new), ..scope });
+        tab = call.unattached_tab().await?;
+    }
+    let action = Action::new(tab, &loading.flags);
+    let arrival = action.go(way, loading.wait_until.unwrap_or(WaitUntil::Load), is_stuck).await?;
     action.report_arrival(arrival).await
 }
 

@@ -4,7 +4,7 @@ use bsk_api::{
     text,
 };
 
-use crate::{call::Call, dispatch::Run, locate::label, observe::Survey, tab::Tab};
+use crate::{call::Call, dispatch::Run, locate::label, observe::{Survey, facts::flag}, tab::Tab};
 
 const POLL_MS: u64 = 200;
 
@@ -34,7 +34,9 @@ async fn unmet(wait: &navigate::Wait, tab: &Tab<'_>, target: Option<&Target>) ->
         return Ok(None);
     }
     let doc = tab.survey(Survey::default()).await?;
-    let texts: Vec<_> = doc.docs().iter().filter_map(|doc| doc.root()).map(|root| root.text()).collect();
+    let roots = || doc.docs().into_iter().filter_map(|doc| doc.root());
+    let editors = roots().flat_map(|root| root.subtree()).filter(|node| node.has(flag::EDITABLE) && node.is_seen());
+    let texts: Vec<_> = roots().map(|root| root.text()).chain(editors.filter_map(|node| Some(text::squash(&node.value()?)))).collect();
     let is_shown = |wanted: &str| texts.iter().any(|all| all.contains(&text::squash(wanted)));
     let missing =
         wait.text.as_ref().filter(|wanted| !is_shown(wanted)).map(|wanted| format!("the text {}", text::quote(wanted)));

@@ -56,6 +56,10 @@ impl Node<'_> {
         self.extra().problem.iter().for_each(|problem| pair("error", problem));
         self.push_options(&mut out, all_options || role == "listbox");
 
+        // Or the text that follows would pass for its name.
+        if named && out.ends_with(role) {
+            out += " \"\"";
+        }
         let compact = |text: &str| text.split_whitespace().collect::<String>();
         let says_all = !self.has(flag::HAS_TEXT)
             || (self.text_size() <= shown.len() && compact(&shown).contains(&compact(&self.text())));
