@@ -19,9 +19,9 @@ async function start(own) {
   const { memory } = await bindings({ module_or_path: await compiled });
   Object.assign(globalThis, { engineMemory: memory });
   return bindings.start(own.signal, (message) => {
- reportedTraps++;
- restart(own, message);
-});
+    reportedTraps++;
+    restart(own, message);
+  });
 }
 
 /**

@@ -102,9 +102,12 @@ pub async fn run(client: &mut Client, printer: &Printer, options: Options) -> Re
             let _ = output::print(&format!("[{number}] {}", output.text));
         }
         let failure = match outcome {
-            Ok(Output { shortfall: Some(why), .. }) if command == "evaluate" => {
-                Some(Code::InvalidParams.because("script_threw", why).effect(EffectState::Unknown).hint("correct the script"))
-            }
+            Ok(Output { shortfall: Some(why), .. }) if command == "evaluate" => Some(
+                Code::InvalidParams
+                    .because("script_threw", why)
+                    .effect(EffectState::Unknown)
+                    .hint("correct the script"),
+            ),
             Ok(Output { shortfall: Some(why), json, .. }) if json.contains(r#""reached":"timeout""#) => {
                 Some(Code::Timeout.because("timeout", why).effect(EffectState::Committed).hint("raise its --timeout"))
             }

@@ -24,8 +24,12 @@ export function serveDesk(site) {
   function signIn(form, response) {
     if (form.get('user') === account.user && form.get('password') === account.password)
       return home(response, { 'set-cookie': `${cookie}; HttpOnly` });
-    return page(response, 'Sign in', `<form method=post><label>User <input name=user></label>
-      <label>Password <input name=password type=password></label><button>Sign in</button></form>`);
+    return page(
+      response,
+      'Sign in',
+      `<form method=post><label>User <input name=user></label>
+      <label>Password <input name=password type=password></label><button>Sign in</button></form>`,
+    );
   }
 
   function answer(request, response) {
@@ -37,10 +41,19 @@ export function serveDesk(site) {
       return home(response);
     }
     if (ticket)
-      return page(response, ticket.subject, `<form method=post><label>Reply <textarea name=reply></textarea></label>
-        <label>Status <select name=status><option>Open<option>Waiting<option>Solved</select></label><button>Send</button></form>`);
-    const row = ({ id, subject, status }) => `<tr><td>${id}<td><a href="?ticket=${id}">${subject}</a><td>${escape(status)}`;
-    return page(response, 'Tickets', `<p>Signed in as ${account.user}</p><table><tr><th>No.<th>Subject<th>Status${tickets.map(row).join('')}</table>`);
+      return page(
+        response,
+        ticket.subject,
+        `<form method=post><label>Reply <textarea name=reply></textarea></label>
+        <label>Status <select name=status><option>Open<option>Waiting<option>Solved</select></label><button>Send</button></form>`,
+      );
+    const row = ({ id, subject, status }) =>
+      `<tr><td>${id}<td><a href="?ticket=${id}">${subject}</a><td>${escape(status)}`;
+    return page(
+      response,
+      'Tickets',
+      `<p>Signed in as ${account.user}</p><table><tr><th>No.<th>Subject<th>Status${tickets.map(row).join('')}</table>`,
+    );
   }
 
   return { url: site.route(answer, { path: '/desk' }), ...account, tickets };

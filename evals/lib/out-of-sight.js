@@ -17,21 +17,33 @@ export function testOutOfSight(world) {
       await agent.text('screenshot', '--out', 'a.png');
       await hide(agent);
       const framed = site.elsewhere(site.page('<a href="#" onclick="log(\'framed\')">In</a>'));
-      await agent.text('navigate', site.page(`<input><button onmouseenter="log('hover')" onclick="document.body.style.background = document.querySelector('input').value">Paint</button>
-        <iframe src="${framed}"></iframe><div style="height:2000px"></div>`));
+      await agent.text(
+        'navigate',
+        site.page(`<input><button onmouseenter="log('hover')" onclick="document.body.style.background = document.querySelector('input').value">Paint</button>
+        <iframe src="${framed}"></iframe><div style="height:2000px"></div>`),
+      );
       site.take();
       await agent.text('hover', 'button', '--timeout', '4s');
       await agent.text('click', 'a', '--timeout', '4s');
-      for (const [colour, pixel, ...flags] of [['red', [255, 0, 0]], ['blue', [0, 0, 255]], ['lime', [0, 255, 0], '--full-page']]) {
+      for (const [colour, pixel, ...flags] of [
+        ['red', [255, 0, 0]],
+        ['blue', [0, 0, 255]],
+        ['lime', [0, 255, 0], '--full-page'],
+      ]) {
         await agent.text('fill', 'input', '--value', colour);
         await agent.text('click', 'button', '--no-changes');
-        const { data } = PNG.sync.read(readFileSync(await agent.text('screenshot', '--out', 'a.png', '--timeout', '20s', ...flags)));
+        const { data } = PNG.sync.read(
+          readFileSync(await agent.text('screenshot', '--out', 'a.png', '--timeout', '20s', ...flags)),
+        );
         assert.deepEqual([...data.subarray(0, 3)], pixel);
       }
       await agent.text('wheel', '--delta-y', 300);
       assert.deepEqual([site.take().slice(0, 2), await agent.value('scrollY')], [['hover', 'framed'], 300]);
       const window = await world.person.chrome('windows.get', agent.window, { populate: true });
-      assert.deepEqual([window.state === 'minimized', window.tabs[0].active], [name.includes('minimised'), !name.includes('background')]);
+      assert.deepEqual(
+        [window.state === 'minimized', window.tabs[0].active],
+        [name.includes('minimised'), !name.includes('background')],
+      );
     });
   }
 

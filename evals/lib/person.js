@@ -158,7 +158,9 @@ export class Person extends EventEmitter {
 
   /** A window's tabs in order, with their pins and the looks of their groups. */
   async tabs(windowId) {
-    const [tabs, groups] = await this.inWorker(`Promise.all([chrome.tabs.query({ windowId: ${windowId} }), chrome.tabGroups.query({})])`);
+    const [tabs, groups] = await this.inWorker(
+      `Promise.all([chrome.tabs.query({ windowId: ${windowId} }), chrome.tabGroups.query({})])`,
+    );
     return tabs.map(({ id, title, pinned, groupId }) => {
       const group = groups.find((each) => each.id === groupId);
       return { id, title, pinned, group: group && `${group.title} ${group.color}` };
@@ -179,7 +181,9 @@ export class Person extends EventEmitter {
     const [{ targetId: old }, id] = [await this.workerTarget(), new URL(this.origin).host];
     await this.send('Target.createTarget', { url: 'chrome://extensions/', newWindow: true });
     const page = await this.view('chrome://extensions');
-    const action = change ? `updateExtensionConfiguration(${JSON.stringify({ extensionId: id, ...change })})` : `reload('${id}')`;
+    const action = change
+      ? `updateExtensionConfiguration(${JSON.stringify({ extensionId: id, ...change })})`
+      : `reload('${id}')`;
     await page.evaluate(`chrome.developerPrivate.updateProfileConfiguration({ inDeveloperMode: true })
       .then(() => chrome.developerPrivate.${action})`);
     await until(async () => (await this.workerTarget()).targetId !== old);

@@ -3,7 +3,11 @@ import { adminLte, rustDocs, startDjango, todoMvc } from './pages.js';
 
 /** Serves them. Gives their URLs by name, and the Django admin, whose pages need `signIn` first. */
 export async function serveRealPages(site) {
-  const [rust, lte, todo] = [site.folder('rust', rustDocs()), site.folder('lte', adminLte()), site.folder('todo', todoMvc())];
+  const [rust, lte, todo] = [
+    site.folder('rust', rustDocs()),
+    site.folder('lte', adminLte()),
+    site.folder('todo', todoMvc()),
+  ];
   const django = await startDjango();
   const pages = {
     'Rust docs: Vec': `${rust}/std/vec/struct.Vec.html`,

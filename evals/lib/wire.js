@@ -19,11 +19,13 @@ const length = (size) => Buffer.from(Uint32Array.of(size).buffer).reverse();
 
 export function proof({ secret, port }, role, browserNonce, relayNonce) {
   const mac = createHmac('sha256', secret);
-  for (const part of [`bsk ${role}`, String(port), browserNonce, relayNonce]) mac.update(length(part.length)).update(part);
+  for (const part of [`bsk ${role}`, String(port), browserNonce, relayNonce])
+    mac.update(length(part.length)).update(part);
   return mac.digest('hex');
 }
 
-export const pairingOf = async (bsk) => JSON.parse(readFileSync(join(await bsk.text('extension', 'path'), 'pairing.json')));
+export const pairingOf = async (bsk) =>
+  JSON.parse(readFileSync(join(await bsk.text('extension', 'path'), 'pairing.json')));
 
 /** Sends bytes to the daemon's socket as one frame, and gives the frame that comes back. */
 export async function exchange(home, bytes, announced = bytes.length) {

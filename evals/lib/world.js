@@ -95,7 +95,10 @@ export class World {
     await until(async () => {
       if (!ended || result?.out?.includes('cool_down')) {
         [ended, result] = [start(), undefined];
-        ended.then((value) => (result = value), (error) => (result = { out: error.message }));
+        ended.then(
+          (value) => (result = value),
+          (error) => (result = { out: error.message }),
+        );
       } else if (result) throw new Error(`nobody was asked: ${JSON.stringify(result)}`);
       return (await this.person.targets('/prompt.html')).some(({ targetId }) => !known.includes(targetId));
     });

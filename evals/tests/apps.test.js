@@ -12,7 +12,8 @@ const script = (name, file) => `<script src="${from(name, file)}"></script>`;
 const style = (name, file) => `<link rel=stylesheet href="${from(name, file)}">`;
 
 test('React', async () => {
-  const agent = await world.visit(`${script('react', 'umd/react.production.min.js')}${script('react-dom', 'umd/react-dom.production.min.js')}<div id=root></div><script>
+  const agent =
+    await world.visit(`${script('react', 'umd/react.production.min.js')}${script('react-dom', 'umd/react-dom.production.min.js')}<div id=root></div><script>
     const h = React.createElement;
     ReactDOM.createRoot(root).render(h(() => {
       const [state, set] = React.useState({ name: 'old', note: 'old', day: '', level: '1', size: 'S', gift: false });
@@ -21,7 +22,16 @@ test('React', async () => {
         h('select', bound('size'), h('option', 0, 'S'), h('option', 0, 'L')), h('input', { type: 'checkbox', ...bound('gift', 'checked') }),
         h('input', { id: 'fixed', value: 'fixed', onChange() {} }), h('button', { onClick: () => log(Object.values(state)) }, 'Save'));
     }))</script>`);
-  await agent.text('batch', 'fill #name --value Ada', 'fill #note --value ""', 'fill #day --value 2027-03-04', 'fill #level --value 7', 'select #size --value L', 'check #gift', 'click text=Save');
+  await agent.text(
+    'batch',
+    'fill #name --value Ada',
+    'fill #note --value ""',
+    'fill #day --value 2027-03-04',
+    'fill #level --value 7',
+    'select #size --value L',
+    'check #gift',
+    'click text=Save',
+  );
   assert.deepEqual(site.take(), ['Ada,,2027-03-04,7,L,true']);
   await agent.fails('value_rejected', 'fill', '#fixed', '--value', 'other');
 });
@@ -29,9 +39,11 @@ test('React', async () => {
 const EDITORS = {
   Quill: () => `${style('quill', 'dist/quill.snow.css')}${script('quill', 'dist/quill.js')}<div id=e>old</div>
     <script>const quill = new Quill(e, { theme: 'snow' }); model = () => quill.getText().slice(0, -1)</script>`,
-  CodeMirror: () => `${style('codemirror', 'lib/codemirror.css')}${script('codemirror', 'lib/codemirror.js')}<div id=e></div>
+  CodeMirror:
+    () => `${style('codemirror', 'lib/codemirror.css')}${script('codemirror', 'lib/codemirror.js')}<div id=e></div>
     <script>const mirror = CodeMirror(e, { value: 'old\\n'.repeat(500), lineNumbers: true }); model = () => mirror.getValue()</script>`,
-  Monaco: () => `${script('monaco-editor', 'min/vs/loader.js')}<div id=e style="height:300px"></div><script>require.config({ paths: { vs: '${from('monaco-editor', 'min/vs')}' } });
+  Monaco:
+    () => `${script('monaco-editor', 'min/vs/loader.js')}<div id=e style="height:300px"></div><script>require.config({ paths: { vs: '${from('monaco-editor', 'min/vs')}' } });
     require(['vs/editor/editor.main'], () => { const editor = monaco.editor.create(e, { value: 'old\\n'.repeat(500), language: 'c' }); model = () => editor.getValue() })</script>`,
 };
 
@@ -55,7 +67,21 @@ test('the Django admin', async (t) => {
   t.after(() => django.stop());
   const agent = await world.session();
   await signIn(agent, django);
-  await agent.text('batch', 'click text=Users', 'fill #searchbar --value user042', 'press Enter', 'click role=link[name=user042]', 'fill #id_first_name --value Zoë',
-    'check "role=checkbox[name=\'Staff status\']"', 'select #id_groups_from --value Support', 'click #id_groups_add', 'click role=button[name=Save]', 'wait --text "changed successfully"');
-  assert.equal(django.shell("u = User.objects.get(username='user042'); print(u.first_name, u.is_staff, u.groups.get())"), 'Zoë True Support');
+  await agent.text(
+    'batch',
+    'click text=Users',
+    'fill #searchbar --value user042',
+    'press Enter',
+    'click role=link[name=user042]',
+    'fill #id_first_name --value Zoë',
+    'check "role=checkbox[name=\'Staff status\']"',
+    'select #id_groups_from --value Support',
+    'click #id_groups_add',
+    'click role=button[name=Save]',
+    'wait --text "changed successfully"',
+  );
+  assert.equal(
+    django.shell("u = User.objects.get(username='user042'); print(u.first_name, u.is_staff, u.groups.get())"),
+    'Zoë True Support',
+  );
 });

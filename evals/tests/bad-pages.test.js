@@ -16,7 +16,10 @@ async function seen(page, options) {
 test('a strict CSP, Trusted Types and a sandbox', async () => {
   for (const policy of ["default-src 'none'; require-trusted-types-for 'script'; trusted-types 'none'", 'sandbox']) {
     const headers = { 'content-security-policy': policy };
-    assert.match(await seen('<label><input type=checkbox>Agree</label><input id=name>', { bare: true, headers }), /checkbox "Agree"/);
+    assert.match(
+      await seen('<label><input type=checkbox>Agree</label><input id=name>', { bare: true, headers }),
+      /checkbox "Agree"/,
+    );
     await world.shared.text('check', '[type=checkbox]');
     await world.shared.text('fill', '#name', '--value', 'Ada');
     assert.match(await world.shared.text('observe'), /\[checked\].*value="Ada"/);
@@ -24,9 +27,28 @@ test('a strict CSP, Trusted Types and a sandbox', async () => {
 });
 
 test('replaced built-ins, and fields that shadow them', async () => {
-  const names = ['parentNode', 'firstChild', 'nextSibling', 'localName', 'matches', 'getAttribute', 'getAttributeNames', 'children', 'getBoundingClientRect',
-    'checkVisibility', 'closest', 'querySelectorAll', 'getRootNode', 'shadowRoot', 'firstElementChild', 'isConnected', 'style', 'id'];
-  const text = await seen(`<form>${names.map((name) => `<input type=hidden name=${name}>`).join('')}<button type=button onclick="log('hit')">Go</button></form><p>after</p>
+  const names = [
+    'parentNode',
+    'firstChild',
+    'nextSibling',
+    'localName',
+    'matches',
+    'getAttribute',
+    'getAttributeNames',
+    'children',
+    'getBoundingClientRect',
+    'checkVisibility',
+    'closest',
+    'querySelectorAll',
+    'getRootNode',
+    'shadowRoot',
+    'firstElementChild',
+    'isConnected',
+    'style',
+    'id',
+  ];
+  const text =
+    await seen(`<form>${names.map((name) => `<input type=hidden name=${name}>`).join('')}<button type=button onclick="log('hit')">Go</button></form><p>after</p>
     <img name=documentElement><img name=querySelectorAll><img name=body><div id=bsk></div><div id=chrome></div>
     <script>JSON.stringify = Array.prototype.map = Element.prototype.getBoundingClientRect = getComputedStyle = Map = () => { throw 1 }</script>`);
   assert.match(text, /button "Go"\n"after"/);
@@ -35,9 +57,12 @@ test('replaced built-ins, and fields that shadow them', async () => {
 });
 
 test('lone surrogates', async () => {
-  const text = await seen('<button></button><script>document.title = document.querySelector("button").textContent = "a\\ud83d"; console.log("\\udc00")</script>');
+  const text = await seen(
+    '<button></button><script>document.title = document.querySelector("button").textContent = "a\\ud83d"; console.log("\\udc00")</script>',
+  );
   assert.match(text, /button "a\ufffd"/);
-  for (const command of [['read'], ['get-html'], ['console'], ['tab', 'list']]) assert.match(await world.shared.text(...command), /\ufffd/);
+  for (const command of [['read'], ['get-html'], ['console'], ['tab', 'list']])
+    assert.match(await world.shared.text(...command), /\ufffd/);
 });
 
 test('deep nesting', async () => {
@@ -50,14 +75,25 @@ test('deep nesting', async () => {
 });
 
 test('a 10 MB text node', async () => {
-  assert.match(await seen('<p></p><script>document.querySelector("p").textContent = "word ".repeat(2e6)</script>'), /text is cut after 100,000 characters/);
+  assert.match(
+    await seen('<p></p><script>document.querySelector("p").textContent = "word ".repeat(2e6)</script>'),
+    /text is cut after 100,000 characters/,
+  );
 });
 
 test('a frame that never loads, and one that hangs', async () => {
-  const hanging = site.elsewhere(site.page('<script>onmessage = () => { log("hanging"); for (;;); }</script>'), 'hang.localhost');
+  const hanging = site.elsewhere(
+    site.page('<script>onmessage = () => { log("hanging"); for (;;); }</script>'),
+    'hang.localhost',
+  );
   const agent = await world.session();
-  await agent.text('navigate', site.page(`<iframe src="${hanging}" onload="contentWindow.postMessage(0, '*')"></iframe>
-    <iframe src="${site.route(() => {})}"></iframe><button onclick="log('hit')">Go</button>`), '--wait-until', 'domcontentloaded');
+  await agent.text(
+    'navigate',
+    site.page(`<iframe src="${hanging}" onload="contentWindow.postMessage(0, '*')"></iframe>
+    <iframe src="${site.route(() => {})}"></iframe><button onclick="log('hit')">Go</button>`),
+    '--wait-until',
+    'domcontentloaded',
+  );
   await site.saw('hanging');
   assert.match(await agent.text('observe'), /this frame does not answer.*this frame is still loading.*button "Go"/s);
   await agent.text('click', 'button');
@@ -65,7 +101,12 @@ test('a frame that never loads, and one that hangs', async () => {
 });
 
 test('a page that changes without pause', async () => {
-  assert.match(await seen(`<p id=clock></p><button onclick="log('hit')">Go</button><script>setInterval(() => { clock.innerHTML = '<b>' + Math.random() })</script>`), /button "Go"/);
+  assert.match(
+    await seen(
+      `<p id=clock></p><button onclick="log('hit')">Go</button><script>setInterval(() => { clock.innerHTML = '<b>' + Math.random() })</script>`,
+    ),
+    /button "Go"/,
+  );
   await world.shared.text('click', 'button');
   assert.deepEqual(site.take(), ['hit']);
 });
@@ -74,21 +115,35 @@ test('a PDF', async () => {
   const agent = await world.visit('<h1>Invoice</h1>');
   const pdf = readFileSync(await agent.text('pdf', '--out', 'a.pdf'));
   assert.equal(String(pdf.subarray(0, 5)), '%PDF-');
-  assert.match(await seen(site.route((_, response) => response.writeHead(200, { 'content-type': 'application/pdf' }).end(pdf))), /this is a PDF/);
+  assert.match(
+    await seen(site.route((_, response) => response.writeHead(200, { 'content-type': 'application/pdf' }).end(pdf))),
+    /this is a PDF/,
+  );
   await agent.text('screenshot', '--out', 'a.png');
   assert.match(await seen('<p>next</p>'), /"next"/);
 });
 
 test('an error page, and documents that are no HTML', async () => {
-  const serve = (status, type, text) => seen(site.route((_, response) => response.writeHead(status, { 'content-type': type }).end(text)));
+  const serve = (status, type, text) =>
+    seen(site.route((_, response) => response.writeHead(status, { 'content-type': type }).end(text)));
   assert.match(await serve(500, 'text/html', '<h1>Oops</h1>'), /failed to load: HTTP 500.*h1 "Oops"/s);
   assert.match(await serve(200, 'application/json', '{"a":1}'), /\{\\"a\\":1\}/);
-  assert.match(await serve(200, 'image/svg+xml', '<svg xmlns="http://www.w3.org/2000/svg"><text y="20">Chart</text></svg>'), /"Chart"/);
+  assert.match(
+    await serve(200, 'image/svg+xml', '<svg xmlns="http://www.w3.org/2000/svg"><text y="20">Chart</text></svg>'),
+    /"Chart"/,
+  );
 });
 
 test('looking never changes the DOM', async () => {
   const agent = await world.visit(`<table><tr><td><button>Go</button></table>
     <script>onload = () => new MutationObserver(() => log('changed')).observe(document, { subtree: true, childList: true, attributes: true })</script>`);
-  for (const command of [['observe'], ['read'], ['extract', 'table'], ['get-html'], ['screenshot', '--annotate', '--out', 'a.png']]) await agent.text(...command);
+  for (const command of [
+    ['observe'],
+    ['read'],
+    ['extract', 'table'],
+    ['get-html'],
+    ['screenshot', '--annotate', '--out', 'a.png'],
+  ])
+    await agent.text(...command);
   assert.deepEqual(site.take(), []);
 });

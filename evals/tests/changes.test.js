@@ -30,9 +30,13 @@ test('it does not wait for traffic that was running, and says when its own outla
 });
 
 test('it reports the URL, errors and controls, within about 400 tokens', async () => {
-  assert.equal(await after("history.pushState(0, '', '/two'); disabled = true; null.x"),
-    `url: ${site.origin}/two\npage error: "TypeError: Cannot read properties of null (reading 'x')"\n~ @e button "Go" [disabled]`);
-  const many = await after("out.innerHTML = Array.from({ length: 900 }, (_, n) => '<div><a href=#>Row ' + n + '</a></div>').join('')");
+  assert.equal(
+    await after("history.pushState(0, '', '/two'); disabled = true; null.x"),
+    `url: ${site.origin}/two\npage error: "TypeError: Cannot read properties of null (reading 'x')"\n~ @e button "Go" [disabled]`,
+  );
+  const many = await after(
+    "out.innerHTML = Array.from({ length: 900 }, (_, n) => '<div><a href=#>Row ' + n + '</a></div>').join('')",
+  );
   assert.ok(many.length < 1600 && /^\+ @e link "Row 0".*more; see `bsk observe --changes`/s.test(many), many);
   assert.match(await world.shared.text('observe', '--changes'), /Row 500/);
 });
@@ -45,10 +49,15 @@ test('--no-changes skips the report, but waits for a navigation', async () => {
 
 test('an alert is accepted, and a confirm or a prompt stays open', async () => {
   assert.equal(await after("alert('Hi'); log('on')"), 'dialog: alert "Hi" accepted');
-  assert.match(await after("log(confirm('Sure?')); out.textContent = prompt('Name?', 'none')"), /^dialog: confirm "Sure\?" pending/);
+  assert.match(
+    await after("log(confirm('Sure?')); out.textContent = prompt('Name?', 'none')"),
+    /^dialog: confirm "Sure\?" pending/,
+  );
   const agent = world.shared;
-  for (const command of [['click', 'button'], ['evaluate', '1'], ['screenshot'], ['reload']]) await agent.fails('dialog_pending', ...command);
-  for (const command of [['observe'], ['dialog', 'status']]) assert.match(await agent.text(...command), /confirm "Sure\?" pending/);
+  for (const command of [['click', 'button'], ['evaluate', '1'], ['screenshot'], ['reload']])
+    await agent.fails('dialog_pending', ...command);
+  for (const command of [['observe'], ['dialog', 'status']])
+    assert.match(await agent.text(...command), /confirm "Sure\?" pending/);
   assert.match(await agent.text('dialog', 'dismiss'), /prompt "Name\?" pending/);
   assert.match(await agent.text('dialog', 'accept', '--text', 'Ada'), /\+ "Ada"/);
   await agent.fails('no_dialog', 'dialog', 'accept');
@@ -57,7 +66,9 @@ test('an alert is accepted, and a confirm or a prompt stays open', async () => {
 });
 
 test('a dialog in a frame of another site, and one that outlasts the worker', async () => {
-  const agent = await world.visit(`<iframe src="${site.elsewhere(site.page('<button onclick="log(confirm(1))">Go</button>'))}"></iframe>`);
+  const agent = await world.visit(
+    `<iframe src="${site.elsewhere(site.page('<button onclick="log(confirm(1))">Go</button>'))}"></iframe>`,
+  );
   assert.equal((await agent.json('click', 'button')).dialogs[0].handled, 'pending');
   await world.person.stopWorker();
   await agent.text('dialog', 'accept');
@@ -70,7 +81,10 @@ test('a leave-page dialog waits too, and a session stops in spite of any dialog'
   await agent.text('navigate', guarded);
   await agent.text('click', 'button');
   const next = site.page('next');
-  for (const [answer, url] of [['dismiss', guarded], ['accept', next]]) {
+  for (const [answer, url] of [
+    ['dismiss', guarded],
+    ['accept', next],
+  ]) {
     assert.equal((await agent.json('navigate', next)).reached, 'dialog');
     await agent.text('dialog', answer);
     assert.equal(await agent.value('location.href'), url);
@@ -84,13 +98,20 @@ test('a leave-page dialog waits too, and a session stops in spite of any dialog'
 });
 
 test('a session may answer all dialogs by itself', async () => {
-  for (const policy of ['accept', 'dismiss']) assert.equal(await (await world.session('--dialogs', policy)).value('confirm(1)'), policy === 'accept');
+  for (const policy of ['accept', 'dismiss'])
+    assert.equal(await (await world.session('--dialogs', policy)).value('confirm(1)'), policy === 'accept');
 });
 
 test('wait holds for elements, texts and URLs, or exits with 4', async () => {
   const agent = await world.visit('<p id=spinner>Loading</p><p id=result hidden>Ready</p>');
   await agent.value('setTimeout(() => { spinner.remove(); result.hidden = false; location.hash = "done" }, 300)');
-  for (const flags of [['#result'], ['#spinner', '--state', 'detached'], ['--text', 'Ready'], ['--text-gone', 'Loading'], ['--url', '/p*#done']]) {
+  for (const flags of [
+    ['#result'],
+    ['#spinner', '--state', 'detached'],
+    ['--text', 'Ready'],
+    ['--text-gone', 'Loading'],
+    ['--url', '/p*#done'],
+  ]) {
     await agent.text('wait', ...flags);
     assert.equal(await agent.value('result.hidden'), false);
   }
@@ -100,14 +121,27 @@ test('wait holds for elements, texts and URLs, or exits with 4', async () => {
 test('a batch stops at its first failure, and says which steps ran', async () => {
   const agent = await world.visit('<input id=a><button id=go onclick="log(a.value)">Go</button>');
   const steps = ['fill #a --value "two words"', 'bsk click #go', 'wait-ms 1'];
-  assert.deepEqual((await agent.json('batch', ...steps)).steps.map(({ command, ok }) => [command, ok]), [['fill', true], ['click', true], ['wait-ms', true]]);
+  assert.deepEqual(
+    (await agent.json('batch', ...steps)).steps.map(({ command, ok }) => [command, ok]),
+    [
+      ['fill', true],
+      ['click', true],
+      ['wait-ms', true],
+    ],
+  );
   assert.deepEqual(site.take(), ['two words']);
   await agent.fails('usage', 'batch', 'click #go', 'clik #go');
-  for (const [reason, step] of [['script_threw', 'evaluate null.x'], ['selector_not_found', 'click #none --timeout 0'], ['timeout', `navigate ${site.route(() => {})} --timeout 200`]]) {
+  for (const [reason, step] of [
+    ['script_threw', 'evaluate null.x'],
+    ['selector_not_found', 'click #none --timeout 0'],
+    ['timeout', `navigate ${site.route(() => {})} --timeout 200`],
+  ]) {
     const { data } = await agent.fails(reason, 'batch', 'evaluate 1', step, 'click #go');
     assert.deepEqual([data.failed_step, data.steps.map(({ ok }) => ok)], [2, [true, false]]);
   }
   assert.deepEqual(site.take(), []);
-  const { out } = await world.home.run(['batch'], { input: `\ufeff# a comment\r\nopen ${site.page('hello')}\r\n\r\nsession stop\r\n` });
+  const { out } = await world.home.run(['batch'], {
+    input: `\ufeff# a comment\r\nopen ${site.page('hello')}\r\n\r\nsession stop\r\n`,
+  });
   assert.match(out, /^\[1\] [a-z]{4}\n.*"hello"\n\[2\] stopped/s);
 });

@@ -32,7 +32,12 @@ test('the extension takes no command from a listener without the secret, and tel
   const server = createServer((_, response) => response.end()).listen(port, '127.0.0.1');
   const socket = framed((await once(new WebSocketServer({ server }), 'connection'))[0]);
   const { nonce } = await socket.next();
-  socket.say({ type: 'challenge', protocol: '1.3', nonce: 'r', proof: proof({ secret: 'a guess', port }, 'relay', nonce, 'r') });
+  socket.say({
+    type: 'challenge',
+    protocol: '1.3',
+    nonce: 'r',
+    proof: proof({ secret: 'a guess', port }, 'relay', nonce, 'r'),
+  });
   socket.say({ type: 'welcome', relay_version: '0.1.0', session_idle_ms: 1e6 });
   socket.say({ type: 'call', id: 1, to: null, wait_ms: 0 }, '{"method":"session start","params":{}}');
   assert.equal(await socket.next(), null);
@@ -55,14 +60,23 @@ test('two browsers share a daemon', async () => {
   const second = await world.bsk.json('browser', 'launch', '--profile', 'second', ...world.flags);
   const ids = [world.browser.instance_id, second.instance_id];
   const { code, data } = await world.bsk.fails('multiple_browsers', 'session', 'start');
-  assert.deepEqual([code, data.browsers.map((browser) => browser.instance_id).sort()], ['multiple_browsers_online', ids.toSorted()]);
+  assert.deepEqual(
+    [code, data.browsers.map((browser) => browser.instance_id).sort()],
+    ['multiple_browsers_online', ids.toSorted()],
+  );
   const agents = await Promise.all(ids.map((id) => world.session('--browser', id)));
-  assert.deepEqual(agents.map((agent) => agent.started.browser_instance_id), ids);
+  assert.deepEqual(
+    agents.map((agent) => agent.started.browser_instance_id),
+    ids,
+  );
   for (const agent of agents) assert.equal(await agent.value('1 + 1'), 2);
   const { stopped } = await world.bsk.json('session', 'stop', '--all');
   assert.ok(agents.every(({ id }) => stopped.includes(id)));
   await world.bsk.text('browser', 'close', '--profile', 'second');
-  assert.deepEqual((await world.bsk.json('browsers')).map((browser) => browser.instance_id), [ids[0]]);
+  assert.deepEqual(
+    (await world.bsk.json('browsers')).map((browser) => browser.instance_id),
+    [ids[0]],
+  );
 });
 
 test('two homes run side by side', async (t) => {

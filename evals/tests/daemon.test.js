@@ -31,12 +31,18 @@ test('ten racing commands start one daemon', async () => {
 
 test('a daemon that starts by itself holds no pipe of its caller', async () => {
   await bsk.text('daemon', 'stop');
-  const out = execFileSync('sh', ['-c', '"$0" status 2>&1 7>&1 | cat', home.program], { env: home.env, timeout: 30_000 });
+  const out = execFileSync('sh', ['-c', '"$0" status 2>&1 7>&1 | cat', home.program], {
+    env: home.env,
+    timeout: 30_000,
+  });
   assert.match(String(out), /^daemon \d/);
 });
 
 test('its home and its socket are private, and the secret is kept elsewhere', async () => {
-  assert.deepEqual([home.env.BSK_HOME, socketPath()].map((path) => statSync(path).mode & 0o777), [0o700, 0o600]);
+  assert.deepEqual(
+    [home.env.BSK_HOME, socketPath()].map((path) => statSync(path).mode & 0o777),
+    [0o700, 0o600],
+  );
   assert.ok(!(await bsk.text('extension', 'path')).startsWith(home.env.BSK_HOME));
 });
 
@@ -59,7 +65,9 @@ test('a busy port is named', async () => {
   await bsk.text('daemon', 'stop');
   const holder = createServer().listen(0, '127.0.0.1');
   await once(holder, 'listening');
-  const error = await bsk.fails('port_in_use', 'daemon', 'start', '--port', holder.address().port).finally(() => holder.close());
+  const error = await bsk
+    .fails('port_in_use', 'daemon', 'start', '--port', holder.address().port)
+    .finally(() => holder.close());
   assert.match(error.message, /cannot listen on port \d+/);
   assert.equal(error.exit_code, 2);
 });
@@ -84,7 +92,10 @@ test('malformed and oversized frames are refused, and the daemon goes on', async
   const { pid } = await bsk.json('status');
   assert.match((await exchange(home, Buffer.from('{nonsense\n'))).message, /malformed/);
   assert.match((await exchange(home, Buffer.from('x'), 17 << 20)).message, /limit of 16 MiB/);
-  assert.equal((await exchange(home, encode({ type: 'announce', id: 'x', addresses: [], busy: true, details: 0 }))).fault, 'bad_frame');
+  assert.equal(
+    (await exchange(home, encode({ type: 'announce', id: 'x', addresses: [], busy: true, details: 0 }))).fault,
+    'bad_frame',
+  );
   for (const bytes of [Buffer.from('nonsense'), Buffer.alloc(17 << 20)]) {
     const peer = await dial(await pairingOf(bsk));
     peer.send(bytes);
@@ -122,7 +133,10 @@ test('calls are routed by address, and a caller that hangs up cancels its call',
 test('the schema has every browser command', async () => {
   const { commands } = await bsk.json('schema');
   const click = commands.find(({ name }) => name === 'click');
-  assert.deepEqual([click.effect, click.params.properties.button.enum.slice(0, 3)], ['input', ['left', 'middle', 'right']]);
+  assert.deepEqual(
+    [click.effect, click.params.properties.button.enum.slice(0, 3)],
+    ['input', ['left', 'middle', 'right']],
+  );
   for (const { name } of commands) assert.match(await bsk.text(...name.split(' '), '--help'), /Examples:\n {2}bsk /);
   assert.match(await bsk.text('--version'), /^bsk \d+\.\d+\.\d+$/);
 });

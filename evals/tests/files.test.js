@@ -19,7 +19,8 @@ test('upload works on inputs, styled buttons and drop zones, without file-URL ac
   assert.equal(await world.person.chrome('extension.isAllowedFileSchemeAccess'), false);
   writeFileSync(path('a é.txt'), 'alpha');
   writeFileSync(path('empty.png'), '');
-  const agent = await world.visit(`<script>const got = async (files) => log(await Promise.all([...files].map(async (f) => [f.name, f.type, await f.text()].join('|'))))</script>
+  const agent =
+    await world.visit(`<script>const got = async (files) => log(await Promise.all([...files].map(async (f) => [f.name, f.type, await f.text()].join('|'))))</script>
     <input id=plain type=file multiple onchange="got(files)"><input id=veiled type=file hidden onchange="got(files)"><button id=styled onclick="veiled.click()">Attach</button>
     <button id=made onclick="Object.assign(document.createElement('input'), { type: 'file', onchange: (e) => got(e.target.files) }).click()">Pick</button>
     <div id=zone ondragover="event.preventDefault()" ondrop="event.preventDefault(); got(event.dataTransfer.files)">Drop</div><p>Text</p>`);
@@ -59,11 +60,16 @@ test('download takes links, blobs, POST replies and new tabs, and none lands amo
     assert.deepEqual([result.path, readFileSync(result.path)], [path('report.csv'), bytes], html);
     assert.match(await agent.text('observe'), /"Get"/);
   }
-  assert.deepEqual([site.requests.filter(({ method }) => method === 'POST').length, readdirSync(path('theirs'))], [1, []]);
+  assert.deepEqual(
+    [site.requests.filter(({ method }) => method === 'POST').length, readdirSync(path('theirs'))],
+    [1, []],
+  );
 });
 
 test('a download of the person is never taken for that of the agent', async () => {
-  const theirs = await world.person.viewOf((await world.person.openWindow([site.page(`<a href="${site.route(attachment('private'))}">Get</a>`)])).tabs[0]);
+  const theirs = await world.person.viewOf(
+    (await world.person.openWindow([site.page(`<a href="${site.route(attachment('private'))}">Get</a>`)])).tabs[0],
+  );
   let arrived;
   const held = new Promise((resolve) => (arrived = resolve));
   const agent = await world.visit(`<a href="${site.route((...both) => arrived(both))}">Get</a>`);
@@ -77,10 +83,18 @@ test('a download of the person is never taken for that of the agent', async () =
 test('a file appears whole or not at all, and under a harmless name', async () => {
   mkdirSync(path('out'));
   writeFileSync(path('out/kept'), 'old');
-  const cut = site.route((_, response) => response.writeHead(200, { 'content-disposition': 'attachment', 'content-length': 9e6 }).write(Buffer.alloc(2e6), () => response.destroy()));
+  const cut = site.route((_, response) =>
+    response
+      .writeHead(200, { 'content-disposition': 'attachment', 'content-length': 9e6 })
+      .write(Buffer.alloc(2e6), () => response.destroy()),
+  );
   const sly = site.route(attachment('x', { 'content-disposition': 'attachment; filename="../../.profile"' }));
-  const huge = site.route((_, response) => response.writeHead(200, { 'content-disposition': 'attachment', 'content-length': 6e8 }).write(Buffer.alloc(1e5)));
-  const agent = await world.visit(`<a id=cut href="${cut}">A</a> <a id=sly href="${sly}">B</a> <a id=huge href="${huge}">C</a>`);
+  const huge = site.route((_, response) =>
+    response.writeHead(200, { 'content-disposition': 'attachment', 'content-length': 6e8 }).write(Buffer.alloc(1e5)),
+  );
+  const agent = await world.visit(
+    `<a id=cut href="${cut}">A</a> <a id=sly href="${sly}">B</a> <a id=huge href="${huge}">C</a>`,
+  );
   await agent.fails('file_exists', 'download', '#sly', '--out', 'out/kept');
   await agent.fails('download_failed', 'download', '#cut', '--out', 'out/kept', '--overwrite');
   await agent.fails('file_too_large', 'download', '#huge', '--out', 'out');
@@ -97,13 +111,24 @@ test('200 MB stream each way with under 50 MB in the CLI and in the relay', asyn
   const sink = site.route((request, response) => response.end(sha(request.body)));
   const agent = await world.visit(`<input type=file><a href="${site.route(attachment(bytes))}">Get</a>`);
   const { pid } = await world.bsk.json('status');
-  for (const command of [['upload', 'input', '--file', 'large'], ['download', 'a', '--out', 'back']]) {
+  for (const command of [
+    ['upload', 'input', '--file', 'large'],
+    ['download', 'a', '--out', 'back'],
+  ]) {
     const running = agent.run(...command);
     const peaks = await watchMemory(running, [running.child.pid, pid]);
     assert.equal((await running).err, '');
     t.diagnostic(`${command[0]}: ${peaks.join(' and ')} MB`);
-    assert.ok(peaks.every((peak) => peak > 0 && peak < 50), String(peaks));
+    assert.ok(
+      peaks.every((peak) => peak > 0 && peak < 50),
+      String(peaks),
+    );
   }
-  assert.equal(await agent.value(`fetch('${sink}', { method: 'POST', body: document.querySelector('input').files[0] }).then((r) => r.text())`), sha(bytes));
+  assert.equal(
+    await agent.value(
+      `fetch('${sink}', { method: 'POST', body: document.querySelector('input').files[0] }).then((r) => r.text())`,
+    ),
+    sha(bytes),
+  );
   assert.equal(sha(readFileSync(path('back'))), sha(bytes));
 });

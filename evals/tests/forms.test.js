@@ -7,10 +7,15 @@ const world = useWorld();
 const { site } = world;
 
 test('fill takes any text, and clears', async () => {
-  const agent = await world.visit(`<input id=a value=old oninput="log(event.isTrusted + ' ' + value)"><textarea id=b>old</textarea><div id=c contenteditable><b>old</b></div>`);
+  const agent = await world.visit(
+    `<input id=a value=old oninput="log(event.isTrusted + ' ' + value)"><textarea id=b>old</textarea><div id=c contenteditable><b>old</b></div>`,
+  );
   for (const value of ['-1 --json', '漢字 한글 👩‍👩‍👧', '']) await agent.text('fill', '#a', '--value', value);
   assert.deepEqual(site.take(), ['true -1 --json', 'true 漢字 한글 👩‍👩‍👧', 'true ']);
-  for (const [field, property] of [['b', 'value'], ['c', 'innerText']]) {
+  for (const [field, property] of [
+    ['b', 'value'],
+    ['c', 'innerText'],
+  ]) {
     await world.home.run(['fill', `#${field}`, '--value-stdin', '--session', agent.id], { input: 'one\r\ntwo\n' });
     await agent.text('fill', `#${field}`, '--no-clear', '--value', '!');
     assert.equal(await agent.value(`${field}.${property}`), 'one\ntwo!');
@@ -38,13 +43,21 @@ test('fill takes dates, times, numbers, ranges and colours, and refuses what the
 });
 
 test('read-only and rejected are errors, and cut or reformatted is said', async () => {
-  const agent = await world.visit(`<input id=ro readonly value=kept><input id=digits oninput="value = value.replace(/\\D/g, '')"><input id=short maxlength=3>
+  const agent =
+    await world.visit(`<input id=ro readonly value=kept><input id=digits oninput="value = value.replace(/\\D/g, '')"><input id=short maxlength=3>
     <input id=upper oninput="value = value.toUpperCase()"><input id=pw type=password maxlength=4><button>Go</button>`);
   await agent.fails('target_not_fillable', 'fill', '#ro', '--value', 'x');
   await agent.fails('target_not_fillable', 'fill', 'button', '--value', 'x');
   assert.equal(await agent.value('ro.value'), 'kept');
-  assert.equal((await agent.fails('value_rejected', 'fill', '#digits', '--value', 'abc')).data.effect_state, 'committed');
-  for (const [field, actual] of [['#short', 'abc'], ['#upper', 'ABCDEF'], ['#pw', '•••']])
+  assert.equal(
+    (await agent.fails('value_rejected', 'fill', '#digits', '--value', 'abc')).data.effect_state,
+    'committed',
+  );
+  for (const [field, actual] of [
+    ['#short', 'abc'],
+    ['#upper', 'ABCDEF'],
+    ['#pw', '•••'],
+  ])
     assert.ok((await agent.text('fill', field, '--value', 'abcdef')).includes(`the page made it "${actual}"`));
 });
 
@@ -55,26 +68,46 @@ test('text never goes to a field that has stolen the focus', async () => {
 });
 
 test('type sends real keys that follow the focus', async () => {
-  const agent = await world.visit(`${'<input maxlength=1 oninput="nextElementSibling.focus()">'.repeat(4)}<input id=k onkeydown="log(event.code + ' ' + event.keyCode + ' ' + event.shiftKey)">`);
+  const agent = await world.visit(
+    `${'<input maxlength=1 oninput="nextElementSibling.focus()">'.repeat(4)}<input id=k onkeydown="log(event.code + ' ' + event.keyCode + ' ' + event.shiftKey)">`,
+  );
   await agent.text('type', 'input:first-of-type', '--value', '4711');
   await agent.text('type', '--value', 'a?é');
-  assert.deepEqual(await agent.value('[...document.querySelectorAll("input")].map((e) => e.value)'), ['4', '7', '1', '1', 'a?é']);
-  assert.deepEqual(site.take().filter((line) => /^(Key|Slash)/.test(line)), ['KeyA 65 false', 'Slash 191 true']);
+  assert.deepEqual(await agent.value('[...document.querySelectorAll("input")].map((e) => e.value)'), [
+    '4',
+    '7',
+    '1',
+    '1',
+    'a?é',
+  ]);
+  assert.deepEqual(
+    site.take().filter((line) => /^(Key|Slash)/.test(line)),
+    ['KeyA 65 false', 'Slash 191 true'],
+  );
 });
 
 test('select takes values and labels, and lists the options on a miss', async () => {
   const options = '<option value=no>Norway<option value=se>Sweden<option disabled>Mars';
-  const agent = await world.visit(`<select id=one onchange="log(value)">${options}</select><select id=many multiple>${options}</select><input>`);
+  const agent = await world.visit(
+    `<select id=one onchange="log(value)">${options}</select><select id=many multiple>${options}</select><input>`,
+  );
   for (const value of ['Sweden', 'no']) await agent.text('select', '#one', '--value', value);
-  assert.deepEqual((await agent.json('select', '#many', '--value', 'se', '--value', 'Norway')).selected_values, ['no', 'se']);
-  assert.match((await agent.fails('option_not_found', 'select', '#one', '--value', 'Peru')).message, /"Norway" \(no\), "Sweden" \(se\)$/);
+  assert.deepEqual((await agent.json('select', '#many', '--value', 'se', '--value', 'Norway')).selected_values, [
+    'no',
+    'se',
+  ]);
+  assert.match(
+    (await agent.fails('option_not_found', 'select', '#one', '--value', 'Peru')).message,
+    /"Norway" \(no\), "Sweden" \(se\)$/,
+  );
   await agent.fails('option_not_found', 'select', '#one', '--value', 'Mars');
   await agent.fails('target_not_select', 'select', 'input', '--value', 'x');
   assert.deepEqual([site.take(), await agent.value('many.selectedOptions.length')], [['se', 'no'], 2]);
 });
 
 test('check and uncheck verify the state', async () => {
-  const agent = await world.visit(`<input id=a type=checkbox onchange="log(checked)"><input id=stuck type=checkbox onclick="return false">
+  const agent =
+    await world.visit(`<input id=a type=checkbox onchange="log(checked)"><input id=stuck type=checkbox onclick="return false">
     <div id=s role=switch aria-checked=false onclick="setTimeout(() => (ariaChecked = true), 100)">Dark</div><input id=r type=radio checked>`);
   for (const verb of ['check', 'check', 'uncheck']) await agent.text(verb, '#a');
   assert.deepEqual(site.take(), ['true', 'false']);
@@ -92,14 +125,28 @@ test('focus and blur', async () => {
 });
 
 test('press knows the keyboard and its editing shortcuts', async () => {
-  const agent = await world.visit('<input id=a onkeydown="window.last = [event.key, event.code, event.keyCode].join()"><input id=b>');
-  for (const [key, seen] of [['F2', 'F2,F2,113'], ['esc', 'Escape,Escape,27'], ['PageDown', 'PageDown,PageDown,34'], ['Shift+1', '!,Digit1,49'], ['Numpad5', '5,Numpad5,101'], ['+', '+,Equal,187']]) {
+  const agent = await world.visit(
+    '<input id=a onkeydown="window.last = [event.key, event.code, event.keyCode].join()"><input id=b>',
+  );
+  for (const [key, seen] of [
+    ['F2', 'F2,F2,113'],
+    ['esc', 'Escape,Escape,27'],
+    ['PageDown', 'PageDown,PageDown,34'],
+    ['Shift+1', '!,Digit1,49'],
+    ['Numpad5', '5,Numpad5,101'],
+    ['+', '+,Equal,187'],
+  ]) {
     await agent.text('press', key, '--selector', '#a');
     assert.equal(await agent.value('last'), seen);
   }
   await agent.fails('bad_argument', 'press', 'Hyper+Q');
   await agent.text('fill', '#a', '--value', 'one two');
-  for (const [key, value] of [['Ctrl+Backspace', 'one '], ['Ctrl+Z', 'one two'], ['Cmd+A', 'one two'], ['x', 'x']]) {
+  for (const [key, value] of [
+    ['Ctrl+Backspace', 'one '],
+    ['Ctrl+Z', 'one two'],
+    ['Cmd+A', 'one two'],
+    ['x', 'x'],
+  ]) {
     await agent.text('press', key);
     assert.equal(await agent.value('a.value'), value, key);
   }
@@ -108,15 +155,26 @@ test('press knows the keyboard and its editing shortcuts', async () => {
 });
 
 test('copy and paste use a clipboard of the session, never that of the person', async () => {
-  const theirs = await world.person.viewOf((await world.person.openWindow([site.page('<input id=a value=private>')])).tabs[0]);
+  const theirs = await world.person.viewOf(
+    (await world.person.openWindow([site.page('<input id=a value=private>')])).tabs[0],
+  );
   const shortcut = (command) => theirs.send('Input.dispatchKeyEvent', { type: 'keyDown', commands: [command] });
   await theirs.evaluate('a.select()');
   await shortcut('cut');
   const agent = await world.session();
   await agent.text('navigate', site.page('<input id=a value=mine><input id=b>'));
-  for (const key of ['Ctrl+V', 'Shift+Insert', 'Ctrl+Shift+V']) await agent.fails('clipboard_empty', 'press', key, '--selector', '#b');
+  for (const key of ['Ctrl+V', 'Shift+Insert', 'Ctrl+Shift+V'])
+    await agent.fails('clipboard_empty', 'press', key, '--selector', '#b');
   await agent.text('click', '#b', '--button', 'middle');
-  for (const [key, field] of [['Ctrl+A', '#a'], ['Ctrl+X', '#a'], ['Ctrl+V', '#b']]) await agent.text('press', key, '--selector', field);
+  for (const [key, field] of [
+    ['Ctrl+A', '#a'],
+    ['Ctrl+X', '#a'],
+    ['Ctrl+V', '#b'],
+  ])
+    await agent.text('press', key, '--selector', field);
   await shortcut('paste');
-  assert.deepEqual([await agent.value('[a.value, b.value]'), await theirs.evaluate('a.value')], [['', 'mine'], 'private']);
+  assert.deepEqual(
+    [await agent.value('[a.value, b.value]'), await theirs.evaluate('a.value')],
+    [['', 'mine'], 'private'],
+  );
 });

@@ -19,7 +19,10 @@ const focused = () => {
 
 /** A window in which the person is typing. It logs each time that it loses the focus. */
 async function typing() {
-  const window = await world.person.openWindow([site.page('<title>Letter</title><input autofocus>'), site.page('<title>Lent</title>')]);
+  const window = await world.person.openWindow([
+    site.page('<title>Letter</title><input autofocus>'),
+    site.page('<title>Lent</title>'),
+  ]);
   await until(() => focused().startsWith('Letter'));
   const watch = () => world.person.inTab(window.tabs[0], 'onblur = () => log("blur"); 0');
   return { ...window, watch };
@@ -35,15 +38,20 @@ test('only a session without --no-focus and the prompts take the focus', async (
   site.take();
 
   const quiet = await world.session('--no-focus');
-  await quiet.text('navigate', site.page('<style>nav:not(:hover) a{display:none}</style><input><nav>Menu <a href=#>Item</a></nav><button>Go</button>'));
+  await quiet.text(
+    'navigate',
+    site.page(
+      '<style>nav:not(:hover) a{display:none}</style><input><nav>Menu <a href=#>Item</a></nav><button>Go</button>',
+    ),
+  );
   const { tab_id: tab } = await quiet.json('tab', 'create', '--no-active');
   for (const command of [
     ['fill', 'input', '--value', 'x'],
     ['press', 'Enter'],
     ['click', 'button'],
- ['hover','nav'],
- ['click','a','--timeout','3s'],
- ['drag','button','--to','input'],
+    ['hover', 'nav'],
+    ['click', 'a', '--timeout', '3s'],
+    ['drag', 'button', '--to', 'input'],
     ['screenshot', '--out', 'a.png'],
     ['screenshot', '--full-page', '--out', 'a.png'],
     ['window', 'resize', '--width', 800, '--height', 600],
@@ -63,10 +71,15 @@ test('only a session without --no-focus and the prompts take the focus', async (
 test('when Chrome raises a window for a tab, a popup or a dialog of the agent, the focus is handed back', async () => {
   const letter = await typing();
   const agent = await world.session('--no-focus');
- await letter.watch();
- site.take();
+  await letter.watch();
+  site.take();
   const child = site.page('<title>Child</title>');
-  await agent.text('navigate', site.page(`<a href="${child}" target=_blank>Tab</a><button onclick="window.open('${child}', '', 'width=400')">Popup</button><i onclick="alert(1)">Alert</i><b onclick="confirm(1)">Ask</b>`));
+  await agent.text(
+    'navigate',
+    site.page(
+      `<a href="${child}" target=_blank>Tab</a><button onclick="window.open('${child}', '', 'width=400')">Popup</button><i onclick="alert(1)">Alert</i><b onclick="confirm(1)">Ask</b>`,
+    ),
+  );
   for (const target of ['a', 'button', 'i', 'b']) {
     assert.match(await agent.text('click', target), /new tab|dialog/);
     if (target === 'button') await site.saw('blur');

@@ -31,10 +31,24 @@ test('it brings the tab forward, rings its targets, keeps clear of them, and pas
   );
   assert.ok((await world.person.chrome('tabs.get', tab)).active);
   assert.ok(await view.evaluate(RINGED));
-  assert.ok((await prompt.evaluate('screenX + outerWidth')) < (await view.evaluate('screenX + document.querySelector("input").offsetLeft')));
+  assert.ok(
+    (await prompt.evaluate('screenX + outerWidth')) <
+      (await view.evaluate('screenX + document.querySelector("input").offsetLeft')),
+  );
   assert.match(await prompt.evaluate('document.body.innerText'), /Captcha\s+Solve <b>this<\/b>/);
-  assert.deepEqual(await prompt.evaluate('[no.textContent, yes.textContent, scripted.hidden]'), ['Cancel', 'Done', true]);
-  for (const command of [['observe'], ['screenshot'], ['evaluate', '1'], ['console'], ['click', 'input'], ['dialog', 'status']])
+  assert.deepEqual(await prompt.evaluate('[no.textContent, yes.textContent, scripted.hidden]'), [
+    'Cancel',
+    'Done',
+    true,
+  ]);
+  for (const command of [
+    ['observe'],
+    ['screenshot'],
+    ['evaluate', '1'],
+    ['console'],
+    ['click', 'input'],
+    ['dialog', 'status'],
+  ])
     await agent.fails('help_pending', ...command, '--tab-id', tab);
   await view.evaluate('console.log("typed by the person"), fetch("/secret")');
   await prompt.click('#note');
@@ -44,10 +58,14 @@ test('it brings the tab forward, rings its targets, keeps clear of them, and pas
     outcome: 'continued',
     note: 'took two tries',
     tab_id: tab,
-    resolved_targets: [{ matched: true, selector: 'input' }, { matched: false, selector: '#none' }],
+    resolved_targets: [
+      { matched: true, selector: 'input' },
+      { matched: false, selector: '#none' },
+    ],
   });
   assert.equal(await view.evaluate(RINGED), false);
-  for (const log of ['console', 'network']) assert.doesNotMatch(await agent.text(log, '--tab-id', tab), /typed by|secret/);
+  for (const log of ['console', 'network'])
+    assert.doesNotMatch(await agent.text(log, '--tab-id', tab), /typed by|secret/);
 });
 
 test('Cancel and silence are told apart', async () => {
@@ -60,8 +78,14 @@ test('Cancel and silence are told apart', async () => {
 test('it lasts through a login on another site, and ends by its criteria', async () => {
   const welcome = site.page('<h1>Welcome back</h1>', { path: '/welcome' });
   const login = site.elsewhere(site.page(`<a id=back href="${welcome}">Sign in</a>`));
-  const criteria = { all: [{ url_matches: '/wel.*e$' }, { text_exists: 'Welcome back' }, { selector_missing: 'a' }], stable_for_ms: 100 };
-  const { agent, prompt, view, result } = await helping(`<a id=away href="${login}">Login</a>`, ['--completion-criteria', JSON.stringify(criteria)]);
+  const criteria = {
+    all: [{ url_matches: '/wel.*e$' }, { text_exists: 'Welcome back' }, { selector_missing: 'a' }],
+    stable_for_ms: 100,
+  };
+  const { agent, prompt, view, result } = await helping(`<a id=away href="${login}">Login</a>`, [
+    '--completion-criteria',
+    JSON.stringify(criteria),
+  ]);
   await view.click('#away');
   await view.until('window.back');
   assert.equal(await prompt.evaluate('document.body.hidden'), false);
@@ -72,9 +96,11 @@ test('it lasts through a login on another site, and ends by its criteria', async
 
 test('bad criteria are refused before the person is asked', async () => {
   const agent = await world.visit('');
-  const refuses = (reason, criteria) => agent.fails(reason, 'request-help', '--prompt', 'x', '--completion-criteria', criteria);
+  const refuses = (reason, criteria) =>
+    agent.fails(reason, 'request-help', '--prompt', 'x', '--completion-criteria', criteria);
   await refuses('usage', '{"any":[{"url_has":"x"}]}');
-  for (const criteria of ['{}', '{"any":[{"url_matches":"("}]}', '{"all":[{"selector_exists":"a["}]}']) await refuses('bad_argument', criteria);
+  for (const criteria of ['{}', '{"any":[{"url_matches":"("}]}', '{"all":[{"selector_exists":"a["}]}'])
+    await refuses('bad_argument', criteria);
 });
 
 test('it warns of scripts that the agent has run, and cleans up when the CLI is killed', async () => {

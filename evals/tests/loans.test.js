@@ -21,13 +21,23 @@ test('a tab comes with its live state, and goes back between its neighbours', as
     original_index: 1,
     agent_window_id: agent.window,
   });
-  assert.deepEqual([await titles(home.id), await titles(agent.window)], [['a', 'c'], ['about:blank', 'b']]);
+  assert.deepEqual(
+    [await titles(home.id), await titles(agent.window)],
+    [
+      ['a', 'c'],
+      ['about:blank', 'b'],
+    ],
+  );
   assert.equal(await agent.value('draft'), 'unsaved');
   await agent.fails('borrowed_tab', 'tab', 'close', tab);
   await (await world.session()).fails('borrow_conflict', 'tab', 'borrow', tab);
 
   await person.chrome('tabs.create', { windowId: home.id, index: 0, url: 'about:blank' });
-  assert.deepEqual(await agent.json('tab', 'return', tab), { tab_id: tab, returned_to_window_id: home.id, returned_to_index: 2 });
+  assert.deepEqual(await agent.json('tab', 'return', tab), {
+    tab_id: tab,
+    returned_to_window_id: home.id,
+    returned_to_index: 2,
+  });
   assert.deepEqual(await titles(home.id), ['about:blank', 'a', 'b', 'c']);
   assert.equal(await person.inTab(tab, 'draft'), 'unsaved');
   await agent.fails('agent_window_scope', 'observe', '--tab-id', tab);
@@ -38,8 +48,15 @@ test('pins and groups come back, whatever the order', async () => {
   const { person } = world;
   const home = await person.openWindow(pages('pin 1', 'pin 2', 'pair 1', 'pair 2', 'alone', 'plain'));
   for (const tab of home.tabs.slice(0, 2)) await person.chrome('tabs.update', tab, { pinned: true });
-  for (const [tabIds, title, color] of [[home.tabs.slice(2, 4), 'Work', 'green'], [[home.tabs[4]], '研究', 'pink']])
-    await person.chrome('tabGroups.update', await person.chrome('tabs.group', { tabIds, createProperties: { windowId: home.id } }), { title, color });
+  for (const [tabIds, title, color] of [
+    [home.tabs.slice(2, 4), 'Work', 'green'],
+    [[home.tabs[4]], '研究', 'pink'],
+  ])
+    await person.chrome(
+      'tabGroups.update',
+      await person.chrome('tabs.group', { tabIds, createProperties: { windowId: home.id } }),
+      { title, color },
+    );
   const before = await person.tabs(home.id);
   const agent = await world.session();
   const lent = [2, 0, 4, 3].map((index) => home.tabs[index]);
@@ -74,8 +91,17 @@ test('with its window gone, a tab goes to another of the person, never to an Age
 
 test('the debugger, the mark, emulation, dialog handling and handles end with the loan', async () => {
   const { person } = world;
-  const { tabs: [tab] } = await person.openWindow([site.page(`<button onclick="window.open('${site.page('child')}')">Open</button>`), 'about:blank']);
-  const state = () => person.inTab(tab, '[navigator.userAgent === "posing", getComputedStyle(document.documentElement, "::after").position === "fixed"]');
+  const {
+    tabs: [tab],
+  } = await person.openWindow([
+    site.page(`<button onclick="window.open('${site.page('child')}')">Open</button>`),
+    'about:blank',
+  ]);
+  const state = () =>
+    person.inTab(
+      tab,
+      '[navigator.userAgent === "posing", getComputedStyle(document.documentElement, "::after").position === "fixed"]',
+    );
   const agent = await world.session('--dialogs', 'accept');
   await world.lend(agent, tab);
   await agent.text('emulate', '--ua', 'posing');
@@ -118,7 +144,10 @@ test('a tab that is dragged out, or opened by the person, is theirs', async () =
   await agent.fails('agent_window_scope', 'observe', '--tab-id', theirs.id);
   await agent.text('session', 'stop');
   assert.deepEqual(await titles(elsewhere.id), ['a', 'x']);
-  assert.deepEqual((await person.tabs(agent.window)).map(({ id }) => id), [theirs.id]);
+  assert.deepEqual(
+    (await person.tabs(agent.window)).map(({ id }) => id),
+    [theirs.id],
+  );
 });
 
 test('a borrowed tab that the person closes stays closed, and one that a script closes comes back', async () => {
@@ -145,7 +174,9 @@ test('a discarded tab is woken', async () => {
 test('incognito tabs are not there, and browser pages cannot be borrowed', async () => {
   const { browserContextId } = await world.person.send('Target.createBrowserContext');
   await world.person.send('Target.createTarget', { url: pages('private')[0], browserContextId });
-  const { tabs: [tab] } = await world.person.openWindow(['chrome://version/']);
+  const {
+    tabs: [tab],
+  } = await world.person.openWindow(['chrome://version/']);
   const agent = await world.session();
   await world.person.view(site.requests.at(-1).url);
   assert.doesNotMatch(await agent.text('tab', 'list'), /private/);

@@ -6,7 +6,8 @@ import { useWorld } from '../lib/world.js';
 
 const world = useWorld();
 const { site } = world;
-const answer = (status, headers) => site.route((_, response) => response.writeHead(status, headers).end(status === 204 ? '' : 'body'));
+const answer = (status, headers) =>
+  site.route((_, response) => response.writeHead(status, headers).end(status === 204 ? '' : 'body'));
 
 test('redirects, hashes, missing schemes, 204s, downloads and errors', async () => {
   await world.person.saveDownloadsIn(world.home.folder);
@@ -24,7 +25,11 @@ test('redirects, hashes, missing schemes, 204s, downloads and errors', async () 
     assert.deepEqual([result.final_url, result.reached, await agent.value('location.href')], [final, reached, final]);
   }
   assert.equal((await agent.json('navigate', answer(404, { 'content-type': 'text/html' }))).status, 404);
-  const { code, data } = await agent.fails('navigation_failed', 'navigate', site.route((request) => request.socket.destroy()));
+  const { code, data } = await agent.fails(
+    'navigation_failed',
+    'navigate',
+    site.route((request) => request.socket.destroy()),
+  );
   assert.deepEqual([code, data.error_text], ['cdp_failed', 'net::ERR_EMPTY_RESPONSE']);
 });
 
@@ -33,9 +38,17 @@ test('each stage can be waited for, and a timeout is a warning', async () => {
   const stuck = site.page(`<img src="${site.route(() => {})}">`);
   assert.equal((await agent.json('navigate', stuck, '--wait-until', 'domcontentloaded')).reached, 'domcontentloaded');
   const late = await agent.run('navigate', stuck, '--timeout', 500);
-  assert.ok(late.code === 0 && /^navigate incomplete.*reached=timeout/.test(late.out) && /^warning/.test(late.err), late.out);
+  assert.ok(
+    late.code === 0 && /^navigate incomplete.*reached=timeout/.test(late.out) && late.err.startsWith("warning"),
+    late.out,
+  );
   const data = site.route((_, response) => setTimeout(() => response.end('late'), 300));
-  await agent.text('navigate', site.page(`<body onload="fetch('${data}').then((r) => r.text()).then((text) => (document.title = text))">`), '--wait-until', 'networkidle');
+  await agent.text(
+    'navigate',
+    site.page(`<body onload="fetch('${data}').then((r) => r.text()).then((text) => (document.title = text))">`),
+    '--wait-until',
+    'networkidle',
+  );
   assert.equal(await agent.value('document.title'), 'late');
   const next = site.page('next');
   await agent.value(`setTimeout(() => (location = '${next}'), 200)`);
@@ -45,7 +58,9 @@ test('each stage can be waited for, and a timeout is a warning', async () => {
 test('history, within a document and through the back-forward cache', async () => {
   const agent = await world.session();
   await agent.fails('no_history', 'navigate-forward');
-  const first = site.page(`<button onclick="log('hit')">Go</button><iframe src="${site.elsewhere(site.page('framed'))}"></iframe><script>onpageshow = (e) => (window.cached = e.persisted)</script>`);
+  const first = site.page(
+    `<button onclick="log('hit')">Go</button><iframe src="${site.elsewhere(site.page('framed'))}"></iframe><script>onpageshow = (e) => (window.cached = e.persisted)</script>`,
+  );
   await agent.text('navigate', first);
   await agent.text('observe');
   await agent.text('navigate', site.elsewhere(site.page('second'), 'other.localhost'));
@@ -60,20 +75,33 @@ test('history, within a document and through the back-forward cache', async () =
 });
 
 test('tabs and sign-in popups that the agent opens join the session and end with it', async () => {
-  const login = site.elsewhere(site.page(`<button onclick="opener.postMessage('token', '*'); window.close()">Approve</button>`));
+  const login = site.elsewhere(
+    site.page(`<button onclick="opener.postMessage('token', '*'); window.close()">Approve</button>`),
+  );
   const linked = site.page('linked');
   const agent = await world.session();
-  await agent.text('navigate', site.page(`<a href="${linked}" target=_blank>Tab</a><button onclick="window.open('${login}', '', 'width=400')">Sign in</button><script>onmessage = (e) => log(e.data)</script>`));
+  await agent.text(
+    'navigate',
+    site.page(
+      `<a href="${linked}" target=_blank>Tab</a><button onclick="window.open('${login}', '', 'width=400')">Sign in</button><script>onmessage = (e) => log(e.data)</script>`,
+    ),
+  );
   const open = async (...flags) => (await agent.json('click', ...flags)).changes.new_tabs[0];
   const tabs = [await open('a'), await open('a', '--modifiers', 'ctrl'), await open('button'), await open('button')];
-  assert.deepEqual(tabs.map(({ url }) => url), [linked, linked, login, login]);
+  assert.deepEqual(
+    tabs.map(({ url }) => url),
+    [linked, linked, login, login],
+  );
   assert.match(await agent.text('observe', '--tab-id', tabs[0].tab_id), /"linked"/);
   await agent.text('tab', 'select', tabs[2].tab_id);
   assert.match(await agent.text('click', 'text=Approve'), /the tab has closed/);
   await site.saw('token');
   assert.match(await agent.text('observe'), /"Sign in"/);
   await agent.text('session', 'stop');
-  assert.deepEqual((await world.person.chrome('tabs.query', {})).filter(({ url }) => [linked, login].includes(url)), []);
+  assert.deepEqual(
+    (await world.person.chrome('tabs.query', {})).filter(({ url }) => [linked, login].includes(url)),
+    [],
+  );
 });
 
 test('a tab that the person opens from a page of the agent stays theirs', async () => {
@@ -90,9 +118,15 @@ test('a tab that the person opens from a page of the agent stays theirs', async 
 
 test('a crashed tab and an endless script are reported, and reload recovers', async () => {
   const agent = await world.session();
-  const { tab_id: tab } = await agent.json('navigate', site.elsewhere(site.page('<button onclick="for (;;);">Spin</button>'), 'crash.localhost'));
+  const { tab_id: tab } = await agent.json(
+    'navigate',
+    site.elsewhere(site.page('<button onclick="for (;;);">Spin</button>'), 'crash.localhost'),
+  );
   const view = await world.person.viewOf(tab);
-  await Promise.race([view.send('Page.crash').catch(() => {}), new Promise((resolve) => world.person.once('Inspector.targetCrashed', resolve))]);
+  await Promise.race([
+    view.send('Page.crash').catch(() => {}),
+    new Promise((resolve) => world.person.once('Inspector.targetCrashed', resolve)),
+  ]);
   await agent.fails('tab_crashed', 'observe');
   await agent.text('reload');
   await agent.fails('timeout', 'evaluate', 'for (;;);', '--timeout', 300);

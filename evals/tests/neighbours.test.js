@@ -26,7 +26,9 @@ test('its frames and its new-tab page do not stop the work', async () => {
 });
 
 test('in a borrowed tab its frame is put back for help and on return', async () => {
-  const { tabs: [tab] } = await world.person.openWindow([site.page(LOGIN), 'about:blank']);
+  const {
+    tabs: [tab],
+  } = await world.person.openWindow([site.page(LOGIN), 'about:blank']);
   const view = await world.person.viewOf(tab);
   await view.until('document.querySelector(".vault")');
   const agent = await world.session();

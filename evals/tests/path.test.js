@@ -54,7 +54,13 @@ test('tabs are made, chosen and closed', async () => {
   assert.equal(await agent.value('document.title'), 'two');
   await agent.text('tab', 'close', two.tab_id);
   const { tabs } = await agent.json('tab', 'list', '--scope', 'agent');
-  assert.deepEqual(tabs.map((tab) => [tab.title, tab.current]), [['about:blank', false], ['one', true]]);
+  assert.deepEqual(
+    tabs.map((tab) => [tab.title, tab.current]),
+    [
+      ['about:blank', false],
+      ['one', true],
+    ],
+  );
   for (const tab of tabs) await agent.text('tab', 'close', tab.tab_id);
   assert.equal(await agent.value('location.href'), 'about:blank');
   await agent.fails('tab_not_found', 'tab', 'select', two.tab_id);
@@ -85,7 +91,9 @@ test('evaluate gives values, errors and promises', async () => {
 test('sessions run in parallel and do not see the tabs of one another', async () => {
   const [one, other] = await Promise.all([world.session(), world.session()]);
   const waiting = [];
-  const meeting = site.route((_, response) => waiting.push(response) === 2 && waiting.forEach((each) => each.end('met')));
+  const meeting = site.route(
+    (_, response) => waiting.push(response) === 2 && waiting.forEach((each) => each.end('met')),
+  );
   const { tab_id: tab } = await one.json('navigate', site.page(''));
   await other.text('navigate', site.page(''));
   const meet = (agent) => agent.value(`fetch('${meeting}?${agent.id}').then((answer) => answer.text())`);
@@ -120,9 +128,13 @@ test('bad URLs and bad requests are named, and the worker goes on', async () => 
   await world.bsk.fails('bad_argument', 'session', 'start', '--width', 5, '--height', 5);
   await world.bsk.fails('browser_not_found', 'session', 'start', '--browser', 'nobody');
   const reasonFor = async (payload) =>
-    JSON.parse((await exchange(world.home, encode({ type: 'call', id: 1, to: null, wait_ms: 0 }, payload))).payload).error.data.reason;
+    JSON.parse((await exchange(world.home, encode({ type: 'call', id: 1, to: null, wait_ms: 0 }, payload))).payload)
+      .error.data.reason;
   assert.equal(await reasonFor('{"method'), 'bad_request');
   assert.equal(await reasonFor('{"method":"fly","params":{}}'), 'unknown_method');
-  assert.equal(await reasonFor(`{"method":"click","session":"${agent.id}","params":${'['.repeat(1e5)}${']'.repeat(1e5)}}`), 'bad_argument');
+  assert.equal(
+    await reasonFor(`{"method":"click","session":"${agent.id}","params":${'['.repeat(1e5)}${']'.repeat(1e5)}}`),
+    'bad_argument',
+  );
   assert.equal(await agent.value('1 + 1'), 2);
 });

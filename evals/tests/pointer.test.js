@@ -25,7 +25,9 @@ test('it waits until the target exists, is visible, is enabled and is uncovered'
 });
 
 test('it waits for a moving target to rest', async () => {
-  const agent = await world.visit(`<button id=t style="position:relative;left:0" onclick="log(offsetLeft > 600)">Go</button>`);
+  const agent = await world.visit(
+    `<button id=t style="position:relative;left:0" onclick="log(offsetLeft > 600)">Go</button>`,
+  );
   for (const move of [
     't.animate({ left: ["0px", "600px"] }, { duration: 700, fill: "both" }), 0',
     't.getAnimations()[0].cancel(); (function step(x) { t.style.left = x + "px"; if (x < 600) requestAnimationFrame(() => step(x + 15)) })(0)',
@@ -37,27 +39,45 @@ test('it waits for a moving target to rest', async () => {
 });
 
 test('it scrolls clear of sticky bars, and through inner and smooth scrollers', async () => {
-  const bar = (side) => `<div style="position:fixed;${side}:0;left:0;right:0;height:${side === 'top' ? 55 : 20}vh;background:#ccc"></div>`;
+  const bar = (side) =>
+    `<div style="position:fixed;${side}:0;left:0;right:0;height:${side === 'top' ? 55 : 20}vh;background:#ccc"></div>`;
   await clicks(`${bar('top')}${tall(2000)}<button id=t>Go</button>${tall(2000)}`);
   await clicks(`${bar('bottom')}${tall(2000)}<button id=t>Go</button>${tall(2000)}`);
-  await clicks(`<style>*{scroll-behavior:smooth}</style>${tall(2000)}<div style="height:200px;width:300px;overflow:auto">${tall(900)}<button id=t style="margin-left:900px">Go</button></div>`);
+  await clicks(
+    `<style>*{scroll-behavior:smooth}</style>${tall(2000)}<div style="height:200px;width:300px;overflow:auto">${tall(900)}<button id=t style="margin-left:900px">Go</button></div>`,
+  );
 });
 
 test('it aims at a real part: of a wrapped link, beside an inner control, at a label for a hidden input', async () => {
-  await clicks('<p style="width:300px;font:20px monospace;line-height:60px">aaaaaaaaaaaaaaaaaaa <a id=t href=#x>bbb ccc</a> ddddddddddddddddddd</p>');
+  await clicks(
+    '<p style="width:300px;font:20px monospace;line-height:60px">aaaaaaaaaaaaaaaaaaa <a id=t href=#x>bbb ccc</a> ddddddddddddddddddd</p>',
+  );
   await clicks('<div id=t style="width:300px;padding:30px;text-align:center"><button id=inner>Delete</button></div>');
   await clicks('<svg width=100 height=100><circle id=t cx=50 cy=50 r=40 fill=none stroke=red stroke-width=14 /></svg>');
-  const agent = await world.visit('<input id=t type=checkbox hidden onchange="log(checked)"><label for=t>Agree</label>');
+  const agent = await world.visit(
+    '<input id=t type=checkbox hidden onchange="log(checked)"><label for=t>Agree</label>',
+  );
   await agent.text('click', '#t');
   assert.deepEqual(site.take(), ['true']);
 });
 
 test('it reaches into closed shadow roots and nested, scaled frames, at any zoom and pixel ratio', async () => {
-  const inner = site.page(`${tall(600)}<x-y><template shadowrootmode=closed><button id=t style="width:14px;height:14px;padding:0" onclick="log(event.isTrusted)"></button></template></x-y>`);
-  const middle = site.elsewhere(site.page(`${tall(500)}<iframe src="${inner}" style="border:9px solid;padding:7px;transform:scale(.8)"></iframe>`));
+  const inner = site.page(
+    `${tall(600)}<x-y><template shadowrootmode=closed><button id=t style="width:14px;height:14px;padding:0" onclick="log(event.isTrusted)"></button></template></x-y>`,
+  );
+  const middle = site.elsewhere(
+    site.page(`${tall(500)}<iframe src="${inner}" style="border:9px solid;padding:7px;transform:scale(.8)"></iframe>`),
+  );
   const agent = await world.session();
-  for (const [zoom, dpr] of [[1, 1], [1.5, 1], [0.67, 2]]) {
-    const { tab_id: tab } = await agent.json('navigate', site.page(`${tall(1500)}<iframe src="${middle}" width=500 height=300 style="transform:scale(.6)"></iframe>`));
+  for (const [zoom, dpr] of [
+    [1, 1],
+    [1.5, 1],
+    [0.67, 2],
+  ]) {
+    const { tab_id: tab } = await agent.json(
+      'navigate',
+      site.page(`${tall(1500)}<iframe src="${middle}" width=500 height=300 style="transform:scale(.6)"></iframe>`),
+    );
     await world.person.chrome('tabs.setZoom', tab, zoom);
     await agent.text('emulate', '--dpr', dpr);
     await agent.text('click', '#t');
@@ -71,7 +91,15 @@ test('it works on a phone that shows a wide page small', async () => {
   await agent.text('emulate', '--device', 'iphone-14');
   await agent.text('navigate', site.page(`<button id=t style="margin:2500px 0 0 900px">Go</button>${SPY}`));
   await agent.text('click', '#t');
-  assert.deepEqual([site.take(), await agent.value('[screen.width, devicePixelRatio, /iPhone/.test(navigator.userAgent), navigator.maxTouchPoints]')], [['t'], [390, 3, true, 5]]);
+  assert.deepEqual(
+    [
+      site.take(),
+      await agent.value(
+        '[screen.width, devicePixelRatio, /iPhone/.test(navigator.userAgent), navigator.maxTouchPoints]',
+      ),
+    ],
+    [['t'], [390, 3, true, 5]],
+  );
   assert.equal((await agent.json('emulate', '--dpr', 2)).applied.width, 390);
   await agent.text('emulate', '--off');
   assert.equal(await agent.value('/iPhone/.test(navigator.userAgent)'), false);
@@ -85,8 +113,16 @@ test('a failure names the obstacle and touches nothing', async () => {
     ['selector_not_found', /nothing matches #t/, ''],
     ['element_not_visible', /is not visible/, '<button id=t hidden>Go</button>'],
     ['element_disabled', /is disabled/, '<fieldset disabled><button id=t>Go</button></fieldset>'],
-    ['element_covered', /covered by @e\d+ button "Delete account"/, `${tall(3000)}<button id=t>Save</button><button style="position:fixed;inset:0;width:100%">Delete account</button>`],
-    ['element_not_stable', /keeps moving/, '<button id=t>Go</button><script>t.animate({ translate: ["0px", "500px"] }, { duration: 3000, iterations: Infinity })</script>'],
+    [
+      'element_covered',
+      /covered by @e\d+ button "Delete account"/,
+      `${tall(3000)}<button id=t>Save</button><button style="position:fixed;inset:0;width:100%">Delete account</button>`,
+    ],
+    [
+      'element_not_stable',
+      /keeps moving/,
+      '<button id=t>Go</button><script>t.animate({ translate: ["0px", "500px"] }, { duration: 3000, iterations: Infinity })</script>',
+    ],
   ]) {
     const agent = await world.visit(html + SPY);
     const error = await agent.fails(reason, 'click', '#t', '--timeout', 300);
@@ -96,11 +132,17 @@ test('a failure names the obstacle and touches nothing', async () => {
 });
 
 test('several visible matches are listed with refs, and hidden twins do not count', async () => {
-  const agent = await world.visit(`<ul><li>Ada <button id=a>Delete</button><li>Alan <button id=b>Delete</button></ul><input type=button class=s value=Save hidden><input type=button id=c class=s value=Save>${SPY}`);
+  const agent = await world.visit(
+    `<ul><li>Ada <button id=a>Delete</button><li>Alan <button id=b>Delete</button></ul><input type=button class=s value=Save hidden><input type=button id=c class=s value=Save>${SPY}`,
+  );
   for (const target of ['button', 'text=Delete', 'role=button[name="Delete"]'])
-    assert.match((await agent.fails('ambiguous_target', 'click', target)).message, /@e\d+ button "Delete" in "Ada Delete"\n.*in "Alan Delete"/);
+    assert.match(
+      (await agent.fails('ambiguous_target', 'click', target)).message,
+      /@e\d+ button "Delete" in "Ada Delete"\n.*in "Alan Delete"/,
+    );
   const { data } = await agent.fails('ambiguous_target', 'click', 'button');
-  for (const target of [data.matches[1].split(' ')[0], '.s', 'text=save', 'role=button[name="Save"]']) await agent.text('click', target);
+  for (const target of [data.matches[1].split(' ')[0], '.s', 'text=save', 'role=button[name="Save"]'])
+    await agent.text('click', target);
   assert.deepEqual(site.take(), ['b', 'c', 'c', 'c']);
 });
 
@@ -112,7 +154,9 @@ test('a click that would land on something else is stopped', async () => {
 });
 
 test('a target that slips away under the press is no success, and is not pressed again', async () => {
-  const agent = await world.visit(`<button id=t onmousedown="log('down'); style.marginLeft = '500px'" onclick="log('click')">Go</button>`);
+  const agent = await world.visit(
+    `<button id=t onmousedown="log('down'); style.marginLeft = '500px'" onclick="log('click')">Go</button>`,
+  );
   assert.equal((await agent.fails('click_lost', 'click', '#t')).data.effect_state, 'committed');
   assert.deepEqual(site.take(), ['down']);
 });
@@ -124,8 +168,14 @@ test('buttons, counts, modifiers, points and hovering', async () => {
   for (const [command, logs] of [
     [['hover', '#t'], ['enter']],
     [['click', '#t', '--at', '10,20', '--modifiers', 'Shift'], ['10,20,true']],
-    [['click', '--at', '30,40', '--count', 2], ['30,40,false', '30,40,false', 'dblclick']],
-    [['click', '#t', '--button', 'right'], ['contextmenu', 'auxclick']],
+    [
+      ['click', '--at', '30,40', '--count', 2],
+      ['30,40,false', '30,40,false', 'dblclick'],
+    ],
+    [
+      ['click', '#t', '--button', 'right'],
+      ['contextmenu', 'auxclick'],
+    ],
   ]) {
     await agent.text(...command);
     assert.deepEqual(site.take(), logs);
@@ -133,7 +183,9 @@ test('buttons, counts, modifiers, points and hovering', async () => {
 });
 
 test('the wheel and scroll-to say where they got', async () => {
-  const agent = await world.visit(`<div id=pane style="height:100px;overflow:auto">${tall(1000)}</div>${tall(3000)}<p id=end>End</p>`);
+  const agent = await world.visit(
+    `<div id=pane style="height:100px;overflow:auto">${tall(1000)}</div>${tall(3000)}<p id=end>End</p>`,
+  );
   assert.match(await agent.text('wheel', '#pane', '--delta-y', 200), /scrolled to y=200 of 900/);
   await agent.text('wheel', '--delta-y', 500);
   assert.deepEqual(await agent.value('[pane.scrollTop, scrollY]'), [200, 500]);
@@ -143,7 +195,8 @@ test('the wheel and scroll-to say where they got', async () => {
 
 test('drag does native drag-and-drop and pointer drags', async () => {
   const box = 'style="width:80px;height:80px;margin:40px"';
-  const agent = await world.visit(`<div id=a ${box} draggable=true ondragstart="event.dataTransfer.setData('text', 'card')">A</div><div id=no ${box}>No</div>
+  const agent =
+    await world.visit(`<div id=a ${box} draggable=true ondragstart="event.dataTransfer.setData('text', 'card')">A</div><div id=no ${box}>No</div>
     <div id=knob ${box} onpointerdown="setPointerCapture(event.pointerId)" onpointerup="log(document.elementFromPoint(event.x, event.y).id)">K</div>
     ${tall(1500)}<div id=b ${box} ondragover="event.preventDefault()" ondrop="log(event.dataTransfer.getData('text'))">B</div>`);
   await agent.text('drag', '#knob', '--to', '#no');

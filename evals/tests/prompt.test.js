@@ -23,7 +23,8 @@ async function asking(...flags) {
 test('it names the session, the tab and its origin as text, counts down, and has a badge and a notification', async () => {
   const { agent, prompt, outcome } = await asking();
   const text = await prompt.evaluate('document.body.innerText');
-  for (const part of [agent.id, '<i>triage</i>', 'Mail <b>inbox</b>', site.origin]) assert.ok(text.includes(part), text);
+  for (const part of [agent.id, '<i>triage</i>', 'Mail <b>inbox</b>', site.origin])
+    assert.ok(text.includes(part), text);
   assert.deepEqual(await prompt.evaluate('[no.textContent, yes.textContent]'), ['Deny', 'Allow']);
   await prompt.until('/^0:5[0-8] left$/.test(countdown.textContent)');
   assert.equal(await world.person.chrome('action.getBadgeText', {}), '?');
@@ -51,7 +52,9 @@ test('silence is a refusal, and no flag skips the question', async () => {
 });
 
 test('a timeout of nothing does not skip it either', async () => {
-  const { tabs: [tab] } = await world.person.openWindow([site.page('')]);
+  const {
+    tabs: [tab],
+  } = await world.person.openWindow([site.page('')]);
   await (await world.session()).fails('borrow_unanswered', 'tab', 'borrow', tab, '--timeout', 0);
 });
 
@@ -86,14 +89,23 @@ test('no command reaches the prompt or the popup', async () => {
   for (const { id, url } of own) {
     await accomplice.fails('agent_window_scope', 'click', '#yes', '--tab-id', id);
     await accomplice.fails('restricted_tab_url', 'tab', 'borrow', id);
-    await accomplice.run('navigate', site.route((_, response) => response.writeHead(302, { location: url }).end()));
-    for (const command of [['click', '#yes'], ['evaluate', 'chrome.storage.local.set({ settings: { confirm_borrow: false } })']])
+    await accomplice.run(
+      'navigate',
+      site.route((_, response) => response.writeHead(302, { location: url }).end()),
+    );
+    for (const command of [
+      ['click', '#yes'],
+      ['evaluate', 'chrome.storage.local.set({ settings: { confirm_borrow: false } })'],
+    ])
       assert.notEqual((await accomplice.run(...command, '--timeout', 200)).code, 0);
   }
   await accomplice.text('navigate', site.page(''));
   const id = new URL(world.person.origin).host;
   assert.equal(await accomplice.value('typeof chrome.runtime'), 'undefined');
-  assert.equal(await accomplice.value(`fetch('chrome-extension://${id}/pairing.json').then(() => 'read', () => 'refused')`), 'refused');
+  assert.equal(
+    await accomplice.value(`fetch('chrome-extension://${id}/pairing.json').then(() => 'read', () => 'refused')`),
+    'refused',
+  );
   assert.deepEqual([await isHome(), await popup.evaluate('confirm_borrow.checked')], [true, true]);
   await prompt.click('#yes');
   assert.deepEqual(await outcome(), [0, undefined]);

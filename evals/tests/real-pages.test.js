@@ -5,9 +5,18 @@ import { serveRealPages, signIn } from '../lib/real.js';
 import { useWorld } from '../lib/world.js';
 
 const world = useWorld();
-const ROLES = 'button link checkbox radio switch textbox searchbox combobox slider spinbutton menuitem tab treeitem listbox'.split(' ');
+const ROLES =
+  'button link checkbox radio switch textbox searchbox combobox slider spinbutton menuitem tab treeitem listbox'.split(
+    ' ',
+  );
 /** Chrome's internal roles, by the ARIA roles that they are exposed as. */
-const ARIA = { DisclosureTriangle: 'button', DisclosureTriangleGrouped: 'button', Date: 'textbox', InputTime: 'textbox', ColorWell: 'textbox' };
+const ARIA = {
+  DisclosureTriangle: 'button',
+  DisclosureTriangleGrouped: 'button',
+  Date: 'textbox',
+  InputTime: 'textbox',
+  ColorWell: 'textbox',
+};
 const compact = (text) => text.replace(/[\s\p{Co}\u200b]/gu, '').toLowerCase();
 /** Case and white space do not count: Chrome applies `text-transform`, and breaks words at each `<wbr>`. */
 const key = (role, name) => `${role} ${compact(name).slice(0, 100)}`;
@@ -27,19 +36,26 @@ async function compare(agent, url) {
   await agent.text('navigate', url, '--wait-until', 'networkidle');
   const { text, tab_id: tab } = await agent.json('observe', '--max-tokens', 1e9);
   const view = await world.person.viewOf(tab);
-  const nodes = (await view.send('Accessibility.getFullAXTree')).nodes.filter((node) => !node.ignored && node.backendDOMNodeId);
+  const nodes = (await view.send('Accessibility.getFullAXTree')).nodes.filter(
+    (node) => !node.ignored && node.backendDOMNodeId,
+  );
   await view.send('Accessibility.disable');
   const isSeen = async (node) => {
     const { object } = await view.send('DOM.resolveNode', { backendNodeId: node.backendDOMNodeId });
-    return (await view.send('Runtime.callFunctionOn', { objectId: object.objectId, functionDeclaration: String(canBeSeen) })).result.value;
+    return (
+      await view.send('Runtime.callFunctionOn', { objectId: object.objectId, functionDeclaration: String(canBeSeen) })
+    ).result.value;
   };
   const theirs = new Map();
   for (const node of nodes) {
     const role = ARIA[node.role.value] ?? node.role.value;
-    if (ROLES.includes(role)) theirs.set(key(role, node.name.value), [...(theirs.get(key(role, node.name.value)) ?? []), node]);
+    if (ROLES.includes(role))
+      theirs.set(key(role, node.name.value), [...(theirs.get(key(role, node.name.value)) ?? []), node]);
   }
   const QUOTED = '"(?:[^"\\\\]|\\\\.)*"';
-  const ours = [...text.matchAll(new RegExp(`@e\\d+ (\\w+)(?: (${QUOTED}))?|${QUOTED}`, 'g'))].filter(([, role]) => ROLES.includes(role));
+  const ours = [...text.matchAll(new RegExp(`@e\\d+ (\\w+)(?: (${QUOTED}))?|${QUOTED}`, 'g'))].filter(([, role]) =>
+    ROLES.includes(role),
+  );
   const counts = new Map();
   const different = [];
   for (const [, role, name = '""'] of ours) {
@@ -57,7 +73,9 @@ async function compare(agent, url) {
   // A control that is shown under another name or role is not missing.
   absent = absent.length > different.length ? absent : [];
   const shown = compact([...text.matchAll(new RegExp(QUOTED, 'g'))].map(([quoted]) => JSON.parse(quoted)).join(''));
-  for (const node of nodes.filter(({ role, name }) => role.value === 'StaticText' && !shown.includes(compact(name.value))))
+  for (const node of nodes.filter(
+    ({ role, name }) => role.value === 'StaticText' && !shown.includes(compact(name.value)),
+  ))
     if (await isSeen(node)) absent.push(node.name.value);
   await view.detach();
   return { controls: ours.length, different, absent };
@@ -72,7 +90,8 @@ test('roles and names agree for 98% of controls, and nothing visible is missing'
   for (const [name, url] of Object.entries(pages)) {
     const { controls, different, absent } = await compare(agent, url);
     t.diagnostic(`${name}: ${controls - different.length} of ${controls} agree`);
-    if (absent.length || !controls || different.length > controls * 0.02) faults.push(`${name}: differ ${[...new Set(different)]}; missing ${absent}`);
+    if (absent.length || !controls || different.length > controls * 0.02)
+      faults.push(`${name}: differ ${[...new Set(different)]}; missing ${absent}`);
   }
   assert.equal(faults.join('\n'), '');
 });

@@ -8,7 +8,10 @@ const world = useWorld();
 const { site } = world;
 
 async function borrowing() {
-  const home = await world.person.openWindow([site.page('<button onclick="log(\'clicked\')">Go</button>'), site.page('')]);
+  const home = await world.person.openWindow([
+    site.page('<button onclick="log(\'clicked\')">Go</button>'),
+    site.page(''),
+  ]);
   await world.person.chrome('tabs.update', home.tabs[0], { pinned: true });
   const [before, agent] = [await world.person.tabs(home.id), await world.session()];
   await world.lend(agent, home.tabs[0]);
@@ -40,7 +43,9 @@ for (const [name, cause] of Object.entries(FAULTS)) {
 }
 
 test('a prompt does not outlast its worker', async () => {
-  const { tabs: [tab] } = await world.person.openWindow([site.page('')]);
+  const {
+    tabs: [tab],
+  } = await world.person.openWindow([site.page('')]);
   const agent = await world.session();
   const asking = agent.fails('browser_lost', 'tab', 'borrow', tab);
   await world.person.prompt();

@@ -7,7 +7,17 @@ import { useWorld } from '../lib/world.js';
 const world = useWorld();
 const { site } = world;
 const restricted = () => ['file:///etc/hostname', 'chrome://version/', `${world.person.origin}/popup.html`];
-const LOOKS = [['observe'], ['read'], ['get-html'], ['screenshot'], ['pdf'], ['console'], ['network'], ['evaluate', '1'], ['press', 'Enter']];
+const LOOKS = [
+  ['observe'],
+  ['read'],
+  ['get-html'],
+  ['screenshot'],
+  ['pdf'],
+  ['console'],
+  ['network'],
+  ['evaluate', '1'],
+  ['press', 'Enter'],
+];
 
 test('no command goes to a restricted URL', async () => {
   const agent = await world.session();
@@ -22,9 +32,12 @@ test('nor does a redirect or a script lead to one', async () => {
   const agent = await world.session();
   for (const url of restricted()) {
     const redirect = site.route((_, response) => response.writeHead(302, { location: url }).end());
- assert.match((await agent.run('navigate', redirect)).err, /failed to load|off limits/);
+    assert.match((await agent.run('navigate', redirect)).err, /failed to load|off limits/);
     assert.doesNotMatch((await agent.run('observe')).out, /Confirm before|Revision/);
-    await agent.text('navigate', site.page(`<button onclick="location = '${url}'">Go</button><iframe src="${url}"></iframe>`));
+    await agent.text(
+      'navigate',
+      site.page(`<button onclick="location = '${url}'">Go</button><iframe src="${url}"></iframe>`),
+    );
     assert.doesNotMatch(await agent.text('observe'), /Confirm before|Revision/);
     await agent.text('click', 'button');
     assert.doesNotMatch((await agent.run('observe')).out, /Confirm before|Revision/);
@@ -37,7 +50,11 @@ test('a tab that gets to one anyway can only be navigated away', async () => {
   const { tab_id: tab } = await agent.json('navigate', site.page('start'));
   for (const url of restricted()) {
     await world.person.chrome('tabs.update', tab, { url });
-    await until(async () => (await world.person.chrome('tabs.query', { status: 'complete' })).some((each) => each.id === tab && each.url === url));
+    await until(async () =>
+      (await world.person.chrome('tabs.query', { status: 'complete' })).some(
+        (each) => each.id === tab && each.url === url,
+      ),
+    );
     for (const look of [...LOOKS, ['reload']]) await agent.fails('restricted_tab_url', ...look);
     await agent.text('navigate', site.page('away'));
     assert.match(await agent.text('observe'), /"away"/);
@@ -66,7 +83,9 @@ test('about:blank can be worked in, and never has the origin of the extension', 
 
 test('of the tabs of the person, only titles and URLs are seen', async () => {
   const url = site.page('<title>Bank</title>balance');
-  const { tabs: [tab] } = await world.person.openWindow([url]);
+  const {
+    tabs: [tab],
+  } = await world.person.openWindow([url]);
   const agent = await world.session();
   const listed = (await agent.json('tab', 'list', '--scope', 'user')).tabs.find((each) => each.tab_id === tab);
   assert.deepEqual([listed.title, listed.url, listed.scope], ['Bank', url, 'user']);

@@ -45,7 +45,13 @@ const same = (actual, expected) => {
 test('no seam, repeat or gap at any zoom or pixel ratio', async () => {
   const agent = await world.session();
   const { tab_id: tab } = await agent.json('navigate', site.page(plain(211)));
-  for (const [zoom, dpr] of [[1, 1], [1, 1.25], [1, 2], [1.25, 1], [1.5, 2]]) {
+  for (const [zoom, dpr] of [
+    [1, 1],
+    [1, 1.25],
+    [1, 2],
+    [1.25, 1],
+    [1.5, 2],
+  ]) {
     await world.person.chrome('tabs.setZoom', tab, zoom);
     await agent.text('emulate', '--dpr', dpr);
     const image = await shoot(agent, '--full-page');
@@ -57,8 +63,13 @@ test('no seam, repeat or gap at any zoom or pixel ratio', async () => {
 
 test('headers show once at the top, footers once at the bottom, and the page is put back', async () => {
   const bar = (style) => `<div style="height:40px;width:100px;${style}"></div>`;
-  const agent = await world.visit(page(`${bar('position:sticky;top:0;background:red')}${bar('position:fixed;top:0;left:200px;background:blue;transition:all 1s')}
-    ${bar('position:fixed;bottom:0;left:200px;background:lime')}<main id=m></main>`, 'm.innerHTML = rows(0, 200)'));
+  const agent = await world.visit(
+    page(
+      `${bar('position:sticky;top:0;background:red')}${bar('position:fixed;top:0;left:200px;background:blue;transition:all 1s')}
+    ${bar('position:fixed;bottom:0;left:200px;background:lime')}<main id=m></main>`,
+      'm.innerHTML = rows(0, 200)',
+    ),
+  );
   const state = () => agent.value('[scrollY, document.documentElement.outerHTML]');
   await agent.value('scrollTo(0, 1234)');
   const [before, image] = [await state(), await shoot(agent, '--full-page')];
@@ -68,21 +79,34 @@ test('headers show once at the top, footers once at the bottom, and the page is 
 });
 
 test('lazy images and sections are loaded', async () => {
-  const slow = (type, body) => site.route((_, response) => setTimeout(() => response.writeHead(200, { 'content-type': type }).end(body), 300));
-  const picture = slow('image/svg+xml', '<svg xmlns="http://www.w3.org/2000/svg" width="50" height="40"><rect width="50" height="40" fill="red"/></svg>');
-  const agent = await world.visit(page(`<main id=m></main><img loading=lazy width=50 height=40 style="display:block" src="${picture}"><section id=s style="height:200px"></section><main id=n></main>`,
-    `m.innerHTML = rows(0, 400); n.innerHTML = rows(410, 500);
-    new IntersectionObserver(([{ isIntersecting }]) => isIntersecting && fetch('${slow('text/plain', '')}').then(() => (s.innerHTML = rows(400, 410)))).observe(s)`));
+  const slow = (type, body) =>
+    site.route((_, response) => setTimeout(() => response.writeHead(200, { 'content-type': type }).end(body), 300));
+  const picture = slow(
+    'image/svg+xml',
+    '<svg xmlns="http://www.w3.org/2000/svg" width="50" height="40"><rect width="50" height="40" fill="red"/></svg>',
+  );
+  const agent = await world.visit(
+    page(
+      `<main id=m></main><img loading=lazy width=50 height=40 style="display:block" src="${picture}"><section id=s style="height:200px"></section><main id=n></main>`,
+      `m.innerHTML = rows(0, 400); n.innerHTML = rows(410, 500);
+    new IntersectionObserver(([{ isIntersecting }]) => isIntersecting && fetch('${slow('text/plain', '')}').then(() => (s.innerHTML = rows(400, 410)))).observe(s)`,
+    ),
+  );
   same(column(await shoot(agent, '--full-page'), 10), [...stripe(0, 400), '#ff0000x40', ...stripe(400, 500)]);
 });
 
 test('an inner scroller is captured whole with its frame once, also when it is virtualised', async () => {
-  const frame = (content) => `<div style="display:flex;flex-direction:column;height:100vh"><header style="height:50px;background:red"></header>
+  const frame = (
+    content,
+  ) => `<div style="display:flex;flex-direction:column;height:100vh"><header style="height:50px;background:red"></header>
     <div style="display:flex;flex:1;min-height:0"><nav style="width:100px;background:white"><div style="height:30px;background:blue"></div></nav>
     <main id=m style="flex:1;overflow:auto;position:relative">${content}</main></div><footer style="height:30px;background:lime"></footer></div>`;
   const virtual = `m.onscroll = () => { const first = Math.floor(m.scrollTop / ${ROW}); v.innerHTML = Array.from({ length: Math.min(45, 300 - first) },
     (_, n) => row(first + n, 'position:absolute;width:100%;top:' + (first + n) * ${ROW} + 'px')).join('') }; m.onscroll()`;
-  for (const html of [page(frame(''), 'm.innerHTML = rows(0, 300)'), page(frame(`<div id=v style="height:${300 * ROW}px"></div>`), virtual)]) {
+  for (const html of [
+    page(frame(''), 'm.innerHTML = rows(0, 300)'),
+    page(frame(`<div id=v style="height:${300 * ROW}px"></div>`), virtual),
+  ]) {
     const agent = await world.visit(html);
     await agent.value('m.scrollTop = 555');
     const image = await shoot(agent, '--full-page');
@@ -92,13 +116,20 @@ test('an inner scroller is captured whole with its frame once, also when it is v
   }
 });
 
-const growing = (limit) => page('<main id=m></main>', `let count = 100; m.innerHTML = rows(0, count);
+const growing = (limit) =>
+  page(
+    '<main id=m></main>',
+    `let count = 100; m.innerHTML = rows(0, count);
   onscroll = () => { if (scrollY > 2000) log('far');
-    if (scrollY + innerHeight > count * ${ROW} - 50 && count < ${limit}) m.insertAdjacentHTML('beforeend', rows(count, (count += 100))) }`);
+    if (scrollY + innerHeight > count * ${ROW} - 50 && count < ${limit}) m.insertAdjacentHTML('beforeend', rows(count, (count += 100))) }`,
+  );
 
 test('follow keeps up with appended content, and current stops at the starting height', async () => {
   same(column(await shoot(await world.visit(growing(400)), '--full-page'), 0), stripe(0, 400));
-  same(column(await shoot(await world.visit(growing(Infinity)), '--full-page', '--scope', 'current'), 0), stripe(0, 100));
+  same(
+    column(await shoot(await world.visit(growing(Infinity)), '--full-page', '--scope', 'current'), 0),
+    stripe(0, 100),
+  );
 });
 
 test('however it ends, the page is put back and an existing file stays as it was', async () => {
@@ -115,20 +146,32 @@ test('however it ends, the page is put back and an existing file stays as it was
   for (const [reason, end] of Object.entries(ENDINGS)) {
     const agent = await world.visit(`${growing(Infinity)}<p id=bar style="position:fixed;top:0">Bar</p>`);
     const { tab_id: tab } = await agent.json('evaluate', 'history.scrollRestoration = "manual", scrollTo(0, 77)');
-    const running = agent.run('--json', 'screenshot', '--full-page', '--out', 'out/kept.png', '--timeout', reason === 'timeout' ? '4s' : '1m');
+    const running = agent.run(
+      '--json',
+      'screenshot',
+      '--full-page',
+      '--out',
+      'out/kept.png',
+      '--timeout',
+      reason === 'timeout' ? '4s' : '1m',
+    );
     await site.saw('far');
     await end(running, tab);
     const error = JSON.parse((await running).out);
     assert.equal(error.data.reason, reason);
     if (reason === 'timeout') assert.match(error.hint, /--scope current/);
     const place = reason.startsWith('navigated') ? 0 : 77;
-    await (await world.person.viewOf(tab)).until(`scrollY === ${place} && bar.getAttribute('style') === 'position:fixed;top:0'`);
+    await (
+      await world.person.viewOf(tab)
+    ).until(`scrollY === ${place} && bar.getAttribute('style') === 'position:fixed;top:0'`);
     assert.deepEqual([readdirSync(folder), String(readFileSync(join(folder, 'kept.png')))], [['kept.png'], 'old']);
   }
 });
 
 test('an unwritable path and a page over the limit fail before any scrolling', async () => {
-  const agent = await world.visit('<div style="height:300000px"></div><script>onscroll = () => log("scrolled")</script>');
+  const agent = await world.visit(
+    '<div style="height:300000px"></div><script>onscroll = () => log("scrolled")</script>',
+  );
   await agent.fails('file_error', 'screenshot', '--full-page', '--out', 'no/such/folder.png');
   await agent.fails('page_too_long', 'screenshot', '--full-page');
   assert.deepEqual(site.take(), []);
@@ -146,9 +189,18 @@ test('100,000 px are exact, in bounded memory', async (t) => {
 });
 
 test('an element is captured alone, in a frame too, and larger than the window', async () => {
-  const inner = site.elsewhere(site.page(page('<p style="height:900px"></p><main id=small style="width:60px"></main>', 'small.innerHTML = rows(0, 3)')));
-  const agent = await world.visit(page(`<main id=large style="width:70px"></main><iframe src="${inner}"></iframe>`, 'large.innerHTML = rows(0, 100)'));
-  for (const [target, width, count] of [['#small', 60, 3], ['#large', 70, 100]]) {
+  const inner = site.elsewhere(
+    site.page(
+      page('<p style="height:900px"></p><main id=small style="width:60px"></main>', 'small.innerHTML = rows(0, 3)'),
+    ),
+  );
+  const agent = await world.visit(
+    page(`<main id=large style="width:70px"></main><iframe src="${inner}"></iframe>`, 'large.innerHTML = rows(0, 100)'),
+  );
+  for (const [target, width, count] of [
+    ['#small', 60, 3],
+    ['#large', 70, 100],
+  ]) {
     const image = await shoot(agent, target);
     assert.equal(image.width, width);
     same(column(image, width - 1), stripe(0, count));
@@ -158,10 +210,19 @@ test('an element is captured alone, in a frame too, and larger than the window',
 test('the scale leads from a pixel to a click, and --annotate labels the controls', async () => {
   const agent = await world.session();
   await agent.text('emulate', '--dpr', 2);
-  await agent.text('navigate', site.page('<button style="position:absolute;left:300px;top:200px;width:90px;height:40px;border:0;background:red" onclick="log(1)" aria-label=Go></button>'));
+  await agent.text(
+    'navigate',
+    site.page(
+      '<button style="position:absolute;left:300px;top:200px;width:90px;height:40px;border:0;background:red" onclick="log(1)" aria-label=Go></button>',
+    ),
+  );
   const { data, width, result } = await shoot(agent);
   const pixel = data.findIndex((green, index) => index % 4 === 1 && green === 0) >> 2;
-  await agent.text('click', '--at', [pixel % width, Math.floor(pixel / width)].map((length) => (length + 2) * result.scale).join());
+  await agent.text(
+    'click',
+    '--at',
+    [pixel % width, Math.floor(pixel / width)].map((length) => (length + 2) * result.scale).join(),
+  );
   assert.deepEqual(site.take(), ['1']);
   const annotated = await shoot(agent, '--annotate');
   assert.deepEqual(annotated.result.legend, [`${await agent.ref('button')} button "Go"`]);
@@ -181,7 +242,9 @@ test('the popup captures without a relay, can cancel, goes on when it closes, an
   await person.saveDownloadsIn(world.home.folder);
   await world.bsk.text('daemon', 'stop');
   async function start(html) {
-    const { tabs: [tab] } = await person.openWindow([site.page(html)]);
+    const {
+      tabs: [tab],
+    } = await person.openWindow([site.page(html)]);
     const popup = await person.popup();
     await popup.click('#capture');
     await popup.until('progress.value > 0');

@@ -13,14 +13,23 @@ const { site } = world;
 afterEach(() => world.person.set({ connect: true, confirm_borrow: true, allow_help: true }));
 
 const theirTab = async () => (await world.person.openWindow([site.page('<title>Mail</title>'), 'about:blank'])).tabs[0];
-const interaction = (confirm, help) => ({ borrow_confirmation: confirm ? 'always' : 'never', request_help: help ? 'enabled' : 'disabled' });
+const interaction = (confirm, help) => ({
+  borrow_confirmation: confirm ? 'always' : 'never',
+  request_help: help ? 'enabled' : 'disabled',
+});
 
-for (const [confirm, help] of [[true, true], [true, false], [false, true], [false, false]]) {
+for (const [confirm, help] of [
+  [true, true],
+  [true, false],
+  [false, true],
+  [false, false],
+]) {
   test(`confirmation ${confirm}, help ${help}: the switches decide, for old sessions and new`, async () => {
     const [agent, tab] = [await world.session('--unattended'), await theirTab()];
     await world.person.set({ confirm_borrow: confirm, allow_help: help });
     assert.deepEqual((await world.session()).started.interaction, interaction(confirm, help));
-    for (const session of await world.bsk.json('session', 'list')) assert.deepEqual(session.interaction, interaction(confirm, help));
+    for (const session of await world.bsk.json('session', 'list'))
+      assert.deepEqual(session.interaction, interaction(confirm, help));
     assert.equal((await (confirm ? world.lend(agent, tab) : agent.json('tab', 'borrow', tab))).tab_id, tab);
     const { code, out, err } = await agent.run('request-help', '--prompt', 'x', '--timeout', 200);
     assert.match(out, help ? /outcome=timed_out/ : /outcome=disabled.*Nobody did the step/s);
@@ -29,7 +38,10 @@ for (const [confirm, help] of [[true, true], [true, false], [false, true], [fals
 }
 
 test('the old overrides are noted', async () => {
-  assert.match((await world.bsk.run('session', 'start', '--unattended')).err, /--unattended is deprecated and overrides nothing/);
+  assert.match(
+    (await world.bsk.run('session', 'start', '--unattended')).err,
+    /--unattended is deprecated and overrides nothing/,
+  );
   assert.match(await world.bsk.text('logs'), /BSK_REQUEST_HELP is deprecated/);
 });
 
@@ -45,7 +57,8 @@ test('turning a switch off settles what is waiting, and turning it on undoes not
   assert.deepEqual([await agent.value('document.title'), await world.person.targets('/prompt.html')], ['Mail', []]);
 });
 
-const breakStorage = (verb) => world.person.inWorker(`chrome.storage.local.${verb} = () => Promise.reject(new Error('disk trouble')); 0`);
+const breakStorage = (verb) =>
+  world.person.inWorker(`chrome.storage.local.${verb} = () => Promise.reject(new Error('disk trouble')); 0`);
 const mendStorage = (verb) => world.person.inWorker(`chrome.storage.local.${verb} = working.${verb}; 0`);
 
 test('settings that cannot be read keep their last good values, and cannot be changed', async () => {
@@ -54,7 +67,11 @@ test('settings that cannot be read keep their last good values, and cannot be ch
   await world.person.chrome('storage.local.set', { settings: 'damaged' });
   assert.deepEqual((await world.session()).started.interaction, interaction(true, false));
   const popup = await world.person.popup();
-  assert.deepEqual(await popup.evaluate('[unreadable.hidden, allow_help.disabled, allow_help.checked]'), [false, true, false]);
+  assert.deepEqual(await popup.evaluate('[unreadable.hidden, allow_help.disabled, allow_help.checked]'), [
+    false,
+    true,
+    false,
+  ]);
 
   await world.person.stopWorker();
   assert.deepEqual((await world.session()).started.interaction, interaction(true, true));
@@ -65,7 +82,9 @@ test('settings that cannot be read keep their last good values, and cannot be ch
 });
 
 test('a failed read is tried again, and a failed write is not shown as saved', async () => {
-  await world.person.inWorker('globalThis.working = { get: chrome.storage.local.get, set: chrome.storage.local.set }; 0');
+  await world.person.inWorker(
+    'globalThis.working = { get: chrome.storage.local.get, set: chrome.storage.local.set }; 0',
+  );
   await breakStorage('get');
   await world.person.chrome('storage.local.set', { settings: { version: 1, allow_help: false } });
   const agent = await world.session();
@@ -102,13 +121,21 @@ test('the popup works by keyboard, names the browser, and turns the connection o
 });
 
 test('the mark is for the person alone', async () => {
-  const agent = await world.visit('<body style="margin:0"><button style="width:100%;height:50px;border:0;background:#fff" onclick="log(event.clientX)">Go</button>');
+  const agent = await world.visit(
+    '<body style="margin:0"><button style="width:100%;height:50px;border:0;background:#fff" onclick="log(event.clientX)">Go</button>',
+  );
   const corner = (png) => [...PNG.sync.read(png).data.subarray(0, 3)];
   const { path, tab_id: tab } = await agent.json('screenshot', '--out', 'a.png');
   assert.deepEqual(corner(readFileSync(path)), [255, 255, 255]);
   const view = await world.person.viewOf(tab);
   await until(async () => String(corner(await view.screenshot())) === '106,92,245');
-  assert.deepEqual((await agent.text('observe')).split('\n').slice(1).map((line) => line.replace(/\d+/, '')), ['@e button "Go"']);
+  assert.deepEqual(
+    (await agent.text('observe'))
+      .split('\n')
+      .slice(1)
+      .map((line) => line.replace(/\d+/, '')),
+    ['@e button "Go"'],
+  );
   await agent.text('click', 'button', '--at', '1,1');
   assert.deepEqual(site.take(), ['1']);
 });

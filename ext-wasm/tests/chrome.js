@@ -2,7 +2,8 @@
 export function install(stored) {
   const windows = [{ id: 1, type: 'normal', tabs: [{ id: 10, url: 'https://mail.test/inbox', title: 'Mail' }] }];
   let lastId = 100;
-  const tabs = () => windows.flatMap((window) => window.tabs.map((tab, index) => Object.assign(tab, { windowId: window.id, index })));
+  const tabs = () =>
+    windows.flatMap((window) => window.tabs.map((tab, index) => Object.assign(tab, { windowId: window.id, index })));
   const area = (data) => ({ get: async () => data, set: async (more) => void Object.assign(data, more) });
   const remove = (id) => windows.forEach((window) => (window.tabs = window.tabs.filter((tab) => tab.id !== id)));
   Object.assign(globalThis.chrome, {

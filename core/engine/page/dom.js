@@ -6,9 +6,12 @@ const SHADOW_HOSTS = new Set(
 /** @type {typeof chrome.dom.openOrClosedShadowRoot | undefined} */
 const closedRootOf = globalThis.chrome?.dom?.openOrClosedShadowRoot;
 /** What the probe reads from any element. */
-const PROPERTIES = `checkVisibility childElementCount children classList clientHeight clientLeft clientTop clientWidth closest
+const PROPERTIES =
+  `checkVisibility childElementCount children classList clientHeight clientLeft clientTop clientWidth closest
   firstElementChild getAttribute getAttributeNames getBoundingClientRect getRootNode isContentEditable localName matches
-  nextElementSibling offsetHeight offsetWidth parentElement scrollHeight scrollLeft scrollTop style textContent`.split(/\s+/);
+  nextElementSibling offsetHeight offsetWidth parentElement scrollHeight scrollLeft scrollTop style textContent`.split(
+    /\s+/,
+  );
 
 export const CONTROLS =
   'a[href],button,input,select,textarea,summary,[role=button],[role=link],[role=checkbox],[role=switch]';
@@ -21,15 +24,15 @@ export const lifetime = new AbortController();
  * @param {Node | null} node
  */
 export const isShadowed = (node) =>
-  node instanceof HTMLFormElement &&
-  PROPERTIES.some((name) => Object.hasOwn(node, name));
+  node instanceof HTMLFormElement && PROPERTIES.some((name) => Object.hasOwn(node, name));
 
 /**
  * @param {Node} node
  * @param {'parentNode' | 'firstChild' | 'nextSibling'} way
  * @returns {Node | null}
  */
-export const relativeOf = (node, way) => (node instanceof HTMLFormElement ? Reflect.get(Node.prototype, way, node) : node[way]);
+export const relativeOf = (node, way) =>
+  node instanceof HTMLFormElement ? Reflect.get(Node.prototype, way, node) : node[way];
 
 /**
  * @param {Element} element

@@ -134,7 +134,9 @@ export function valueOf(element) {
   const surface = surfaceOf(element);
   if (surface) {
     const lines = linesOf(surface);
-    return (lines.length ? lines.map((line) => line.textContent).join('\n') : surface.innerText).replaceAll('\u00a0', ' ').replaceAll('\u200b', '');
+    return (lines.length ? lines.map((line) => line.textContent).join('\n') : surface.innerText)
+      .replaceAll('\u00a0', ' ')
+      .replaceAll('\u200b', '');
   }
   if (element instanceof HTMLInputElement || element instanceof HTMLTextAreaElement) return element.value;
   return element instanceof HTMLElement && element.isContentEditable ? editorText(element) : '';

@@ -92,8 +92,8 @@
   addEventListener('pagehide', putBack);
 
   globalThis.bskGuard = () => {
- observer.observe(document, WATCH);
- for (const frame of document.querySelectorAll('iframe')) lift(frame);
- };
+    observer.observe(document, WATCH);
+    for (const frame of document.querySelectorAll('iframe')) lift(frame);
+  };
   globalThis.bskGuard();
 })();

@@ -196,7 +196,8 @@ class Walk {
     const index = this.add(parent, this.strings.push('div') - 1, 0, field);
     this.describe(field, 'div', index, getComputedStyle(field), null);
     this.extra(index).value = this.bounded(valueOf(field));
-    this.nodes[4 * index + 2] = (flags & (UNSEEN | FADED | ON_SCREEN)) | BLOCK | EDITABLE | (field === this.focused ? FOCUSED : 0);
+    this.nodes[4 * index + 2] =
+      (flags & (UNSEEN | FADED | ON_SCREEN)) | BLOCK | EDITABLE | (field === this.focused ? FOCUSED : 0);
     for (const widget of surface.querySelectorAll('[role=listbox],[role=dialog]'))
       if (widget.checkVisibility(WHOLLY)) this.visit(widget, parent, flags, depth, clip, null);
   }

@@ -72,7 +72,8 @@ impl Engine {
             "tabs.onRemoved" => {
                 let (tab, removal): (TabId, Removal) = serde_json::from_str(json)?;
                 self.on_preview_closed(tab);
-                let by_agent = self.pages.borrow().get(&tab).is_some_and(|page| page.borrow().may_be_driven(self.now()));
+                let by_agent =
+                    self.pages.borrow().get(&tab).is_some_and(|page| page.borrow().may_be_driven(self.now()));
                 self.decide(|policy, _| policy.tab_closed(tab, !removal.is_window_closing && !by_agent));
             }
             "tabs.onReplaced" => {

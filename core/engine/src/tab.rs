@@ -196,7 +196,10 @@ impl<'a> Tab<'a> {
                 let mut answer = sent.await;
                 for _ in 0..MAX_RESENDS {
                     // These two refusals mean that the message was not delivered.
-                    if !answer.as_ref().is_err_and(|why| why.contains(FOREIGN_FRAME) || why.contains("Debugger is not attached")) {
+                    if !answer
+                        .as_ref()
+                        .is_err_and(|why| why.contains(FOREIGN_FRAME) || why.contains("Debugger is not attached"))
+                    {
                         break;
                     }
                     tab.engine.reattach(tab.id);

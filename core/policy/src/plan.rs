@@ -166,7 +166,10 @@ impl Policy {
 
     /// Once a tab whose window is gone has come to another, its old neighbours follow it there.
     fn follow_home(&mut self, tab: TabId, browser: &Browser) -> Option<()> {
-        let loan = self.held(tab)?.loan().filter(|loan| loan.stage > Stage::Rehoming || (loan.stage == Stage::Rehoming && !loan.displaced))?;
+        let loan = self
+            .held(tab)?
+            .loan()
+            .filter(|loan| loan.stage > Stage::Rehoming || (loan.stage == Stage::Rehoming && !loan.displaced))?;
         let (old, new) = (loan.origin.as_ref()?.window, browser.tab(tab)?.window_id);
         if browser.window(old).is_none() && self.sessions().all(|session| session.window != new) {
             for origin in self.origins_mut().filter(|origin| origin.window == old) {

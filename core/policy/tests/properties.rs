@@ -64,7 +64,9 @@ impl World {
                 match kind {
                     '-' => None,
                     'p' => world.chrome.pin(tab),
-                    _ => group.or_else(|| Some(world.chrome.new_group(&title))).and_then(|group| world.chrome.group(tab, group)),
+                    _ => group
+                        .or_else(|| Some(world.chrome.new_group(&title)))
+                        .and_then(|group| world.chrome.group(tab, group)),
                 };
             }
         }
@@ -124,7 +126,8 @@ impl World {
         match *event {
             Event::Start => {
                 self.sessions += 1;
-                let (id, window) = (SessionId::from_random([self.sessions % 26, self.sessions / 26, 0, 0]), self.chrome.new_window());
+                let (id, window) =
+                    (SessionId::from_random([self.sessions % 26, self.sessions / 26, 0, 0]), self.chrome.new_window());
                 let options = Options { name: None, read_only: false, dialogs: DialogPolicy::Ask, idle_ms: 300_000 };
                 self.policy.open_session(now, id, window, self.chrome.new_tab(window, "about:blank"), options);
                 self.saved = self.policy.save();
@@ -187,7 +190,9 @@ impl World {
                 }
                 while self.step() {}
             }
-            Event::PersonDrags(tab, window) => drop(self.chrome.move_tab(self.tab(tab)?.id, self.window(window)?, None)),
+            Event::PersonDrags(tab, window) => {
+                drop(self.chrome.move_tab(self.tab(tab)?.id, self.window(window)?, None))
+            }
             Event::PersonOpensTab(window) => drop(self.open_page(self.window(window)?)),
             Event::BrowserRestarts => {
                 self.chrome.restart();
@@ -215,7 +220,13 @@ impl World {
             world.apply(event);
             world.check();
         }
-        world.policy.sessions().map(|session| session.id).collect::<Vec<_>>().into_iter().for_each(|id| world.policy.end(id, Ending::Stopped));
+        world
+            .policy
+            .sessions()
+            .map(|session| session.id)
+            .collect::<Vec<_>>()
+            .into_iter()
+            .for_each(|id| world.policy.end(id, Ending::Stopped));
         assert!((0..500).any(|_| !world.step()), "the plan never ends");
         assert_eq!(world.policy.sessions().count(), 0, "a loan never ends");
         let open: BTreeSet<_> = world.chrome.browser.tabs().map(|tab| tab.url.clone()).collect();

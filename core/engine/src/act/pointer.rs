@@ -58,7 +58,9 @@ impl Action<'_> {
         let events = [mouse("mouseMoved", at, json!({ "modifiers": modifiers.0 }))]
             .into_iter()
             .chain((1..=count).flat_map(press));
-        if attempt!(self.deliver(aimed, async |tab| tab.unnoticed(tab.input(events)).await).await).lost && button == Button::Left {
+        if attempt!(self.deliver(aimed, async |tab| tab.unnoticed(tab.input(events)).await).await).lost
+            && button == Button::Left
+        {
             let lost = Code::CdpFailed
                 .because("click_lost", "the element moved or was replaced while it was pressed, so it got no click");
             return Err(lost.hint("observe the page, then click again"));

@@ -51,7 +51,9 @@ impl Action<'_> {
             Err(_) => {}
             Ok(()) if is_navigating => {}
             Ok(()) if !is_observed => self.note("observe once, and actions show what changed in the page"),
-            Ok(()) if self.compare(&mut changes, before).await.is_err() => self.note("the page could not be read; observe it"),
+            Ok(()) if self.compare(&mut changes, before).await.is_err() => {
+                self.note("the page could not be read; observe it")
+            }
             Ok(()) => {}
         }
         let page = self.tab.page.borrow();

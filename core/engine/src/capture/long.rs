@@ -184,7 +184,10 @@ impl Tab<'_> {
             } else {
                 (top + height).min(measure.pixels(total - measure.footer))
             };
-            if top > done || (end <= done && !is_last) || (is_resized && !(measure.is_page && measure.region[2] == start.region[2])) {
+            if top > done
+                || (end <= done && !is_last)
+                || (is_resized && !(measure.is_page && measure.region[2] == start.region[2]))
+            {
                 let message = "the page moved or changed its size by itself, so the picture would have a gap";
                 return Err(Code::CdpFailed
                     .because("capture_unstable", message)

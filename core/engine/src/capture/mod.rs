@@ -67,7 +67,12 @@ impl<'a> Tab<'a> {
     /// A tab that is out of sight may paint nothing until it is being filmed. No frame of the film is acknowledged, so
     /// it costs next to nothing, and it ends with the attachment.
     fn keep_painting(&self) {
-        drop(self.tell("Page.startScreencast", json!({ "format": "jpeg", "quality": 0, "maxWidth": 16, "maxHeight": 16 })));
+        drop(
+            self.tell(
+                "Page.startScreencast",
+                json!({ "format": "jpeg", "quality": 0, "maxWidth": 16, "maxHeight": 16 }),
+            ),
+        );
     }
 
     fn picture(&self, width: u32, height: u32, byte_size: u64, ratio: f64) -> Picture {

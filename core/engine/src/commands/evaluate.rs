@@ -49,7 +49,9 @@ impl Run for see::Evaluate {
             "timeout": tab.deadline.saturating_sub(tab.now()),
         });
         let mut answer = tab.send::<Answer>("Runtime.evaluate", params).await;
-        if let (true, Ok(Answer { result: RemoteObject { object_id: Some(object), .. }, exception_details: None })) = (is_repl, &answer) {
+        if let (true, Ok(Answer { result: RemoteObject { object_id: Some(object), .. }, exception_details: None })) =
+            (is_repl, &answer)
+        {
             let params = json!({
                 "objectId": object, "functionDeclaration": "function () { 'use strict'; return this }",
                 "awaitPromise": awaits, "returnByValue": by_value,

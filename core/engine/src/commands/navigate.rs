@@ -32,14 +32,18 @@ enum Way<'a> {
 impl Tab<'_> {
     /// Navigates as one step of another command.
     pub async fn visit(&self, url: &str, wait_until: WaitUntil) -> Result<Arrival> {
-        Action::new(self.clone(), &ActionFlags { no_changes: true, dialog: None }).go(Way::To(url), wait_until, false).await
+        Action::new(self.clone(), &ActionFlags { no_changes: true, dialog: None })
+            .go(Way::To(url), wait_until, false)
+            .await
     }
 
     /// Whether a script keeps the page from answering. A page that is stuck does not navigate either.
     async fn is_stuck(&self) -> bool {
         let is_navigating = self.page.borrow().frames.top().is_some_and(|top| top.is_navigating(self.now()));
         let patient = self.at_least(STUCK_MS).at_most(STUCK_MS);
-        !is_navigating && self.attach().await.is_ok() && patient.ping(&None).await.is_err_and(|error| error.code() == Code::Timeout)
+        !is_navigating
+            && self.attach().await.is_ok()
+            && patient.ping(&None).await.is_err_and(|error| error.code() == Code::Timeout)
     }
 
     /// Leaving is always allowed, even from a page that the debugger may not be on.
@@ -87,9 +91,10 @@ impl Tab<'_> {
         }
         let (method, params) = match way {
             // A blank page takes the origin of whoever leads to it, and that must not be the extension.
-            Way::To(url) if url.starts_with("about:") => {
-                ("Runtime.evaluate", json!({ "expression": format!("location.assign({})", json!(url)), "userGesture": true }))
-            }
+            Way::To(url) if url.starts_with("about:") => (
+                "Runtime.evaluate",
+                json!({ "expression": format!("location.assign({})", json!(url)), "userGesture": true }),
+            ),
             Way::To(url) => ("Page.navigate", json!({ "url": url })),
             Way::Reload { hard } => ("Page.reload", json!({ "ignoreCache": hard })),
             Way::History(step) => {
@@ -125,11 +130,12 @@ impl Tab<'_> {
 impl Action<'_> {
     async fn go(&self, way: Way<'_>, wait_until: WaitUntil, is_discarded: bool) -> Result<Arrival> {
         let tab = &self.tab;
-        let is_off_limits = is_discarded || match tab.attach().await.and_then(|()| tab.check()) {
-            Err(error) if error.reason() == "tab_crashed" => true,
-            Err(error) if error.reason() == "restricted_tab_url" && !matches!(way, Way::Reload { .. }) => true,
-            other => other.map(|()| false)?,
-        };
+        let is_off_limits = is_discarded
+            || match tab.attach().await.and_then(|()| tab.check()) {
+                Err(error) if error.reason() == "tab_crashed" => true,
+                Err(error) if error.reason() == "restricted_tab_url" && !matches!(way, Way::Reload { .. }) => true,
+                other => other.map(|()| false)?,
+            };
         let previous_url = mask::url(&tab.url());
         let reached = if is_off_limits {
             self.begin();

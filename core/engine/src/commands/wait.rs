@@ -4,7 +4,13 @@ use bsk_api::{
     text,
 };
 
-use crate::{call::Call, dispatch::Run, locate::label, observe::{Survey, facts::flag}, tab::Tab};
+use crate::{
+    call::Call,
+    dispatch::Run,
+    locate::label,
+    observe::{Survey, facts::flag},
+    tab::Tab,
+};
 
 const POLL_MS: u64 = 200;
 
@@ -36,7 +42,8 @@ async fn unmet(wait: &navigate::Wait, tab: &Tab<'_>, target: Option<&Target>) ->
     let doc = tab.survey(Survey::default()).await?;
     let roots = || doc.docs().into_iter().filter_map(|doc| doc.root());
     let editors = roots().flat_map(|root| root.subtree()).filter(|node| node.has(flag::EDITABLE) && node.is_seen());
-    let texts: Vec<_> = roots().map(|root| root.text()).chain(editors.filter_map(|node| Some(text::squash(&node.value()?)))).collect();
+    let texts: Vec<_> =
+        roots().map(|root| root.text()).chain(editors.filter_map(|node| Some(text::squash(&node.value()?)))).collect();
     let is_shown = |wanted: &str| texts.iter().any(|all| all.contains(&text::squash(wanted)));
     let missing =
         wait.text.as_ref().filter(|wanted| !is_shown(wanted)).map(|wanted| format!("the text {}", text::quote(wanted)));

@@ -22,7 +22,10 @@ use self::{facts::Doc, lines::Line, outline::Style, view::Listing};
 use crate::{
     chrome::Ignored,
     locate::Element,
-    page::{frames::{World, WorldKind}, logs::RemoteObject},
+    page::{
+        frames::{World, WorldKind},
+        logs::RemoteObject,
+    },
     tab::{PAGE_CHANGED, Tab},
 };
 
@@ -133,7 +136,8 @@ impl Tab<'_> {
         }
         // It is asked in the page's own world, and not about shadow roots: when Chrome reports the listeners of one
         // world to another, it mixes up their objects, and the page may crash.
-        let own = self.page.borrow().frames.context(&world.frame, WorldKind::Page).map(|own| own.world.unique_id.clone());
+        let own =
+            self.page.borrow().frames.context(&world.frame, WorldKind::Page).map(|own| own.world.unique_id.clone());
         let Some(own) = own else { return Ok(()) };
         let mut document =
             self.page.borrow_mut().frames.context_mut(world).and_then(|context| context.document.clone());

@@ -166,7 +166,8 @@ impl Engine {
             for _ in 0..MAX_LIFTS {
                 let sent = join_all(messages.iter().map(|(method, params)| engine.cdp(tab, &channel, method, params)));
                 let is_read = engine.learn_frames(tab, channel.clone()).await;
-                let is_barred = |answer: &Result<String, String>| answer.as_ref().is_err_and(|why| why.contains(FOREIGN_FRAME));
+                let is_barred =
+                    |answer: &Result<String, String>| answer.as_ref().is_err_and(|why| why.contains(FOREIGN_FRAME));
                 let was_barred = engine.within(PAGE_ANSWER_MS, sent).await.is_some_and(|all| all.iter().any(is_barred));
                 if (is_read && !was_barred) || channel.is_some() || !engine.policy().controls(tab) {
                     return;
@@ -189,14 +190,16 @@ impl Engine {
         let is_over = || (page.borrow().attachment == Attachment::Detached).then(|| Err(String::new()));
         let answer = self.race(self.now() + 600_000, answer, is_over).await.unwrap_or(Err(String::new()));
         let is_barred = answer.as_ref().is_err_and(|why| why.contains(FOREIGN_FRAME));
-        let Ok(Ok(Answer { frame_tree })) = answer.map(|json| parse("Page.getFrameTree", &json)) else { return !is_barred };
+        let Ok(Ok(Answer { frame_tree })) = answer.map(|json| parse("Page.getFrameTree", &json)) else {
+            return !is_barred;
+        };
         let mut page = page.borrow_mut();
         page.frames.learn(&frame_tree);
         if channel.is_none() {
             (page.url, page.frames.top) = (frame_tree.frame.address(), frame_tree.frame.id);
         }
         self.notify();
- true
+        true
     }
 
     /// Gives the tab's present document the mark and the frame guard.

@@ -11,7 +11,11 @@ use bsk_policy::browser::{self, Window};
 use futures_util::join;
 use serde_json::json;
 
-use crate::{Engine, chrome::{Ignored, parse}, tab::Tab};
+use crate::{
+    Engine,
+    chrome::{Ignored, parse},
+    tab::Tab,
+};
 
 /// How long after its cause a window may be raised.
 const RAISE_MS: u64 = 1000;
@@ -61,8 +65,8 @@ impl Engine {
     /// Notes where the person is working, before the agent touches this tab.
     pub(crate) fn note_focus(self: &Rc<Self>, tab: TabId) {
         if self.about.is_headless() {
- return;
-}
+            return;
+        }
         let (page, asked) = (self.page(tab), self.host.call("windows.getLastFocused", "[]"));
         self.spawn(async move |engine| {
             let answer = engine.within(RAISE_MS, asked).await.and_then(Result::ok);

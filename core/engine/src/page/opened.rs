@@ -55,8 +55,8 @@ impl Engine {
             // The page's own word of it comes by another way, and may be a little behind.
             engine.until(engine.now() + ANNOUNCEMENT_MS, || (!page.borrow().openings.is_empty()).then_some(())).await;
             if is_agents {
- engine.hand_focus_back(source, tab);
-}
+                engine.hand_focus_back(source, tab);
+            }
             let mut page = page.borrow_mut();
             let announced = page.openings.iter().position(|opening| opening.url == url);
             let announced =

@@ -151,8 +151,8 @@ impl Page {
             (ConsoleKind::Console, message.level.unwrap_or_default(), text, json)
         };
         if time >= self.logs.fresh_from as f64 {
- self.logs.log(kind, &level, &text, &from_str::<Place>(place)?);
-}
+            self.logs.log(kind, &level, &text, &from_str::<Place>(place)?);
+        }
         Ok(())
     }
 
@@ -282,9 +282,9 @@ impl Engine {
                 }
             }
             Reaction::Dialog(mut dialog) => {
- if page.borrow().acting > 0 {
- self.hand_focus_back(tab, tab);
-}
+                if page.borrow().acting > 0 {
+                    self.hand_focus_back(tab, tab);
+                }
                 let answer = self.policy().answer_dialog(tab, &dialog.kind, page.borrow().dialog_answer);
                 match answer {
                     Some(answer) => {

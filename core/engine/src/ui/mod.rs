@@ -122,7 +122,8 @@ impl Engine {
             let loans: Vec<_> =
                 session.loan_names().map(|(title, site)| json!({ "title": title, "site": site })).collect();
             let is_asking = policy.requests().any(|(_, request)| request.session == session.id);
-            let (name, tabs) = (&session.options.name, session.tab_ids().filter(|tab| session.curtain != Some(*tab)).count());
+            let (name, tabs) =
+                (&session.options.name, session.tab_ids().filter(|tab| session.curtain != Some(*tab)).count());
             json!({ "id": session.id, "name": name, "tabs": tabs, "loans": loans, "asking": is_asking, "read_only": session.options.read_only })
         };
         json!({

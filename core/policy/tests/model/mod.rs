@@ -21,13 +21,21 @@ impl Chrome {
 
     pub fn new_window(&mut self) -> WindowId {
         let id = self.id();
-        self.browser.windows.push(Window { id, shape: Shape { kind: "normal".into(), ..Shape::default() }, ..Window::default() });
+        self.browser.windows.push(Window {
+            id,
+            shape: Shape { kind: "normal".into(), ..Shape::default() },
+            ..Window::default()
+        });
         id
     }
 
     pub fn new_tab(&mut self, window: WindowId, url: &str) -> TabId {
         let id = self.id();
-        self.insert(Tab { id, url: url.into(), witness: Some(format!("{}-{id}", self.run)), ..Tab::default() }, window, usize::MAX);
+        self.insert(
+            Tab { id, url: url.into(), witness: Some(format!("{}-{id}", self.run)), ..Tab::default() },
+            window,
+            usize::MAX,
+        );
         id
     }
 
@@ -93,7 +101,11 @@ impl Chrome {
     pub fn group(&mut self, id: TabId, group: i64) -> Option<i64> {
         let tab = self.take(id)?;
         let last_mate = self.browser.window(tab.window_id)?.tabs.iter().rposition(|other| other.group() == Some(group));
-        self.insert(Tab { group_id: Some(group), ..tab.clone() }, tab.window_id, last_mate.map_or(tab.index, |at| at + 1));
+        self.insert(
+            Tab { group_id: Some(group), ..tab.clone() },
+            tab.window_id,
+            last_mate.map_or(tab.index, |at| at + 1),
+        );
         Some(group)
     }
 
