@@ -122,6 +122,7 @@ case ${1:-} in
     ;;
   bench)
     need_test_tools
+    need_node evals/bench
     build release
     node evals/bench/run.js "${@:2}"
     ;;
@@ -136,7 +137,7 @@ case ${1:-} in
 ./x test                     all of the following
 ./x test lint|native|wasm    lint and type checks; native tests; tests of the engine as WASM
 ./x test browser [PART...]   the real-browser tests whose file names have these parts
-./x bench [PART...]          time and tokens against the peers
+./x bench [PART...]          time and tokens (against the peers), scale, long, idle
 ./x fmt                      format all code
 USAGE
     [ $# = 0 ]

@@ -6,7 +6,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
  * @param {() => T | Promise<T>} look
  * @returns {Promise<NonNullable<T>>}
  */
-export async function until(look, ms = Number(process.env.UNTIL_MS ?? 45_000)) {
+export async function until(look, ms = 45_000) {
   for (const end = Date.now() + ms; Date.now() < end; await sleep(25)) {
     const answer = await look();
     if (answer) return answer;

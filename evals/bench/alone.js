@@ -1,0 +1,95 @@
+// Figures that need no peer: how time and memory grow, and what it costs to be idle.
+
+import { readFileSync, statSync } from 'node:fs';
+import { join } from 'node:path';
+import { setTimeout as sleep } from 'node:timers/promises';
+import { memoryOf } from '../lib/memory.js';
+import { table, tall } from './pages.js';
+import { median, number, printTable, spread } from './stats.js';
+
+const IDLE_MS = 60_000;
+
+async function repeat(runs, work) {
+  const times = [];
+  for (let run = 0; run < runs; run++) times.push((await work()).ms);
+  return times;
+}
+
+/** WASM memory never shrinks, so this is the peak since the worker started. */
+const engineMemory = async ({ person }) => number((await person.inWorker('engineMemory.buffer.byteLength')) / 1e6);
+
+export async function scaling(world, bsk) {
+  const lines = [];
+  await world.person.stopWorker();
+  for (const rows of [2500, 5000, 10_000, 20_000]) {
+    await bsk.navigate(world.site.page(table(rows)));
+    const [{ ms: first }, times] = [await bsk.snapshot(), await repeat(5, bsk.snapshot)];
+    lines.push([number(rows), number(first), spread(times), number((1000 * median(times)) / rows), await engineMemory(world)]);
+  }
+  printTable('Uncapped snapshots of a table', ['Rows', 'First, ms', 'Later, ms', 'µs a row', 'WASM, MB'], lines);
+}
+
+export async function longScreenshots(world, bsk) {
+  const lines = [];
+  await world.person.stopWorker();
+  for (const height of [12_500, 25_000, 50_000, 100_000]) {
+    const url = world.site.page(tall(height));
+    await bsk.navigate(url);
+    const own = await repeat(3, () => bsk.run('screenshot', '--full-page', '--out', 'long.png'));
+    const view = await world.person.view(url);
+    const clip = { x: 0, y: 0, width: await view.evaluate('document.body.clientWidth'), height, scale: 1 };
+    const raw = await repeat(3, async () => {
+      const start = performance.now();
+      await view.screenshot({ clip, captureBeyondViewport: true });
+      return { ms: performance.now() - start };
+    });
+    await view.detach();
+    const ratio = (median(own) / median(raw)).toFixed(2);
+    lines.push([number(height), number(median(own)), number(median(raw)), ratio, await engineMemory(world)]);
+  }
+  printTable('Long screenshots', ['Height, px', 'bsk, ms', 'One raw capture, ms', 'Ratio', 'WASM, MB'], lines);
+}
+
+/** The share of a core that all the browser's processes use for a while, in percent. */
+async function browserLoad({ person }) {
+  const { processInfo } = await person.send('SystemInfo.getProcessInfo');
+  const milliseconds = ({ id }) => {
+    const [user, system] = readFileSync(`/proc/${id}/stat`, 'utf8').split(') ')[1].split(' ').slice(11, 13);
+    return (Number(user) + Number(system)) * 10;
+  };
+  const used = () => processInfo.reduce((sum, each) => sum + (statSync(`/proc/${each.id}`, { throwIfNoEntry: false }) ? milliseconds(each) : 0), 0);
+  const before = used();
+  await sleep(IDLE_MS);
+  return (100 * (used() - before)) / IDLE_MS;
+}
+
+export async function footprint(world, bsk) {
+  await bsk.navigate('about:blank');
+  const cold = await repeat(15, async () => {
+    await world.bsk.text('daemon', 'stop');
+    // The start must fall at any point between two of the extension's looks for a relay.
+    await sleep(1000 + Math.random() * 1000);
+    return bsk.evaluate('1+1');
+  });
+  const relay = memoryOf((await world.bsk.json('status')).pid);
+  const wasm = statSync(join(await world.bsk.text('extension', 'path'), 'engine.wasm')).size;
+  await world.bsk.text('session', 'stop', '--all');
+  await world.bsk.text('daemon', 'stop');
+  await sleep(20_000);
+  const searching = await browserLoad(world);
+  await world.person.set({ connect: false });
+  await sleep(20_000);
+  const off = await browserLoad(world);
+  printTable(
+    'Footprint',
+    ['Figure', 'Value'],
+    [
+      ['First command, with the browser running and no relay, ms', spread(cold)],
+      ['Idle relay, MB', relay],
+      ['Engine (WASM), MB', (wasm / 1e6).toFixed(2)],
+      ['`bsk`, MB', number(statSync(world.home.program).size / 1e6)],
+      ['Whole idle browser while the extension looks for a relay, % of a core', searching.toFixed(2)],
+      ['The same with the connection switched off, % of a core', off.toFixed(2)],
+    ],
+  );
+}

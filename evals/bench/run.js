@@ -1,0 +1,49 @@
+// Prints the tables of docs/benchmarks.md, and draws its chart. See `./x` for the parts.
+
+import { writeFileSync } from 'node:fs';
+import { cpus, totalmem } from 'node:os';
+import { join } from 'node:path';
+import { parseArgs } from 'node:util';
+import { ROOT } from '../lib/home.js';
+import { World } from '../lib/world.js';
+import { footprint, longScreenshots, scaling } from './alone.js';
+import { chart } from './chart.js';
+import { compareTimes, compareTokens } from './peers.js';
+import { agentBrowser, ours, playwright } from './tools.js';
+
+const PARTS = ['time', 'tokens', 'scale', 'long', 'idle'];
+const options = { only: { type: 'string' }, 'no-playwright': { type: 'boolean' } };
+const { values, positionals } = parseArgs({ options, allowPositionals: true });
+const unknown = positionals.find((part) => !PARTS.includes(part));
+if (unknown) throw new Error(`there is no part "${unknown}"; give any of ${PARTS.join(', ')}`);
+const wants = (part) => positionals.length === 0 || positionals.includes(part);
+
+const world = new World();
+try {
+  await world.start({ daemon: ['--session-idle', '1h'] });
+  const agent = await world.session('--width', 1280, '--height', 900);
+  const bsk = ours(world, agent);
+  await bsk.navigate(world.site.page(''));
+  await bsk.screenshot();
+  const viewport = await agent.value('[innerWidth, innerHeight]');
+  const { product } = await world.person.send('Browser.getVersion');
+  console.log(`${cpus().length} × ${cpus()[0].model}, ${Math.round(totalmem() / 2 ** 30)} GB, ${product}, viewport ${viewport.join('×')}`);
+
+  if (wants('time') || wants('tokens')) {
+    const peers = [agentBrowser, ...(values['no-playwright'] ? [] : [playwright])].map((make) => make(world.home.folder, viewport));
+    console.log(peers.map(({ name, version }) => `${name} ${version}`).join(', '));
+    try {
+      for (const peer of peers) await peer.start();
+      const medians = wants('time') && (await compareTimes(world, [bsk, ...peers], values.only));
+      if (medians && Object.keys(values).length === 0) writeFileSync(join(ROOT, 'docs/images/benchmark.svg'), chart(medians));
+      if (wants('tokens')) await compareTokens(world, [bsk, ...peers]);
+    } finally {
+      await Promise.allSettled(peers.map((peer) => peer.stop()));
+    }
+  }
+  if (wants('scale')) await scaling(world, bsk);
+  if (wants('long')) await longScreenshots(world, bsk);
+  if (wants('idle')) await footprint(world, bsk);
+} finally {
+  await world.stop();
+}
