@@ -6,7 +6,7 @@ cd "$(dirname "$0")"
 TOOLS=${XDG_CACHE_HOME:-$HOME/.cache}/browserskill
 TARGET=${CARGO_TARGET_DIR:-$PWD/target}
 BINDGEN=$(sed -n 's/^wasm-bindgen = "=\(.*\)"/\1/p' Cargo.toml)
-PATH=$TOOLS/wasm-bindgen-$BINDGEN/bin:$PATH:$TOOLS/wasm-pack/bin:$TOOLS/node/bin:$HOME/.cargo/bin
+PATH=$TOOLS/wasm-bindgen-$BINDGEN/bin:$PATH:$TOOLS/wasm-pack/bin:$TOOLS/pwsh/bin:$HOME/.cargo/bin
 
 has() { command -v "$1" >/dev/null; }
 step() { printf '\n== %s\n' "$*" >&2; }
@@ -54,8 +54,15 @@ need_test_tools() {
   need_rust
   need_node . evals
   need_programs chromium:chromium chromedriver:chromium-driver Xvfb:xvfb openbox:openbox xdotool:xdotool \
-    fc-list:fontconfig pip3:python3-pip
+    fc-list:fontconfig pip3:python3-pip bwrap:bubblewrap openssl:openssl curl:curl script:bsdutils
   [ -n "$(fc-list :lang=ko)" ] || system_install fonts-noto-cjk fonts-liberation
+}
+
+# Takes a command, and the conda-forge packages that give it.
+conda_install() {
+  has micromamba || missing "$1" "micromamba create -p $TOOLS/$1 -c conda-forge ${*:2}"
+  step "installing ${*:2}"
+  micromamba create -qy -p "$TOOLS/$1" -c conda-forge "${@:2}"
 }
 
 need_wasm_tools() {
@@ -69,7 +76,7 @@ need_wasm_tools() {
 # Takes `debug` or `release`.
 build() {
   step "building ($1)"
-  if [ "$1" = release ]; then cargo build --locked --release; else cargo build --locked; fi
+  if [ "$1" = release ]; then cargo build --locked --release; else cargo build --locked -p bsk -p xtask; fi
   export BSK_BIN=$TARGET/$1/bsk
 }
 
@@ -97,7 +104,9 @@ test_wasm() {
 
 # Takes parts of file names, or none for all.
 test_browser() {
+  has pwsh || conda_install pwsh powershell
   build debug
+  export BSK_XTASK=$TARGET/debug/xtask
   step "real-browser tests"
   local files=()
   for part in "${@:-}"; do files+=(evals/tests/*"$part"*.test.js); done
@@ -126,6 +135,10 @@ case ${1:-} in
     build release
     node evals/bench/run.js "${@:2}"
     ;;
+  gen)
+    need_rust
+    BSK_GENERATE=1 cargo test --locked --workspace -- --exact skill::reference::the_reference_is_fresh tools::tests::the_plugin_has_the_present_tools
+    ;;
   fmt)
     need_node .
     cargo fmt --all
@@ -138,6 +151,7 @@ case ${1:-} in
 ./x test lint|native|wasm    lint and type checks; native tests; tests of the engine as WASM
 ./x test browser [PART...]   the real-browser tests whose file names have these parts
 ./x bench [PART...]          time and tokens (against the peers), scale, long, idle
+./x gen                      write the files that are made from the command catalog
 ./x fmt                      format all code
 USAGE
     [ $# = 0 ]

@@ -86,12 +86,13 @@ fn bind(wasm: &Path, out: &Path, files: &mut Files) -> Result<()> {
         .remove_name_section(true)
         .generate(out)?;
     // The glue keeps its instance in variables of its own. Inside a function, a fresh instance can follow a panic.
-    let glue = format!(
-        "export default function () {{\n{}\nreturn wasm_bindgen;\n}}\n",
-        fs::read_to_string(out.join("engine.js"))?
-    );
+    let (glue, engine) = (fs::read_to_string(out.join("engine.js"))?, fs::read(out.join("engine_bg.wasm"))?);
+    // Chrome caches the glue but not the engine, so an update must not write over the engine that the glue is for.
+    let name = format!("engine-{}.wasm", hex::encode(&Sha256::digest(&engine)[..4]));
+    let glue =
+        format!("export const WASM = '{name}';\nexport default function () {{\n{glue}\nreturn wasm_bindgen;\n}}\n");
     files.insert("engine.js".into(), glue.into());
-    files.insert("engine.wasm".into(), fs::read(out.join("engine_bg.wasm"))?);
+    files.insert(name, engine);
     Ok(())
 }
 

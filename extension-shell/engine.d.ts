@@ -12,3 +12,6 @@ export interface Bindings {
 
 /** Each call gives bindings of their own, for one instance. */
 export default function makeBindings(): Bindings;
+
+/** The file of the engine that these bindings are for. */
+export const WASM: string;

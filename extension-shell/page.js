@@ -42,18 +42,42 @@ export async function ask(intent) {
 }
 
 /**
+ * Sends an intent, and says whether it was taken. If not, `alert` says why, in the words for the engine's reason.
+ * @param {Record<string, unknown>} intent
+ * @param {HTMLElement} alert
+ */
+export async function attempt(intent, alert) {
+  try {
+    await ask(intent);
+    show(alert, null);
+    return true;
+  } catch (error) {
+    const { message } = /** @type {Error} */ (error);
+    const known = /^\w+$/.test(message) && t(`error_${message}`);
+    show(alert, known || t(String(intent.op).startsWith('set') ? 'notSaved' : 'failed', message));
+    return false;
+  }
+}
+
+/**
  * Draws the view model now and whenever it changes.
  * @template View
- * @param {number | null} ticket A prompt's, or null for the popup.
+ * @param {'options' | { popup: string } | { prompt: number }} page
  * @param {(view: View) => void} draw
  */
-export async function watch(ticket, draw) {
+export async function watch(page, draw) {
   for (let seen = null; ;) {
     try {
-      draw((seen = await ask({ op: 'watch', ticket, seen })));
+      draw((seen = await ask({ op: 'watch', page, seen })));
     } catch {
       // The worker is starting again.
       await new Promise((resolve) => setTimeout(resolve, 300));
     }
   }
 }
+
+/**
+ * @param {string} href
+ * @param {string} download The file's name.
+ */
+export const save = (href, download) => Object.assign(document.createElement('a'), { href, download }).click();

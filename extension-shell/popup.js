@@ -1,4 +1,4 @@
-import { $, ask, show, t, translate, watch } from './page.js';
+import { $, attempt, show, t, translate, watch } from './page.js';
 
 /**
  * @typedef {{ id: string, name: string | null, tabs: number, asking: boolean, read_only: boolean, loans: { title: string, site: string }[] }} Session
@@ -6,6 +6,9 @@ import { $, ask, show, t, translate, watch } from './page.js';
  * @property {{ state: string, port?: number, relay_version?: string, protocol?: string }} connection
  * @property {{ connect: boolean, confirm_borrow: boolean, allow_help: boolean, label: string }} settings
  * @property {string | null} settings_error
+ * @property {string | null} relay
+ * @property {{ host: string, blocked: boolean } | null} site
+ * @property {boolean} rules_unreadable
  * @property {string} browser_id
  * @property {string} version
  * @property {string} protocol
@@ -19,13 +22,15 @@ let current;
 
 /** @param {Record<string, unknown>} intent */
 async function send(intent) {
-  try {
-    await ask(intent);
-    show($('#failure'), null);
-  } catch (error) {
-    show($('#failure'), t(intent.op === 'set' ? 'notSaved' : 'failed', /** @type {Error} */ (error).message));
-    if (current) $('#label').value = current.settings.label;
-  }
+  if (!(await attempt(intent, $('#failure'))) && current) $('#label').value = current.settings.label;
+}
+
+/** The tab that the popup is over. Opened as a page of its own, it means the page that was used last. */
+async function tabBelow() {
+  const own = await chrome.tabs.getCurrent();
+  const tabs = await chrome.tabs.query(own ? {} : { active: true, currentWindow: true });
+  const others = tabs.filter(({ id }) => id !== own?.id);
+  return others.sort((one, other) => (other.lastAccessed ?? 0) - (one.lastAccessed ?? 0)).at(0);
 }
 
 /** @param {Session[]} sessions */
@@ -79,12 +84,19 @@ function draw(view) {
     (connection.relay_version !== view.version || connection.protocol !== view.protocol);
   $('#state').className = `soft ${connection.state}`;
   show($('#state'), t(['connected', 'off'].includes(connection.state) ? connection.state : 'notConnected'));
-  show(
-    $('#advice'),
-    connection.state === 'connected'
-      ? differs && t('advice_skew')
-      : t(`advice_${connection.state}`, connection.port ?? ''),
-  );
+  const advice =
+    view.relay && connection.state === 'searching'
+      ? t('advice_unreachable', view.relay)
+      : t(`advice_${connection.state}`, connection.port ?? '');
+  show($('#advice'), connection.state === 'connected' ? differs && t('advice_skew') : advice);
+  $('#closed').hidden = !view.rules_unreadable;
+  $('#site-row').hidden = !view.site;
+  show($('#site'), view.site?.host);
+  show($('#block'), t(view.site?.blocked ? 'siteBlocked' : 'blockSite'));
+  $('#block').disabled = view.site?.blocked ?? true;
+  show($('#paired'), view.relay ? t('pairedWith', view.relay) : t('localRelay'));
+  $('#unpair').hidden = !view.relay;
+  if (settings.connect !== current?.settings.connect) $('#pair').disabled = !settings.connect;
   $('#unreadable').hidden = !view.settings_error;
   show($('#unreadable p'), view.settings_error && t('unreadable', view.settings_error));
 
@@ -125,14 +137,24 @@ for (const name of SWITCHES) {
 $('#label').addEventListener('change', () => send({ op: 'set', change: { label: $('#label').value } }));
 $('#reset').addEventListener('click', () => send({ op: 'reset_settings' }));
 $('#cancel').addEventListener('click', () => send({ op: 'cancel_capture' }));
-$('#capture').addEventListener('click', async () => {
-  const tabs = await chrome.tabs.query({ active: true, windowType: 'normal' });
-  const { id: here } = await chrome.windows.getCurrent();
-  // Opened as a page of its own, the popup means the page that was used last.
-  const own = await chrome.tabs.getCurrent();
-  const others = own
-    ? (await chrome.tabs.query({})).filter(({ id }) => id !== own.id)
-    : tabs.filter(({ windowId }) => windowId === here);
-  send({ op: 'capture', tab: others.sort((one, other) => (other.lastAccessed ?? 0) - (one.lastAccessed ?? 0))[0]?.id });
+$('#capture').addEventListener('click', async () => send({ op: 'capture', tab: (await tabBelow())?.id }));
+$('#block').addEventListener('click', () => send({ op: 'set_rule', site: current?.site?.host, access: 'block' }));
+$('#unpair').addEventListener('click', () => send({ op: 'unpair' }));
+for (const button of [$('#open-relay'), $('#back')]) {
+  button.addEventListener('click', () => {
+    $('#main').hidden = button.id === 'open-relay';
+    $('#relay').hidden = !$('#main').hidden;
+    $($('#relay').hidden ? '#open-relay' : '#back').focus();
+  });
+}
+$('#pairing').addEventListener('submit', async (event) => {
+  event.preventDefault();
+  $('#pair').disabled = true;
+  const intent = { op: 'pair', address: $('#address').value, code: $('#code').value };
+  if (await attempt(intent, $('#failure'))) $('#code').value = '';
+  $('#pair').disabled = !current?.settings.connect;
 });
-watch(null, draw);
+// A popup closes when the person goes to copy the code, so the address is kept.
+$('#address').value = localStorage.getItem('address') ?? '';
+$('#address').addEventListener('input', () => localStorage.setItem('address', $('#address').value));
+watch({ popup: (await tabBelow())?.url ?? '' }, draw);

@@ -1,4 +1,4 @@
-import { $, ask, show, t, translate } from './page.js';
+import { $, ask, save, show, t, translate } from './page.js';
 
 async function load() {
   const parts = [];
@@ -17,12 +17,7 @@ try {
   show($('#about'), [`${width} × ${height} px`, `${(size / 1e6).toFixed(1)} MB`, title].filter(Boolean).join(' · '));
   Object.assign($('#picture'), { src: url, alt: title, hidden: false });
   $('#save').disabled = false;
-  $('#save').addEventListener('click', () =>
-    Object.assign(document.createElement('a'), {
-      href: url,
-      download: `${title.slice(0, 80) || 'screenshot'}.png`,
-    }).click(),
-  );
+  $('#save').addEventListener('click', () => save(url, `${title.slice(0, 80) || 'screenshot'}.png`));
 } catch {
   show($('#about'), t('previewGone'));
 }

@@ -2,7 +2,7 @@ import { $, ask, show, t, translate, watch } from './page.js';
 
 /**
  * @typedef {object} View
- * @property {{ kind: 'borrow' | 'help', site?: string, title: string | null, prompt?: string, scripted?: boolean }} [ask]
+ * @property {{ kind: keyof typeof BUTTONS, site?: string, title: string | null, prompt?: string, scripted?: boolean }} [ask]
  * @property {string} session
  * @property {string | null} name
  * @property {number} deadline
@@ -10,6 +10,7 @@ import { $, ask, show, t, translate, watch } from './page.js';
 
 /** How long the window must have been left in peace before it takes a yes. */
 const ARMING_MS = 600;
+const BUTTONS = { borrow: ['allow', 'deny'], site: ['allow', 'deny'], help: ['done', 'cancel'], record: ['finish'] };
 const ticket = Number(location.hash.slice(1));
 let [arming, deadline] = [0, 0];
 
@@ -31,17 +32,18 @@ function tick() {
 /** @param {View} view */
 function draw({ ask: request, session, name, deadline: due }) {
   if (!request) return window.close();
-  const isLoan = request.kind === 'borrow';
+  const [yes, no] = BUTTONS[request.kind];
   show($('h1'), t(`${request.kind}Heading`));
   show($('#session'), [t('session', session), name].filter(Boolean).join(' · '));
   show($('#site'), request.site);
   show($('#subject'), request.title?.slice(0, 200));
   show($('#text'), request.prompt);
   show($('#about'), t(`${request.kind}About`));
-  show($('#yes'), t(isLoan ? 'allow' : 'done'));
-  show($('#no'), t(isLoan ? 'deny' : 'cancel'));
+  show($('#yes'), t(yes));
+  show($('#no'), no && t(no));
+  $('.card').hidden = !(request.site || request.prompt);
   $('#scripted').hidden = !request.scripted;
-  $('#noting').hidden = isLoan;
+  $('#noting').hidden = request.kind !== 'help';
   if (document.body.hidden) disarm();
   document.body.hidden = false;
   deadline = due;
@@ -72,4 +74,4 @@ translate(document);
 $('#yes').addEventListener('click', () => answer(true));
 $('#no').addEventListener('click', () => answer(false));
 setInterval(tick, 250);
-watch(ticket, draw);
+watch({ prompt: ticket }, draw);

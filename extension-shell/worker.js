@@ -1,8 +1,8 @@
 // Starts the engine, passes the browser's events to it, and starts a fresh one if it panics. Every decision is in Rust.
 
-import makeBindings from './engine.js';
+import makeBindings, { WASM } from './engine.js';
 
-const compiled = WebAssembly.compileStreaming(fetch('engine.wasm'));
+const compiled = WebAssembly.compileStreaming(fetch(WASM));
 let life = new AbortController();
 let startedAt = 0;
 /** A panic ends in a trap, which must not be held against the instance that has taken over by then. */
@@ -57,6 +57,7 @@ const EVENTS = {
   'tabs.onAttached': chrome.tabs.onAttached,
   'windows.onRemoved': chrome.windows.onRemoved,
   'webNavigation.onCreatedNavigationTarget': chrome.webNavigation.onCreatedNavigationTarget,
+  'webNavigation.onErrorOccurred': chrome.webNavigation.onErrorOccurred,
   'storage.local.onChanged': chrome.storage.local.onChanged,
   'notifications.onClicked': chrome.notifications.onClicked,
   // These only have to wake the worker.

@@ -6,12 +6,15 @@ use bsk_api::{Millis, Route, SessionId, Spec, TabId};
 use clap::{Arg, ArgAction, ArgMatches, Command, FromArgMatches, Subcommand, value_parser};
 
 use crate::{
-    batch, browser, daemon, extension, logs,
+    batch, browser, daemon, extension, logs, mcp,
     output::Printer,
+    pair, setup, skill,
     table::{ROWS, Row},
+    update,
 };
 
-const GROUPS: [(&str, &str); 4] = [
+const GROUPS: [(&str, &str); 5] = [
+    ("record", "Record a task that the person does, for replay"),
     ("session", "Start, list and stop sessions"),
     ("tab", "List, open, select, close, borrow and return tabs"),
     ("window", "Change the Agent Window"),
@@ -27,6 +30,20 @@ pub enum Local {
         /// Such as 500ms or 2s
         duration: Millis,
     },
+    /// Install the skill, load the extension and read a first page
+    Setup(setup::Options),
+    /// Check every link from here to the browser, and say how to mend a broken one
+    Doctor,
+    /// Teach an agent harness to use bsk
+    InstallSkill(skill::Options),
+    /// Replace this program with the latest release
+    Update(update::Options),
+    /// Print a code that pairs a remote browser or a store build of the extension
+    Pair(pair::Options),
+    /// Serve the browser commands as MCP tools, on standard input and output
+    Mcp(mcp::Options),
+    /// Print a shell's completion script
+    Completions { shell: clap_complete::Shell },
     /// Show the daemon, its browsers and their sessions
     Status,
     /// List the connected browsers
@@ -69,7 +86,7 @@ pub fn session_arg() -> Arg {
         .help("The session [default: $BSK_SESSION]")
 }
 
-fn leaf(name: &'static str, row: &Row) -> Command {
+pub fn leaf(name: &'static str, row: &Row) -> Command {
     let Spec { route, timeout, summary, examples, path, .. } = row.spec;
     let examples = examples.iter().fold("Examples:".to_string(), |all, example| format!("{all}\n  bsk {example}"));
     let command = (row.augment)(Command::new(name)).about(summary).after_help(examples);
@@ -84,7 +101,8 @@ fn leaf(name: &'static str, row: &Row) -> Command {
         .value_parser(value_parser!(Millis))
         .help(format!("[default: {timeout}]"));
     // All take all three, so that a caller can pass them without knowing which command uses which.
-    let takes_session = !matches!(route, Route::Browser | Route::EveryBrowser) || path == "session stop";
+    let takes_session =
+        !matches!(route, Route::Browser | Route::EveryBrowser) || matches!(path, "session stop" | "activity");
     command.args([session_arg().hide(!takes_session), tab.hide(!matches!(route, Route::Tab | Route::Dialog)), timeout])
 }
 
@@ -116,6 +134,12 @@ fn command(is_named: impl Fn(&str) -> bool) -> Command {
         };
     }
     Local::augment_subcommands(root)
+}
+
+pub fn completions(shell: clap_complete::Shell) -> String {
+    let mut script = Vec::new();
+    clap_complete::generate(shell, &mut command(|_| true), "bsk", &mut script);
+    String::from_utf8_lossy(&script).into()
 }
 
 pub fn parse(arguments: &[OsString]) -> Result<(Printer, Invocation), clap::Error> {
@@ -160,7 +184,8 @@ mod tests {
     #[test]
     fn every_command_line_in_the_docs_parses() {
         let root = Path::new(env!("CARGO_MANIFEST_DIR")).join("..");
-        let files = ["", "docs", "skill"].into_iter().flat_map(|folder| fs::read_dir(root.join(folder)).unwrap());
+        let files =
+            ["", "docs", "skill", "dsh-plugin"].into_iter().flat_map(|folder| fs::read_dir(root.join(folder)).unwrap());
         let pages = files
             .map(|file| file.unwrap().path())
             .filter(|path| path.extension().is_some_and(|extension| extension == "md"));

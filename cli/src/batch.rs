@@ -9,9 +9,9 @@ use serde_json::{json, value::RawValue};
 use crate::{
     args::{self, Invocation, Local},
     client::Client,
+    input,
     output::{self, Output, Printer},
     remote::{self, Defaults},
-    table,
 };
 
 const MAX_STEPS: usize = 1000;
@@ -71,7 +71,7 @@ fn parse(line: &str) -> Result<Option<Invocation>> {
 
 pub async fn run(client: &mut Client, printer: &Printer, options: Options) -> Result<Output> {
     let lines = if options.lines.is_empty() {
-        table::read_stdin()?.replace("\r\n", "\n").split(['\n', '\r']).map(Into::into).collect()
+        input::read_stdin()?.replace("\r\n", "\n").split(['\n', '\r']).map(Into::into).collect()
     } else {
         options.lines
     };

@@ -6,7 +6,11 @@ use bsk_api::{Code, EffectState, Error, Reply, Result, capture::Progress};
 use bsk_relay::ipc::{self, Connection};
 use bsk_wire::{CHUNK_WINDOW, Fault, Frame, Header, RelayStatus};
 use indicatif::{ProgressBar, ProgressStyle};
-use tokio::time::{Instant, sleep_until};
+use tokio::{
+    sync::mpsc::UnboundedSender,
+    time::{Instant, sleep_until},
+};
+use tokio_util::sync::CancellationToken;
 
 use crate::{daemon, files::Transfer, home::Home, status, table::unreadable};
 
@@ -19,6 +23,10 @@ const ID: u64 = 1;
 
 pub struct Client {
     pub home: Home,
+    /// Cancels calls as Ctrl-C does.
+    pub cancel: CancellationToken,
+    /// Takes the news of a long call, in place of the progress bar.
+    pub progress: Option<UnboundedSender<Progress>>,
     connection: Option<Connection>,
 }
 
@@ -97,7 +105,7 @@ fn explain(fault: Fault, to: Option<&str>) -> Error {
         (Fault::BadFrame { message }, _) => {
             Code::ProtocolError.because("bad_frame", message).hint("run `bsk daemon restart`")
         }
-        (Fault::Unknown, _) => {
+        (Fault::Unknown | Fault::UnknownKey | Fault::TooManyAttempts, _) => {
             Code::ProtocolError.because("bad_frame", "the daemon refused the command").hint("run `bsk daemon restart`")
         }
     }
@@ -105,7 +113,7 @@ fn explain(fault: Fault, to: Option<&str>) -> Error {
 
 impl Client {
     pub fn new(home: Home) -> Client {
-        Client { home, connection: None }
+        Client { home, cancel: CancellationToken::new(), progress: None, connection: None }
     }
 
     async fn connection(&mut self) -> Result<&mut Connection> {
@@ -124,12 +132,13 @@ impl Client {
     /// Gives the result as JSON.
     pub async fn call(&mut self, call: Call<'_>) -> Result<String> {
         let Call { to, payload, timeout, effect, transfer, shows_progress } = call;
+        let (cancel, watcher) = (self.cancel.clone(), self.progress.clone());
         let (wait_ms, relay) = (browser_wait_ms()?, self.connection().await?);
         let header = Header::Call { id: ID, to: to.clone(), wait_ms };
         relay.send(Frame { header, payload }).await.map_err(lost)?;
 
         let mut deadline = Instant::now() + timeout + Duration::from_millis(wait_ms) + SLACK;
-        let mut interruption = std::pin::pin!(interruption());
+        let mut interruption = std::pin::pin!(cancel.run_until_cancelled(interruption()));
         let (mut credit, mut bar, mut giving_up) = (0, None::<ProgressBar>, None::<Error>);
         loop {
             let step = async {
@@ -142,7 +151,7 @@ impl Client {
             };
             let received = tokio::select! {
                 received = step => received,
-                () = &mut interruption, if giving_up.is_none() => Err(interrupted()),
+                _ = &mut interruption, if giving_up.is_none() => Err(interrupted()),
                 () = sleep_until(deadline) => {
                     let silent = Code::Timeout.because("no_reply", "the browser did not reply").hint("see `bsk status`");
                     return Err(giving_up.unwrap_or(silent).effect(effect));
@@ -172,8 +181,13 @@ impl Client {
                     _ => Ok(()),
                 },
                 Ok(Frame { header: Header::Ack { .. }, .. }) => Ok(credit = (credit + 1).min(CHUNK_WINDOW)),
-                Ok(Frame { header: Header::Progress { .. }, payload }) if shows_progress => {
-                    Ok(show_progress(&mut bar, &payload))
+                Ok(Frame { header: Header::Progress { .. }, payload }) => {
+                    match (serde_json::from_slice(&payload), &watcher) {
+                        (Ok(progress), Some(watcher)) => drop(watcher.send(progress)),
+                        (Ok(progress), None) if shows_progress => show_progress(&mut bar, progress),
+                        _ => {}
+                    }
+                    Ok(())
                 }
                 other => other.map(drop),
             };
@@ -188,8 +202,7 @@ impl Client {
 }
 
 /// The bar draws only on a terminal, and clears itself when it is dropped.
-fn show_progress(bar: &mut Option<ProgressBar>, payload: &[u8]) {
-    let Ok(Progress { done, total }) = serde_json::from_slice(payload) else { return };
+fn show_progress(bar: &mut Option<ProgressBar>, Progress { done, total }: Progress) {
     let style = || {
         ProgressStyle::with_template("capturing {wide_bar} {pos}/{len} px")
             .unwrap_or_else(|_| ProgressStyle::default_bar())

@@ -1,11 +1,13 @@
 //! Starting and stopping the relay.
 
-use std::{env, io, time::Duration};
+use std::{env, io, net::SocketAddr, path::PathBuf, time::Duration};
 
-use bsk_api::{Code, Error, Millis, Result};
+use bsk_api::{Code, Error, Millis, Result, text};
 use bsk_relay::{
-    Config,
+    Config, Listeners,
     ipc::{Connection, Listener},
+    loopback,
+    tls::Public,
 };
 use bsk_wire::Header;
 use serde_json::json;
@@ -18,10 +20,12 @@ use crate::{
     home::{Home, try_lock},
     logs,
     output::{Output, Printer},
+    pair, skill,
 };
 
 const START_WAIT: Duration = Duration::from_secs(10);
 const ALREADY_RUNNING: &str = "already_running";
+pub const PORT_IN_USE: &str = "port_in_use";
 
 #[derive(clap::Subcommand)]
 pub enum Command {
@@ -47,9 +51,18 @@ pub struct Options {
     /// End a session that has had no command for this long; a bare number is seconds
     #[arg(long, default_value = "5m", value_name = "DURATION", value_parser = seconds)]
     session_idle: Millis,
-    /// Exit after this long without a command or a session; a bare number is seconds
-    #[arg(long, default_value = "10m", value_name = "DURATION", value_parser = seconds)]
+    /// Exit after this long without a command or a session; a bare number is seconds, and 0 is never
+    #[arg(long, default_value = "10m", value_name = "DURATION", value_parser = |text: &str| Millis::parse(text, 1000))]
     daemon_idle: Millis,
+    /// Also take browsers of other machines here, over TLS
+    #[arg(long, value_name = "IP:PORT", requires_all = ["tls_cert", "tls_key"])]
+    listen: Option<SocketAddr>,
+    /// The certificate chain for --listen, as PEM
+    #[arg(long, value_name = "FILE", requires = "listen")]
+    tls_cert: Option<PathBuf>,
+    /// Its private key, as PEM
+    #[arg(long, value_name = "FILE", requires = "listen")]
+    tls_key: Option<PathBuf>,
 }
 
 fn seconds(text: &str) -> Result<Millis, &'static str> {
@@ -75,10 +88,21 @@ pub async fn run(home: &Home, command: Command, printer: &Printer) -> Result<Out
 
 /// Gives none when nothing listens.
 pub async fn try_connect(home: &Home) -> Result<Option<Connection>> {
-    let socket = home.socket()?;
-    match Connection::open(&socket).await {
-        Err(error) if error.kind() == io::ErrorKind::PermissionDenied => {
-            Err(failed("connect to", socket.display())(error))
+    let by_socket = match async { Connection::open(&home.socket().map_err(io::Error::other)?).await }.await {
+        Ok(connection) => return Ok(Some(connection)),
+        Err(error) => error,
+    };
+    if !home.loopback_file().exists() || !home.has_daemon() {
+        return Ok(None);
+    }
+    match loopback::connect(&home.loopback_file()).await {
+        Err(by_port) if by_socket.kind() == io::ErrorKind::PermissionDenied => {
+            let message = format!(
+                "the daemon runs, but neither its socket ({by_socket}) nor its loopback port ({by_port}) can be reached"
+            );
+            Err(Code::ProtocolError
+                .because("daemon_unreachable", message)
+                .hint("let the sandbox use Unix sockets or 127.0.0.1"))
         }
         opened => Ok(opened.ok()),
     }
@@ -89,7 +113,8 @@ pub async fn connect(home: &Home) -> Result<Connection> {
     if env::var("BSK_AUTO_START")
         .is_ok_and(|value| matches!(value.to_lowercase().as_str(), "0" | "false" | "off" | "no"))
     {
-        let message = format!("no daemon runs in {}, and BSK_AUTO_START forbids starting one", home.path.display());
+        let state = if home.has_daemon() { "the daemon cannot be reached" } else { "no daemon runs" };
+        let message = format!("{state} in {}, and BSK_AUTO_START forbids starting one", home.path.display());
         let absent = || {
             Code::ProtocolError
                 .because("daemon_not_running", message)
@@ -130,6 +155,13 @@ async fn start(home: &Home, options: Options, printer: &Printer) -> Result<Outpu
     let mut flags =
         vec![format!("--session-idle={}", options.session_idle), format!("--daemon-idle={}", options.daemon_idle)];
     flags.extend(options.port.map(|port| format!("--port={port}")));
+    flags.extend(options.listen.map(|address| format!("--listen={address}")));
+    for (flag, file) in [("cert", &options.tls_cert), ("key", &options.tls_key)] {
+        flags.extend(file.iter().map(|file| format!("--tls-{flag}={}", file.display())));
+    }
+    if was_running && options.listen.is_some() {
+        return Err(Error::invalid("the daemon is already running", "run `bsk daemon restart` with these flags"));
+    }
     flags.extend((0..printer.verbosity).map(|_| "-v".into()));
     let status = ask_status(&mut connect_or_spawn(home, &flags).await?, 0).await?;
     if let Some(port) = options.port.filter(|&port| port != 0 && port != status.port) {
@@ -165,22 +197,41 @@ async fn serve(home: &Home, options: Options, printer: &Printer) -> Result<Outpu
     };
     logs::start(home.log(), printer.verbosity, options.foreground && !printer.quiet);
     let wanted = options.port.map_or_else(|| extension::pairing(home, None).map(|pairing| pairing.port), Ok)?;
-    let bound = bsk_relay::bind(wanted).await.and_then(|listener| Ok((listener.local_addr()?.port(), listener)));
-    let (port, browsers) = bound.map_err(|error| {
-        let message = format!("cannot listen on port {wanted}: {error}");
+    let (port, browsers) = bsk_relay::bind(wanted).await.map_err(|error| {
+        let holder = listeners::get_process_by_port(wanted, listeners::Protocol::TCP);
+        let holder = holder.map(|holder| format!("; {} (pid {}) holds it", text::word(&holder.name), holder.pid));
+        let message = format!("cannot listen on port {wanted}: {error}{}", holder.unwrap_or_default());
         tracing::error!("{message}");
         Code::ProtocolError
-            .because("port_in_use", message)
+            .because(PORT_IN_USE, message)
             .hint("run `bsk daemon start --port 0` for a free one; the extension follows")
     })?;
+    let mut remote = None;
+    if let (Some(address), Some(chain), Some(key)) = (options.listen, &options.tls_cert, &options.tls_key) {
+        let (bound, public) = Public::bind(address, chain, key).await.map_err(|error| {
+            Error::invalid(
+                format!("cannot serve TLS on {address}: {error}"),
+                "check --listen, --tls-cert and --tls-key",
+            )
+        })?;
+        tracing::info!("taking remote browsers on {bound}");
+        remote = Some(public);
+    }
+    if let Some(Err(error)) = extension::unpacked(home).map(|_| extension::unpack(home)) {
+        tracing::warn!("the unpacked extension was not refreshed: {error}");
+    }
+    skill::sync();
     let config = Config {
         pairing: extension::pairing(home, Some(port))?,
+        book: pair::book(home)?,
         recent_file: home.path.join("recent.json"),
         session_idle: Duration::from_millis(options.session_idle.0),
-        daemon_idle: Duration::from_millis(options.daemon_idle.0),
+        daemon_idle: Some(Duration::from_millis(options.daemon_idle.0)).filter(|idle| !idle.is_zero()),
     };
     let socket = home.socket()?;
     let callers = Listener::bind(&socket).map_err(failed("listen on", socket.display()))?;
+    let sandboxed =
+        loopback::Door::open(&home.loopback_file()).await.map_err(failed("write", home.loopback_file().display()))?;
     tracing::info!("bsk {} is listening on port {port}", env!("CARGO_PKG_VERSION"));
     if env::var_os("BSK_REQUEST_HELP").is_some() {
         tracing::warn!(
@@ -193,7 +244,7 @@ async fn serve(home: &Home, options: Options, printer: &Printer) -> Result<Outpu
         detach::report_ready();
     }
     tokio::select! {
-        () = bsk_relay::serve(config, callers, browsers) => {}
+        () = bsk_relay::serve(config, Listeners { callers, sandboxed, browsers, remote }) => {}
         () = interruption() => tracing::info!("relay stopping: interrupted"),
     }
     Ok(Output::default())

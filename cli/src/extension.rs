@@ -1,6 +1,10 @@
 //! The extension that is built into this program, and its pairing with this home.
 
-use std::{fs, path::PathBuf};
+use std::{
+    fs,
+    io::Read,
+    path::{Path, PathBuf},
+};
 
 use bsk_api::Result;
 use bsk_wire::pairing::{PAIRING_FILE, Pairing};
@@ -8,11 +12,12 @@ use serde_json::json;
 
 use crate::{
     files::{failed, write_atomically},
-    home::{Home, make_private},
+    home::{Home, lock, make_private},
     output::Output,
 };
 
 const FILES: &[(&str, &[u8])] = include!(concat!(env!("OUT_DIR"), "/extension.rs"));
+const MANIFEST: &str = "manifest.json";
 const FIRST_PORT: u16 = 52800;
 
 #[derive(clap::Subcommand)]
@@ -29,9 +34,7 @@ fn folder(home: &Home) -> Result<PathBuf> {
 /// This home's secret and port, which both ends read from the extension's folder. A missing or broken file is made
 /// anew, and the extension follows it.
 pub fn pairing(home: &Home, port: Option<u16>) -> Result<Pairing> {
-    let (path, lock) = (folder(home)?.join(PAIRING_FILE), home.data()?.join("pairing.lock"));
-    let _lock =
-        fs::File::create(&lock).and_then(|file| file.lock().map(|()| file)).map_err(failed("lock", lock.display()))?;
+    let (path, _lock) = (folder(home)?.join(PAIRING_FILE), lock(&home.data()?.join("pairing.lock"))?);
     let saved = fs::read(&path)
         .ok()
         .and_then(|bytes| serde_json::from_slice::<Pairing>(&bytes).ok())
@@ -51,16 +54,46 @@ pub fn pairing(home: &Home, port: Option<u16>) -> Result<Pairing> {
     Ok(pairing)
 }
 
+/// The extension's folder, if it has ever been unpacked.
+pub fn unpacked(home: &Home) -> Option<PathBuf> {
+    folder(home).ok().filter(|folder| folder.join(MANIFEST).exists())
+}
+
+/// A worker that restarts before the extension has reloaded needs the engine of its own build, so a few are kept.
+fn drop_old_engines(folder: &Path) {
+    let entries = fs::read_dir(folder).into_iter().flatten().flatten();
+    let is_old = |entry: &fs::DirEntry| {
+        entry.path().extension().is_some_and(|ending| ending == "wasm")
+            && FILES.iter().all(|(name, _)| entry.file_name() != *name)
+    };
+    let mut old: Vec<_> = entries.filter(is_old).collect();
+    old.sort_by_key(|entry| entry.metadata().and_then(|about| about.modified()).ok());
+    old.iter().rev().skip(2).for_each(|entry| drop(fs::remove_file(entry.path())));
+}
+
 pub fn unpack(home: &Home) -> Result<PathBuf> {
     let folder = folder(home)?;
-    for (name, bytes) in FILES {
+    // The extension reloads when it sees another manifest, so that comes last.
+    let (manifest, others): (Vec<_>, Vec<_>) = FILES.iter().copied().partition(|(name, _)| *name == MANIFEST);
+    for (name, bytes) in others.into_iter().chain(manifest) {
         let path = folder.join(name);
-        if fs::read(&path).ok().as_deref() != Some(bytes) {
+        if !holds(&path, bytes) {
             make_private(path.parent().unwrap_or(&folder))?;
             write_atomically(&path, bytes)?;
         }
     }
+    drop_old_engines(&folder);
     pairing(home, None).map(|_| folder)
+}
+
+/// Reads a piece at a time, since the daemon keeps whatever memory it has once used.
+fn holds(path: &Path, bytes: &[u8]) -> bool {
+    let Ok(mut file) = fs::File::open(path) else { return false };
+    let mut piece = [0; 16 << 10];
+    file.metadata().is_ok_and(|about| about.len() == bytes.len() as u64)
+        && bytes
+            .chunks(piece.len())
+            .all(|own| file.read_exact(&mut piece[..own.len()]).is_ok() && piece.starts_with(own))
 }
 
 pub fn path(home: &Home) -> Result<Output> {

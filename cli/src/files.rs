@@ -28,6 +28,12 @@ pub fn failed(verb: &str, what: impl Display) -> impl Fn(io::Error) -> Error {
     }
 }
 
+/// The file that a symlink leads to, whether it exists or not. Writing there keeps the link.
+pub fn through_links(path: &Path) -> PathBuf {
+    let follow = |link: &PathBuf| Some(link.parent()?.join(fs::read_link(link).ok()?));
+    std::iter::successors(Some(path.to_path_buf()), follow).take(40).last().unwrap_or_default()
+}
+
 pub fn write_atomically(path: &Path, bytes: &[u8]) -> Result<()> {
     let mut destination = Destination::open(path, true)?;
     destination.write(bytes)?;
@@ -37,7 +43,7 @@ pub fn write_atomically(path: &Path, bytes: &[u8]) -> Result<()> {
 /// A file that is being written beside the place where it will be.
 pub struct Destination {
     draft: NamedTempFile,
-    path: PathBuf,
+    pub path: PathBuf,
     overwrite: bool,
     /// `path` is a folder, and the site names the file.
     is_unnamed: bool,
@@ -51,9 +57,7 @@ fn exists(path: &Path) -> Error {
 
 impl Destination {
     fn open(path: &Path, overwrite: bool) -> Result<Destination> {
-        // A link is written through, not replaced.
-        let is_link = path.is_symlink().then(|| path.canonicalize().ok()).flatten();
-        let path = is_link.map_or_else(|| std::path::absolute(path), Ok).map_err(failed("write", path.display()))?;
+        let path = std::path::absolute(through_links(path)).map_err(failed("write", path.display()))?;
         let existing = fs::metadata(&path).ok();
         match &existing {
             Some(about) if !about.is_file() => {
@@ -139,6 +143,7 @@ pub enum Transfer {
     None,
     Receive(Destination),
     SaveText(Destination, &'static str),
+    SaveTrace(Destination),
     /// Each file with the bytes that are still to come from it.
     Send(Vec<(PathBuf, io::Take<File>)>),
 }
@@ -152,6 +157,7 @@ impl Transfer {
                 Transfer::Receive(Destination::for_command(out, extension, overwrite)?)
             }
             Files::SaveText { out, field } => Transfer::SaveText(Destination::open(out, true)?, field),
+            Files::SaveTrace(out) => Transfer::SaveTrace(Destination::open(out, true)?),
             Files::Send { paths, manifest } => {
                 let mut sources = Vec::new();
                 for path in paths {
@@ -205,6 +211,12 @@ impl Transfer {
                     "path".into(),
                     destination.keep().map_err(|error| error.effect(effect))?.to_string_lossy().into(),
                 );
+                render(Value::Object(result).to_string())
+            }
+            Transfer::SaveTrace(mut destination) => {
+                let mut result = fields(&json)?;
+                destination.write(format!("{:#}\n", result.get("trace").unwrap_or_default()).as_bytes())?;
+                result.insert("output".into(), destination.keep()?.to_string_lossy().into());
                 render(Value::Object(result).to_string())
             }
             Transfer::SaveText(mut destination, field) => {

@@ -53,6 +53,20 @@ pub fn try_lock(path: &Path) -> Result<Option<File>> {
     }
 }
 
+/// Waits for the lock.
+pub fn lock(path: &Path) -> Result<File> {
+    File::create(path).and_then(|file| file.lock().map(|()| file)).map_err(failed("lock", path.display()))
+}
+
+pub fn user_home() -> Result<PathBuf> {
+    env::home_dir().filter(|home| home.is_absolute()).ok_or_else(no_home)
+}
+
+/// The places where a shell would look for a command.
+pub fn on_path(command: impl AsRef<Path>) -> Vec<PathBuf> {
+    env::split_paths(&env::var_os("PATH").unwrap_or_default()).map(|folder| folder.join(&command)).collect()
+}
+
 /// The address of the socket that belongs at `path`.
 pub fn socket_at(path: PathBuf) -> Result<PathBuf> {
     #[cfg(windows)]
@@ -79,7 +93,7 @@ impl Home {
     pub fn find() -> Result<Home> {
         let path = match env::var_os("BSK_HOME").filter(|path| !path.is_empty()) {
             Some(path) => PathBuf::from(path),
-            None => env::home_dir().ok_or_else(no_home)?.join(".bsk"),
+            None => user_home()?.join(".bsk"),
         };
         make_private(&path).map_err(|error| error.hint("set BSK_HOME to a folder that you can write to"))?;
         // One folder must be one home, by whatever name it is reached.
@@ -93,6 +107,16 @@ impl Home {
 
     pub fn lock(&self) -> PathBuf {
         self.path.join("daemon.lock")
+    }
+
+    /// By its lock, which also shows from a sandbox that hides processes.
+    pub fn has_daemon(&self) -> bool {
+        File::open(self.lock()).is_ok_and(|file| matches!(file.try_lock_shared(), Err(TryLockError::WouldBlock)))
+    }
+
+    /// The port and the token for a caller that cannot use the socket.
+    pub fn loopback_file(&self) -> PathBuf {
+        self.path.join("loopback.json")
     }
 
     pub fn log(&self) -> PathBuf {

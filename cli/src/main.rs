@@ -6,14 +6,24 @@ mod browser;
 mod client;
 mod daemon;
 mod detach;
+mod doctor;
 mod extension;
 mod files;
+#[cfg(test)]
+mod generated;
 mod home;
+mod input;
 mod logs;
+mod mcp;
 mod output;
+mod pair;
 mod remote;
+mod setup;
+mod skill;
 mod status;
 mod table;
+mod tools;
+mod update;
 
 use std::{env, process::ExitCode, time::Duration};
 
@@ -28,6 +38,8 @@ use crate::{
 };
 
 fn main() -> ExitCode {
+    #[cfg(windows)]
+    let _ = env::current_exe().and_then(|program| update::swap::take_staged(&program));
     let arguments: Vec<_> = env::args_os().collect();
     let parsed = args::parse(&arguments);
     let (printer, invocation) = match parsed {
@@ -43,9 +55,12 @@ fn main() -> ExitCode {
         detach::leave_caller();
     }
     let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build();
-    let result = runtime
-        .map_err(files::failed("start", "the runtime"))
-        .and_then(|runtime| runtime.block_on(run(invocation, &printer)));
+    let result = runtime.map_err(files::failed("start", "the runtime")).and_then(|runtime| {
+        let result = runtime.block_on(run(invocation, &printer));
+        // A read of standard input may still be waiting.
+        runtime.shutdown_background();
+        result
+    });
     printer.finish(result)
 }
 
@@ -58,6 +73,16 @@ async fn run(invocation: Invocation, printer: &Printer) -> Result<Output> {
     };
     match local {
         Local::Daemon(command) => daemon::run(&Home::find()?, command, printer).await,
+        Local::Setup(options) => setup::run(&mut Client::new(Home::find()?), printer, options).await,
+        Local::Doctor => doctor::run().await,
+        Local::InstallSkill(options) => skill::install(options),
+        Local::Update(options) => update::run(options).await,
+        Local::Pair(options) => pair::run(Home::find()?, options).await,
+        Local::Mcp(options) => mcp::run(Home::find()?, options).await,
+        Local::Completions { shell } => {
+            let script = args::completions(shell);
+            Ok(Output::new(&json!({ "script": script }), script))
+        }
         Local::Status => status::status(&mut Client::new(Home::find()?)).await,
         Local::Browsers => status::browsers(&mut Client::new(Home::find()?)).await,
         Local::Logs(options) => logs::show(&Home::find()?, options, printer).await,

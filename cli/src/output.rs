@@ -15,6 +15,8 @@ pub struct Output {
     pub text: String,
     /// Why the command, which exits with 0 by contract, did not do its job.
     pub shortfall: Option<String>,
+    /// For a report that is printed whole although a part of it failed.
+    pub exit_code: u8,
 }
 
 #[derive(Debug, Clone, Copy, Default)]
@@ -26,7 +28,7 @@ pub struct Printer {
 
 impl Output {
     pub fn new(json: &impl Serialize, text: impl Into<String>) -> Output {
-        Output { json: serde_json::to_string(json).unwrap_or_default(), text: text.into(), shortfall: None }
+        Output { json: serde_json::to_string(json).unwrap_or_default(), text: text.into(), ..Output::default() }
     }
 }
 
@@ -38,6 +40,10 @@ pub fn print(text: &str) -> io::Result<()> {
         Err(error) if error.kind() == io::ErrorKind::BrokenPipe => Ok(()),
         other => other,
     }
+}
+
+pub fn can_ask() -> bool {
+    io::stdin().is_terminal() && io::stderr().is_terminal()
 }
 
 fn complain(text: &str) {
@@ -63,7 +69,7 @@ impl Printer {
                 let body = if self.json { &output.json } else { &output.text };
                 let printed = if body.is_empty() { Ok(()) } else { print(body) };
                 output.shortfall.iter().for_each(|shortfall| self.warn(shortfall));
-                let Err(error) = printed else { return ExitCode::SUCCESS };
+                let Err(error) = printed else { return ExitCode::from(output.exit_code) };
                 return Printer::default().finish(Err(crate::files::failed("write", "standard output")(error)));
             }
             Err(error) => error,

@@ -1,15 +1,20 @@
 //! Runs one of the catalog's commands in the browser.
 
-use std::{env, time::Duration};
+use std::{env, ffi::OsString, fs, time::Duration};
 
-use bsk_api::{Class, Code, EffectState, Error, Millis, Request, Result, Route, SessionId, TabId, address};
+use bsk_api::{
+    Class, Code, EffectState, Error, Millis, Request, Result, Route, SessionId, TabId, address, record::Recorded,
+};
 use bsk_wire::{PROTOCOL, Version};
 use clap::ArgMatches;
 use serde_json::{Value, json};
 
 use crate::{
+    args::{self, Invocation},
     client::{Call, Client, browser_wait_ms},
-    output::{Output, Printer},
+    files::{Transfer, write_atomically},
+    output::{self, Output, Printer},
+    skill,
     table::{Prepared, Row, unreadable},
 };
 
@@ -24,6 +29,17 @@ pub struct Defaults {
 fn session_from_environment() -> Result<Option<SessionId>> {
     let text = env::var("BSK_SESSION").ok().filter(|text| !text.is_empty());
     text.map(|text| text.parse().map_err(|why| Error::invalid(format!("BSK_SESSION is {text:?}"), why))).transpose()
+}
+
+/// Runs a command line as one step of another command.
+pub async fn run_words(client: &mut Client, words: impl IntoIterator<Item = impl Into<OsString>>) -> Result<Output> {
+    let arguments: Vec<_> = ["bsk".into()].into_iter().chain(words.into_iter().map(Into::into)).collect();
+    match args::parse(&arguments).map_err(|error| output::usage_error(&error))?.1 {
+        Invocation::Remote(row, matches) => {
+            run(client, &Printer { quiet: true, ..Printer::default() }, row, &matches, None).await
+        }
+        Invocation::Local(_) => Err(Error::invalid("that is not a browser command", "see `bsk --help`")),
+    }
 }
 
 pub async fn run(
@@ -44,8 +60,11 @@ pub async fn run(
             .warn(&format!("{name} is deprecated and overrides nothing: the switches in the extension's popup decide"));
     }
 
+    if matches!(spec.path, "session start" | "open") {
+        skill::sync();
+    }
     let is_stop_of_default = spec.path == "session stop" && address.is_none() && !matches.get_flag("all");
-    let mut session = None;
+    let mut session = matches.get_one("session").copied().filter(|_| spec.path == "activity");
     if is_stop_of_default || !matches!(spec.route, Route::Browser | Route::EveryBrowser) {
         session = matches
             .get_one("session")
@@ -54,7 +73,9 @@ pub async fn run(
             .map_or_else(session_from_environment, |given| Ok(Some(given)))?;
         let missing =
             || Error::invalid("no session is named", "pass --session ID or set BSK_SESSION; `bsk open URL` starts one");
-        address = Some(address::session(session.ok_or_else(missing)?));
+        if session.is_some() || spec.route != Route::AnySession {
+            address = Some(address::session(session.ok_or_else(missing)?));
+        }
     }
     if is_stop_of_default {
         params = serde_json::value::to_raw_value(&json!({ "id": session })).map_err(unreadable)?;
@@ -81,6 +102,14 @@ pub async fn run(
             .collect(),
         address => vec![address],
     };
+    // No path crosses the wire, so `record stop` learns the trace's from this note.
+    let note = client.home.path.join("recording.json");
+    if let Transfer::SaveTrace(file) = &transfer {
+        let _ = write_atomically(
+            &note,
+            json!({ "version": 1, "output": file.path.to_string_lossy() }).to_string().as_bytes(),
+        );
+    }
     let mut results = Vec::new();
     for to in addresses {
         let effect = if spec.class == Class::Read { EffectState::None } else { EffectState::Unknown };
@@ -103,6 +132,13 @@ pub async fn run(
         Ok([only]) => only,
         Err(results) => join(spec.path, &results)?,
     };
+    if spec.path == "record stop" {
+        let noted =
+            fs::read(note).ok().and_then(|note| serde_json::from_slice::<Value>(&note).ok()).unwrap_or_default();
+        let mut result: Recorded = serde_json::from_str(&json).map_err(unreadable)?;
+        result.output = noted["output"].as_str().unwrap_or_default().into();
+        return (row.render)(json!(result).to_string());
+    }
     transfer.finish(json, row.render)
 }
 

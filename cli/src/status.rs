@@ -24,7 +24,7 @@ pub struct Browser {
     extension_version: String,
     extension_protocol_version: Version,
     label: String,
-    session_count: usize,
+    pub session_count: usize,
     connected_at_ms: u64,
     version_skew: bool,
     #[serde(skip)]
@@ -46,6 +46,12 @@ impl Browser {
             connected_at_ms: status.connected_at_ms,
             sessions: details.sessions,
         }
+    }
+
+    /// How its extension differs from this program, if it does.
+    pub fn skew(&self) -> Option<String> {
+        let Browser { instance_id, extension_version: version, extension_protocol_version: protocol, .. } = self;
+        self.version_skew.then(|| format!("the extension in {instance_id} is {version} (protocol {protocol})"))
     }
 }
 
@@ -89,12 +95,18 @@ pub async fn status(client: &mut Client) -> Result<Output> {
     let sessions = Sessions(browsers.iter().flat_map(|browser| browser.sessions.clone()).collect());
     let json = json!({
         "daemon_version": relay.version, "protocol_version": relay.protocol, "pid": relay.pid, "uptime_secs": relay.uptime_secs,
-        "ws_port": relay.port, "sock_path": client.home.socket()?.to_string_lossy(), "browsers": browsers, "sessions": sessions,
+        "ws_port": relay.port, "sock_path": client.home.socket().unwrap_or_default().to_string_lossy(), "browsers": browsers, "sessions": sessions,
         "version_skew_browsers": browsers.iter().filter(|browser| browser.version_skew).collect::<Vec<_>>(),
     });
     let daemon = format!(
         "daemon {} (protocol {}), pid {}, port {}, up {}s",
         relay.version, relay.protocol, relay.pid, relay.port, relay.uptime_secs
     );
-    Ok(Output::new(&json, format!("{daemon}\n{}\n{}", listed(&browsers), sessions.text("status"))))
+    let is_other = relay.version != env!("CARGO_PKG_VERSION") || relay.protocol != PROTOCOL;
+    let skew = if is_other {
+        format!(" (this bsk is {}, protocol {PROTOCOL})", env!("CARGO_PKG_VERSION"))
+    } else {
+        String::new()
+    };
+    Ok(Output::new(&json, format!("{daemon}{skew}\n{}\n{}", listed(&browsers), sessions.text("status"))))
 }

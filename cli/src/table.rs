@@ -1,15 +1,15 @@
 //! The catalog, with each command's types behind plain functions.
 
-use std::io::{self, Read};
-
 use bsk_api::{Code, Command, Error, Millis, Render, Result, Spec};
 use clap::{ArgMatches, Args, FromArgMatches};
 use schemars::{JsonSchema, generate::SchemaSettings};
 use serde_json::{Value, json, value::RawValue};
 
-use crate::{files::Transfer, output::Output};
-
-const MAX_STDIN_BYTES: u64 = 8 << 20;
+use crate::{
+    files::Transfer,
+    input::{read_file, read_stdin},
+    output::Output,
+};
 
 pub struct Row {
     pub spec: Spec,
@@ -17,7 +17,7 @@ pub struct Row {
     /// Also takes whether a timeout was given.
     pub prepare: fn(&ArgMatches, bool) -> Result<Prepared>,
     pub render: fn(String) -> Result<Output>,
-    schema: fn() -> Value,
+    pub schema: fn() -> Value,
 }
 
 /// A command that is ready to be sent: its input is read, and its files are open.
@@ -43,23 +43,13 @@ const fn row<C: Command<Output: JsonSchema> + Args + FromArgMatches + JsonSchema
     Row { spec: C::SPEC, augment: C::augment_args, prepare: prepare::<C>, render: render::<C>, schema: schema_of::<C> }
 }
 
-pub fn read_stdin() -> Result<String> {
-    let mut text = String::new();
-    match io::stdin().take(MAX_STDIN_BYTES + 1).read_to_string(&mut text) {
-        Ok(size) if size as u64 <= MAX_STDIN_BYTES => Ok(text.strip_prefix('\u{feff}').unwrap_or(&text).into()),
-        _ => Err(Error::invalid(
-            "standard input is not UTF-8 text of at most 8 MiB",
-            "save it as UTF-8, and give less at a time",
-        )),
-    }
-}
-
 fn prepare<C: Command + FromArgMatches>(matches: &ArgMatches, has_timeout: bool) -> Result<Prepared> {
     let mut params = C::from_arg_matches(matches).map_err(|error| crate::output::usage_error(&error))?;
     if let Some(slot) = params.stdin() {
         let text = read_stdin()?;
         *slot = text.strip_suffix("\r\n").or(text.strip_suffix('\n')).unwrap_or(&text).into();
     }
+    params.load(read_file)?;
     let transfer = Transfer::open(params.files())?;
     Ok(Prepared {
         params: serde_json::value::to_raw_value(&params)
@@ -81,7 +71,7 @@ pub fn unreadable(error: serde_json::Error) -> Error {
 /// The JSON is passed on as it came, so fields of a later extension are kept.
 fn render<C: Command>(json: String) -> Result<Output> {
     let result: C::Output = serde_json::from_str(&json).map_err(unreadable)?;
-    Ok(Output { text: result.text(C::SPEC.path), shortfall: result.shortfall(), json })
+    Ok(Output { text: result.text(C::SPEC.path), shortfall: result.shortfall(), json, exit_code: 0 })
 }
 
 fn schema_of<C: Command<Output: JsonSchema> + JsonSchema>() -> Value {

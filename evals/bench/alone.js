@@ -1,6 +1,6 @@
 // Figures that need no peer: how time and memory grow, and what it costs to be idle.
 
-import { readFileSync, statSync } from 'node:fs';
+import { readdirSync, readFileSync, statSync } from 'node:fs';
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { memoryOf } from '../lib/memory.js';
@@ -24,7 +24,13 @@ export async function scaling(world, bsk) {
   for (const rows of [2500, 5000, 10_000, 20_000]) {
     await bsk.navigate(world.site.page(table(rows)));
     const [{ ms: first }, times] = [await bsk.snapshot(), await repeat(5, bsk.snapshot)];
-    lines.push([number(rows), number(first), spread(times), number((1000 * median(times)) / rows), await engineMemory(world)]);
+    lines.push([
+      number(rows),
+      number(first),
+      spread(times),
+      number((1000 * median(times)) / rows),
+      await engineMemory(world),
+    ]);
   }
   printTable('Uncapped snapshots of a table', ['Rows', 'First, ms', 'Later, ms', 'µs a row', 'WASM, MB'], lines);
 }
@@ -57,7 +63,11 @@ async function browserLoad({ person }) {
     const [user, system] = readFileSync(`/proc/${id}/stat`, 'utf8').split(') ')[1].split(' ').slice(11, 13);
     return (Number(user) + Number(system)) * 10;
   };
-  const used = () => processInfo.reduce((sum, each) => sum + (statSync(`/proc/${each.id}`, { throwIfNoEntry: false }) ? milliseconds(each) : 0), 0);
+  const used = () =>
+    processInfo.reduce(
+      (sum, each) => sum + (statSync(`/proc/${each.id}`, { throwIfNoEntry: false }) ? milliseconds(each) : 0),
+      0,
+    );
   const before = used();
   await sleep(IDLE_MS);
   return (100 * (used() - before)) / IDLE_MS;
@@ -72,7 +82,13 @@ export async function footprint(world, bsk) {
     return bsk.evaluate('1+1');
   });
   const relay = memoryOf((await world.bsk.json('status')).pid);
-  const wasm = statSync(join(await world.bsk.text('extension', 'path'), 'engine.wasm')).size;
+  const folder = await world.bsk.text('extension', 'path');
+  const wasm = statSync(
+    join(
+      folder,
+      readdirSync(folder).find((name) => name.endsWith('.wasm')),
+    ),
+  ).size;
   await world.bsk.text('session', 'stop', '--all');
   await world.bsk.text('daemon', 'stop');
   await sleep(20_000);

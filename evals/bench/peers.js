@@ -19,7 +19,14 @@ export async function compareTimes({ site }, tools, only) {
   const WORK = [
     ['evaluate', 1, small, 60, (tool) => tool.evaluate('1+1')],
     ['click', 1, small, 60, (tool) => tool.click('#add'), counted],
-    ['fill', 1, small, 60, (tool, run) => tool.fill('#City', `Oslo ${run}`), (tool, runs) => shows(tool, 'City.value', `Oslo ${runs - 1}`)],
+    [
+      'fill',
+      1,
+      small,
+      60,
+      (tool, run) => tool.fill('#City', `Oslo ${run}`),
+      (tool, runs) => shows(tool, 'City.value', `Oslo ${runs - 1}`),
+    ],
     ['click and see the result', 0.8, small, 60, (tool) => tool.clickAndSee('#add'), counted],
     ['snapshot, small page', 1, small, 60, (tool) => tool.snapshot()],
     ['viewport screenshot', 1, small, 40, (tool) => tool.screenshot()],
@@ -75,5 +82,9 @@ export async function compareTokens({ site }, tools) {
     await django.stop();
   }
   lines.push(['Geometric mean', ...tools.map(() => ''), geometricMean(ratios).toFixed(2)]);
-  printTable('Tokens (o200k) of an uncapped snapshot', ['Page', ...tools.map((tool) => tool.name), `bsk / ${tools[1].name}`], lines);
+  printTable(
+    'Tokens (o200k) of an uncapped snapshot',
+    ['Page', ...tools.map((tool) => tool.name), `bsk / ${tools[1].name}`],
+    lines,
+  );
 }

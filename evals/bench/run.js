@@ -27,15 +27,20 @@ try {
   await bsk.screenshot();
   const viewport = await agent.value('[innerWidth, innerHeight]');
   const { product } = await world.person.send('Browser.getVersion');
-  console.log(`${cpus().length} × ${cpus()[0].model}, ${Math.round(totalmem() / 2 ** 30)} GB, ${product}, viewport ${viewport.join('×')}`);
+  console.log(
+    `${cpus().length} × ${cpus()[0].model}, ${Math.round(totalmem() / 2 ** 30)} GB, ${product}, viewport ${viewport.join('×')}`,
+  );
 
   if (wants('time') || wants('tokens')) {
-    const peers = [agentBrowser, ...(values['no-playwright'] ? [] : [playwright])].map((make) => make(world.home.folder, viewport));
+    const peers = [agentBrowser, ...(values['no-playwright'] ? [] : [playwright])].map((make) =>
+      make(world.home.folder, viewport),
+    );
     console.log(peers.map(({ name, version }) => `${name} ${version}`).join(', '));
     try {
       for (const peer of peers) await peer.start();
       const medians = wants('time') && (await compareTimes(world, [bsk, ...peers], values.only));
-      if (medians && Object.keys(values).length === 0) writeFileSync(join(ROOT, 'docs/images/benchmark.svg'), chart(medians));
+      if (medians && Object.keys(values).length === 0)
+        writeFileSync(join(ROOT, 'docs/images/benchmark.svg'), chart(medians));
       if (wants('tokens')) await compareTokens(world, [bsk, ...peers]);
     } finally {
       await Promise.allSettled(peers.map((peer) => peer.stop()));

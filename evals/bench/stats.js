@@ -1,7 +1,8 @@
 const quantile = (values, share) => values.toSorted((a, b) => a - b)[Math.round((values.length - 1) * share)];
 
 export const median = (values) => quantile(values, 0.5);
-export const geometricMean = (values) => Math.exp(values.reduce((sum, each) => sum + Math.log(each), 0) / values.length);
+export const geometricMean = (values) =>
+  Math.exp(values.reduce((sum, each) => sum + Math.log(each), 0) / values.length);
 export const number = (value) => value.toLocaleString('en', { maximumFractionDigits: value < 100 ? 1 : 0 });
 
 /** The median, then the first and third quartiles. */

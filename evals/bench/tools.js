@@ -8,7 +8,8 @@ import { promisify } from 'node:util';
 import { LOOPBACK_ONLY } from '../lib/pages.js';
 
 const MODULES = fileURLToPath(new URL('node_modules', import.meta.url));
-export const CHROMIUM = process.env.BSK_BROWSER_PATH ?? execFileSync('which', ['chromium'], { encoding: 'utf8' }).trim();
+export const CHROMIUM =
+  process.env.BSK_BROWSER_PATH ?? execFileSync('which', ['chromium'], { encoding: 'utf8' }).trim();
 const FLAGS = ['--no-sandbox', '--no-proxy-server', LOOPBACK_ONLY];
 /** A shell keeps the time, since Node takes longer to start a process than some of the commands take. */
 const TIMER = 'start=${EPOCHREALTIME/./}; "$@" >out.txt 2>&1 </dev/null; echo $? $((${EPOCHREALTIME/./} - start))';

@@ -19,10 +19,12 @@ export class Home {
     // A copy, so that a build in the meantime changes nothing here.
     copyFileSync(process.env.BSK_BIN ?? join(ROOT, 'target/debug/bsk'), this.program);
     const inherited = Object.entries(process.env).filter(
-      ([name]) => !name.startsWith('BSK_') || name === 'BSK_BROWSER_PATH',
+      ([name]) => !/^(BSK_|HERMES_HOME|KIMI_CODE_HOME)/.test(name) || name === 'BSK_BROWSER_PATH',
     );
     this.env = {
       ...Object.fromEntries(inherited),
+      // Installed skills are synced, so the user's own must be out of reach.
+      HOME: this.folder,
       BSK_HOME: join(this.folder, 'home'),
       XDG_DATA_HOME: join(this.folder, 'data'),
       ...env,

@@ -74,7 +74,9 @@ export class Person extends EventEmitter {
   waiting = new Map();
   lastId = 0;
 
-  async connect(userDataDir) {
+  /** `link` gives what tells the browser's present connection to the relay from the next. */
+  async connect(userDataDir, link) {
+    this.link = link;
     const [port, path] = readFileSync(join(userDataDir, 'DevToolsActivePort'), 'utf8').split('\n');
     this.port = Number(port);
     this.socket = new WebSocket(`ws://127.0.0.1:${port}${path}`, { maxPayload: 1 << 30 });
@@ -192,7 +194,21 @@ export class Person extends EventEmitter {
 
   async stopWorker() {
     const { targetId } = await this.workerTarget();
+    const link = await this.link();
     await this.send('Target.closeTarget', { targetId });
+    // Until the relay has noticed, it would hand a command to the worker that is ending.
+    if (link) await until(async () => (await this.link()) !== link);
+  }
+
+  /** The options page, in a window of its own. */
+  async options() {
+    const { targetId } = await this.send('Target.createTarget', {
+      url: `${this.origin}/options.html`,
+      newWindow: true,
+    });
+    const view = await this.attach(targetId);
+    await view.until('document.body?.hidden === false');
+    return view;
   }
 
   /** The popup's page, in a window of its own. */
@@ -209,6 +225,34 @@ export class Person extends EventEmitter {
     const view = await this.view('/prompt.html');
     await view.until('!document.body.hidden');
     return view;
+  }
+
+  /** Enters a relay's address and a code in the popup, and gives its complaint, if any. */
+  async pair(address, code) {
+    const popup = await this.popup();
+    await popup.click('#open-relay');
+    await popup.evaluate(`address.value = ${JSON.stringify(address)}; code.value = ${JSON.stringify(code)}`);
+    await popup.click('#pair');
+    await popup.until('!pair.disabled && (!failure.hidden || code.value === "")');
+    return popup.evaluate('failure.textContent').finally(() => popup.close());
+  }
+
+  /** Adds site rules on the options page. `*` stands for all other sites. */
+  async rule(rules) {
+    const page = await this.options();
+    for (const [site, access] of Object.entries(rules)) {
+      if (site === '*') {
+        await page.evaluate(
+          `{ const menu = document.getElementById('default'); menu.value = '${access}'; menu.dispatchEvent(new Event('change')) }`,
+        );
+        await page.until(`chrome.storage.local.get('rules').then(({ rules }) => rules.default === '${access}')`);
+      } else {
+        await page.evaluate(`site.value = ${JSON.stringify(site)}; access.value = '${access}'`);
+        await page.click('#add');
+        await page.until('site.value === ""');
+      }
+    }
+    await page.close();
   }
 
   /** Sets switches in the popup, by the ids of their inputs. */

@@ -52,10 +52,13 @@ export function framed(socket) {
 }
 
 /** Connects as an extension would. Gives the socket, with the relay's last word of the handshake as `answer`. */
-export async function dial(pairing, { protocol = '1.3', id = '0badc0de', addresses = [], details = {} } = {}) {
-  const socket = framed(new WebSocket(`ws://127.0.0.1:${pairing.port}/`, { origin: EXTENSION }));
+export async function dial(
+  pairing,
+  { protocol = '1.3', id = '0badc0de', addresses = [], details = {}, key, origin = EXTENSION } = {},
+) {
+  const socket = framed(new WebSocket(`ws://127.0.0.1:${pairing.port}/`, { origin }));
   await once(socket, 'open');
-  socket.say({ type: 'hello', protocol, nonce: 'n' });
+  socket.say({ type: 'hello', protocol, nonce: 'n', key });
   socket.answer = await socket.next();
   if (socket.answer?.type !== 'challenge') return socket;
   socket.say({ type: 'proof', proof: proof(pairing, 'browser', 'n', socket.answer.nonce) });

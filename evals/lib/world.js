@@ -35,7 +35,15 @@ export class World {
 
   async launch() {
     this.browser = await this.bsk.json('browser', 'launch', ...this.flags);
-    this.person = await new Person().connect(this.browser.user_data_dir);
+    const link = async () => {
+      const { code, out } = await this.home.run(['--json', 'browsers'], {
+        env: { BSK_AUTO_START: '0', BSK_BROWSER_WAIT_MS: '0' },
+      });
+      return (
+        code === 0 && JSON.parse(out).find((each) => each.instance_id === this.browser.instance_id)?.connected_at_ms
+      );
+    };
+    this.person = await new Person().connect(this.browser.user_data_dir, link);
   }
 
   async startDisplay() {

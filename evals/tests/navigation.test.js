@@ -39,7 +39,7 @@ test('each stage can be waited for, and a timeout is a warning', async () => {
   assert.equal((await agent.json('navigate', stuck, '--wait-until', 'domcontentloaded')).reached, 'domcontentloaded');
   const late = await agent.run('navigate', stuck, '--timeout', 500);
   assert.ok(
-    late.code === 0 && /^navigate incomplete.*reached=timeout/.test(late.out) && late.err.startsWith("warning"),
+    late.code === 0 && /^navigate incomplete.*reached=timeout/.test(late.out) && late.err.startsWith('warning'),
     late.out,
   );
   const data = site.route((_, response) => setTimeout(() => response.end('late'), 300));

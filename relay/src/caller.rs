@@ -2,11 +2,13 @@
 
 use std::{sync::Arc, time::Duration};
 
-use bsk_wire::{Fault, Frame, Header};
+use bsk_wire::{Fault, Frame, Header, pairing::Pairing};
+use tokio::net::TcpStream;
 
 use crate::{
     hub::{Hub, Route},
     ipc::{Connection, Error},
+    loopback,
 };
 
 pub async fn serve(hub: Arc<Hub>, mut caller: Connection) {
@@ -16,6 +18,16 @@ pub async fn serve(hub: Arc<Hub>, mut caller: Connection) {
         let _ = caller.send(Header::Fault(Fault::BadFrame { message: error.to_string() })).await;
     }
     hub.caller_left();
+}
+
+pub async fn serve_sandboxed(hub: Arc<Hub>, pairing: Pairing, stream: TcpStream) {
+    let Ok(permit) = hub.strangers.try_acquire() else { return };
+    let admitted = loopback::admit(&pairing, stream).await;
+    drop(permit);
+    match admitted {
+        Ok(caller) => serve(hub, caller).await,
+        Err(error) => tracing::warn!("refused a caller: {error}"),
+    }
 }
 
 async fn converse(hub: &Hub, caller: &mut Connection) -> Result<(), Error> {
@@ -36,6 +48,7 @@ async fn converse(hub: &Hub, caller: &mut Connection) -> Result<(), Error> {
                 caller.send(Header::Report(hub.status(Duration::from_millis(wait_ms)).await)).await?;
             }
             Header::Forget { peer } => hub.forget(&peer),
+            Header::Revoked => hub.cut_revoked(),
             Header::Shutdown => hub.stop(),
             // These crossed the reply of the call that they belong to.
             Header::Cancel { .. } | Header::Chunk { .. } | Header::Ack { .. } => {}

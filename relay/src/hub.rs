@@ -21,12 +21,15 @@ const DISCOVERY: Duration = Duration::from_millis(1500);
 const MAX_WAIT: Duration = Duration::from_secs(3600);
 /// Connections that have not yet proved the secret.
 const MAX_STRANGERS: usize = 64;
+/// Codes that may be tried in a minute.
+const MAX_CODE_ATTEMPTS: usize = 10;
 
 /// A number for one connection of a browser.
 pub type LinkId = u64;
 
 struct Link {
     status: PeerStatus,
+    pairing: Option<String>,
     outbox: mpsc::Sender<Frame>,
 }
 
@@ -38,6 +41,7 @@ struct State {
     callers: usize,
     last_active: Instant,
     stopping: bool,
+    code_attempts: Vec<Instant>,
 }
 
 /// A call on its way. Dropping `replies`' sender tells the caller that the browser is gone.
@@ -50,6 +54,8 @@ pub struct Route {
 pub struct Hub {
     pub config: Config,
     pub strangers: Semaphore,
+    /// Counted apart, so that the network cannot crowd out this machine.
+    pub far_strangers: Semaphore,
     started: Instant,
     state: Mutex<State>,
     changed: Notify,
@@ -66,10 +72,12 @@ impl Hub {
             callers: 0,
             last_active: started,
             stopping: false,
+            code_attempts: Vec::new(),
         };
         Hub {
             config,
             strangers: Semaphore::new(MAX_STRANGERS),
+            far_strangers: Semaphore::new(MAX_STRANGERS),
             started,
             state: Mutex::new(state),
             changed: Notify::new(),
@@ -102,7 +110,7 @@ impl Hub {
         }
     }
 
-    pub fn join(&self, status: PeerStatus, outbox: mpsc::Sender<Frame>) -> LinkId {
+    pub fn join(&self, status: PeerStatus, pairing: Option<String>, outbox: mpsc::Sender<Frame>) -> LinkId {
         self.change(|state| {
             // A restarted worker can be back before its old socket is seen to close.
             let old = state.links.iter().find(|(_, link)| link.status.peer.id == status.peer.id).map(|(id, _)| *id);
@@ -111,7 +119,7 @@ impl Hub {
             }
             state.recent.saw(&status.peer);
             state.next_id += 1;
-            state.links.insert(state.next_id, Link { status, outbox });
+            state.links.insert(state.next_id, Link { status, pairing, outbox });
             state.next_id
         })
     }
@@ -141,6 +149,22 @@ impl Hub {
             link.and_then(|link| state.remove(link));
             state.recent.forget(peer);
         });
+    }
+
+    /// Ends the connections whose pairings are no longer in the book.
+    pub fn cut_revoked(&self) {
+        let paired = self.config.book.paired().unwrap_or_default();
+        let is_revoked =
+            |link: &&Link| link.pairing.as_ref().is_some_and(|id| paired.iter().all(|entry| entry.id != *id));
+        let peers: Vec<_> =
+            self.state().links.values().filter(is_revoked).map(|link| link.status.peer.id.clone()).collect();
+        peers.iter().for_each(|peer| self.forget(peer));
+    }
+
+    pub fn may_try_code(&self) -> bool {
+        let attempts = &mut self.state().code_attempts;
+        attempts.retain(|at| at.elapsed() < Duration::from_secs(60));
+        (attempts.len() < MAX_CODE_ATTEMPTS).then(|| attempts.push(Instant::now())).is_some()
     }
 
     pub fn caller_came(&self) {
@@ -239,7 +263,10 @@ impl Hub {
                 if state.stopping {
                     return "asked to stop";
                 }
-                state.last_active.checked_add(self.config.daemon_idle).filter(|_| !state.is_busy())
+                self.config
+                    .daemon_idle
+                    .and_then(|idle| state.last_active.checked_add(idle))
+                    .filter(|_| !state.is_busy())
             };
             match idle_at {
                 Some(at) => tokio::select! {

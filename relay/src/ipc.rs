@@ -6,6 +6,7 @@ use std::{io, path::Path};
 use bsk_wire::{Frame, FrameError, MAX_FRAME_BYTES};
 use futures_util::{SinkExt, StreamExt};
 use interprocess::local_socket::{GenericFilePath, ListenerOptions, tokio as socket, tokio::prelude::*};
+use tokio::io::{AsyncRead, AsyncWrite};
 use tokio_util::{
     bytes::Bytes,
     codec::{Framed, LengthDelimitedCodec, LengthDelimitedCodecError},
@@ -31,15 +32,18 @@ impl From<io::Error> for Error {
     }
 }
 
-pub struct Connection(Framed<socket::Stream, LengthDelimitedCodec>);
+pub(crate) trait Duplex: AsyncRead + AsyncWrite + Send + Sync + Unpin + 'static {}
+impl<T: AsyncRead + AsyncWrite + Send + Sync + Unpin + 'static> Duplex for T {}
+
+pub struct Connection(Framed<Box<dyn Duplex>, LengthDelimitedCodec>);
 
 impl Connection {
     pub async fn open(path: &Path) -> io::Result<Self> {
         socket::Stream::connect(path.to_fs_name::<GenericFilePath>()?).await.map(Self::new)
     }
 
-    fn new(stream: socket::Stream) -> Self {
-        Connection(LengthDelimitedCodec::builder().max_frame_length(MAX_FRAME_BYTES).new_framed(stream))
+    pub(crate) fn new(stream: impl Duplex) -> Self {
+        Connection(LengthDelimitedCodec::builder().max_frame_length(MAX_FRAME_BYTES).new_framed(Box::new(stream)))
     }
 
     pub async fn send(&mut self, frame: impl Into<Frame>) -> Result<(), Error> {

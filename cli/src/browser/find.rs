@@ -2,6 +2,8 @@ use std::{env, path::PathBuf};
 
 use bsk_api::{Code, Result};
 
+use crate::home::on_path;
+
 const COMMANDS: [&str; 6] = [
     "chromium",
     "chromium-browser",
@@ -17,10 +19,6 @@ const WINDOWS_PROGRAMS: [&str; 3] = [
     r"Microsoft\Edge\Application\msedge.exe",
     r"Google\Chrome\Application\chrome.exe",
 ];
-
-fn on_path(command: impl AsRef<std::path::Path>) -> Vec<PathBuf> {
-    env::split_paths(&env::var_os("PATH").unwrap_or_default()).map(|folder| folder.join(&command)).collect()
-}
 
 pub fn browser() -> Result<PathBuf> {
     let missing = |message: String| {

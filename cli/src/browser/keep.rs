@@ -12,8 +12,8 @@ use super::{Options, Profile, find};
 use crate::{
     client::interruption,
     detach, extension,
-    files::failed,
-    home::{Home, try_lock},
+    files::{failed, write_atomically},
+    home::{Home, make_private, try_lock},
     output::Output,
 };
 
@@ -49,6 +49,16 @@ fn command(program: &Path, profile: &Profile, extension: &Path, options: &Option
         command.arg("about:blank");
     }
     Ok(command)
+}
+
+/// An unpacked extension that reloads itself, as it does after an update, comes back only in developer mode.
+fn allow_reloads(profile: &Profile) -> Result<()> {
+    let folder = profile.folder.join("data").join("Default");
+    if folder.exists() {
+        return Ok(());
+    }
+    make_private(&folder)?;
+    write_atomically(&folder.join("Preferences"), br#"{"extensions":{"ui":{"developer_mode":true}}}"#)
 }
 
 /// Google's own builds ignore `--load-extension`. Gives the pipes, which must stay open.
@@ -106,6 +116,7 @@ pub async fn keep(home: &Home, profile: &Profile, options: &Options) -> Result<O
     };
     let _lock = try_lock(&profile.folder.join("keeper.lock"))?.ok_or_else(busy)?;
     let (program, extension, socket) = (find::browser()?, extension::unpack(home)?, profile.socket()?);
+    allow_reloads(profile)?;
     let mut command = command(&program, profile, &extension, options)?;
     #[cfg(unix)]
     let _pipes =

@@ -109,6 +109,16 @@ macro_rules! commands {
             "Show the open dialog", ["dialog status"];
         "emulate" capture::Emulate => capture::Emulated, View, Tab, 30_000,
             "Make a tab pose as another device", ["emulate --device iphone-14", "emulate --off"];
+
+        "record start" record::Start => record::Recorded, Manage, Browser, 3_600_000,
+            "Record a task that the person does, until they press Finish", ["record start --url example.com --output trace.json"];
+        "record stop" record::Stop => record::Recorded, Manage, Browser, 30_000,
+            "Finish the recording", ["record stop"];
+        "replay" record::Replay => record::Replayed, Input, AnySession, 600_000,
+            "Run a recorded trace", ["replay trace.json --set username=ada"];
+        "activity" activity::Activity => activity::Entries, Read, EveryBrowser, 30_000,
+            "List what agents have done in this browser", ["activity --since 10m"];
+
     }};
 }
 
@@ -131,7 +141,7 @@ macro_rules! specify {
 
 mod rows {
     use super::*;
-    use crate::{act, capture, help, navigate, report, see, session, tab};
+    use crate::{act, activity, capture, help, navigate, record, report, see, session, tab};
 
     commands!(specify);
 }
@@ -172,6 +182,8 @@ pub enum Route {
     /// All browsers, unless its parameters name an address. The results are joined.
     EveryBrowser,
     Session,
+    /// The session that is named, or else a browser, in which the command makes its own.
+    AnySession,
     Tab,
     /// A tab, without waiting for the session's running command, which the dialog may be holding up.
     Dialog,
@@ -187,6 +199,11 @@ pub trait Local {
     /// Where to put standard input, when the command asks for it.
     fn stdin(&mut self) -> Option<&mut String> {
         None
+    }
+
+    /// Takes in a text file that a parameter names.
+    fn load(&mut self, _read: fn(&Path) -> crate::Result<String>) -> crate::Result<()> {
+        Ok(())
     }
 
     fn files(&mut self) -> Files<'_> {
@@ -223,6 +240,8 @@ pub enum Files<'a> {
         out: &'a Path,
         field: &'static str,
     },
+    /// The result's `trace` goes to a file, which its `output` then names.
+    SaveTrace(&'a Path),
     /// The caller describes these files in `manifest`, then sends them one after another.
     Send {
         paths: &'a [PathBuf],

@@ -132,6 +132,14 @@ impl Error {
         &self.0.message
     }
 
+    pub fn detail(&self, key: &str) -> Option<&Value> {
+        self.0.data.more.get(key)
+    }
+
+    pub fn next_step(&self) -> &str {
+        &self.0.hint
+    }
+
     /// The form for a terminal.
     pub fn text(&self) -> String {
         let touched = match self.effect_state() {

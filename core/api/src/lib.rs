@@ -4,17 +4,20 @@
 mod define;
 
 pub mod act;
+pub mod activity;
 pub mod capture;
 mod catalog;
 mod error;
 pub mod help;
 pub mod navigate;
+pub mod record;
 pub mod report;
 pub mod see;
 pub mod session;
 pub mod tab;
 mod target;
 pub mod text;
+pub mod trace;
 mod values;
 
 pub use catalog::{Class, Command, Files, Local, Render, Reply, Request, Route, Spec, address};

@@ -1,3 +1,5 @@
 // What the guard and the probe leave in the extension's isolated world.
 declare var bskGuard: (() => void) | undefined;
 declare var bsk: { session?: string; unmark?: () => void; dispose?: () => void } | undefined;
+/** The DevTools binding that takes what the person does while they are recorded. */
+declare var bskRecord: ((json: string) => void) | undefined;

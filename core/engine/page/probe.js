@@ -18,6 +18,7 @@ import { lifetime, nextFrame, nextTurn } from './dom.js';
 import { blur, choose, clipboardEvent, field, focus, markup, readBack, setValue, tryValue } from './fields.js';
 import { addPart, beginDownload, caughtDownload, dropParts, endDownload, giveFiles, readDownload } from './files.js';
 import { armAny, disarm, landed, listen, touchedSince } from './input.js';
+import { beginRecording } from './record.js';
 import { frameIds, hold, listening } from './refs.js';
 import { bind, holdWalked, walk } from './walk.js';
 import { beginAction, changed, quiet, scrolling, watchRoot } from './watch.js';
@@ -58,7 +59,18 @@ export function install(session) {
     nextFrame,
     nextTurn,
   };
-  const pointing = { aim, aimThrough, armAny, landed, disarm, touchedSince, reveal, boxThrough, beginAction };
+  const pointing = {
+    beginRecording,
+    aim,
+    aimThrough,
+    armAny,
+    landed,
+    disarm,
+    touchedSince,
+    reveal,
+    boxThrough,
+    beginAction,
+  };
   const typing = { field, readBack, focus, blur, focusedFrame, tryValue, setValue, choose, clipboardEvent };
   const files = { addPart, dropParts, giveFiles, beginDownload, caughtDownload, readDownload, endDownload };
   const pictures = {

@@ -79,7 +79,7 @@ class Walk {
   /** Set while walking a hidden element that names another. */
   forced = false;
 
-  /** @param {{ urls: boolean, boxes: boolean }} options */
+  /** @param {{ urls?: boolean, boxes?: boolean, names?: boolean }} options */
   constructor(options) {
     this.options = options;
   }
@@ -273,6 +273,8 @@ class Walk {
     if (this.options.urls && (element instanceof HTMLAnchorElement || element instanceof HTMLImageElement)) {
       (attributes ??= {}).url = ('href' in element ? element.href : element.src).slice(0, 2000);
     }
+    if (this.options.names && LEAVES.has(tag) && element.hasAttribute('name'))
+      (attributes ??= {}).name = element.getAttribute('name')?.slice(0, 200) ?? '';
     if (attributes) this.extra(index).a = attributes;
     const ref = refOf(element, this.rows);
     if (ref) this.extra(index).ref = ref;
@@ -435,7 +437,7 @@ function isLegible(style) {
   );
 }
 
-/** @param {{ picked: number[], urls: boolean, boxes: boolean }} options */
+/** @param {{ picked: number[], urls?: boolean, boxes?: boolean, names?: boolean }} options */
 export function walk(options) {
   const state = new Walk(options);
   const root = document.documentElement;

@@ -19,6 +19,8 @@ pub struct Call {
     /// The connection that it came by. None for the person's own capture.
     generation: Option<u32>,
     pub scope: Cell<Scope>,
+    /// The session that the request names, even for a command that does not run in one.
+    pub named_session: Cell<Option<SessionId>>,
     pub effect: Cell<EffectState>,
     cancelled: Cell<bool>,
     chunks: RefCell<VecDeque<Vec<u8>>>,
@@ -51,6 +53,7 @@ impl Call {
             id,
             generation,
             scope: Cell::default(),
+            named_session: Cell::default(),
             effect: Cell::default(),
             cancelled: Cell::new(false),
             chunks: RefCell::default(),

@@ -1,10 +1,13 @@
 //! From a request's bytes to its command, and from the result back to bytes.
 
-use bsk_api::{Code, Command, EffectState, Error, Reply, Request, Result, Route, Spec, text};
+use bsk_api::{Class, Code, Command, EffectState, Error, Reply, Request, Result, Route, Spec, text};
 use bsk_wire::MAX_FRAME_BYTES;
 use serde_json::value::RawValue;
 
-use crate::call::{Call, Scope};
+use crate::{
+    activity::target_of,
+    call::{Call, Scope},
+};
 
 /// What a command does in the browser.
 pub trait Run: Command {
@@ -56,32 +59,54 @@ async fn run<C: Run>(call: &Call, request: &Request) -> Result<Box<RawValue>> {
         Error::invalid(format!("bad parameters: {error}"), format!("see `bsk {} --help`", C::SPEC.path))
     })?;
     let timeout_ms = request.timeout.or(params.timeout()).unwrap_or(C::SPEC.timeout).0;
-    let has_session = !matches!(C::SPEC.route, Route::Browser | Route::EveryBrowser);
-    let session = request.session.filter(|_| has_session);
-    call.scope.set(Scope { session, tab: request.tab_id, timeout_ms, deadline: call.engine.now() + timeout_ms });
-
-    let turn = if has_session { Some(Turn::take(call, C::SPEC).await?) } else { None };
-    let output = params.run(call).await;
-    if turn.is_none() {
+    let has_session = match C::SPEC.route {
+        Route::Browser | Route::EveryBrowser => false,
+        Route::AnySession => request.session.is_some(),
+        Route::Session | Route::Tab | Route::Dialog => true,
+    };
+    let (engine, session) = (&call.engine, request.session.filter(|_| has_session));
+    call.named_session.set(request.session);
+    call.scope.set(Scope { session, tab: request.tab_id, timeout_ms, deadline: engine.now() + timeout_ms });
+    if engine.policy().rules().is_none() {
+        engine.read_rules().await;
+    }
+    let mut acted_on = None;
+    let output = async {
+        let _turn = if has_session { Some(Turn::take(call, C::SPEC).await?) } else { None };
+        acted_on = call.place().filter(|_| C::SPEC.class == Class::Input);
+        params.run(call).await
+    }
+    .await;
+    if !has_session {
         // The caller's next command may name the session that this one made.
-        call.engine.announce();
+        engine.announce();
+    }
+    if !matches!(C::SPEC.path, "activity" | "session list") {
+        call.log(C::SPEC.path, target_of(request).as_ref(), acted_on.or_else(|| call.place()), output.as_ref().err());
     }
     serde_json::value::to_raw_value(&output?)
         .map_err(|error| Code::ProtocolError.because("bad_result", error.to_string()))
 }
 
 /// A command's place in its session.
-struct Turn<'a>(&'a Call);
+pub struct Turn<'a> {
+    call: &'a Call,
+    is_shielded: bool,
+}
 
 impl<'a> Turn<'a> {
-    async fn take(call: &'a Call, spec: Spec) -> Result<Turn<'a>> {
+    pub async fn take(call: &'a Call, spec: Spec) -> Result<Turn<'a>> {
         let (engine, session) = (&call.engine, call.session()?);
         engine.policy.borrow_mut().begin(session, spec.class)?;
-        let turn = Turn(call);
+        let mut turn = Turn { call, is_shielded: false };
         if spec.route != Route::Dialog {
             engine.desk(session, |desk| desk.queue.push_back(call.key()));
             let is_first = || engine.desk(session, |desk| desk.queue.front() == Some(&call.key())).then_some(());
             call.until("the session's earlier command", is_first).await?;
+        }
+        if engine.policy().has_rules() {
+            turn.is_shielded = spec.class == Class::Input;
+            if turn.is_shielded { engine.raise_shield(session).await? } else { engine.enforce_rules().await? }
         }
         call.check().map(|()| turn)
     }
@@ -89,8 +114,11 @@ impl<'a> Turn<'a> {
 
 impl Drop for Turn<'_> {
     fn drop(&mut self) {
-        let (engine, key) = (&self.0.engine, self.0.key());
-        if let Ok(session) = self.0.session() {
+        let (engine, key) = (&self.call.engine, self.call.key());
+        if let Ok(session) = self.call.session() {
+            if self.is_shielded {
+                engine.lower_shield(session);
+            }
             engine.desk(session, |desk| desk.queue.retain(|other| *other != key));
             engine.policy.borrow_mut().finish(engine.now(), session);
             engine.notify();

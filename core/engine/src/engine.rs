@@ -12,7 +12,10 @@ use std::{
 use bsk_api::{SessionId, TabId};
 use bsk_policy::Policy;
 
-use crate::{About, Host, Task, act::Clipboard, link::Link, page::Page, store::Store, ui::Ui};
+use crate::{
+    About, Host, Task, act::Clipboard, activity::Log, link::Link, page::Page, record::Recording, sites::Fence,
+    store::Store, ui::Ui,
+};
 
 pub const NEVER: u64 = u64::MAX;
 
@@ -27,6 +30,9 @@ pub struct Engine {
     pub(crate) pages: RefCell<HashMap<TabId, Rc<RefCell<Page>>>>,
     pub(crate) desks: RefCell<HashMap<SessionId, Desk>>,
     pub(crate) ui: RefCell<Ui>,
+    pub(crate) fence: RefCell<Fence>,
+    pub(crate) activity: RefCell<Log>,
+    pub(crate) recording: RefCell<Recording>,
     waiters: RefCell<Vec<Waker>>,
 }
 
@@ -55,6 +61,9 @@ impl Engine {
             pages: RefCell::default(),
             desks: RefCell::default(),
             ui: RefCell::default(),
+            fence: RefCell::default(),
+            activity: RefCell::default(),
+            recording: RefCell::default(),
             waiters: RefCell::default(),
         });
         engine.restore().await;
@@ -85,6 +94,7 @@ impl Engine {
     /// Changes the policy and has the keeper act on it.
     pub(crate) fn decide<T>(&self, change: impl FnOnce(&mut Policy, u64) -> T) -> T {
         let result = change(&mut self.policy.borrow_mut(), self.now());
+        self.log_consents();
         self.replan.set(true);
         self.notify();
         result

@@ -40,6 +40,15 @@ struct Opening {
 #[derive(Deserialize)]
 struct StorageChange {
     settings: Option<Ignored>,
+    rules: Option<serde_json::Value>,
+}
+
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+struct Failure {
+    tab_id: TabId,
+    frame_id: i64,
+    error: String,
 }
 
 impl Engine {
@@ -92,12 +101,23 @@ impl Engine {
             "webNavigation.onCreatedNavigationTarget" => {
                 let (opening,): (Opening,) = serde_json::from_str(json)?;
                 if is_held(opening.source_tab_id) {
+                    self.note_spawned(opening.tab_id);
                     self.on_tab_opened(opening.source_tab_id, opening.tab_id, opening.url);
                 }
             }
             "storage.local.onChanged" => {
-                if let (StorageChange { settings: Some(_) },) = serde_json::from_str(json)? {
+                let (StorageChange { settings, rules },) = serde_json::from_str(json)?;
+                if settings.is_some() {
                     self.spawn(async |engine| engine.read_settings().await);
+                }
+                if let Some(change) = rules {
+                    self.take_rules(change.get("newValue").cloned());
+                }
+            }
+            "webNavigation.onErrorOccurred" => {
+                let (Failure { tab_id, frame_id, error },) = serde_json::from_str(json)?;
+                if frame_id == 0 && error == crate::sites::BLOCKED {
+                    self.on_blocked(tab_id);
                 }
             }
             "notifications.onClicked" => {

@@ -47,7 +47,7 @@ impl Engine {
         }
         self.release_pages().await;
         self.desks.borrow_mut().retain(|id, _| self.policy().sessions().any(|session| session.id == *id));
-        let saved = self.save().await;
+        let (saved, _) = futures_util::join!(self.save(), self.enforce_rules());
         self.announce();
         self.show_badge();
         self.notify();

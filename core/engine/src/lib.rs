@@ -1,6 +1,7 @@
 //! The extension's engine. It reaches the browser only through [`Host`], and a tab only through a grant from the policy.
 
 mod act;
+mod activity;
 mod call;
 mod capture;
 mod chrome;
@@ -15,7 +16,10 @@ mod locate;
 mod mask;
 mod observe;
 mod page;
+mod pairing;
 mod probe;
+mod record;
+mod sites;
 mod store;
 mod tab;
 mod ui;

@@ -8,15 +8,21 @@ use std::{
 use bsk_api::{address, session::BrowserDetails};
 use bsk_wire::{
     Fault, Frame, Header, PING_INTERVAL_MS, PROTOCOL, Peer, Version,
-    pairing::{Handshake, PAIRING_FILE, Pairing, Role},
+    pairing::{Handshake, Role},
 };
 use serde::Serialize;
-use serde_json::json;
+use serde_json::{Value, json};
 
-use crate::{Engine, SocketEvent, call::Call, engine::NEVER};
+use crate::{
+    Engine, SocketEvent,
+    call::Call,
+    engine::NEVER,
+    pairing::{Attempt, Dial, Paired},
+};
 
 const PROBE_INTERVAL_MS: u64 = 600;
 const REFUSED_PAUSE_MS: u64 = 1500;
+const REMOTE_PAUSE_MS: u64 = 3000;
 const HANDSHAKE_MS: u64 = 5000;
 
 #[derive(Default)]
@@ -24,6 +30,7 @@ pub(crate) struct Link {
     pub status: Status,
     /// Counts connections, so that a reply never goes to a later relay than the one that asked.
     pub generation: u32,
+    pub attempt: Attempt,
     calls: HashMap<u64, Rc<Call>>,
     inbox: VecDeque<SocketEvent>,
     announced: Option<Peer>,
@@ -41,6 +48,9 @@ pub(crate) enum Status {
         port: u16,
     },
     Incompatible,
+    /// The relay that was paired by a code does not take this browser.
+    Refused,
+    TooManyAttempts,
     Connected {
         port: u16,
         relay_version: String,
@@ -62,52 +72,92 @@ impl Engine {
                 self.set_status(Status::Off);
                 self.until(NEVER, || self.policy().settings().connect.then_some(())).await;
             }
-            let status = self.connect_once().await;
-            let pause = if matches!(status, Status::Searching) { PROBE_INTERVAL_MS } else { REFUSED_PAUSE_MS };
-            self.set_status(status);
+            let asked =
+                if let Attempt::Waiting(code) = &self.link.borrow().attempt { Some(code.clone()) } else { None };
+            let dial = match &asked {
+                Some(code) => self.dial_for(code, true),
+                None => self.usual_dial().await,
+            };
+            let mut status = match &dial {
+                Some(dial) => self.connect(dial, asked.as_ref()).await,
+                None => Status::Unpaired,
+            };
+            if asked.is_some() {
+                self.link.borrow_mut().attempt = Attempt::Ended(status.clone());
+            }
+            if matches!(status, Status::Connected { .. }) {
+                self.set_status(std::mem::take(&mut status));
+                self.announce();
+                self.serve().await;
+            }
+            self.hang_up();
+            let pause = match status {
+                _ if dial.is_some_and(|dial| !dial.is_local()) => REMOTE_PAUSE_MS,
+                Status::Searching => PROBE_INTERVAL_MS,
+                _ => REFUSED_PAUSE_MS,
+            };
+            self.set_status(if asked.is_some() { Status::Searching } else { status });
             // Chrome ends a worker that only fetches, and its alarm would take up to 30 s to notice a new relay.
             if self.now().abs_diff(last_sign_of_life) >= PING_INTERVAL_MS {
                 last_sign_of_life = self.now();
                 self.fire("runtime.getPlatformInfo", json!([]));
+                self.reload_if_replaced().await;
             }
-            self.host.sleep(pause).await;
+            self.until(self.now() + pause, || self.is_asked_to_pair().then_some(())).await;
         }
+    }
+
+    fn is_asked_to_pair(&self) -> bool {
+        matches!(self.link.borrow().attempt, Attempt::Waiting(_))
     }
 
     fn set_status(&self, status: Status) {
-        if self.link.borrow().status != status {
-            self.link.borrow_mut().status = status;
-            self.notify();
-        }
+        self.link.borrow_mut().status = status;
+        self.notify();
     }
 
-    /// Serves one connection, if there is a relay, and says how things stand after it.
-    async fn connect_once(self: &Rc<Self>) -> Status {
-        let file = self.within(HANDSHAKE_MS, self.host.fetch("GET", PAIRING_FILE)).await.flatten();
-        let Some(pairing) = file.and_then(|file| serde_json::from_str::<Pairing>(&file).ok()) else {
-            return Status::Unpaired;
-        };
-        // Chrome backs off after failed WebSockets, but not after failed fetches.
-        let probe = self.host.fetch("HEAD", &format!("http://127.0.0.1:{}/", pairing.port));
-        if self.within(HANDSHAKE_MS, probe).await.flatten().is_none() {
-            return Status::Searching;
-        }
-        self.link.borrow_mut().inbox.clear();
-        self.host.open_socket(&format!("ws://127.0.0.1:{}/", pairing.port));
-        let mut status = self.shake_hands(&pairing).await.unwrap_or(Status::Stranger { port: pairing.port });
-        if matches!(status, Status::Connected { .. }) {
-            self.set_status(std::mem::take(&mut status));
-            self.announce();
-            self.serve().await;
-        }
+    fn hang_up(&self) {
         self.host.close_socket();
         let mut link = self.link.borrow_mut();
         (link.generation, link.announced) = (link.generation + 1, None);
         link.calls.drain().for_each(|(_, call)| call.cancel());
-        status
     }
 
-    async fn shake_hands(&self, pairing: &Pairing) -> Option<Status> {
+    /// A file of the extension's folder, as it is on disk now.
+    pub(crate) async fn own_file(&self, name: &str) -> Option<String> {
+        self.within(HANDSHAKE_MS, self.host.fetch("GET", name)).await.flatten()
+    }
+
+    /// `bsk` has unpacked another build over this one. A reload ends sessions, so it waits until there is none.
+    async fn reload_if_replaced(&self) {
+        let is_idle =
+            || self.policy().sessions().next().is_none() && self.link.borrow().calls.is_empty() && !self.has_shot();
+        if !is_idle() {
+            return;
+        }
+        let on_disk = self.own_file("manifest.json").await.and_then(|json| serde_json::from_str::<Value>(&json).ok());
+        let running = self.chrome::<Value>("runtime.getManifest", json!([])).await.ok();
+        if on_disk.zip(running).is_some_and(|(new, old)| new["version"] != old["version"]) && is_idle() {
+            self.fire("runtime.reload", json!([]));
+            self.host.sleep(HANDSHAKE_MS).await;
+        }
+    }
+
+    /// `code` is what the person has just entered. It is kept if the relay takes it.
+    async fn connect(&self, dial: &Dial, code: Option<&Paired>) -> Status {
+        // Chrome backs off after failed WebSockets, but not after failed fetches.
+        let probe = self.host.fetch("HEAD", &dial.url.as_str().replacen("ws", "http", 1));
+        if self.within(HANDSHAKE_MS, probe).await.flatten().is_none() {
+            return Status::Searching;
+        }
+        self.reload_if_replaced().await;
+        self.link.borrow_mut().inbox.clear();
+        self.host.open_socket(dial.url.as_str());
+        let unknown = if dial.key.is_some() { Status::Refused } else { Status::Stranger { port: dial.pairing.port } };
+        self.shake_hands(dial, code).await.unwrap_or(unknown)
+    }
+
+    async fn shake_hands(&self, Dial { pairing, key, .. }: &Dial, code: Option<&Paired>) -> Option<Status> {
         let deadline = self.now() + HANDSHAKE_MS;
         let next_event = async || self.until(deadline, || self.link.borrow_mut().inbox.pop_front()).await;
         let next_header = async || match next_event().await? {
@@ -116,10 +166,11 @@ impl Engine {
         };
         let SocketEvent::Opened = next_event().await? else { return None };
         let browser_nonce = hex::encode(self.random::<32>());
-        self.send(Header::Hello { protocol: PROTOCOL, nonce: browser_nonce.clone() });
+        self.send(Header::Hello { protocol: PROTOCOL, nonce: browser_nonce.clone(), key: key.clone() });
         let (protocol, relay_nonce, proof) = match next_header().await? {
             Header::Challenge { protocol, nonce, proof } if PROTOCOL.can_talk_to(protocol) => (protocol, nonce, proof),
             Header::Challenge { .. } | Header::Fault(Fault::BadFrame { .. }) => return Some(Status::Incompatible),
+            Header::Fault(Fault::TooManyAttempts) if code.is_some() => return Some(Status::TooManyAttempts),
             _ => return None,
         };
         let handshake = Handshake { pairing, browser_nonce: &browser_nonce, relay_nonce: &relay_nonce };
@@ -128,27 +179,38 @@ impl Engine {
         }
         self.send(Header::Proof { proof: handshake.prove(Role::Browser) });
         let Header::Welcome { relay_version, session_idle_ms } = next_header().await? else { return None };
+        if let Some(mut paired) = code.cloned() {
+            paired.secret = handshake.prove(Role::Successor);
+            self.keep_relay(Some(paired)).await.ok()?;
+        }
         Some(Status::Connected { port: pairing.port, relay_version, protocol, session_idle_ms })
     }
 
     async fn serve(self: &Rc<Self>) {
-        let (mut next_ping, mut heard) = (self.now() + PING_INTERVAL_MS, true);
+        let relay = self.store.borrow().relay.clone();
+        let (mut next_ping, mut heard, mut was_called) = (self.now() + PING_INTERVAL_MS, true, false);
         loop {
             let event = self.until(next_ping, || {
-                let mut link = self.link.borrow_mut();
                 // Turning the connection off ends the sessions. Their commands get to say so first.
-                let is_over = !self.policy().settings().connect && link.calls.is_empty();
-                if is_over { Some(SocketEvent::Closed) } else { link.inbox.pop_front() }
+                let is_off = !self.policy().settings().connect && self.link.borrow().calls.is_empty();
+                let is_over = is_off || self.is_asked_to_pair() || self.store.borrow().relay != relay;
+                if is_over { Some(SocketEvent::Closed) } else { self.link.borrow_mut().inbox.pop_front() }
             });
             match event.await {
                 None if heard => {
                     (next_ping, heard) = (self.now() + PING_INTERVAL_MS, false);
                     self.send(Header::Ping);
+                    if !std::mem::take(&mut was_called) {
+                        self.spawn(async |engine| engine.reload_if_replaced().await);
+                    }
                 }
                 Some(SocketEvent::Message(bytes)) => {
                     heard = true;
                     match Frame::decode(&bytes) {
-                        Ok(frame) => self.receive(frame),
+                        Ok(frame) => {
+                            was_called |= frame.header != Header::Ping;
+                            self.receive(frame);
+                        }
                         Err(error) => tracing::warn!("ignored a frame: {error}"),
                     }
                 }

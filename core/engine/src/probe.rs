@@ -23,7 +23,7 @@ use crate::{
 const WORLD_MS: u64 = 1000;
 
 /// In dependency order.
-const MODULES: [&str; 12] = [
+const MODULES: [&str; 13] = [
     include_str!("../page/dom.js"),
     include_str!("../page/refs.js"),
     include_str!("../page/styles.js"),
@@ -35,6 +35,7 @@ const MODULES: [&str; 12] = [
     include_str!("../page/aim.js"),
     include_str!("../page/files.js"),
     include_str!("../page/capture.js"),
+    include_str!("../page/record.js"),
     include_str!("../page/probe.js"),
 ];
 
@@ -134,7 +135,10 @@ impl<'a> Tab<'a> {
         let url = &frames.get(frame).ok_or_else(page_changed)?.url;
         let origin = frames.context(frame, WorldKind::Page).map_or("", |context| &context.origin);
         match (scope::allows_frame(url), scope::allows_origin(origin)) {
-            (true, true) => Ok(()),
+            (true, true) => self.call.session().map_or(Ok(()), |session| {
+                let policy = self.engine.policy();
+                policy.check_site(session, url).and_then(|()| policy.check_site(session, origin))
+            }),
             (false, _) => Err(scope::refusal(url)),
             (_, false) => Err(scope::refusal(origin)),
         }

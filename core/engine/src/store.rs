@@ -1,7 +1,8 @@
 //! What the extension keeps in Chrome's storage.
 //!
-//! `storage.local` holds `settings`, `browser` (this browser's id) and `state` (the policy). `storage.session` holds
-//! the policy too, and each page's notes: finding them there shows that only the worker restarted.
+//! `storage.local` holds `settings`, `rules`, `relay` (a pairing by code), `browser` (this browser's id), the activity log
+//! and `state` (the policy). `storage.session` holds the policy too,
+//! and each page's notes: finding them there shows that only the worker restarted.
 
 use std::{collections::HashMap, rc::Rc};
 
@@ -10,11 +11,12 @@ use bsk_policy::{Policy, Run, Settings};
 use serde::{Deserialize, Serialize};
 use serde_json::json;
 
-use crate::{Engine, chrome::Ignored, page::Notes};
+use crate::{Engine, chrome::Ignored, page::Notes, pairing::Paired};
 
 #[derive(Default)]
 pub(crate) struct Store {
     pub browser_id: String,
+    pub relay: Option<Paired>,
     /// Why the saved settings cannot be read. The last good ones stay in force meanwhile.
     pub settings_error: Option<String>,
     /// The policy as it was last written whole.
@@ -30,6 +32,7 @@ struct Identity {
 #[derive(Default, Deserialize)]
 struct Area {
     browser: Option<Identity>,
+    relay: Option<serde_json::Value>,
     state: Option<String>,
     #[serde(default)]
     notes: HashMap<TabId, Notes>,
@@ -38,7 +41,7 @@ struct Area {
 impl Engine {
     pub(crate) async fn restore(self: &Rc<Self>) {
         self.fire("storage.local.setAccessLevel", json!([{ "accessLevel": "TRUSTED_CONTEXTS" }]));
-        let local = self.chrome::<Area>("storage.local.get", json!([["browser", "state"]]));
+        let local = self.chrome::<Area>("storage.local.get", json!([["browser", "relay", "state"]]));
         let mut session = self.chrome::<Area>("storage.session.get", json!([null])).await.unwrap_or_default();
         let local = local.await.ok();
 
@@ -52,6 +55,8 @@ impl Engine {
             self.fire(area, json!([{ "browser": identity }]));
         }
         self.store.borrow_mut().browser_id = identity.id;
+        self.store.borrow_mut().relay =
+            local.as_ref().and_then(|local| Paired::deserialize(local.relay.as_ref()?).ok());
 
         let policy = match (session.state, local.and_then(|local| local.state)) {
             (Some(state), _) => Policy::restore(self.now(), &state, Run::Same),
@@ -68,7 +73,7 @@ impl Engine {
             }
         }
         *self.policy.borrow_mut() = policy;
-        self.read_settings().await;
+        futures_util::join!(self.read_settings(), self.read_rules(), self.read_activity());
     }
 
     pub(crate) async fn save(&self) -> Result<()> {

@@ -53,7 +53,8 @@ impl Call {
     pub async fn tab(&self) -> Result<Tab<'_>> {
         let tab = self.unattached_tab().await?;
         tab.attach().await?;
-        Ok(tab)
+        tab.clear_site().await?;
+        Ok(Tab { deadline: self.deadline(), ..tab })
     }
 
     pub async fn unattached_tab(&self) -> Result<Tab<'_>> {

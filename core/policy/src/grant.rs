@@ -11,7 +11,7 @@ use crate::{
 pub enum Purpose {
     /// The agent looks at the page or acts on it.
     Work,
-    /// The extension highlights a target or checks completion criteria while the person helps.
+    /// The extension highlights a target or checks completion criteria while the person helps, or records them.
     Help,
 }
 
@@ -22,12 +22,12 @@ impl Policy {
         if purpose == Purpose::Work {
             self.check_not_helped(id)?;
         }
-        if scope::allows(url) { Ok(()) } else { Err(scope::refusal(url)) }
+        if scope::allows(url) { self.check_site(id, url) } else { Err(scope::refusal(url)) }
     }
 
     /// Lets the person's capture from the popup, and nothing else, reach this one tab.
     pub fn begin_capture(&mut self, tab: TabId) -> Result<()> {
-        if self.holder(tab).is_some() || self.requests.values().any(|request| request.ask.tab() == tab) {
+        if self.holder(tab).is_some() || self.requests.values().any(|request| request.ask.tab() == Some(tab)) {
             return Err(Code::PermissionDenied.because("tab_in_use", "an agent is using this tab"));
         }
         self.capture = Some(tab);
@@ -51,8 +51,19 @@ impl Policy {
         self.holder(tab).is_some_and(|session| self.check_not_helped(session.id).is_err())
     }
 
+    pub fn is_recorded(&self, tab: TabId) -> bool {
+        let is_recording = |id| {
+            self.requests.values().any(|request| request.session == id && matches!(request.ask, Ask::Record { .. }))
+        };
+        self.holder(tab).is_some_and(|session| is_recording(session.id))
+    }
+
     pub(crate) fn check_not_helped(&self, id: SessionId) -> Result<()> {
-        if self.requests.values().any(|request| request.session == id && matches!(request.ask, Ask::Help { .. })) {
+        if self
+            .requests
+            .values()
+            .any(|request| request.session == id && matches!(request.ask, Ask::Help { .. } | Ask::Record { .. }))
+        {
             let refusal = Code::PermissionDenied.because("help_pending", "the person is working in this session");
             return Err(refusal.hint("wait for `bsk request-help` to return"));
         }

@@ -12,6 +12,7 @@ mod saved;
 pub mod scope;
 mod session;
 mod settings;
+pub mod sites;
 mod tabs;
 
 use std::collections::BTreeMap;
@@ -31,6 +32,10 @@ pub use crate::{
 pub struct Policy {
     saved: saved::Saved,
     settings: Settings,
+    rules: sites::Rules,
+    are_rules_unreadable: bool,
+    /// How requests came out, until the activity log takes them.
+    decisions: Vec<(Request, Verdict)>,
     /// Prompts belong to commands in flight, so neither outlasts the worker.
     requests: BTreeMap<Ticket, Request>,
     verdicts: BTreeMap<Ticket, Verdict>,

@@ -1,9 +1,15 @@
-//! Questions to the person: may I borrow this tab, and will you do this step.
+//! Questions to the person: may I borrow this tab, may I use this site, and will you do this step or show me this task.
 
 use bsk_api::{Code, Error, Result, SessionId, TabId};
 use serde::Serialize;
 
-use crate::{Policy, browser::Tab, scope, tabs::Held};
+use crate::{
+    Policy,
+    browser::Tab,
+    scope,
+    sites::{self, Access},
+    tabs::Held,
+};
 
 /// How long no new prompt is shown after a Deny or a Stop.
 const COOL_DOWN_MS: u64 = 10_000;
@@ -33,12 +39,21 @@ pub enum Ask {
         prompt: String,
         scripted: bool,
     },
+    Site {
+        site: String,
+    },
+    Record {
+        tab: TabId,
+        prompt: Option<String>,
+    },
 }
 
 #[derive(Debug, Clone, PartialEq)]
 pub enum Verdict {
     /// With the tab's present id.
     Allowed(TabId),
+    /// A site.
+    Approved,
     Denied,
     Done {
         note: String,
@@ -55,9 +70,11 @@ pub enum Verdict {
 }
 
 impl Ask {
-    pub fn tab(&self) -> TabId {
-        let (Ask::Borrow { tab, .. } | Ask::Help { tab, .. }) = self;
-        *tab
+    pub fn tab(&self) -> Option<TabId> {
+        match self {
+            Ask::Borrow { tab, .. } | Ask::Help { tab, .. } | Ask::Record { tab, .. } => Some(*tab),
+            Ask::Site { .. } => None,
+        }
     }
 }
 
@@ -77,7 +94,7 @@ impl Policy {
             let whose = if holder.id == session { "this" } else { "another" };
             return Err(conflict(format!("tab {id} is held by {whose} session")));
         }
-        if self.requests.values().any(|request| request.ask.tab() == id) {
+        if self.requests.values().any(|request| request.ask.tab() == Some(id)) {
             return Err(conflict(format!("the person is already being asked about tab {id}")));
         }
         if self.capture == Some(id) {
@@ -90,15 +107,43 @@ impl Policy {
         if !scope::allows(tab.address()) {
             return Err(scope::refusal(tab.address()).hint("borrow a tab that shows a web page"));
         }
+        self.check_site(session, tab.address())?;
         let ask = Ask::Borrow { tab: id, site: scope::site(tab.address()), title: tab.title.clone() };
         let unasked = (!self.settings.confirm_borrow).then_some(Verdict::Allowed(id));
         self.ask(now, Request { session, ask, deadline: now + wait_ms }, unasked)
     }
 
     pub fn ask_for_help(&mut self, now: u64, session: SessionId, ask: Ask, wait_ms: u64) -> Result<Ticket> {
-        self.tab_for(session, Some(ask.tab()))?;
+        self.tab_for(session, ask.tab())?;
         let unasked = (!self.settings.allow_help).then_some(Verdict::Disabled);
         self.ask(now, Request { session, ask, deadline: now + wait_ms }, unasked)
+    }
+
+    pub fn ask_for_site(&mut self, now: u64, session: SessionId, host: &str, wait_ms: u64) -> Result<Ticket> {
+        self.session(session)?;
+        let ask = Ask::Site { site: self.rules.decide(host).0.into() };
+        self.ask(now, Request { session, ask, deadline: now + wait_ms }, None)
+    }
+
+    /// A question about a site is moot once a rule allows or blocks it.
+    pub(crate) fn settle_site_requests(&mut self) {
+        let rules = self.rules.clone();
+        self.decide(|request| match &request.ask {
+            Ask::Site { site } => (rules.decide(site).1 != Access::Ask).then_some(Verdict::Withdrawn),
+            Ask::Borrow { site, .. } => {
+                sites::host_of(site).filter(|host| rules.decide(host).1 == Access::Block).map(|_| Verdict::Denied)
+            }
+            _ => None,
+        });
+    }
+
+    /// Ends the recording, as its Finish button does.
+    pub fn finish_recording(&mut self) {
+        self.decide(|request| matches!(request.ask, Ask::Record { .. }).then_some(Verdict::Withdrawn));
+    }
+
+    pub fn take_decisions(&mut self) -> Vec<(Request, Verdict)> {
+        std::mem::take(&mut self.decisions)
     }
 
     fn ask(&mut self, now: u64, request: Request, unasked: Option<Verdict>) -> Result<Ticket> {
@@ -126,9 +171,10 @@ impl Policy {
         let verdict = match (self.requests.get(&ticket).map(|request| &request.ask), yes) {
             (None, _) => return,
             (Some(Ask::Borrow { tab, .. }), true) => Verdict::Allowed(*tab),
-            (Some(Ask::Borrow { .. }), false) => Verdict::Denied,
-            (Some(Ask::Help { .. }), true) => Verdict::Done { note },
-            (Some(Ask::Help { .. }), false) => Verdict::Declined { note },
+            (Some(Ask::Site { .. }), true) => Verdict::Approved,
+            (Some(Ask::Borrow { .. } | Ask::Site { .. }), false) => Verdict::Denied,
+            (Some(Ask::Help { .. } | Ask::Record { .. }), true) => Verdict::Done { note },
+            (Some(Ask::Help { .. } | Ask::Record { .. }), false) => Verdict::Declined { note },
         };
         if verdict == Verdict::Denied {
             self.cool_down(now);
@@ -165,7 +211,12 @@ impl Policy {
     /// The only place where a loan begins.
     fn conclude(&mut self, ticket: Ticket, mut verdict: Verdict) {
         let Some(request) = self.requests.remove(&ticket) else { return };
-        if let (Ask::Borrow { tab, site, .. }, Verdict::Allowed(_)) = (request.ask, &verdict) {
+        if let (Ask::Site { site }, Verdict::Approved | Verdict::Denied, Ok(session)) =
+            (&request.ask, &verdict, self.session_mut(request.session))
+        {
+            session.answers.insert(site.clone(), verdict == Verdict::Approved);
+        }
+        if let (Ask::Borrow { tab, site, .. }, Verdict::Allowed(_)) = (request.ask.clone(), &verdict) {
             self.receipts.retain(|(ended, _)| *ended != tab);
             let is_free = self.held(tab).is_none();
             match self.session_mut(request.session) {
@@ -173,6 +224,7 @@ impl Policy {
                 _ => verdict = Verdict::Withdrawn,
             }
         }
+        self.decisions.push((request, verdict.clone()));
         self.verdicts.insert(ticket, verdict);
     }
 }

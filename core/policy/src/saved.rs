@@ -51,9 +51,7 @@ impl Policy {
         if !is_same_browser {
             return Policy::default();
         }
-        for id in policy.saved.sessions.keys().copied().collect::<Vec<_>>() {
-            policy.end(id, Ending::Reloaded);
-        }
+        policy.end_all(Ending::Reloaded);
         policy
     }
 }

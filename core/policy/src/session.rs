@@ -30,6 +30,9 @@ pub struct Session {
     pub ref_ceiling: u32,
     /// A blank tab of its own that the agent is not shown. The engine puts it in front of a tab for a moment.
     pub curtain: Option<TabId>,
+    /// What the person said about the sites that their rules ask about.
+    #[serde(default)]
+    pub(crate) answers: BTreeMap<String, bool>,
     /// Its tabs, the current one last.
     pub(crate) recency: Vec<TabId>,
     pub(crate) tabs: BTreeMap<TabId, Held>,
@@ -141,6 +144,7 @@ impl Policy {
             ending: (!self.settings.connect).then_some(Ending::Disconnected),
             ref_ceiling: 1,
             curtain: None,
+            answers: BTreeMap::new(),
             recency: vec![tab],
             tabs: BTreeMap::from([(tab, Held::own(Some(window), None))]),
             last_used: now,
@@ -190,6 +194,12 @@ impl Policy {
         session.ending = Some(ending);
         session.tabs.values_mut().for_each(Held::let_go);
         self.decide(|request| (request.session == id).then_some(Verdict::Withdrawn));
+    }
+
+    pub fn end_all(&mut self, ending: Ending) {
+        for id in self.saved.sessions.keys().copied().collect::<Vec<_>>() {
+            self.end(id, ending);
+        }
     }
 
     pub(crate) fn expire_sessions(&mut self, now: u64) {

@@ -37,14 +37,12 @@ impl Policy {
         self.settings = settings;
         self.tick(now);
         if !self.settings.connect {
-            for id in self.saved.sessions.keys().copied().collect::<Vec<_>>() {
-                self.end(id, Ending::Disconnected);
-            }
+            self.end_all(Ending::Disconnected);
         }
         let Settings { confirm_borrow, allow_help, .. } = self.settings;
         self.decide(|request| match request.ask {
             Ask::Borrow { tab, .. } if !confirm_borrow => Some(Verdict::Allowed(tab)),
-            Ask::Help { .. } if !allow_help => Some(Verdict::Disabled),
+            Ask::Help { .. } | Ask::Record { .. } if !allow_help => Some(Verdict::Disabled),
             _ => None,
         });
     }

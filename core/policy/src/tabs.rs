@@ -6,7 +6,7 @@ use bsk_api::{
 };
 use serde::{Deserialize, Serialize};
 
-use crate::{Ask, Policy, Session, Verdict, browser::Tab, origin::Origin};
+use crate::{Ask, Policy, Session, Verdict, browser::Tab, origin::Origin, sites};
 
 const MAX_TABS: usize = 100;
 
@@ -177,6 +177,9 @@ impl Policy {
 
     /// How a session's list shows a tab, if at all. `own_origin` is the extension's, whose pages are never listed.
     pub fn listing_scope(&self, id: SessionId, tab: &Tab, own_origin: &str) -> Option<Scope> {
+        if self.has_rules() && sites::host_of(tab.address()).is_some_and(|host| self.hides(&host)) {
+            return None;
+        }
         match self.holder(tab.id) {
             Some(holder) => (holder.id == id && holder.curtain != Some(tab.id)).then_some(Scope::Agent),
             None => (!tab.incognito && !tab.address().starts_with(own_origin)).then_some(Scope::User),
@@ -215,7 +218,7 @@ impl Policy {
 
     /// A page in `source` opened `tab` in answer to the agent. `linked` says whether it kept a handle on its opener.
     pub fn adopt(&mut self, source: TabId, tab: TabId, linked: bool) {
-        if self.is_helped(source) || self.held(tab).is_some() {
+        if (self.is_helped(source) && !self.is_recorded(source)) || self.held(tab).is_some() {
             return;
         }
         let Some(session) = self.holder_mut(source) else { return };
@@ -225,6 +228,13 @@ impl Policy {
             Terms::Loan(_) => source,
         };
         session.join(tab, Held::own(None, linked.then_some(root)));
+    }
+
+    /// Leaves an own tab to the person.
+    pub fn release(&mut self, tab: TabId) {
+        if let Some(session) = self.holder_mut(tab).filter(|session| session.tabs[&tab].loan().is_none()) {
+            session.drop_tab(tab);
+        }
     }
 
     pub fn select_tab(&mut self, id: SessionId, tab: TabId) -> Result<()> {
@@ -279,7 +289,7 @@ impl Policy {
         if let Some(loan) = self.held_mut(tab).and_then(Held::loan_mut) {
             loan.dismissed = on_purpose;
         }
-        self.decide(|request| (request.ask.tab() == tab).then_some(Verdict::TabClosed));
+        self.decide(|request| (request.ask.tab() == Some(tab)).then_some(Verdict::TabClosed));
     }
 
     /// Chrome gives a tab a new id when it discards it.
@@ -289,8 +299,9 @@ impl Policy {
         }
         self.origins_mut().for_each(|origin| origin.rename_tab(old, new));
         for request in self.requests.values_mut() {
-            let (Ask::Borrow { tab, .. } | Ask::Help { tab, .. }) = &mut request.ask;
-            if *tab == old {
+            if let Ask::Borrow { tab, .. } | Ask::Help { tab, .. } | Ask::Record { tab, .. } = &mut request.ask
+                && *tab == old
+            {
                 *tab = new;
             }
         }

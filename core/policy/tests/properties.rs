@@ -118,7 +118,7 @@ impl World {
 
     fn consent_to(&mut self, is_meant: impl Fn(u64) -> bool) {
         let open = self.policy.requests().filter(|(ticket, request)| is_meant(*ticket) && self.now < request.deadline);
-        self.consents.extend(open.map(|(_, request)| (request.session, request.ask.tab())));
+        self.consents.extend(open.filter_map(|(_, request)| Some((request.session, request.ask.tab()?))));
     }
 
     fn apply(&mut self, event: &Event) -> Option<()> {

@@ -2,17 +2,19 @@
 
 use serde::{Deserialize, Serialize};
 
-use crate::{MAX_FRAME_BYTES, Version};
+use crate::{MAX_FRAME_BYTES, Version, pairing::Key};
 
 const MAX_HEADER_BYTES: usize = 256 << 10;
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 #[serde(tag = "type", rename_all = "snake_case")]
 pub enum Header {
-    /// Browser to relay: opens the handshake.
+    /// Browser to relay: opens the handshake. Without a key, the secret is the unpacked extension's.
     Hello {
         protocol: Version,
         nonce: String,
+        #[serde(default, skip_serializing_if = "Option::is_none")]
+        key: Option<Key>,
     },
     /// Relay to browser: proves the secret and asks for the same.
     Challenge {
@@ -73,6 +75,8 @@ pub enum Header {
     Forget {
         peer: String,
     },
+    /// Caller to relay: some pairings have been revoked, so their connections must end.
+    Revoked,
     /// Caller to relay.
     Shutdown,
 
@@ -141,6 +145,10 @@ pub enum Fault {
     BadFrame {
         message: String,
     },
+    /// To a browser: its code or its pairing is not known.
+    UnknownKey,
+    /// To a browser: too many wrong codes have been tried.
+    TooManyAttempts,
     #[serde(other)]
     Unknown,
 }

@@ -1,5 +1,6 @@
 //! What the CLI, the relay and the extension say to each other. Payloads are opaque here.
 
+mod code;
 mod frame;
 pub mod pairing;
 mod version;

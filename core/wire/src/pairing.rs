@@ -4,6 +4,8 @@ use hmac::{Hmac, KeyInit, Mac};
 use serde::{Deserialize, Serialize};
 use sha2::Sha256;
 
+pub use crate::code::Code;
+
 /// The id that the manifest's `key` gives the unpacked extension.
 pub const EXTENSION_ID: &str = "kiehhknhjcjfmjipdiebkbomppilligi";
 
@@ -17,10 +19,25 @@ pub struct Pairing {
     pub secret: String,
 }
 
+/// Names the secret of a browser that is paired by a code.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct Key {
+    pub id: String,
+    /// The code itself is being used, for the first and only time.
+    pub is_code: bool,
+    /// The port that the browser dialled. Through a tunnel or a proxy it is not the relay's.
+    pub port: u16,
+    pub browser: String,
+}
+
 #[derive(Debug, Clone, Copy)]
 pub enum Role {
     Relay,
     Browser,
+    /// A CLI that comes by loopback.
+    Caller,
+    /// Its "proof" is never sent. Both ends keep it as the secret that follows a code.
+    Successor,
 }
 
 /// One handshake. The port is part of the proof, so a stranger on an old port cannot pass the handshake through to
@@ -46,6 +63,8 @@ impl Handshake<'_> {
         let role = match role {
             Role::Relay => "bsk relay",
             Role::Browser => "bsk browser",
+            Role::Caller => "bsk caller",
+            Role::Successor => "bsk successor",
         };
         for part in [role, &self.pairing.port.to_string(), self.browser_nonce, self.relay_nonce] {
             mac.update(&(part.len() as u32).to_be_bytes());

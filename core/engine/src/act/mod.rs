@@ -43,6 +43,7 @@ pub struct Before {
     pub documents: u64,
     requests: u64,
     console: u64,
+    network: u64,
 }
 
 /// Runs `body` on the command's tab, waits for what it started, and reports.
@@ -55,8 +56,10 @@ pub async fn act<T>(
     let action = Action::new(call.tab().await?, flags);
     let detail = body(&action).await;
     action.tab.undo().await;
-    let detail = detail?;
-    action.settle().await?;
+    // Input that leads to a site which is off limits ends with the refusal, wherever that meets it.
+    let settled = if detail.is_ok() { action.settle().await } else { Ok(()) };
+    action.tab.clear_site().await?;
+    let detail = settled.and(detail)?;
     action.report(target, detail).await
 }
 
@@ -75,7 +78,15 @@ impl<'a> Action<'a> {
             (page.acting, page.dialog_answer, page.commits_known) = (page.acting + 1, self.flags.dialog, commits);
             page.happenings.clear();
             let (requests, console) = (page.logs.started, page.logs.console.last);
-            Before { at: self.tab.now(), url: page.url.clone(), commits, documents, requests, console }
+            Before {
+                at: self.tab.now(),
+                url: page.url.clone(),
+                commits,
+                documents,
+                requests,
+                console,
+                network: page.logs.network.last,
+            }
         };
         self.before.borrow_mut().get_or_insert_with(begin).clone()
     }

@@ -14,6 +14,7 @@ use crate::{
     mask,
     observe::{Survey, control::FOCUSED, diff::diff, lines::Line, outline::outline},
     page::Happening,
+    sites::BLOCKED,
 };
 
 /// In quarters of a token.
@@ -84,6 +85,11 @@ impl Action<'_> {
         changes.errors.dedup();
         changes.errors.truncate(MAX_OF_A_KIND);
         changes.downloads.truncate(MAX_OF_A_KIND);
+        let stopped =
+            page.logs.network.after(before.network).filter(|(_, entry)| entry.error_text.as_deref() == Some(BLOCKED));
+        let urls = stopped.map(|(_, entry)| &entry.url).chain(changes.new_tabs.iter().map(|tab| &tab.url));
+        let refusal = |url: &String| self.tab.engine.policy().check_site(self.tab.call.session().ok()?, url).err();
+        urls.filter_map(refusal).take(MAX_OF_A_KIND).for_each(|refusal| self.note(refusal.message()));
         changes.notes = self.notes.take();
         changes.notes.dedup();
         changes

@@ -11,6 +11,7 @@ use serde_json::json;
 
 use super::image::{Image, PngWriter, size_of};
 use crate::{
+    engine::NEVER,
     page::{Page, frames::World},
     probe,
     tab::{PAGE_CHANGED, Tab, page_changed},
@@ -134,7 +135,12 @@ impl Tab<'_> {
     pub async fn capture_long(&self, extent: Extent) -> Result<Picture> {
         let world = self.steadily(async || self.top_world().await).await?;
         self.on_end(&world.channel, "Runtime.evaluate", probe::invocation(&world, "endCapture", &json!([])));
-        let captured = self.scroll_through(&world, extent).await;
+        // Chrome may never answer for a document that has gone.
+        let is_gone = || {
+            self.page.borrow_mut().frames.context_mut(&world).is_none().then(|| self.check().and(Err(page_changed())))
+        };
+        let captured =
+            self.engine.race(NEVER, self.scroll_through(&world, extent), is_gone).await.unwrap_or(Err(page_changed()));
         self.undo().await;
         captured.map_err(|error| match error.code() {
             Code::Timeout => endless(self.call.timed_out("the end of the page")),

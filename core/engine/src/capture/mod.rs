@@ -17,9 +17,10 @@ use crate::{
     call::Call,
     chrome::failed,
     dispatch::Run,
+    engine::NEVER,
     locate::{Obstacle, attempt},
     observe::Survey,
-    tab::Tab,
+    tab::{Tab, page_changed},
 };
 
 /// Past this, a graphics card may repeat or blank a picture without an error.
@@ -48,14 +49,17 @@ impl<'a> Tab<'a> {
         }
         params["optimizeForSpeed"] = json!(true);
         let sent = self.send_raw(&None, "Page.captureScreenshot", params);
-        let tab = self.clone();
+        let documents = |tab: &Tab| tab.page.borrow().frames.top().map(|top| top.documents);
+        let (tab, asked_of) = (self.clone(), documents(self));
         async move {
             let mut sent = std::pin::pin!(sent);
             let answer = match tab.engine.within(PAINT_MS, &mut sent).await {
                 Some(answer) => answer?,
                 None => {
                     tab.keep_painting();
-                    sent.await?
+                    // A picture that was asked of one document may never come from the next.
+                    let is_gone = || (documents(&tab) != asked_of).then(|| Err(page_changed()));
+                    tab.engine.race(NEVER, sent, is_gone).await.unwrap_or(Err(page_changed()))?
                 }
             };
             let bytes =

@@ -29,12 +29,20 @@ enum Way<'a> {
     Reload { hard: bool },
 }
 
+fn is_off_limits(error: &bsk_api::Error) -> bool {
+    error.reason() == "restricted_tab_url" || error.detail("host").is_some()
+}
+
 impl Tab<'_> {
     /// Navigates as one step of another command.
     pub async fn visit(&self, url: &str, wait_until: WaitUntil) -> Result<Arrival> {
-        Action::new(self.clone(), &ActionFlags { no_changes: true, dialog: None })
-            .go(Way::To(url), wait_until, false)
-            .await
+        self.call.clear(url).await?;
+        Action::new(
+            self.at_least(self.call.deadline().saturating_sub(self.now())),
+            &ActionFlags { no_changes: true, dialog: None },
+        )
+        .go(Way::To(url), wait_until, false)
+        .await
     }
 
     /// Whether a script keeps the page from answering. A page that is stuck does not navigate either.
@@ -130,20 +138,21 @@ impl Tab<'_> {
 impl Action<'_> {
     async fn go(&self, way: Way<'_>, wait_until: WaitUntil, is_discarded: bool) -> Result<Arrival> {
         let tab = &self.tab;
-        let is_off_limits = is_discarded
+        let must_escape = is_discarded
             || match tab.attach().await.and_then(|()| tab.check()) {
                 Err(error) if error.reason() == "tab_crashed" => true,
-                Err(error) if error.reason() == "restricted_tab_url" && !matches!(way, Way::Reload { .. }) => true,
+                Err(error) if is_off_limits(&error) && !matches!(way, Way::Reload { .. }) => true,
                 other => other.map(|()| false)?,
             };
         let previous_url = mask::url(&tab.url());
-        let reached = if is_off_limits {
+        let reached = if must_escape {
             self.begin();
             tab.escape(way).await?;
-            if tab.reach(wait_until).await? { wait_until.into() } else { Reached::Timeout }
+            tab.reach(wait_until).await.map(|is_in_time| if is_in_time { wait_until.into() } else { Reached::Timeout })
         } else {
-            unless_dialog(self.travel(way, wait_until).await)?.unwrap_or(Reached::Dialog)
+            unless_dialog(self.travel(way, wait_until).await).map(|reached| reached.unwrap_or(Reached::Dialog))
         };
+        let reached = if tab.clear_site().await? { Reached::Load } else { reached? };
         Ok(match way {
             Way::To(url) => Arrival { url: Some(mask::url(url)), ..tab.arrival(reached) },
             _ => Arrival { previous_url: Some(previous_url), ..tab.arrival(reached) },
@@ -234,6 +243,11 @@ impl Action<'_> {
 }
 
 async fn go(call: &Call, way: Way<'_>, loading: Loading) -> Result<Navigation> {
+    match way {
+        Way::To(url) => call.clear(url).await?,
+        Way::Reload { .. } => call.clear(&call.place().unwrap_or_default()).await?,
+        Way::History(_) => {}
+    }
     let mut tab = call.unattached_tab().await?;
     let is_stuck = tab.is_stuck().await;
     if is_stuck {

@@ -39,9 +39,27 @@ impl Engine {
         self.policy().sessions().filter(|session| session.ending.is_none()).map(listed).collect()
     }
 
-    async fn stop(&self, id: SessionId) {
+    pub(crate) async fn stop(&self, id: SessionId) {
         self.decide(|policy, _| policy.end(id, Ending::Stopped));
         self.until(self.now() + 30_000, || (!self.policy().is_unsettled(id)).then_some(())).await;
+    }
+}
+
+impl Call {
+    /// Starts the session of a command that makes its own.
+    pub async fn start_own(&self, name: &str) -> Result<SessionId> {
+        let (browser, width, height, no_focus, read_only, dialogs, unattended) = Default::default();
+        let start = session::Start {
+            browser,
+            width,
+            height,
+            no_focus,
+            name: Some(name.into()),
+            read_only,
+            dialogs,
+            unattended,
+        };
+        Ok(start.run(self).await?.session_id)
     }
 }
 
@@ -67,6 +85,7 @@ impl Run for session::Start {
         let name = self.name.map(|name| text::clip(&text::printable(&text::squash(&name)), 60).into_owned());
         let options =
             Options { name, read_only: self.read_only, dialogs: self.dialogs.unwrap_or(DialogPolicy::Ask), idle_ms };
+        call.scope.update(|scope| Scope { session: Some(id), ..scope });
         engine.decide(|policy, now| policy.open_session(now, id, window.id, tab, options));
 
         let prepared = async {
@@ -91,7 +110,6 @@ impl Run for session::Open {
         let url = scope::destination(&self.url)?;
         let session = self.start.run(call).await?;
         let id = session.session_id;
-        call.scope.update(|scope| Scope { session: Some(id), ..scope });
         let opened = async {
             call.engine.policy.borrow_mut().begin(id, bsk_api::Class::View)?;
             let tab = call.tab().await?;
@@ -135,6 +153,7 @@ impl Run for session::Stop {
             .until("its tabs to close", || ids.iter().all(|id| !engine.policy().is_unsettled(*id)).then_some(()))
             .await;
 
+        call.scope.update(|scope| Scope { session: self.id, ..scope });
         let (policy, mut stopped) = (engine.policy(), Stopped::default());
         for session_id in ids {
             match waited.as_ref().err().filter(|_| policy.is_unsettled(session_id)) {

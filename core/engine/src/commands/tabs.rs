@@ -138,6 +138,9 @@ impl Run for tab::Borrow {
         let (engine, id, wait_ms) = (&call.engine, call.session()?, call.scope.get().timeout_ms);
         engine.read_settings().await;
         let info = engine.tab_info(self.tab).await?;
+        if engine.policy().holder(self.tab).is_none() && !info.incognito {
+            call.clear(info.address()).await?;
+        }
         call.check()?;
         let ticket = engine.decide(|policy, now| policy.ask_to_borrow(now, id, &info, wait_ms))?;
         let refusal = |reason, message: String, hint| Code::Cancelled.because(reason, message).hint(hint);
@@ -171,6 +174,7 @@ impl Run for tab::Borrow {
         // A tab that cannot be worked on, or that nobody waits for any more, goes straight back.
         let ready = async {
             call.check()?;
+            engine.enforce_rules().await?;
             engine.activate(tab).await?;
             engine.attach(tab).await
         };

@@ -56,6 +56,8 @@ pub struct Survey<'a> {
     pub picked: &'a [Element],
     pub urls: bool,
     pub boxes: bool,
+    /// The `name` attributes of fields.
+    pub names: bool,
     /// Find the elements that are clickable only by a listener.
     pub listeners: bool,
 }
@@ -86,7 +88,11 @@ impl Tab<'_> {
         let picked: Vec<_> =
             survey.picked.iter().filter(|element| element.world == world).map(|element| element.handle).collect();
         let json: String = self
-            .probe(&world, "walk", json!([{ "picked": picked, "urls": survey.urls, "boxes": survey.boxes }]))
+            .probe(
+                &world,
+                "walk",
+                json!([{ "picked": picked, "urls": survey.urls, "boxes": survey.boxes, "names": survey.names }]),
+            )
             .await?;
         let mut doc = Doc::parse(&json, world, self.engine.desk(self.call.session()?, |desk| desk.refs.clone()))?;
 

@@ -146,6 +146,7 @@ impl Engine {
             ("Runtime.enable", json!({})),
             ("Log.enable", json!({})),
             ("Network.enable", json!({ "maxTotalBufferSize": 0, "maxResourceBufferSize": 0, "maxPostDataSize": 0 })),
+            self.service_worker_setting(),
             ("Target.setAutoAttach", auto_attach),
         ];
         if channel.is_none() {

@@ -18,7 +18,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
 pub use self::attach::FOREIGN_FRAME;
-use crate::{Engine, observe::Memory};
+use crate::{Engine, observe::Memory, record::Seen};
 
 /// The most happenings that one command reports.
 const MAX_HAPPENINGS: usize = 50;
@@ -53,6 +53,8 @@ pub struct Page {
     pub undo: Vec<(Option<String>, &'static str, Value)>,
     /// Present while `download` holds responses back.
     pub paused: Option<Vec<crate::act::Paused>>,
+    /// Present while the person is being recorded.
+    pub recorded: Option<Vec<Seen>>,
 }
 
 #[derive(Debug, Clone, Copy, Default, PartialEq)]
@@ -87,6 +89,12 @@ pub enum Happening {
 }
 
 impl Page {
+    fn record(&mut self, seen: impl FnOnce() -> Seen) {
+        if let Some(recorded) = &mut self.recorded {
+            recorded.push(seen());
+        }
+    }
+
     pub fn happened(&mut self, happening: Happening) {
         if self.happenings.len() < MAX_HAPPENINGS {
             self.happenings.push(happening);

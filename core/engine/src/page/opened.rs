@@ -45,6 +45,9 @@ impl Page {
 impl Engine {
     pub(crate) fn on_tab_opened(self: &Rc<Self>, source: TabId, tab: TabId, url: String) {
         let page = self.page(source);
+        if self.policy().is_recorded(source) {
+            return self.decide(|policy, _| policy.adopt(source, tab, false));
+        }
         let is_acting = page.borrow().acting > 0;
         if !is_acting && self.now() > page.borrow().acted_at + ACTIVATION_MS {
             return;

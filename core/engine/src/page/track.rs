@@ -17,7 +17,7 @@ use super::{
     frames::{Channel, FALLBACK_WORLD, FrameInfo, Pending, World, WorldKind},
     logs::{Exception, Place, RemoteObject, Response},
 };
-use crate::Engine;
+use crate::{Engine, record::Seen};
 
 /// The fields of the many events that have only a few plain ones.
 #[derive(Default, Deserialize)]
@@ -40,6 +40,8 @@ struct Plain {
     kind: String,
     message: String,
     default_prompt: String,
+    payload: String,
+    result: bool,
     window_features: Vec<String>,
     frame: Option<FrameInfo>,
     context: Option<ContextInfo>,
@@ -171,14 +173,23 @@ impl Page {
             "Page.frameStartedNavigating" => {
                 let stays = event.navigation_type.to_lowercase().ends_with("samedocument");
                 frames.entry(id).is_traversing = event.navigation_type == "historyDifferentDocument";
+                // A page announces its own navigations before they start.
+                let is_persons = *id == frames.top && frames.entry(id).pending.is_none();
                 frames.entry(id).asked(now, if stays { Pending::Requested } else { Pending::Started });
+                if is_persons {
+                    self.record(|| Seen::Went(event.url));
+                }
+            }
+            "Runtime.bindingCalled" if event.name == crate::record::BINDING => {
+                self.record(|| Seen::Input(event.payload))
             }
             "Page.frameStoppedLoading" => frames.entry(id).stopped_loading(now),
             "Page.navigatedWithinDocument" => {
+                frames.entry(id).moved_within_document(event.url.clone());
                 if *id == frames.top {
                     self.url.clone_from(&event.url);
+                    self.record(|| Seen::Arrived(event.url));
                 }
-                frames.entry(id).moved_within_document(event.url);
             }
             "Page.lifecycleEvent" => {
                 let stage = match event.name.as_str() {
@@ -201,6 +212,8 @@ impl Page {
                     self.notes.scripted = restored && self.notes.ever_scripted;
                     self.notes.dialog = None;
                     self.memory.listing = None;
+                    let url = self.url.clone();
+                    self.record(|| Seen::Arrived(url));
                     self.logs.left_document(restored || self.url.starts_with("about:"));
                     return Reaction::NewDocument { restored };
                 }
@@ -235,6 +248,7 @@ impl Page {
                 return Reaction::Dialog(Dialog { kind: event.kind, message, handled: Handled::Pending });
             }
             "Page.javascriptDialogClosed" => {
+                self.record(|| Seen::Answered(if event.result { Answer::Accept } else { Answer::Dismiss }));
                 self.notes.dialog = None;
                 return Reaction::NotesChanged;
             }

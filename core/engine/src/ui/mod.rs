@@ -2,13 +2,18 @@
 //!
 //! This is the only way to a setting or to a prompt's answer, and nothing from the relay leads here.
 
+mod options;
 mod prompt;
 mod shot;
 
 use std::{collections::HashMap, rc::Rc};
 
 use bsk_api::{Code, Result, SessionId, TabId, WindowId, text};
-use bsk_policy::{Settings, Ticket, browser::Tab};
+use bsk_policy::{
+    Settings, Ticket,
+    browser::Tab,
+    sites::{Access, Rules},
+};
 use bsk_wire::PROTOCOL;
 use serde::Deserialize;
 use serde_json::{Value, json};
@@ -33,11 +38,20 @@ struct Sender {
 }
 
 #[derive(Deserialize)]
+#[serde(rename_all = "snake_case")]
+enum Page {
+    /// With the URL of the tab that it is over.
+    Popup(String),
+    Prompt(Ticket),
+    Options,
+}
+
+#[derive(Deserialize)]
 #[serde(tag = "op", rename_all = "snake_case")]
 enum Intent {
-    /// Asks for the popup's view, or a prompt's, as soon as it differs from `seen`.
+    /// Asks for a page's view, as soon as it differs from `seen`.
     Watch {
-        ticket: Option<Ticket>,
+        page: Page,
         seen: Option<Value>,
     },
     Answer {
@@ -50,6 +64,18 @@ enum Intent {
     },
     /// The way out of settings that cannot be read.
     ResetSettings,
+    Pair {
+        address: String,
+        code: String,
+    },
+    Unpair,
+    SetRule {
+        site: Option<String>,
+        access: Option<Access>,
+    },
+    ResetRules,
+    ReadActivity,
+    ClearActivity,
     Stop {
         session: SessionId,
     },
@@ -84,11 +110,18 @@ impl Engine {
 
     async fn obey(self: &Rc<Self>, intent: Intent) -> Result<Value> {
         match intent {
-            Intent::Watch { ticket, seen } => {
-                if ticket.is_none() && (seen.is_none() || self.store.borrow().settings_error.is_some()) {
+            Intent::Watch { page, seen } => {
+                if matches!(page, Page::Popup(_)) && (seen.is_none() || self.store.borrow().settings_error.is_some()) {
                     self.read_settings().await;
                 }
-                let view = || ticket.map_or_else(|| self.popup_view(), |ticket| self.prompt_view(ticket));
+                if self.policy().rules().is_none() {
+                    self.read_rules().await;
+                }
+                let view = || match &page {
+                    Page::Popup(url) => self.popup_view(url),
+                    Page::Prompt(ticket) => self.prompt_view(*ticket),
+                    Page::Options => self.options_view(),
+                };
                 let changed =
                     self.until(self.now() + WATCH_MS, || Some(view()).filter(|view| Some(view) != seen.as_ref())).await;
                 return Ok(changed.unwrap_or_else(view));
@@ -108,6 +141,12 @@ impl Engine {
                 self.write_settings(&settings).await?;
             }
             Intent::ResetSettings => self.write_settings(&Settings::default()).await?,
+            Intent::Pair { address, code } => self.pair(&address, &code).await?,
+            Intent::SetRule { site, access } => self.set_rule(site.as_deref(), access).await?,
+            Intent::ResetRules => self.write_rules(&Rules::default()).await?,
+            Intent::ReadActivity => return Ok(json!(self.activity_entries())),
+            Intent::ClearActivity => self.clear_activity().await?,
+            Intent::Unpair => self.keep_relay(None).await?,
             Intent::Stop { session } => self.decide(|policy, now| policy.abort(now, session)),
             Intent::Capture { tab } => self.start_shot(tab)?,
             Intent::CancelCapture => self.cancel_shot(),
@@ -116,7 +155,7 @@ impl Engine {
         Ok(Value::Null)
     }
 
-    fn popup_view(&self) -> Value {
+    fn popup_view(&self, url: &str) -> Value {
         let (policy, store) = (self.policy(), self.store.borrow());
         let session = |session: &bsk_policy::Session| {
             let loans: Vec<_> =
@@ -128,8 +167,11 @@ impl Engine {
         };
         json!({
             "connection": self.link.borrow().status,
+            "relay": store.relay.as_ref().map(|relay| &relay.address),
             "settings": policy.settings(),
             "settings_error": store.settings_error,
+            "site": self.site_view(url),
+            "rules_unreadable": policy.rules().is_none(),
             "browser_id": store.browser_id,
             "version": self.about.extension_version,
             "protocol": PROTOCOL,

@@ -12,6 +12,7 @@ use crate::{Engine, call::Call, engine::NEVER};
 
 const WIDTH: u32 = 400;
 const BORROW_HEIGHT: u32 = 360;
+const SHORT_HEIGHT: u32 = 320;
 const HELP_HEIGHT: u32 = 440;
 const MARGIN: i32 = 16;
 /// Keeps the prompt off the address bar, which shows the person where they are.
@@ -82,7 +83,9 @@ impl Engine {
         };
         let (height, heading, detail) = match ask {
             Ask::Borrow { site, .. } => (BORROW_HEIGHT, "borrowHeading", site),
+            Ask::Site { site } => (SHORT_HEIGHT, "siteHeading", site),
             Ask::Help { prompt, .. } => (HELP_HEIGHT, "helpHeading", prompt),
+            Ask::Record { prompt, .. } => (SHORT_HEIGHT, "recordHeading", prompt.unwrap_or_default()),
         };
         let placement = match placement {
             Some(placement) => Some(placement),

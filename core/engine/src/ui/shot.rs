@@ -63,6 +63,11 @@ impl Engine {
         Ok(())
     }
 
+    /// Whether a capture is running, or its picture is being shown.
+    pub(crate) fn has_shot(&self) -> bool {
+        self.ui.borrow().shot.as_ref().is_some_and(|shot| shot.outcome.is_none() || shot.preview.is_some())
+    }
+
     fn update_shot(&self, change: impl FnOnce(&mut Shot)) {
         self.ui.borrow_mut().shot.as_mut().map(change);
         self.notify();

@@ -1,0 +1,160 @@
+//! `mcp`: the catalog's tools on standard input and output. A call takes the same path as a command line.
+
+mod sessions;
+
+use std::{fs, sync::Arc};
+
+use base64::{Engine as _, prelude::BASE64_STANDARD};
+use bsk_api::{Code, Error, Result, capture::Picture};
+use rmcp::{
+    ErrorData, RoleServer, ServerHandler, ServiceExt,
+    model::{
+        CallToolRequestParams, CallToolResponse, CallToolResult, ContentBlock, Implementation, ListToolsResult,
+        PaginatedRequestParams, ProgressNotificationParam, ServerCapabilities, ServerConfig, ToolAnnotations,
+    },
+    service::RequestContext,
+};
+use serde_json::json;
+use tokio::sync::{RwLock, mpsc};
+use tokio_util::sync::CancellationToken;
+
+use self::sessions::Own;
+use crate::{
+    client::{Client, interruption},
+    files::failed,
+    home::Home,
+    output::Output,
+    table::unreadable,
+    tools::{self, GUIDE, Tool},
+};
+
+/// Models refuse larger pictures, so those stay files.
+const MAX_IMAGE_BYTES: u64 = 3_750_000;
+const MAX_IMAGE_SIDE: u32 = 8000;
+
+#[derive(clap::Args)]
+pub struct Options {
+    /// The browser's id or label, when several are connected
+    #[arg(long, value_name = "ID-or-LABEL")]
+    browser: Option<String>,
+    /// Open Agent Windows without taking the person's focus
+    #[arg(long)]
+    no_focus: bool,
+}
+
+struct Server {
+    home: Home,
+    tools: Vec<Tool>,
+    own: Own,
+    /// Cancelled when the client has gone.
+    life: CancellationToken,
+    /// Every call holds this for reading, so the end can wait for them all.
+    calls: RwLock<()>,
+}
+
+fn picture(output: &Output) -> Result<Vec<ContentBlock>> {
+    let Picture { path, width, height, byte_size, scale, legend, .. } =
+        serde_json::from_str(&output.json).map_err(unreadable)?;
+    let about = legend
+        .iter()
+        .fold(format!("{width}x{height} px; `at` takes pixels times {scale}"), |all, line| all + "\n" + line);
+    if byte_size > MAX_IMAGE_BYTES || width.max(height) > MAX_IMAGE_SIDE {
+        return Ok(vec![ContentBlock::text(format!("too large to attach, so it is saved as {path}: {about}"))]);
+    }
+    let png = fs::read(&path).and_then(|png| fs::remove_file(&path).map(|()| png)).map_err(failed("read", &path))?;
+    Ok(vec![ContentBlock::image(BASE64_STANDARD.encode(png), "image/png"), ContentBlock::text(about)])
+}
+
+impl Server {
+    async fn call(&self, request: CallToolRequestParams, client: &mut Client) -> Result<Vec<ContentBlock>> {
+        let unknown = || Error::invalid(format!("there is no tool {:?}", request.name), "list the tools");
+        let tool = self.tools.iter().find(|tool| tool.name == request.name).ok_or_else(unknown)?;
+        let mut arguments = request.arguments.unwrap_or_default();
+        let session = arguments.shift_remove("session").filter(|session| !session.is_null());
+        let line = tool.line(arguments)?;
+        let is_picture = line.command == "screenshot";
+        let output = self.own.run(client, line, session).await?;
+        if is_picture {
+            return picture(&output);
+        }
+        let warning = output.shortfall.map(|why| format!("\nwarning: {why}")).unwrap_or_default();
+        Ok(vec![ContentBlock::text(output.text + &warning)])
+    }
+}
+
+impl ServerHandler for Server {
+    fn get_info(&self) -> ServerConfig {
+        ServerConfig::new(ServerCapabilities::builder().enable_tools().build())
+            .with_server_info(Implementation::new("bsk", env!("CARGO_PKG_VERSION")))
+            .with_instructions(GUIDE)
+    }
+
+    async fn list_tools(
+        &self,
+        _: Option<PaginatedRequestParams>,
+        _: RequestContext<RoleServer>,
+    ) -> Result<ListToolsResult, ErrorData> {
+        let listed = |tool: &Tool| {
+            let hints = ToolAnnotations::new().read_only(tool.read_only).destructive(tool.destructive);
+            rmcp::model::Tool::new(tool.name, tool.description.clone(), tool.input_schema.clone())
+                .with_annotations(hints)
+        };
+        Ok(ListToolsResult::with_all_items(self.tools.iter().map(listed).collect()))
+    }
+
+    async fn call_tool(
+        &self,
+        request: CallToolRequestParams,
+        context: RequestContext<RoleServer>,
+    ) -> Result<CallToolResponse, ErrorData> {
+        let _running = self.calls.read().await;
+        let (sender, mut news) = mpsc::unbounded_channel();
+        let (mut client, cancel) = (Client::new(self.home.clone()), self.life.child_token());
+        (client.cancel, client.progress) = (cancel.clone(), Some(sender));
+        let mut call = std::pin::pin!(self.call(request, &mut client));
+        let result = loop {
+            tokio::select! {
+                biased;
+                Some(progress) = news.recv() => if let Some(token) = context.meta.get_progress_token() {
+                    let news = ProgressNotificationParam::new(token, progress.done as f64).with_total(progress.total as f64);
+                    let _ = context.peer.notify_progress(news).await;
+                },
+                result = &mut call => break result,
+                () = context.ct.cancelled(), if !cancel.is_cancelled() => cancel.cancel(),
+            }
+        };
+        let failure = |error: Error| {
+            let code = format!("\ncode: {} ({})", json!(error.code()).as_str().unwrap_or_default(), error.reason());
+            let mut failure = CallToolResult::error(vec![ContentBlock::text(error.text() + &code)]);
+            failure.structured_content = Some(json!(error));
+            failure
+        };
+        Ok(result.map_or_else(failure, CallToolResult::success).into())
+    }
+}
+
+/// Cancels `life` when standard input ends, since the server itself would first wait for its calls.
+async fn pump_stdin(mut pipe: tokio::io::DuplexStream, life: CancellationToken) {
+    let _ = tokio::io::copy(&mut tokio::io::stdin(), &mut pipe).await;
+    life.cancel();
+}
+
+pub async fn run(home: Home, options: Options) -> Result<Output> {
+    let browser = options.browser.map(|browser| format!("--browser={browser}"));
+    let start_flags =
+        ["--name=MCP".into()].into_iter().chain(browser).chain(options.no_focus.then(|| "--no-focus".into())).collect();
+    let (own, life) = (Own { start_flags, ids: Default::default() }, CancellationToken::new());
+    let server = Arc::new(Server { home, tools: tools::all(), own, life: life.clone(), calls: RwLock::default() });
+    let (input, pipe) = tokio::io::duplex(64 << 10);
+    tokio::spawn(pump_stdin(pipe, life.clone()));
+    let running = server.clone().serve((input, tokio::io::stdout())).await.map_err(|error| {
+        Code::ProtocolError
+            .because("bad_request", format!("no MCP session began: {error}"))
+            .hint("have an MCP client start `bsk mcp`")
+    })?;
+    tokio::select! { _ = running.waiting() => {}, () = life.cancelled() => {}, () = interruption() => {} }
+    life.cancel();
+    let _ended = server.calls.write().await;
+    server.own.stop_all(&mut Client::new(server.home.clone())).await;
+    Ok(Output::default())
+}

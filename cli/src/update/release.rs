@@ -1,0 +1,104 @@
+//! Finding the latest release, and fetching its program.
+
+use std::{
+    collections::BTreeMap,
+    env,
+    fs::File,
+    io::{self, Read},
+    time::Duration,
+};
+
+use bsk_api::{Code, Error, Result, text};
+use semver::Version;
+use serde::Deserialize;
+use sha2::{Digest, Sha256};
+use ureq::http::Uri;
+
+use crate::files::failed;
+
+/// Where releases are hosted. `cargo xtask dist` sets it.
+const RELEASES: Option<&str> = option_env!("BSK_RELEASE_URL");
+const MAX_MANIFEST_BYTES: u64 = 1 << 20;
+const MAX_PROGRAM_BYTES: u64 = 256 << 20;
+
+#[derive(Deserialize)]
+pub struct Manifest {
+    pub version: Version,
+    pub release_url: Option<String>,
+    assets: BTreeMap<String, Asset>,
+}
+
+#[derive(Deserialize)]
+struct Asset {
+    url: String,
+    sha256: String,
+}
+
+pub fn refusal(reason: &str, message: String) -> Error {
+    Code::ProtocolError.because(reason, message).hint("nothing was changed; try again later")
+}
+
+fn platform() -> String {
+    let system = env::consts::OS.replace("macos", "darwin");
+    format!("{system}-{}", env::consts::ARCH.replace("x86_64", "x64").replace("aarch64", "arm64"))
+}
+
+/// Plain HTTP is taken on loopback only, and no proxy is used there.
+fn download(url: &str, limit: u64, into: &mut impl io::Write) -> Result<()> {
+    let broken =
+        |why: &dyn std::fmt::Display| refusal("download_failed", format!("cannot download {}: {why}", text::word(url)));
+    let uri: Uri = url.parse().map_err(|why| broken(&why))?;
+    let is_loopback = matches!(uri.host(), Some("127.0.0.1" | "localhost" | "[::1]"));
+    let _ = bsk_relay::tls::provider().install_default();
+    let config = ureq::Agent::config_builder()
+        .https_only(!is_loopback)
+        .proxy(ureq::Proxy::try_from_env().filter(|_| !is_loopback))
+        .timeout_connect(Some(Duration::from_secs(20)))
+        .timeout_recv_response(Some(Duration::from_secs(30)))
+        .timeout_global(Some(Duration::from_secs(600)));
+    let response = config.build().new_agent().get(uri).call().map_err(|why| broken(&why))?;
+    io::copy(&mut response.into_body().into_with_config().limit(limit).reader(), into)
+        .map(drop)
+        .map_err(|why| broken(&why))
+}
+
+impl Manifest {
+    pub fn fetch() -> Result<Manifest> {
+        let built_in = RELEASES
+            .filter(|url| !url.is_empty())
+            .map(|url| format!("{}/latest/download/manifest.json", url.trim_end_matches('/')));
+        let url =
+            env::var("BSK_UPDATE_MANIFEST_URL").ok().filter(|url| !url.is_empty()).or(built_in).ok_or_else(|| {
+                Code::Unsupported
+                    .because("no_release_address", "this bsk was built from source, and knows no release address")
+                    .hint("install it again with cargo and run `bsk daemon restart`, or set BSK_UPDATE_MANIFEST_URL")
+            })?;
+        let mut json = Vec::new();
+        download(&url, MAX_MANIFEST_BYTES, &mut json)?;
+        serde_json::from_slice(&json)
+            .map_err(|why| refusal("bad_manifest", format!("{url} is not an update manifest: {why}")))
+    }
+
+    /// Writes this platform's program, from an archive whose checksum is right.
+    pub fn fetch_program(&self, into: &mut File) -> Result<()> {
+        let asset = self.assets.get(&platform()).ok_or_else(|| {
+            let message = format!("release {} has no build for {}", self.version, platform());
+            Code::Unsupported.because("no_asset", message).hint("install it with cargo")
+        })?;
+        let mut archive = Vec::new();
+        download(&asset.url, MAX_PROGRAM_BYTES, &mut archive)?;
+        if !hex::encode(Sha256::digest(&archive)).eq_ignore_ascii_case(asset.sha256.trim()) {
+            return Err(refusal(
+                "bad_checksum",
+                format!("{} does not have the manifest's checksum", text::word(&asset.url)),
+            ));
+        }
+        let mut archive = tar::Archive::new(flate2::read::GzDecoder::new(&archive[..]).take(MAX_PROGRAM_BYTES));
+        let name = format!("bsk{}", env::consts::EXE_SUFFIX);
+        let mut entries = archive.entries().into_iter().flatten().map_while(io::Result::ok);
+        let program = entries.find(|entry| entry.path().is_ok_and(|path| path.ends_with(&name)));
+        let mut program =
+            program.ok_or_else(|| refusal("bad_archive", format!("the release's archive has no {name}")))?;
+        io::copy(&mut program, into).and_then(|_| into.sync_all()).map_err(failed("write", "the new program"))
+    }
+}

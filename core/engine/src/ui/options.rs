@@ -1,0 +1,46 @@
+//! The options page: site rules and the activity log.
+
+use bsk_api::{Code, Result};
+use bsk_policy::sites::{self, Access, MAX_SITES, Rules};
+use serde_json::{Value, json};
+
+use crate::Engine;
+
+/// The page has words for each reason.
+fn refusal(reason: &str) -> bsk_api::Error {
+    Code::InvalidParams.because(reason, reason)
+}
+
+impl Engine {
+    pub(super) fn options_view(&self) -> Value {
+        let policy = self.policy();
+        let site = |(host, access): (&String, &Access)| json!({ "host": host, "name": idna::domain_to_unicode(host).0, "access": access });
+        let rules = policy.rules().map(
+            |rules| json!({ "default": rules.default, "sites": rules.sites.iter().map(site).collect::<Vec<_>>() }),
+        );
+        json!({ "rules": rules, "activity": self.activity.borrow().serial })
+    }
+
+    /// Without a site, it sets the default. Without an access, it removes the site's rule.
+    pub(super) async fn set_rule(&self, typed: Option<&str>, access: Option<Access>) -> Result<()> {
+        let mut rules: Rules = self.policy().rules().cloned().ok_or_else(|| refusal("rules_unreadable"))?;
+        match (typed.map(sites::typed_host), access) {
+            (None, access) => rules.default = access.unwrap_or_default(),
+            (Some(None), _) => return Err(refusal("bad_site")),
+            (Some(Some(host)), None) => drop(rules.sites.remove(&host)),
+            (Some(Some(host)), Some(access)) => drop(rules.sites.insert(host, access)),
+        }
+        if rules.sites.len() > MAX_SITES {
+            return Err(refusal("too_many_sites"));
+        }
+        self.write_rules(&rules).await
+    }
+
+    /// The site that the popup offers to block, and whether it is blocked already.
+    pub(super) fn site_view(&self, url: &str) -> Value {
+        json!(
+            sites::host_of(url)
+                .map(|host| json!({ "host": sites::without_www(&host), "blocked": self.policy().hides(&host) }))
+        )
+    }
+}
