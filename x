@@ -89,6 +89,7 @@ test_lint() {
   npx oxlint --deny-warnings
   npx prettier --log-level warn --check .
   npx tsc
+  npx tsc --noEmit -p dsh-plugin
 }
 
 test_native() {
@@ -113,6 +114,15 @@ test_browser() {
   node --test --test-concurrency=2 --test-timeout=600000 --test-reporter=spec "${files[@]}"
 }
 
+# Too slow to install for every run.
+test_dsh() {
+  [ -x "$TOOLS/dsh-node/bin/pnpm" ] || conda_install dsh-node nodejs=24 pnpm
+  PATH=$TOOLS/dsh-node/bin:$PATH
+  [ evals/dsh/node_modules/.package-lock.json -nt evals/dsh/package-lock.json ] || (cd evals/dsh && npm ci --no-audit --no-fund)
+  build debug
+  node --test --test-timeout=600000 --test-reporter=spec evals/dsh/dsh.test.js
+}
+
 case ${1:-} in
   demo)
     need_rust
@@ -125,8 +135,8 @@ case ${1:-} in
     need_test_tools
     case ${2:-all} in
       all) test_lint; test_native; test_wasm; test_browser ;;
-      lint | native | wasm | browser) "test_$2" "${@:3}" ;;
-      *) echo "error: there are no \"$2\" tests; give lint, native, wasm or browser" >&2; exit 1 ;;
+      lint | native | wasm | browser | dsh) "test_$2" "${@:3}" ;;
+      *) echo "error: there are no \"$2\" tests; give lint, native, wasm, browser or dsh" >&2; exit 1 ;;
     esac
     ;;
   bench)
@@ -150,6 +160,7 @@ case ${1:-} in
 ./x test                     all of the following
 ./x test lint|native|wasm    lint and type checks; native tests; tests of the engine as WASM
 ./x test browser [PART...]   the real-browser tests whose file names have these parts
+./x test dsh                 apart from those: the plugin inside a real DeepSeek Harness
 ./x bench [PART...]          time and tokens (against the peers), scale, long, idle
 ./x gen                      write the files that are made from the command catalog
 ./x fmt                      format all code

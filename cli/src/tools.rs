@@ -33,8 +33,8 @@ const TOOLS: [(&str, &str); 7] = [
 ];
 /// Taken by every command that they apply to, and named once for the tool.
 const COMMON: [&str; 5] = ["session", "tab_id", "timeout", "no_changes", "dialog"];
-/// Other spellings, deprecated flags, and standard input.
-const LEFT_OUT: [&str; 4] = ["unattended", "no_confirm", "value_stdin", "id"];
+/// Flags for watchers, deprecated ones, standard input, and other spellings.
+const LEFT_OUT: [&str; 5] = ["peek", "unattended", "no_confirm", "value_stdin", "id"];
 const EXPLAINED: [(&str, &str); 5] = [
     ("target", "@e3, CSS, text=Save or role=button[name=\"Save\"]"),
     ("timeout", "such as 5s"),

@@ -1,6 +1,7 @@
 // Time and tokens against the peers. The tools take turns, so that a busy moment hits all alike.
 
 import assert from 'node:assert/strict';
+import { setTimeout as sleep } from 'node:timers/promises';
 import { getEncoding } from 'js-tiktoken';
 import { rustDocs } from '../lib/pages.js';
 import { serveRealPages } from '../lib/real.js';
@@ -8,6 +9,8 @@ import { SMALL, table } from './pages.js';
 import { geometricMean, median, number, printTable, spread } from './stats.js';
 
 const WARM_UP = 3;
+/** A browser goes on drawing after a command has ended, which must not be billed to the next tool. */
+const PAUSE_MS = 100;
 
 /** Gives each row's name and the tools' medians. */
 export async function compareTimes({ site }, tools, only) {
@@ -41,6 +44,7 @@ export async function compareTimes({ site }, tools, only) {
     for (let run = 0; run < WARM_UP + runs; run++) {
       for (let turn = 0; turn < tools.length; turn++) {
         const index = (run + turn) % tools.length;
+        await sleep(PAUSE_MS);
         const { ms } = await work(tools[index], run);
         if (run >= WARM_UP) times[index].push(ms);
       }

@@ -207,7 +207,7 @@ export class Person extends EventEmitter {
       newWindow: true,
     });
     const view = await this.attach(targetId);
-    await view.until('document.body?.hidden === false');
+    await view.until('document.querySelector("#rules") && !document.body.hidden');
     return view;
   }
 

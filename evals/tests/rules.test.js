@@ -47,7 +47,7 @@ test('a blocked site gets no request, however the agent goes about it', async ()
     await refused(agent, 'site_blocked', 'my.bank', 'observe');
   }
   await agent.text('navigate', 'back');
-  assert.match(await agent.text('observe'), /this frame is off limits/);
+  assert.doesNotMatch(await agent.text('observe'), /Vault/);
   assert.match(await agent.text('click', '#call'), /my.bank.localhost is refused/);
   assert.match(await agent.text('click', '#tab'), /my.bank.localhost is refused/);
 

@@ -24,6 +24,10 @@ params! {
         #[serde(default)]
         #[arg(long, conflicts_with = "full_page")]
         pub annotate: bool,
+        /// For watching a session: the viewport as it is, without waiting for its running command or keeping it from expiring
+        #[serde(default)]
+        #[arg(long, conflicts_with_all = ["full_page", "annotate", "target", "reference", "selector"])]
+        pub peek: bool,
         /// Where to save it [default: a new file in the temporary folder]
         #[serde(default, skip_serializing)]
         #[arg(long)]
@@ -89,6 +93,10 @@ impl Local for Screenshot {
 
     fn timeout(&self) -> Option<Millis> {
         self.full_page.then_some(Millis(120_000))
+    }
+
+    fn is_peek(&self) -> bool {
+        self.peek
     }
 
     fn needs(&self, _: bool) -> (u16, u16) {

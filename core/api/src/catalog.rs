@@ -215,6 +215,11 @@ pub trait Local {
         None
     }
 
+    /// Whether it only watches a session, and so takes no turn in it.
+    fn is_peek(&self) -> bool {
+        false
+    }
+
     /// A default timeout that depends on the parameters.
     fn timeout(&self) -> Option<Millis> {
         None

@@ -1,7 +1,7 @@
 //! A trace: a task that a person did once. People edit these files, so all that can be left out may be.
 
 use serde::{Deserialize, Deserializer};
-use serde_json::Value;
+use serde_json::{Value, value::RawValue};
 
 use crate::{
     Code, Error, Result,
@@ -26,7 +26,6 @@ data! {
         pub entry: Entry,
         #[serde(default)]
         pub pages: Vec<Page>,
-        #[serde(deserialize_with = "whole_steps")]
         pub steps: Vec<Step>,
     }
 
@@ -120,24 +119,6 @@ fn text_or_number<'de, D: Deserializer<'de>>(field: D) -> Result<Option<String>,
     }
 }
 
-/// Each step is checked as it is read, so that the error has its line.
-fn whole_steps<'de, D: Deserializer<'de>>(field: D) -> Result<Vec<Step>, D::Error> {
-    #[derive(Deserialize)]
-    #[serde(try_from = "Step")]
-    struct Whole(Step);
-    impl TryFrom<Step> for Whole {
-        type Error = String;
-        fn try_from(step: Step) -> Result<Whole, String> {
-            step.lack().map(|lack| format!("a {} step needs {lack}", step.op)).map_or(Ok(Whole(step)), Err)
-        }
-    }
-    let steps = Vec::<Whole>::deserialize(field)?;
-    if steps.len() > MAX_STEPS {
-        return Err(serde::de::Error::custom(format!("a trace has at most {MAX_STEPS} steps")));
-    }
-    Ok(steps.into_iter().map(|whole| whole.0).collect())
-}
-
 fn plain(value: &Value) -> String {
     value.as_str().map_or_else(|| value.to_string(), Into::into)
 }
@@ -210,11 +191,28 @@ impl Step {
 
 impl Trace {
     pub fn parse(json: &str) -> Result<Trace> {
-        serde_json::from_str(json.trim_start_matches('\u{feff}')).map_err(|error| {
-            let broken = Code::InvalidParams
-                .because("bad_trace", format!("the trace is broken: {}", clip(&error.to_string(), 2000)));
-            broken.with("line", error.line()).hint("correct that line; no step ran")
-        })
+        #[derive(Deserialize)]
+        struct Places<'a> {
+            #[serde(borrow)]
+            steps: Vec<&'a RawValue>,
+        }
+        let broken = |line: usize, why: String| {
+            let broken = Code::InvalidParams.because("bad_trace", format!("the trace is broken: {}", clip(&why, 2000)));
+            broken.with("line", line).hint("correct that line; no step ran")
+        };
+        let unreadable = |error: serde_json::Error| broken(error.line(), error.to_string());
+        let trace: Trace = serde_json::from_str(json).map_err(unreadable)?;
+        let Places { steps: texts } = serde_json::from_str(json).map_err(unreadable)?;
+        for (index, (step, text)) in trace.steps.iter().zip(texts).enumerate() {
+            let why = match step.lack() {
+                _ if index == MAX_STEPS => format!("a trace has at most {MAX_STEPS} steps, and the next is"),
+                Some(lack) => format!("a {} step needs {lack}", step.op),
+                None => continue,
+            };
+            let line = json[..text.get().as_ptr().addr() - json.as_ptr().addr()].split('\n').count();
+            return Err(broken(line, format!("{why} at line {line}")));
+        }
+        Ok(trace)
     }
 
     /// Takes `NAME=VALUE`s, and then checks that no secret is missing.

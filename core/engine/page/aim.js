@@ -1,6 +1,7 @@
 // Finding elements, and finding the point at which input will reach one.
 
 import { CONTROLS, closest, elementAt, everything, focusedElement, holderOf, holds, lineage } from './dom.js';
+import { field, focus } from './fields.js';
 import { arm } from './input.js';
 import { constancy, elementOf, frameIds, held, hold } from './refs.js';
 import { boxesOf, isDisabled, isDrawn, isVisible, labelsOf } from './sight.js';
@@ -199,6 +200,24 @@ export async function aim(handle, wish) {
   const isHit = (x, y) => isSame() && reaches(target, elementAt(x, y));
   if (wish.purpose !== 'drop') arm(target, wish.purpose === 'look' ? 'any' : wish.purpose, isHit);
   return toInput(...found.spot);
+}
+
+/**
+ * The usual case in one message: one visible match that can take the input now. Null leaves it to the separate steps.
+ * @param {number | string} target A ref or a selector.
+ * @param {Wish} wish
+ * @param {{ kinds: string[], types: string[], selection: 'all' | 'end' } | null} filling What a field must be, to be focused too.
+ */
+export async function reach(target, wish, filling) {
+  const found = typeof target === 'number' ? findRef(target) : findCss(target);
+  if (found?.visible !== 1) return null;
+  const facts = filling && field(found.handles[0], filling.kinds);
+  if (facts && (facts.readonly || !filling.kinds.includes(facts.kind) || !filling.types.includes(facts.type)))
+    return null;
+  const handle = facts?.handle ?? found.handles[0];
+  const position = await aim(handle, wish);
+  if ('obstacle' in position || (filling && !focus(handle, filling.selection))) return null;
+  return { handle, position, field: facts };
 }
 
 /**

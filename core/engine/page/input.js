@@ -1,6 +1,7 @@
 // Stands between the agent's input and the page: it sees where an event lands, and stops one that would land elsewhere.
 
 import { elementAt, focusedElement, holds, lifetime, nextTurn } from './dom.js';
+import { field } from './fields.js';
 import { beginAction } from './watch.js';
 
 /**
@@ -14,6 +15,8 @@ import { beginAction } from './watch.js';
  * @property {{ x: number, y: number, box: DOMRect, looks: string } | null} press
  * @property {PromiseWithResolvers<string>} landing
  * @property {number} expiry
+ * @property {number} endings How many releases of a button, or insertions of text, have come.
+ * @property {(() => void) | null} onEnding
  */
 
 /** A worker that has stopped cannot end its watch, and the person must get their page back. */
@@ -56,6 +59,10 @@ function onInput(event) {
   if (event instanceof MouseEvent && /click|contextmenu/.test(event.type))
     watch.clicked ||= watch.isHit(event.clientX, event.clientY);
   if (event.type === 'drop') watch.dropped = true;
+  if (event.type === 'pointerup' || event.type === 'beforeinput') {
+    watch.endings++;
+    watch.onEnding?.();
+  }
   // A middle click pastes the person's selection on Linux.
   if (watch.verdict === 'miss' || watch.verdict === 'partial' || event.type === 'paste') {
     event.preventDefault();
@@ -78,14 +85,26 @@ export function arm(target, kind, isHit) {
   beginAction();
   watch?.landing.resolve('none');
   const [landing, expiry] = [Promise.withResolvers(), Date.now() + WATCH_MS];
-  watch = { target, kind, isHit, verdict: 'none', clicked: false, dropped: false, press: null, landing, expiry };
+  watch = {
+    target,
+    kind,
+    isHit,
+    verdict: 'none',
+    clicked: false,
+    dropped: false,
+    press: null,
+    landing,
+    expiry,
+    endings: 0,
+    onEnding: null,
+  };
 }
 
 /** For input that has no target. */
 export const armAny = () => arm(null, 'any', () => true);
 
 /** Answers from inside the event's dispatch, before a navigation can take the document away. */
-export const landed = () => watch?.landing.promise ?? 'none';
+export const landed = async () => ({ verdict: (await watch?.landing.promise) ?? 'none' });
 
 /**
  * Whether a press got no click because its element slipped away, and not because the press itself did the job.
@@ -98,18 +117,43 @@ function wasClickLost({ target, press, clicked }) {
   return box.width > 0 && (press.x < box.left || press.x > box.right || press.y < box.top || press.y > box.bottom);
 }
 
-/** Ends the watch, and lets the page's first reaction run. */
-export async function disarm() {
+function endWatch() {
   const ended = watch;
   watch = null;
   ended?.landing.resolve('none');
-  const outcome = {
+  ended?.onEnding?.();
+  return {
     verdict: ended?.verdict ?? 'none',
     dropped: ended?.dropped ?? false,
     lost: ended !== null && wasClickLost(ended),
   };
+}
+
+/** Ends the watch, and lets the page's first reaction run. */
+export async function disarm() {
+  const outcome = endWatch();
   await nextTurn();
   return outcome;
+}
+
+/**
+ * Ends the watch by itself once the input's last event has been dispatched, which saves asking again.
+ * @param {number} endings
+ * @param {number | null} handle A field to read back.
+ */
+export async function finished(endings, handle) {
+  const own = watch;
+  await new Promise((resolve) => {
+    const look = () => (watch !== own || !own || own.endings >= endings) && resolve(null);
+    if (own) own.onEnding = look;
+    look();
+  });
+  // After the event's own task. A timer would also wait for the next frame.
+  await scheduler.postTask(() => {}, { priority: 'user-blocking' });
+  if (watch !== own) return { verdict: own?.verdict ?? 'none' };
+  const outcome = endWatch();
+  if (handle !== null) await nextTurn();
+  return { ...outcome, field: handle === null ? null : field(handle, []) };
 }
 
 /** @param {number} time */

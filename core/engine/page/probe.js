@@ -1,7 +1,7 @@
 // The probe's entry: the functions that the engine calls. `probe.rs` joins these modules into one script, so no
 // two modules share a top-level name.
 
-import { aim, aimThrough, boxThrough, findCss, findRef, focusedFrame, reveal } from './aim.js';
+import { aim, aimThrough, boxThrough, findCss, findRef, focusedFrame, reach, reveal } from './aim.js';
 import {
   beginCapture,
   dressTile,
@@ -17,7 +17,7 @@ import {
 import { lifetime, nextFrame, nextTurn } from './dom.js';
 import { blur, choose, clipboardEvent, field, focus, markup, readBack, setValue, tryValue } from './fields.js';
 import { addPart, beginDownload, caughtDownload, dropParts, endDownload, giveFiles, readDownload } from './files.js';
-import { armAny, disarm, landed, listen, touchedSince } from './input.js';
+import { armAny, disarm, finished, landed, listen, touchedSince } from './input.js';
 import { beginRecording } from './record.js';
 import { frameIds, hold, listening } from './refs.js';
 import { bind, holdWalked, walk } from './walk.js';
@@ -63,8 +63,10 @@ export function install(session) {
     beginRecording,
     aim,
     aimThrough,
+    reach,
     armAny,
     landed,
+    finished,
     disarm,
     touchedSince,
     reveal,

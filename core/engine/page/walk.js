@@ -75,6 +75,8 @@ class Walk {
   links = [];
   surfaces = new Map(surfacesIn(document));
   textLeft = MAX_ALL_TEXT;
+  /** Read once, since each reading checks the layout. */
+  window = { width: innerWidth, height: innerHeight, body: document.body, root: document.documentElement };
   focused = focusedElement();
   /** Set while walking a hidden element that names another. */
   forced = false;
@@ -153,7 +155,10 @@ class Walk {
     }
 
     let box = null;
-    if (display !== 'inline' && display !== 'contents' && display !== 'none') {
+    if (display === 'table-cell' && clip.right === Infinity && !(flags & (ON_SCREEN | UNSEEN))) {
+      // Far from the screen, a cell is where its row is. Long tables are mostly these.
+      flags |= BLOCK | (element.previousElementSibling ? BESIDE : 0);
+    } else if (display !== 'inline' && display !== 'contents' && display !== 'none') {
       flags |= display.startsWith('inline') || display.startsWith('ruby') ? SPACED : BLOCK;
       box = element.getBoundingClientRect();
       if (previous && box.left >= previous.right - 1 && box.top < previous.bottom && box.bottom > previous.top)
@@ -214,12 +219,14 @@ class Walk {
   place(element, style, box, flags, clip) {
     const isOnScreen = box.bottom >= clip.top && box.top <= clip.bottom;
     const isAside = box.width > 0 && (box.right <= clip.left || box.left >= clip.right);
-    const isBeyond = box.width > 0 && (box.left >= innerWidth || box.right <= 0 || (!isOnScreen && flags & ON_SCREEN));
+    const isBeyond =
+      box.width > 0 && (box.left >= this.window.width || box.right <= 0 || (!isOnScreen && flags & ON_SCREEN));
     flags = isOnScreen ? flags | ON_SCREEN : flags & ~ON_SCREEN;
     if (isAside || isBeyond || flags & UNSEEN) {
       const { position } = style;
       const isFar = box.bottom + scrollY < -500 && position === 'absolute' && parseFloat(style.top) < -500;
-      const isInWindow = box.right > 0 && box.left < innerWidth && box.bottom > 0 && box.top < innerHeight;
+      const isInWindow =
+        box.right > 0 && box.left < this.window.width && box.bottom > 0 && box.top < this.window.height;
       // A fixed box escapes what clips its parent, and no scrolling brings it into the window.
       if (position === 'fixed') flags = isInWindow ? (flags & ~UNSEEN) | ON_SCREEN : flags | UNSEEN;
       else if (isAside || isFar) flags |= UNSEEN;
@@ -229,7 +236,7 @@ class Walk {
     const isShrunk = isTiny && element instanceof HTMLElement && element.offsetWidth > 9 && element.offsetHeight > 9;
     if (isShrunk || style.clip === 'rect(0px, 0px, 0px, 0px)' || /^inset\((50|100)%\)/.test(style.clipPath))
       return [flags | UNSEEN, clip];
-    if ((!isTiny && !element.firstElementChild) || element === document.body || element === document.documentElement)
+    if ((!isTiny && !element.firstElementChild) || element === this.window.body || element === this.window.root)
       return [flags, clip];
     const { overflowX } = style;
     if (overflowX === 'visible') return [isTiny && style.clipPath !== 'none' ? flags | UNSEEN : flags, clip];
@@ -378,7 +385,7 @@ class Walk {
           if (text && !(previous && this.nodes[4 * last + 2] & BLOCK)) this.add(index, 0, plain | TEXT, null);
           continue;
         }
-        if (legibility < 0) legibility = isLegible(style) ? 0 : UNSEEN;
+        if (legibility < 0) legibility = isLegible(style, flags) ? 0 : UNSEEN;
         this.addText(index, text, plain | legibility | (keepsLines ? PRE : 0));
         previous = null;
       } else if (child instanceof Element && (!isClosed || child.localName === 'summary')) {
@@ -428,12 +435,17 @@ function pageClip() {
   };
 }
 
-/** @param {CSSStyleDeclaration} style */
-function isLegible(style) {
+/**
+ * @param {CSSStyleDeclaration} style
+ * @param {number} flags
+ */
+function isLegible(style, flags) {
+  const { color } = style;
+  const isClear = color.endsWith(', 0)') && color.startsWith('rgba') && style.backgroundClip !== 'text';
   return (
+    !isClear &&
     parseFloat(style.fontSize) >= 2 &&
-    !(parseFloat(style.textIndent) < -900) &&
-    !(style.color.endsWith(', 0)') && style.color.startsWith('rgba') && style.backgroundClip !== 'text')
+    !(flags & (BLOCK | SPACED | IN_POINTER) && parseFloat(style.textIndent) < -900)
   );
 }
 

@@ -1,6 +1,6 @@
 // Watches the page change, so that commands can wait on events and not on the clock.
 
-import { lifetime, lineage, nextFrame } from './dom.js';
+import { lifetime, lineage, nextFrame, nextTurn } from './dom.js';
 
 /** How long a node that changed on its own is taken to go on doing so. */
 const RESTLESS_MS = 3000;
@@ -124,7 +124,11 @@ export async function quiet(ms) {
     animated(/^(opacity|visibility|transform|translate|(max)?height)/i).some(
       ({ ends }) => ends < end - performance.now(),
     );
-  for (let before = -1; (before !== reactions || isAppearing()) && performance.now() < end; await nextFrame())
+  for (
+    let before = -1;
+    (before !== reactions || isAppearing()) && performance.now() < end;
+    await nextFrame().then(nextTurn)
+  )
     before = reactions;
   actionEnd = performance.now();
   const range = scrolled ? scrolled.scrollHeight - scrolled.clientHeight : 0;

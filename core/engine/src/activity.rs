@@ -16,7 +16,9 @@ use crate::{Engine, call::Call, chrome::Ignored, dispatch::Run};
 const PAGES: u64 = 40;
 const PAGE_ENTRIES: usize = 50;
 /// Entries of commands wait this long for company. A consent is written at once.
-const WRITE_MS: u64 = 300;
+const WRITE_MS: u64 = 1000;
+const PEEK: &str = "screenshot --peek";
+const PEEK_MS: u64 = 300_000;
 const LATEST: usize = 100;
 
 #[derive(Default)]
@@ -130,6 +132,24 @@ impl Call {
         let scope = self.scope.get();
         let tab = self.engine.policy().tab_for(scope.session?, scope.tab).ok()?;
         Some(self.engine.pages.borrow().get(&tab)?.borrow().url.clone())
+    }
+
+    /// A watcher peeks every second, which would push all else out of the log.
+    pub fn log_peek(&self) {
+        let (session, site, now) =
+            (self.scope.get().session, self.place().and_then(|url| host_of(&url)), self.engine.now());
+        let is_same = |entry: &Entry| entry.command == PEEK && entry.session_id == session && entry.site == site;
+        let is_logged = |log: &Log| {
+            log.pages
+                .iter()
+                .flat_map(|page| &page.entries)
+                .rev()
+                .take_while(|entry| now < entry.at_ms + PEEK_MS)
+                .any(is_same)
+        };
+        if site.is_some() && !is_logged(&self.engine.activity.borrow()) {
+            self.log(PEEK, None, self.place(), None);
+        }
     }
 
     pub fn log(&self, command: &str, target: Option<&Target>, url: Option<String>, failure: Option<&bsk_api::Error>) {

@@ -70,9 +70,9 @@ async fn run<C: Run>(call: &Call, request: &Request) -> Result<Box<RawValue>> {
     if engine.policy().rules().is_none() {
         engine.read_rules().await;
     }
-    let mut acted_on = None;
+    let (mut acted_on, is_peek) = (None, params.is_peek());
     let output = async {
-        let _turn = if has_session { Some(Turn::take(call, C::SPEC).await?) } else { None };
+        let _turn = if has_session && !is_peek { Some(Turn::take(call, C::SPEC).await?) } else { None };
         acted_on = call.place().filter(|_| C::SPEC.class == Class::Input);
         params.run(call).await
     }
@@ -81,7 +81,9 @@ async fn run<C: Run>(call: &Call, request: &Request) -> Result<Box<RawValue>> {
         // The caller's next command may name the session that this one made.
         engine.announce();
     }
-    if !matches!(C::SPEC.path, "activity" | "session list") {
+    if is_peek {
+        call.log_peek();
+    } else if !matches!(C::SPEC.path, "activity" | "session list") {
         call.log(C::SPEC.path, target_of(request).as_ref(), acted_on.or_else(|| call.place()), output.as_ref().err());
     }
     serde_json::value::to_raw_value(&output?)

@@ -20,7 +20,8 @@ use crate::{
 };
 
 /// How long a frame may take to show its content script's world, before one is made for it.
-const WORLD_MS: u64 = 1000;
+const WORLD_MS: u64 = 1500;
+const MAX_INJECTIONS: usize = 3;
 
 /// In dependency order.
 const MODULES: [&str; 13] = [
@@ -165,14 +166,22 @@ impl<'a> Tab<'a> {
         let mut found = find(&self.page.borrow());
         if found.is_none() {
             // Only a content script's world can look into closed shadow roots, so that is tried first.
-            let injected = async { drop(self.engine.inject_guard(self.id).await) };
-            self.engine
-                .race(self.deadline.min(self.now() + WORLD_MS), injected, || find(&self.page.borrow()).map(drop))
-                .await;
-            let channel = self.page.borrow().frames.channel_of(frame);
-            if find(&self.page.borrow()).is_none() {
-                // Its announcement may be behind the injection's answer, but is ahead of this one.
-                self.ping(&channel).await?;
+            let (channel, end) =
+                (self.page.borrow().frames.channel_of(frame), self.deadline.min(self.now() + WORLD_MS));
+            for _ in 0..MAX_INJECTIONS {
+                let injected = async { drop(self.engine.inject_guard(self.id).await) };
+                self.engine.race(end, injected, || find(&self.page.borrow()).map(drop)).await;
+                if find(&self.page.borrow()).is_none() {
+                    // Its announcement may be behind the injection's answer, but is ahead of this one.
+                    self.ping(&channel).await?;
+                }
+                // Right after a navigation, an injection may still go to the document before.
+                let page = self.page.borrow();
+                let is_web =
+                    page.frames.context(frame, WorldKind::Page).is_some_and(|own| own.origin.starts_with("http"));
+                if find(&page).is_some() || !is_web || self.now() >= end {
+                    break;
+                }
             }
             if find(&self.page.borrow()).is_none() {
                 let params = json!({ "frameId": frame, "worldName": FALLBACK_WORLD });

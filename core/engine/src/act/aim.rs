@@ -1,11 +1,13 @@
 //! Finding the point at which input reaches an element, through its frames, and checking that the input got there.
 
+use std::pin::pin;
+
 use bsk_api::{Code, EffectState, Point, Result, Target, act::Position};
-use futures_util::future::join_all;
+use futures_util::future::{join_all, maybe_done};
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
-use super::Action;
+use super::{Action, fields::Facts};
 use crate::{
     locate::{Attempt, Element, Obstacle, attempt},
     page::frames::World,
@@ -16,6 +18,8 @@ use crate::{
 pub const INPUT_MS: u64 = 5000;
 /// How long a frame may take to say where input landed. One that runs no scripts never does.
 const VERDICT_MS: u64 = 1000;
+/// How long after its acknowledgement an input's last event is waited for, before the page is asked.
+const ENDING_MS: u64 = 50;
 
 pub type Event = (&'static str, Value);
 
@@ -59,12 +63,30 @@ enum Verdict {
     Partial,
 }
 
-#[derive(Debug, Clone, Copy, Default, Deserialize)]
+#[derive(Default, Deserialize)]
+#[serde(default)]
 pub struct Outcome {
     verdict: Verdict,
     pub dropped: bool,
     /// The element was pressed, and slipped away before the release.
     pub lost: bool,
+    /// The field after the input, if it was asked for and the input ran its course.
+    pub field: Option<Facts>,
+}
+
+/// How the page can tell by itself that an input is over.
+#[derive(Clone, Copy)]
+pub struct Ending {
+    /// The releases of a button, or the insertions of text.
+    pub events: u8,
+    pub read_back: Option<u32>,
+}
+
+/// A target that was found and aimed at in one message.
+pub struct Reached {
+    pub element: Element,
+    pub aimed: Aimed,
+    pub field: Option<Facts>,
 }
 
 impl Aim {
@@ -120,6 +142,35 @@ impl Tab<'_> {
         Ok(Err(first_obstacle.unwrap_or(Obstacle::OffScreen)))
     }
 
+    /// The short way for a target of the top frame that is ready. With `filling`, a plain field is also focused.
+    pub async fn reach_at_once(
+        &self,
+        target: &Target,
+        purpose: Purpose,
+        at: Option<Point>,
+        filling: Value,
+    ) -> Result<Option<Reached>> {
+        #[derive(Deserialize)]
+        struct Answer {
+            handle: u32,
+            position: Position,
+            field: Option<Facts>,
+        }
+        let wanted = match target {
+            Target::Ref(reference) => json!(reference.0),
+            // A frame might have a second match.
+            Target::Css(selector) if self.page.borrow().frames.all().count() == 1 => json!(selector),
+            _ => return Ok(None),
+        };
+        let (world, wish) = (self.top_world().await?, json!({ "purpose": purpose, "at": at.map(|at| [at.x, at.y]) }));
+        let answer: Option<Answer> = self.probe(&world, "reach", json!([wanted, wish, filling])).await?;
+        Ok(answer.map(|Answer { handle, position, field }| Reached {
+            element: Element { world: world.clone(), handle },
+            aimed: Aimed { position, purpose, worlds: vec![world] },
+            field,
+        }))
+    }
+
     /// For input that has no target.
     pub async fn aim_at_frame(&self, world: World, position: Position) -> Result<Aimed> {
         self.poke(&world, "armAny", json!([])).await?;
@@ -146,7 +197,13 @@ impl Action<'_> {
         at: Option<Point>,
         mut then: impl AsyncFnMut(&Element, Aimed) -> Attempt<T>,
     ) -> Result<T> {
+        let mut is_first = true;
         let attempt = async |tab: &Tab| {
+            if std::mem::take(&mut is_first)
+                && let Some(reached) = tab.reach_at_once(target, purpose, at, Value::Null).await?
+            {
+                return then(&reached.element, reached.aimed).await;
+            }
             let element = attempt!(tab.locate(target).await);
             let aimed = attempt!(tab.aim(&element, purpose, at).await);
             then(&element, aimed).await
@@ -156,17 +213,30 @@ impl Action<'_> {
 
     /// Runs `send`, and finds out where its input landed. Input that was stopped may be sent again; no other may.
     pub async fn deliver(&self, aimed: &Aimed, send: impl AsyncFnOnce(&Tab) -> Result<()>) -> Attempt<Outcome> {
+        self.deliver_until(aimed, None, send).await
+    }
+
+    pub async fn deliver_until(
+        &self,
+        aimed: &Aimed,
+        ending: Option<Ending>,
+        send: impl AsyncFnOnce(&Tab) -> Result<()>,
+    ) -> Attempt<Outcome> {
         let tab = self.tab.at_least(INPUT_MS);
         self.begin();
         self.world.replace(aimed.worlds.first().cloned());
-        let landed = aimed.worlds.first().map(|world| tab.probe::<Verdict>(world, "landed", json!([])));
+        let ending = ending.filter(|_| aimed.worlds.len() == 1);
+        let (function, arguments) =
+            ending.map_or(("landed", json!([])), |ending| ("finished", json!([ending.events, ending.read_back])));
+        let mut told = pin!(maybe_done(tab.probe::<Outcome>(&aimed.worlds[0], function, arguments)));
         let sent = send(&tab).await;
-        let outcomes = tab.disarm(aimed).await;
+        let is_over = ending.is_some() && tab.engine.within(ENDING_MS, told.as_mut()).await.is_some();
+        let mut outcomes = if is_over { Vec::new() } else { tab.disarm(aimed).await };
         sent?;
-
-        let mut outcome = outcomes.first().copied().flatten().unwrap_or_default();
-        if let (Verdict::None, Some(landed)) = (outcome.verdict, landed) {
-            outcome.verdict = tab.engine.within(VERDICT_MS, landed).await.and_then(Result::ok).unwrap_or_default();
+        let mut outcome = outcomes.first_mut().and_then(Option::take).unwrap_or_default();
+        if outcome.verdict == Verdict::None {
+            tab.engine.within(VERDICT_MS, told.as_mut()).await;
+            outcome = told.take_output().and_then(Result::ok).unwrap_or(outcome);
         }
         let was_stopped =
             outcome.verdict == Verdict::Miss || outcomes.iter().flatten().any(|outer| outer.verdict == Verdict::Miss);

@@ -13,7 +13,7 @@ use serde_json::json;
 use super::{
     Action, act,
     aim::{Aimed, Event, Purpose},
-    forms::{Field, Kind, TEXT_KINDS},
+    fields::{Field, Kind, TEXT_KINDS},
     keys::{ClipboardUse, Stroke},
 };
 use crate::{

@@ -2,6 +2,8 @@
 
 mod aim;
 mod download;
+mod fields;
+mod fill;
 mod forms;
 mod keyboard;
 mod keys;
@@ -91,6 +93,14 @@ impl<'a> Action<'a> {
         self.before.borrow_mut().get_or_insert_with(begin).clone()
     }
 
+    /// Takes [`Action::begin`] back, when nothing was touched after all.
+    fn withdraw(&self) {
+        if self.before.take().is_some() {
+            let mut page = self.tab.page.borrow_mut();
+            (page.acting, page.dialog_answer) = (page.acting - 1, None);
+        }
+    }
+
     pub fn note(&self, note: impl Into<String>) {
         self.notes.borrow_mut().push(note.into());
     }
@@ -99,8 +109,8 @@ impl<'a> Action<'a> {
 impl Drop for Action<'_> {
     fn drop(&mut self) {
         if self.before.borrow().is_some() {
-            let mut page = self.tab.page.borrow_mut();
-            (page.acting, page.acted_at, page.dialog_answer) = (page.acting - 1, self.tab.now(), None);
+            self.tab.page.borrow_mut().acted_at = self.tab.now();
         }
+        self.withdraw();
     }
 }

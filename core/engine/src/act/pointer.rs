@@ -10,7 +10,7 @@ use serde_json::{Value, json};
 
 use super::{
     Action, act,
-    aim::{Aimed, Event, INPUT_MS, Purpose},
+    aim::{Aimed, Ending, Event, INPUT_MS, Purpose},
 };
 use crate::{
     call::Call,
@@ -58,7 +58,8 @@ impl Action<'_> {
         let events = [mouse("mouseMoved", at, json!({ "modifiers": modifiers.0 }))]
             .into_iter()
             .chain((1..=count).flat_map(press));
-        if attempt!(self.deliver(aimed, async |tab| tab.unnoticed(tab.input(events)).await).await).lost
+        let ending = Some(Ending { events: count, read_back: None });
+        if attempt!(self.deliver_until(aimed, ending, async |tab| tab.unnoticed(tab.input(events)).await).await).lost
             && button == Button::Left
         {
             let lost = Code::CdpFailed

@@ -8,7 +8,7 @@ use bsk_api::{
 };
 use serde_json::json;
 
-use super::{Action, act, aim::Purpose, forms::Kind};
+use super::{Action, act, aim::Purpose, fields::Kind};
 use crate::{
     call::Call,
     dispatch::Run,

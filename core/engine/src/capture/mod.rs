@@ -144,8 +144,24 @@ impl<'a> Tab<'a> {
     }
 }
 
+/// It changes nothing in the page, not even the mark, since another command may be at work there.
+async fn peek(call: &Call) -> Result<Picture> {
+    let tab = call.unattached_tab().await?;
+    tab.attach().await?;
+    let (view, png) = futures_util::join!(
+        async { tab.probe::<Viewport>(&tab.top_world().await?, "viewport", json!([])).await },
+        tab.shoot(json!({}))
+    );
+    let (png, ratio) = (png?, view?.ratio);
+    let (width, height) = image::size_of(&png)?;
+    call.send_bytes(&png).await.map(|()| tab.picture(width, height, png.len() as u64, ratio))
+}
+
 impl Run for capture::Screenshot {
     async fn run(self, call: &Call) -> Result<Picture> {
+        if self.peek {
+            return peek(call).await;
+        }
         let (target, tab) = (self.on.optional()?, call.tab().await?);
         if self.full_page {
             if target.is_some() || self.annotate {

@@ -66,7 +66,8 @@ impl Recorder<'_> {
     /// Counts what has to be looked after: tabs, documents and reports.
     fn news(&self) -> usize {
         let of_page = |page: &Page| {
-            let documents: u64 = page.frames.all().map(|(_, frame)| frame.documents + 1).sum();
+            let documents: u64 =
+                page.frames.all().map(|(_, frame)| frame.documents + u64::from(!frame.url.is_empty())).sum();
             documents as usize + page.recorded.as_ref().map_or(0, Vec::len)
         };
         self.own_tabs().len() + self.tabs.iter().map(|(_, page, _)| of_page(&page.borrow())).sum::<usize>()

@@ -1,0 +1,164 @@
+//! Form fields and editors: which one a target stands for, and what it holds.
+
+use bsk_api::{Code, Error, Result, Target, text};
+use serde::{Deserialize, Serialize};
+use serde_json::json;
+
+use super::{Action, aim::INPUT_MS};
+use crate::{
+    locate::{Attempt, Element, attempt, label},
+    mask,
+    observe::facts::SelectOption,
+    page::frames::World,
+    tab::{DIALOG_PENDING, PAGE_CHANGED, Tab},
+};
+
+pub const TEXT_KINDS: &[Kind] = &[Kind::Line, Kind::Lines, Kind::Picker, Kind::Editor, Kind::Surface];
+
+#[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Kind {
+    Line,
+    Lines,
+    /// A date, time, range or colour input.
+    Picker,
+    Editor,
+    /// An editor that draws its own text and takes input through a hidden field.
+    Surface,
+    Select,
+    Toggle,
+    File,
+    Other,
+}
+
+#[derive(Deserialize)]
+pub struct Facts {
+    handle: u32,
+    pub kind: Kind,
+    /// An input's type, or else the role or the tag.
+    #[serde(rename = "type")]
+    pub sort: String,
+    pub connected: bool,
+    pub focused: bool,
+    pub value: String,
+    pub clues: String,
+    pub disabled: bool,
+    readonly: bool,
+    /// It may answer typing with suggestions.
+    pub suggests: bool,
+    pub checked: Option<bool>,
+    pub multiple: bool,
+    pub options: Vec<SelectOption>,
+}
+
+pub struct Field {
+    pub element: Element,
+    pub facts: Facts,
+}
+
+impl Tab<'_> {
+    /// The field of one of these kinds that an element stands for, or the element itself if there is none.
+    pub(super) async fn field(&self, element: &Element, kinds: &[Kind]) -> Result<Field> {
+        self.field_in(&element.world, Some(element.handle), kinds).await
+    }
+
+    pub(super) async fn field_in(&self, world: &World, handle: Option<u32>, kinds: &[Kind]) -> Result<Field> {
+        let facts: Facts = self.probe(world, "field", json!([handle, kinds])).await?;
+        Ok(Field { element: Element { world: world.clone(), handle: facts.handle }, facts })
+    }
+
+    pub(super) async fn read_back(&self, field: &Field) -> Result<Field> {
+        let facts = self.probe(&field.element.world, "readBack", json!([field.element.handle])).await?;
+        Ok(Field { element: field.element.clone(), facts })
+    }
+
+    /// Reads a field until `is_right`, for a moment. Gives none if the input led on to a dialog or another page.
+    pub(super) async fn verify(
+        &self,
+        field: &Field,
+        patience_ms: u64,
+        is_right: impl Fn(&Facts) -> bool,
+    ) -> Result<Option<Field>> {
+        let (tab, end) = (self.at_least(INPUT_MS), self.now() + patience_ms);
+        loop {
+            let read = async { tab.read_back(field).await.map(Some) };
+            let is_leaving = || {
+                tab.page
+                    .borrow()
+                    .frames
+                    .top()
+                    .is_some_and(|top| top.pending_until() == Some(u64::MAX))
+                    .then_some(Ok(None))
+            };
+            match tab.engine.race(tab.deadline + 1, read, is_leaving).await.unwrap_or(Ok(None)) {
+                Err(error) if matches!(error.reason(), PAGE_CHANGED | DIALOG_PENDING) => return Ok(None),
+                Ok(Some(read)) if read.facts.connected && !is_right(&read.facts) && tab.now() < end => {
+                    tab.next_change(30).await?
+                }
+                other => return other,
+            }
+        }
+    }
+}
+
+impl Field {
+    pub fn check_writable(&self, name: &str) -> Result<()> {
+        if self.facts.readonly {
+            let refusal = Code::InvalidParams.because("target_not_fillable", format!("{name} is read-only"));
+            return Err(refusal.hint("if the page sets it, as a date picker does, click it"));
+        }
+        Ok(())
+    }
+
+    fn wrong_kind(&self, target: &Target, reason: &str, wanted: &str) -> Error {
+        let hint = match self.facts.kind {
+            Kind::Select => "use `bsk select`",
+            Kind::Toggle => "use `bsk check` or `bsk uncheck`",
+            Kind::File => "use `bsk upload`",
+            Kind::Other => "click it, and observe what opens",
+            _ => "use `bsk fill`",
+        };
+        Code::InvalidParams
+            .because(reason, format!("{} is not {wanted} (it is: {})", label(target), text::word(&self.facts.sort)))
+            .hint(hint)
+    }
+
+    pub fn shown_value(&self) -> String {
+        mask::value(&self.facts.clues, &self.facts.value).into()
+    }
+
+    pub fn rejection(&self) -> Error {
+        let message = format!(
+            "the page rejected the value; the field holds {}",
+            text::quote(&text::clip(&self.shown_value(), 200))
+        );
+        Code::InvalidParams.because("value_rejected", message).hint("observe the field for the format that it wants")
+    }
+
+    pub fn remember_if_secret(&self, tab: &Tab, value: &str) {
+        if let (true, Ok(session)) = (value.len() >= 4 && mask::names_secret(&self.facts.clues), tab.call.session()) {
+            tab.engine.desk(session, |desk| desk.secrets.push(value.into()));
+        }
+    }
+}
+
+impl Action<'_> {
+    /// Waits for the target's field, of one of these kinds.
+    pub(super) async fn on_field<T>(
+        &self,
+        target: &Target,
+        kinds: &[Kind],
+        wrong: (&str, &str),
+        then: impl AsyncFn(&Tab, Field) -> Attempt<T>,
+    ) -> Result<T> {
+        let attempt = async |tab: &Tab| {
+            let field = tab.field(&attempt!(tab.locate(target).await), kinds).await?;
+            field.check_writable(&label(target))?;
+            if !kinds.contains(&field.facts.kind) {
+                return Err(field.wrong_kind(target, wrong.0, wrong.1));
+            }
+            then(tab, field).await
+        };
+        self.tab.persist(target, attempt).await
+    }
+}

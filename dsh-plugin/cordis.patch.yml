@@ -1,0 +1,3 @@
+- insert:
+    - id: browserskill
+      name: browserskill-dsh-plugin
