@@ -145,6 +145,11 @@ case ${1:-} in
     build release
     node evals/bench/run.js "${@:2}"
     ;;
+  screens)
+    need_test_tools
+    build debug
+    node evals/screens.js
+    ;;
   gen)
     need_rust
     BSK_GENERATE=1 cargo test --locked --workspace -- --exact skill::reference::the_reference_is_fresh tools::tests::the_plugin_has_the_present_tools
@@ -162,6 +167,7 @@ case ${1:-} in
 ./x test browser [PART...]   the real-browser tests whose file names have these parts
 ./x test dsh                 apart from those: the plugin inside a real DeepSeek Harness
 ./x bench [PART...]          time and tokens (against the peers), scale, long, idle
+./x screens                  pictures of every screen, in each language and theme
 ./x gen                      write the files that are made from the command catalog
 ./x fmt                      format all code
 USAGE

@@ -82,12 +82,18 @@ test('the Web UI shows the session live, and stops it', async (t) => {
     ...(await install('web')),
     stdio: ['ignore', 'pipe', 'inherit'],
   });
-  t.after(() => (dsh.kill(), once(dsh, 'close')));
+  const closed = once(dsh, 'close');
+t.after(() => (dsh.kill(), closed));
   let said = '';
   dsh.stdout.on('data', (text) => (said += text));
   const [url] = await until(() => said.match(/http:\/\/127\.0\.0\.1:\d+/));
   await world.person.openWindow([url], { width: 1280, height: 860 });
   const page = await world.person.view(url);
+  // The run above has left its folder as a workspace, so only the first-use notice is in the way.
+  const notice = '[...document.querySelectorAll("button")].find((button) => button.textContent === "Continue")';
+  await page.until(`Boolean(${notice})`);
+  await page.evaluate(`${notice}.click()`);
+  await page.until(`!${notice}`);
   await page.click('textarea');
   await page.type('Order tea, and wait for it');
   await page.press('Enter');

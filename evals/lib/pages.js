@@ -10,6 +10,7 @@ import { createInterface } from 'node:readline';
 import { fileURLToPath } from 'node:url';
 
 const DJANGO = '5.2.20';
+const MINIWOB = '1.0';
 const MODULES = fileURLToPath(new URL('../node_modules', import.meta.url));
 const CACHE = join(MODULES, '.cache');
 const PYTHON = process.platform === 'win32' ? 'python' : 'python3';
@@ -54,6 +55,12 @@ export const adminLte = () => packed('admin-lte@3.2.0');
 
 /** Has `examples/vanillajs/index.html`, `examples/react/index.html` and many more. */
 export const todoMvc = () => packed('todomvc@0.1.1');
+
+/** MiniWoB++. Has `miniwob/click-button.html` and the other tasks. */
+export function miniWob() {
+const install = (target) => run(PYTHON, ['-m', 'pip', 'install', '--quiet', '--no-deps', '--target', target, `miniwob==${MINIWOB}`]);
+return join(cached(`miniwob-${MINIWOB}`, install), 'miniwob/html');
+}
 
 /** The toolchain's docs, such as `std/vec/struct.Vec.html`. */
 export function rustDocs() {

@@ -236,7 +236,8 @@ impl Action<'_> {
         let mut outcome = outcomes.first_mut().and_then(Option::take).unwrap_or_default();
         if outcome.verdict == Verdict::None {
             tab.engine.within(VERDICT_MS, told.as_mut()).await;
-            outcome = told.take_output().and_then(Result::ok).unwrap_or(outcome);
+            let told = told.take_output().and_then(Result::ok).unwrap_or_default();
+outcome = if is_over { told } else { Outcome { verdict: told.verdict, lost: outcome.lost || told.lost, ..outcome } };
         }
         let was_stopped =
             outcome.verdict == Verdict::Miss || outcomes.iter().flatten().any(|outer| outer.verdict == Verdict::Miss);
