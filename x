@@ -145,6 +145,11 @@ case ${1:-} in
     build release
     node evals/bench/run.js "${@:2}"
     ;;
+  eval | miniwob | soak)
+    need_test_tools
+    build "${PROFILE:-release}"
+    node "evals/${1/eval/tasks}/run.js" "${@:2}"
+    ;;
   screens)
     need_test_tools
     build debug
@@ -167,6 +172,9 @@ case ${1:-} in
 ./x test browser [PART...]   the real-browser tests whose file names have these parts
 ./x test dsh                 apart from those: the plugin inside a real DeepSeek Harness
 ./x bench [PART...]          time and tokens (against the peers), scale, long, idle
+./x eval [TASK...]           the tasks, by their reference solutions or by --agent 'COMMAND'
+./x miniwob [KIND...]        MiniWoB++, by scripts that see and act only through bsk
+./x soak [faults|memory]     random faults, and a long run of commands; takes --seed, --faults, --commands
 ./x screens                  pictures of every screen, in each language and theme
 ./x gen                      write the files that are made from the command catalog
 ./x fmt                      format all code

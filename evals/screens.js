@@ -12,6 +12,7 @@ const THEMES = ['light', 'dark'];
 /** Gives an `<img>` for each theme. Without a height, the page's own is taken. */
 async function shoot(view, width, height) {
   const images = [];
+  await view.send('Emulation.setScrollbarsHidden', { hidden: true });
   for (const value of THEMES) {
     await view.send('Emulation.setEmulatedMedia', { features: [{ name: 'prefers-color-scheme', value }] });
     const size = (tall) => view.send('Emulation.setDeviceMetricsOverride', { width, height: tall, deviceScaleFactor: 2, mobile: false });

@@ -130,3 +130,42 @@ pub async fn run(client: &mut Client, printer: &Printer, options: Options) -> Re
     }
     Ok(Output::new(&json!({ "steps": steps }), ""))
 }
+
+#[cfg(test)]
+mod tests {
+    use proptest::{collection::vec, prelude::*, sample::select};
+
+    use super::*;
+    use crate::table::ROWS;
+
+    fn value() -> impl Strategy<Value = String> {
+        let shapes = r#"-?[0-9]{0,25}(\.[0-9]{0,3}|e[0-9]{1,3})?(ms|s|m|h|y|,[0-9]{1,3})?|@e[0-9]{0,12}|NaN,inf|role=[a-z]{0,4}\[(name=)?["'\\é\]]{0,5}|text=\PC{0,3}|Ctrl\+{0,3}\PC?"#;
+        prop_oneof![4 => proptest::string::string_regex(shapes).unwrap(), 1 => any::<String>(), 1 => Just("漢[".repeat(20_000))]
+    }
+
+    fn assert_is_explained(line: &str) {
+        if let Err(error) = parse(line) {
+            assert!(error.exit_code() == 1 && !error.next_step().is_empty(), "{error:?}");
+        }
+    }
+
+    proptest! {
+        #![proptest_config(ProptestConfig::with_cases(2000))]
+
+        #[test]
+        fn any_value_for_any_flag_is_taken_or_explained(row in 0..ROWS.len(), given in vec((any::<prop::sample::Index>(), value()), 1..3)) {
+            let command = args::leaf("any", &ROWS[row]);
+            let flags: Vec<_> = command.get_arguments().map(|arg| arg.get_long().map(|long| format!("--{long}="))).collect();
+            let word = |(flag, value): &(prop::sample::Index, String)| {
+                let word = flag.get(&flags).clone().unwrap_or_default() + &value.replace('\0', "");
+                format!(" {}", shlex::try_quote(&word).unwrap())
+            };
+            assert_is_explained(&format!("{}{}", ROWS[row].spec.path, String::from_iter(given.iter().map(word))));
+        }
+
+        #[test]
+        fn any_line_is_taken_or_explained(start in select(vec!["", "click ", "bsk "]), rest in r##"([ '"\\#-]|\PC){0,20}"##) {
+            assert_is_explained(&format!("{start}{rest}"));
+        }
+    }
+}

@@ -5,7 +5,7 @@ import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { memoryOf } from '../lib/memory.js';
 import { table, tall } from './pages.js';
-import { median, number, printTable, spread } from './stats.js';
+import { median, number, printTable, spread } from '../lib/stats.js';
 
 const IDLE_MS = 60_000;
 

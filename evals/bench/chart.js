@@ -1,6 +1,6 @@
 // The README's chart: our time as a share of agent-browser's.
 
-import { number } from './stats.js';
+import { number } from '../lib/stats.js';
 
 const [LEFT, BAR, STEP, TOP] = [190, 380, 28, 40];
 

@@ -6,7 +6,7 @@ import { getEncoding } from 'js-tiktoken';
 import { rustDocs } from '../lib/pages.js';
 import { serveRealPages } from '../lib/real.js';
 import { SMALL, table } from './pages.js';
-import { geometricMean, median, number, printTable, spread } from './stats.js';
+import { geometricMean, median, number, printTable, spread } from '../lib/stats.js';
 
 const WARM_UP = 3;
 /** A browser goes on drawing after a command has ended, which must not be billed to the next tool. */

@@ -227,6 +227,10 @@ export class Person extends EventEmitter {
     return view;
   }
 
+  promptsGone() {
+    return until(async () => !(await this.targets('/prompt.html')).length);
+  }
+
   /** Enters a relay's address and a code in the popup, and gives its complaint, if any. */
   async pair(address, code) {
     const popup = await this.popup();

@@ -134,6 +134,17 @@ export class World {
   }
 }
 
+/** A world for a script, which ends with the work or at Ctrl-C. */
+export async function inWorld(options, work) {
+  const world = new World();
+  process.once('SIGINT', () => world.stop().finally(() => process.exit(130)));
+  try {
+    return await work(await world.start(options));
+  } finally {
+    await world.stop();
+  }
+}
+
 /** A world for the tests of one file. Sessions other than the shared one are stopped after each test. */
 export function useWorld(options) {
   const world = new World();

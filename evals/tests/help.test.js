@@ -107,7 +107,7 @@ test('it warns of scripts that the agent has run, and cleans up when the CLI is 
   const { agent, prompt, view, ended } = await helping('<input>', ['--target', 'input'], (agent) => agent.value('1'));
   assert.equal(await prompt.evaluate('scripted.hidden'), false);
   ended.child.kill('SIGKILL');
-  await until(async () => !(await world.person.targets('/prompt.html')).length);
+  await world.person.promptsGone();
   await view.until(`!(${RINGED})`);
   await agent.text('reload');
   const again = await world.asked(() => agent.run('request-help', '--prompt', 'x'));

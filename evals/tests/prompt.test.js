@@ -13,7 +13,7 @@ async function asking(...flags) {
   const running = await world.asked(() => agent.run('--json', 'tab', 'borrow', home.tabs[0], ...flags));
   const outcome = async () => {
     const { code, out } = await running.ended;
-    await until(async () => !(await world.person.targets('/prompt.html')).length);
+    await world.person.promptsGone();
     return [code, JSON.parse(out).data?.reason];
   };
   const isHome = async () => (await world.person.chrome('tabs.get', home.tabs[0])).windowId === home.id;

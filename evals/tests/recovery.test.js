@@ -51,7 +51,7 @@ test('a prompt does not outlast its worker', async () => {
   await world.person.prompt();
   await world.person.stopWorker();
   await asking;
-  await until(async () => !(await world.person.targets('/prompt.html')).length);
+  await world.person.promptsGone();
   await agent.fails('agent_window_scope', 'observe', '--tab-id', tab);
 });
 

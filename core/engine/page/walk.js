@@ -2,6 +2,7 @@
 
 import { focusedElement, isShadowed, relativeOf, shadowOf } from './dom.js';
 import { cluesOf, optionsOf, surfacesIn, valueOf } from './fields.js';
+import { iconOf, nicknameOf } from './icons.js';
 import { bindRefs, frameIds, held, hold, listening, refOf } from './refs.js';
 import { findModal } from './sight.js';
 import { pseudoText, readStyles } from './styles.js';
@@ -32,8 +33,6 @@ const ATTRIBUTES = new Set([
     .split(' ')
     .map((name) => `aria-${name}`),
 ]);
-const ICON =
-  /(?:^| )(?:fa|bi|icon|glyphicon|mdi|ion|lucide|ti|ri|codicon)-(?!fw|lg|sm|xs|\dx|solid|regular|light|brands)([a-z][\w-]{1,30})/;
 const WHOLLY = { opacityProperty: true, visibilityProperty: true };
 
 /** @type {(Element | null)[]} The latest walk's elements, by index. */
@@ -174,6 +173,8 @@ class Walk {
     if (name === undefined) this.tags.set(tag, (name = this.strings.push(tag) - 1));
     const index = this.add(parent, name, 0, element);
     flags |= this.describe(element, tag, index, style, box);
+    const nickname = (flags & (POINTER | HANDLER) || tag === 'button') && nicknameOf(element);
+    if (nickname) this.extra(index).nickname = nickname;
     this.nodes[4 * index + 2] = flags;
 
     const field = this.surfaces.size ? this.surfaces.get(element) : undefined;
@@ -272,7 +273,7 @@ class Walk {
       if (label) this.links.push([index, 'by', label]);
     }
     if (tag === 'i' || tag === 'svg' || (tag === 'span' && !element.firstChild)) {
-      const icon = ICON.exec(element.getAttribute('class') ?? '')?.[1];
+      const icon = iconOf(element);
       const title = tag === 'svg' && element.querySelector(':scope > title')?.textContent;
       if (icon) (attributes ??= {}).icon = icon;
       if (title) (attributes ??= {}).alt = title.slice(0, 1000);

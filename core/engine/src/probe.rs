@@ -24,11 +24,12 @@ const WORLD_MS: u64 = 1500;
 const MAX_INJECTIONS: usize = 3;
 
 /// In dependency order.
-const MODULES: [&str; 13] = [
+const MODULES: [&str; 14] = [
     include_str!("../page/dom.js"),
     include_str!("../page/refs.js"),
     include_str!("../page/styles.js"),
     include_str!("../page/sight.js"),
+    include_str!("../page/icons.js"),
     include_str!("../page/fields.js"),
     include_str!("../page/watch.js"),
     include_str!("../page/walk.js"),

@@ -6,7 +6,7 @@ use std::collections::BTreeSet;
 
 use bsk_api::{SessionId, TabId, session::DialogPolicy};
 use bsk_policy::{Ending, Options, Policy, Run, Settings, Step, browser::Tab};
-use proptest::{prelude::*, test_runner::RngSeed};
+use proptest::prelude::*;
 
 use crate::model::Chrome;
 
@@ -269,7 +269,6 @@ proptest! {
     #![proptest_config(ProptestConfig {
         cases: 3000,
         max_shrink_iters: 50_000,
-        rng_seed: RngSeed::Fixed(1),
         failure_persistence: None,
         ..ProptestConfig::default()
     })]

@@ -36,6 +36,8 @@ impl Node<'_> {
             is_wordless.then(|| self.subtree().take(20).find_map(|node| node.attribute("icon"))).flatten()
         {
             let _ = write!(out, " [icon={}]", text::word(icon));
+        } else if let Some(nickname) = self.extra().nickname.as_ref().filter(|_| name.is_empty()) {
+            let _ = write!(out, " [class={}]", text::word(nickname));
         }
         self.push_states(&mut out);
 

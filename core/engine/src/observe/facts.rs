@@ -75,6 +75,8 @@ pub struct Extra {
     reference: Option<u32>,
     value: Option<String>,
     clues: String,
+    /// The class or id of a control without text.
+    pub nickname: Option<String>,
     /// Why the browser finds the value invalid.
     pub problem: Option<String>,
     pub options: Vec<SelectOption>,

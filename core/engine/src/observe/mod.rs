@@ -9,6 +9,8 @@ mod names;
 pub mod outline;
 mod roles;
 pub mod rows;
+#[cfg(test)]
+mod strange;
 pub mod view;
 
 use std::rc::Rc;

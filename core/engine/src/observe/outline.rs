@@ -182,8 +182,10 @@ impl<'a> Outline<'a> {
         if let Some(word) =
             node.behaviour(self.style.hover_hints).filter(|word| !within.control || *word == "draggable")
         {
-            let is_simple = !node.has(flag::HOLDS_CONTROL) && node.text_size() < 200 && matches!(role, "" | "img");
-            if is_simple {
+            let is_small = !node.has(flag::HOLDS_CONTROL) && node.text_size() < 200 && matches!(role, "" | "img");
+            // Such as the star in a row of an inbox.
+            let holds_another = || node.subtree().skip(1).any(|inner| inner.has(flag::HANDLER) && inner.is_seen());
+            if is_small && !holds_another() {
                 return self.control(node, word, true, within);
             }
             self.out.piece(&node.describe(word, false, false).text, Some(node.reference()), on_screen);

@@ -2,7 +2,7 @@
 
 mod replay;
 mod steps;
-mod target;
+pub mod target;
 
 use std::{cell::RefCell, collections::HashSet, rc::Rc};
 
