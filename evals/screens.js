@@ -15,7 +15,8 @@ async function shoot(view, width, height) {
   await view.send('Emulation.setScrollbarsHidden', { hidden: true });
   for (const value of THEMES) {
     await view.send('Emulation.setEmulatedMedia', { features: [{ name: 'prefers-color-scheme', value }] });
-    const size = (tall) => view.send('Emulation.setDeviceMetricsOverride', { width, height: tall, deviceScaleFactor: 2, mobile: false });
+    const size = (tall) =>
+      view.send('Emulation.setDeviceMetricsOverride', { width, height: tall, deviceScaleFactor: 2, mobile: false });
     await size(height ?? 100);
     await size(height ?? (await view.evaluate('document.documentElement.scrollHeight')));
     images.push(`<img width=${width} src="data:image/png;base64,${(await view.screenshot()).toString('base64')}">`);
@@ -24,14 +25,18 @@ async function shoot(view, width, height) {
 }
 
 async function sheet(world, images, width, file) {
-  const style = 'body{margin:0;padding:16px;display:flex;flex-wrap:wrap;gap:16px;align-items:start}img{border-radius:10px;outline:1px solid #8886}';
+  const style =
+    'body{margin:0;padding:16px;display:flex;flex-wrap:wrap;gap:16px;align-items:start}img{border-radius:10px;outline:1px solid #8886}';
   const url = world.site.page(`<style>${style}</style>${images.join('')}`);
   await world.person.openWindow([url]);
   const view = await world.person.view(url);
   await view.send('Emulation.setDefaultBackgroundColorOverride', { color: { r: 0, g: 0, b: 0, a: 0 } });
   await view.send('Emulation.setDeviceMetricsOverride', { width, height: 100, deviceScaleFactor: 1, mobile: false });
   const height = await view.evaluate('document.documentElement.scrollHeight');
-  writeFileSync(file, await view.screenshot({ captureBeyondViewport: true, clip: { x: 0, y: 0, width, height, scale: 1 } }));
+  writeFileSync(
+    file,
+    await view.screenshot({ captureBeyondViewport: true, clip: { x: 0, y: 0, width, height, scale: 1 } }),
+  );
 }
 
 async function screens(world) {
@@ -46,19 +51,38 @@ async function screens(world) {
   };
   const on = (host, html) => site.elsewhere(site.page(html), `${host}.localhost`);
   await person.rule({ 'bank.example': 'block', 'bücher.example': 'allow', 'mail.localhost': 'ask' });
-  const { tabs } = await person.openWindow([on('shop', '<title>Checkout: 3 items</title><input>'), on('news', '<h1>News</h1><p style="height:900px">Today')]);
+  const { tabs } = await person.openWindow([
+    on('shop', '<title>Checkout: 3 items</title><input>'),
+    on('news', '<h1>News</h1><p style="height:900px">Today'),
+  ]);
   const agent = await world.session('--name', 'Order supplies');
   await answer('site', () => agent.text('navigate', on('mail', '')));
   await agent.run('navigate', 'bank.example');
   await answer('borrow', () => agent.text('tab', 'borrow', tabs[0]));
   await agent.text('batch', 'click input', 'evaluate 1');
-  await answer('help', () => agent.text('request-help', '--title', 'Confirm the payment', '--prompt', 'The shop has sent a code to your phone. Please enter it.'));
+  await answer('help', () =>
+    agent.text(
+      'request-help',
+      '--title',
+      'Confirm the payment',
+      '--prompt',
+      'The shop has sent a code to your phone. Please enter it.',
+    ),
+  );
   await answer('record', () => bsk.text('record', 'start', '--purpose', 'Add a new supplier'));
-  await person.chrome('tabs.update', (await person.openWindow([on('news', '<title>News</title><h1>News</h1><p style="height:900px">Today')])).tabs[0], { active: true });
+  await person.chrome(
+    'tabs.update',
+    (await person.openWindow([on('news', '<title>News</title><h1>News</h1><p style="height:900px">Today')])).tabs[0],
+    { active: true },
+  );
   const popup = await person.popup();
   shots.popup = await shoot(popup, 360);
   await popup.click('#capture');
-  shots.preview = await shoot(await person.view('/preview.html').then(async (view) => (await view.until('!picture.hidden'), view)), 600, 260);
+  shots.preview = await shoot(
+    await person.view('/preview.html').then(async (view) => (await view.until('!picture.hidden'), view)),
+    600,
+    260,
+  );
   await bsk.text('daemon', 'stop');
   await popup.evaluate('document.querySelector("#open-relay").click(); code.value = "1"; pair.click()');
   await popup.until('!advice.hidden && !failure.hidden');
@@ -73,8 +97,14 @@ for (const language of ['en', 'zh-CN', 'ko']) {
   try {
     await world.start({ chrome: [`--lang=${language}`], env: { LANGUAGE: language.replace('-', '_') } });
     const { popup, relay, borrow, help, site, record, options, preview } = await screens(world);
-    await sheet(world, [popup, relay, borrow, site, help, record, options, preview].flat(), 1700, join(OUT, `${language}.png`));
-    if (language === 'en') await sheet(world, [popup[0], borrow[1], help[0]], 1240, join(ROOT, 'docs/images/screens.png'));
+    await sheet(
+      world,
+      [popup, relay, borrow, site, help, record, options, preview].flat(),
+      1700,
+      join(OUT, `${language}.png`),
+    );
+    if (language === 'en')
+      await sheet(world, [popup[0], borrow[1], help[0]], 1240, join(ROOT, 'docs/images/screens.png'));
   } finally {
     await world.stop();
   }

@@ -14,7 +14,12 @@ async function load() {
 translate(document);
 try {
   const { url, width, height, size, title } = await load();
-  show($('#about'), [`${width} × ${height} px`, size < 1e6 ? `${Math.ceil(size / 1e3)} kB` : `${(size / 1e6).toFixed(1)} MB`, title].filter(Boolean).join(' · '));
+  show(
+    $('#about'),
+    [`${width} × ${height} px`, size < 1e6 ? `${Math.ceil(size / 1e3)} kB` : `${(size / 1e6).toFixed(1)} MB`, title]
+      .filter(Boolean)
+      .join(' · '),
+  );
   Object.assign($('#picture'), { src: url, alt: title, hidden: false });
   $('#save').disabled = false;
   $('#save').addEventListener('click', () => save(url, `${title.slice(0, 80) || 'screenshot'}.png`));

@@ -71,8 +71,12 @@ pub async fn run(
             .copied()
             .or(defaults.session)
             .map_or_else(session_from_environment, |given| Ok(Some(given)))?;
-        let missing =
-            || Error::invalid("no session is named", "pass --session ID or set BSK_SESSION; `bsk open URL` starts one");
+        let missing = || {
+            Error::invalid(
+                "no session is named",
+                "pass --session ID or set BSK_SESSION; `bsk open URL` or `bsk session start` starts one",
+            )
+        };
         if session.is_some() || spec.route != Route::AnySession {
             address = Some(address::session(session.ok_or_else(missing)?));
         }

@@ -83,7 +83,7 @@ test('the Web UI shows the session live, and stops it', async (t) => {
     stdio: ['ignore', 'pipe', 'inherit'],
   });
   const closed = once(dsh, 'close');
-t.after(() => (dsh.kill(), closed));
+  t.after(() => (dsh.kill(), closed));
   let said = '';
   dsh.stdout.on('data', (text) => (said += text));
   const [url] = await until(() => said.match(/http:\/\/127\.0\.0\.1:\d+/));

@@ -58,8 +58,9 @@ export const todoMvc = () => packed('todomvc@0.1.1');
 
 /** MiniWoB++. Has `miniwob/click-button.html` and the other tasks. */
 export function miniWob() {
-const install = (target) => run(PYTHON, ['-m', 'pip', 'install', '--quiet', '--no-deps', '--target', target, `miniwob==${MINIWOB}`]);
-return join(cached(`miniwob-${MINIWOB}`, install), 'miniwob/html');
+  const install = (target) =>
+    run(PYTHON, ['-m', 'pip', 'install', '--quiet', '--no-deps', '--target', target, `miniwob==${MINIWOB}`]);
+  return join(cached(`miniwob-${MINIWOB}`, install), 'miniwob/html');
 }
 
 /** The toolchain's docs, such as `std/vec/struct.Vec.html`. */

@@ -1,7 +1,10 @@
 // A scripted agent. It knows a page only by what `bsk observe` prints, and acts only through `bsk`.
 
 const QUOTED = String.raw`"(?:[^"\\]|\\.)*"`;
-const CONTROL = new RegExp(String.raw`(@e\d+) (\w+)(?: (${QUOTED}))?((?: \[[^\]]*\]| \w+=${QUOTED}(?:,${QUOTED})*)*)`, 'g');
+const CONTROL = new RegExp(
+  String.raw`(@e\d+) (\w+)(?: (${QUOTED}))?((?: \[[^\]]*\]| \w+=${QUOTED}(?:,${QUOTED})*)*)`,
+  'g',
+);
 
 /** What an observation says. */
 class Seen {

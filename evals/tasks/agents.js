@@ -31,13 +31,16 @@ cat "$call/out"; cat "$call/err" >&2; exit $code
   }
 
   printed() {
-    return readdirSync(this.calls).map((call) => ['out', 'err'].map((name) => readFileSync(join(this.calls, call, name), 'utf8')).join(''));
+    return readdirSync(this.calls).map((call) =>
+      ['out', 'err'].map((name) => readFileSync(join(this.calls, call, name), 'utf8')).join(''),
+    );
   }
 }
 
 export async function reference(task, desk) {
   let session;
-  const bsk = async (...args) => (await promisify(execFile)('bsk', args.map(String), desk.options({ BSK_SESSION: session }))).stdout;
+  const bsk = async (...args) =>
+    (await promisify(execFile)('bsk', args.map(String), desk.options({ BSK_SESSION: session }))).stdout;
   const agent = Object.assign(new Reader(bsk), {
     async open(url) {
       const out = await bsk('open', url);
@@ -57,7 +60,9 @@ export async function reference(task, desk) {
 export const commandLine = (command, limitMs) => async (task, desk) => {
   const options = { ...desk.options({ TASK: task.goal }), shell: true, detached: true, stdio: ['pipe', 2, 2] };
   const child = spawn(command, options);
-  child.stdin.on('error', () => {}).end(`${readFileSync(join(ROOT, 'skill/SKILL.md'), 'utf8')}\n# Your task\n\n${task.goal}\n`);
+  child.stdin
+    .on('error', () => {})
+    .end(`${readFileSync(join(ROOT, 'skill/SKILL.md'), 'utf8')}\n# Your task\n\n${task.goal}\n`);
   const end = () => process.kill(-child.pid, 'SIGKILL');
   const timer = setTimeout(end, limitMs);
   process.once('exit', end);

@@ -35,12 +35,16 @@ export async function attempt(world, name, agent) {
   const task = await TASKS[name](stage);
   const playing = playPerson(world.person, task, over.signal).catch(() => {});
   const start = performance.now();
-  let fault = await agent(task, desk).then(() => '', (error) => error.message);
+  let fault = await agent(task, desk).then(
+    () => '',
+    (error) => error.message,
+  );
   const seconds = (performance.now() - start) / 1000;
   over.abort();
   await playing;
 
-  if (!isDeepStrictEqual(stage.posts, task.posts)) fault ||= `the server got ${inspect(stage.posts, { breakLength: Infinity })}`;
+  if (!isDeepStrictEqual(stage.posts, task.posts))
+    fault ||= `the server got ${inspect(stage.posts, { breakLength: Infinity })}`;
   if ((await world.bsk.json('session', 'list')).length) fault ||= 'a session was left running';
   await world.bsk.run('session', 'stop', '--all');
   if (task.holds && !(await task.holds())) fault ||= "the person's tab is not in its place";

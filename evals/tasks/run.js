@@ -24,5 +24,9 @@ await inWorld({}, async (world) => {
   }
 });
 const total = [`All ${rows.length}`, ...[1, 2, 3, 4].map((column) => rows.reduce((sum, row) => sum + row[column], 0))];
-printTable('Tasks', ['Task', 'Done', 'Calls', 'Output tokens', 'Seconds'], [...rows, total].map(([name, ...figures]) => [name, ...figures.map(number)]));
+printTable(
+  'Tasks',
+  ['Task', 'Done', 'Calls', 'Output tokens', 'Seconds'],
+  [...rows, total].map(([name, ...figures]) => [name, ...figures.map(number)]),
+);
 process.exitCode = total[1] === rows.length ? 0 : 1;

@@ -14,7 +14,8 @@ export class Stage {
         const form = await new Response(request.body, { headers: request.headers }).formData();
         const text = async (value) => (typeof value === 'string' ? value : `${value.name}: ${await value.text()}`);
         const post = {};
-        for (const [key, value] of form) post[key] = key in post ? `${post[key]}, ${await text(value)}` : await text(value);
+        for (const [key, value] of form)
+          post[key] = key in post ? `${post[key]}, ${await text(value)}` : await text(value);
         this.posts.push(post);
       }
       response.writeHead(200, { 'content-type': 'text/html' }).end('<title>Done</title><h1>Thank you</h1>');

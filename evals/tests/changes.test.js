@@ -145,3 +145,11 @@ test('a batch stops at its first failure, and says which steps ran', async () =>
   });
   assert.match(out, /^\[1\] [a-z]{4}\n.*"hello"\n\[2\] stopped/s);
 });
+
+test('a card that moves is named with its new column', async () => {
+  const agent = await world.visit(
+    '<h2>Doing</h2><p><button onclick="done.after(this.parentNode)">Ship</button></p><h2 id=done>Done</h2>',
+  );
+  await agent.text('observe');
+  assert.match(await agent.text('click', 'button'), /\n~ \(moved under h2 "Done"\) @e\d+ button "Ship"[^\n]*$/);
+});

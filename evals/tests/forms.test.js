@@ -178,3 +178,9 @@ test('copy and paste use a clipboard of the session, never that of the person', 
     [['', 'mine'], 'private'],
   );
 });
+
+test('a field that hands the focus on says that the page was touched', async () => {
+  const agent = await world.visit('<input onfocus="log(1); this.blur()">');
+  assert.equal((await agent.fails('focus_lost', 'focus', 'input')).data.effect_state, 'committed');
+  assert.deepEqual(site.take(), ['1']);
+});

@@ -94,7 +94,7 @@ test('tabs and sign-in popups that the agent opens join the session and end with
   );
   assert.match(await agent.text('observe', '--tab-id', tabs[0].tab_id), /"linked"/);
   await agent.text('tab', 'select', tabs[2].tab_id);
-  assert.match(await agent.text('click', 'text=Approve'), /the tab has closed/);
+  assert.match(await agent.text('click', 'text=Approve'), /the tab has closed; the current one is \d+/);
   await site.saw('token');
   assert.match(await agent.text('observe'), /"Sign in"/);
   await agent.text('session', 'stop');
@@ -135,4 +135,17 @@ test('a crashed tab and an endless script are reported, and reload recovers', as
   assert.deepEqual([stuck.data.effect_state, /bsk reload/.test(stuck.hint)], ['unknown', true]);
   await agent.text('reload');
   assert.match(await agent.text('observe'), /button "Spin"/);
+});
+
+test('a link that loads at once is seen to be clicked, also in a busy browser', async () => {
+  const url = site.route((request, response) => {
+    const next = Number(request.url.split('?')[1] ?? 0) + 1;
+    response.writeHead(200, { 'content-type': 'text/html' }).end(`<a href="?${next}">Next</a>`);
+  });
+  const pageAfterClicks = async () => {
+    const agent = await world.session('--no-focus');
+    await agent.text('batch', `navigate ${url}`, ...Array(8).fill('click a'));
+    return agent.value('location.search');
+  };
+  assert.deepEqual(await Promise.all([1, 2, 3, 4].map(pageAfterClicks)), Array(4).fill('?8'));
 });

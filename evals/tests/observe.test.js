@@ -306,3 +306,12 @@ test('get-html, console and network', async () => {
   assert.deepEqual([first.entries[0].status, first.truncated], [404, true]);
   assert.match(await agent.text('network', '--since', first.next_since), /net::ERR_EMPTY_RESPONSE GET/);
 });
+
+test('controls without words get a hint, and those inside a clickable row keep their refs', async () => {
+  const agent = await world.visit(`<style>.star{display:inline-block;width:9px;height:9px}</style><ul onclick=""></ul>
+    <div onclick="" style="cursor:pointer"><p>Ada</p><span class=star onclick=""></span></div><textarea></textarea>`);
+  assert.deepEqual((await agent.text('observe')).replace(/@e\d+/g, '@').split('\n').slice(1), [
+    '@ clickable "Ada" @ clickable [class=star]',
+    '@ textbox [multiline]',
+  ]);
+});

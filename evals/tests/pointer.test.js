@@ -205,3 +205,18 @@ test('drag does native drag-and-drop and pointer drags', async () => {
   await agent.fails('selector_not_found', 'drag', '#knob', '--to', '#none', '--timeout', 100);
   assert.deepEqual(site.take(), ['no', 'card']);
 });
+
+test('a press that goes to the parent, while the target is briefly away, is not taken for a click', async () => {
+  const agent = await world.visit(`<script>addEventListener('pointerdown', () => icon.hidden = false, true)</script>
+    <div id=row style="height:50px" onclick="log(event.target.id)"><button id=icon onpointermove="this.onpointermove = null; this.hidden = true">Go</button></div>`);
+  await agent.text('click', 'button');
+  assert.deepEqual(site.take(), ['icon']);
+});
+
+test('a target that shrinks away between press and release is an error', async () => {
+  const agent =
+    await world.visit(`<div style="height:50px"><div id=icon style="width:50px;height:50px" onclick="log('clicked')"
+    onpointerdown="this.style.width = 0" onpointerup="log('released')"></div></div><script>addEventListener('click', () => icon.style.width = '50px')</script>`);
+  await agent.fails('click_lost', 'click', '#icon');
+  assert.deepEqual(site.take(), []);
+});

@@ -106,7 +106,7 @@ impl<T: Detail> Render for Acted<T> {
             lines.extend(changes.errors.iter().map(|error| format!("page error: {}", text::quote(error))));
             lines.extend(changes.lines.iter().cloned());
             lines.extend(changes.notes.iter().map(|note| format!("({note})")));
-            if lines.is_empty() {
+            if lines.is_empty() && command != "download" {
                 lines.push("nothing changed".into());
             }
         }

@@ -196,8 +196,8 @@ export async function aim(handle, wish) {
   if (!found.spot && second) found = { ...scrollAndSearch(target, second, wish), cover: found.cover };
   if (!found.spot) return found.cover ? { obstacle: 'covered', by: hold(found.cover) } : { obstacle: 'offscreen' };
 
-  /** @type {(x: number, y: number) => boolean} */
-  const isHit = (x, y) => isSame() && reaches(target, elementAt(x, y));
+  /** @type {(landed: Element | null) => boolean} */
+  const isHit = (landed) => isSame() && reaches(target, landed);
   if (wish.purpose !== 'drop') arm(target, wish.purpose === 'look' ? 'any' : wish.purpose, isHit);
   return toInput(...found.spot);
 }
@@ -216,7 +216,7 @@ export async function reach(target, wish, filling) {
     return null;
   const handle = facts?.handle ?? found.handles[0];
   const position = await aim(handle, wish);
-  if ('obstacle' in position || (filling && !focus(handle, filling.selection))) return null;
+  if ('obstacle' in position || (filling && focus(handle, filling.selection) !== 'has')) return null;
   return { handle, position, field: facts };
 }
 

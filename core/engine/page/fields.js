@@ -179,7 +179,7 @@ export async function readBack(handle) {
 }
 
 /**
- * Says whether the element took the focus.
+ * Says whether the element has the focus, or took it and `lost` it to the page's own script, or `refused` it.
  * @param {number} handle
  * @param {'all' | 'end' | null} selection
  */
@@ -187,7 +187,10 @@ export function focus(handle, selection) {
   const target = held(handle);
   const element = target instanceof HTMLLabelElement ? (target.control ?? target) : target;
   const hadFocus = holds(element, focusedElement());
+  const [over, seen] = [new AbortController(), new Set()];
+  element.addEventListener('focus', (event) => seen.add(event), { capture: true, signal: over.signal });
   if (element instanceof HTMLElement || element instanceof SVGElement) element.focus({ preventScroll: true });
+  over.abort();
   const kind = kindOf(element);
   if (selection && !(hadFocus && selection === 'end' && kind === 'surface')) {
     if (kind === 'editor') getSelection()?.selectAllChildren(element);
@@ -195,7 +198,7 @@ export function focus(handle, selection) {
     // This reaches the caret of an email or number field too, which has no selection range.
     if (selection === 'end' && kind !== 'surface') getSelection()?.modify('move', 'forward', 'documentboundary');
   }
-  return holds(element, focusedElement());
+  return holds(element, focusedElement()) ? 'has' : seen.size ? 'lost' : 'refused';
 }
 
 /**

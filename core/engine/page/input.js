@@ -1,18 +1,19 @@
 // Stands between the agent's input and the page: it sees where an event lands, and stops one that would land elsewhere.
 
-import { elementAt, focusedElement, holds, lifetime, nextTurn } from './dom.js';
+import { elementAt, focusedElement, holds, lifetime, nextTurn, shadowOf } from './dom.js';
 import { field } from './fields.js';
 import { beginAction } from './watch.js';
 
 /**
  * @typedef {object} Watch
  * @property {Element | null} target Null where the input is meant for a child frame.
- * @property {(x: number, y: number) => boolean} isHit
+ * @property {(landed: Element | null) => boolean} isHit
  * @property {'pointer' | 'hover' | 'keys' | 'any'} kind
  * @property {'none' | 'hit' | 'miss' | 'partial'} verdict
  * @property {boolean} clicked
+ * @property {boolean} slipped
  * @property {boolean} dropped
- * @property {{ x: number, y: number, box: DOMRect, looks: string } | null} press
+ * @property {{ x: number, y: number, looks: string } | null} press
  * @property {PromiseWithResolvers<string>} landing
  * @property {number} expiry
  * @property {number} endings How many releases of a button, or insertions of text, have come.
@@ -37,6 +38,16 @@ let touchedAt = 0;
 /** @param {Element | null} element */
 const looksOf = (element) => `${element?.localName} ${element?.textContent?.slice(0, 100)}`;
 
+/**
+ * The element that an event went to. What is at its place now may be another, if the layout has just changed.
+ * @param {Event} event
+ */
+function landingOf(event) {
+  const [first] = event.composedPath();
+  const isPlain = first instanceof Element && !shadowOf(first) && !(first instanceof HTMLSlotElement);
+  return isPlain ? first : event instanceof MouseEvent ? elementAt(event.clientX, event.clientY) : null;
+}
+
 /** @param {Event} event */
 function onInput(event) {
   if (!event.isTrusted) return;
@@ -48,16 +59,18 @@ function onInput(event) {
   if (DECISIVE[kind].includes(event.type)) {
     const [x, y] = event instanceof MouseEvent ? [event.clientX, event.clientY] : [0, 0];
     const isHit =
-      kind === 'any' || (target !== null && (kind === 'keys' ? holds(target, focusedElement()) : watch.isHit(x, y)));
+      kind === 'any' ||
+      (target !== null && (kind === 'keys' ? holds(target, focusedElement()) : watch.isHit(landingOf(event))));
     if (watch.verdict === 'none') watch.verdict = isHit ? 'hit' : 'miss';
     // The first click of a double click may have put something else under the pointer.
     else if (kind === 'pointer' && watch.verdict === 'hit' && !isHit && target?.isConnected) watch.verdict = 'partial';
-    if (target && kind === 'pointer')
-      watch.press ??= { x, y, box: target.getBoundingClientRect(), looks: looksOf(elementAt(x, y)) };
+    if (target && kind === 'pointer') watch.press ??= { x, y, looks: looksOf(elementAt(x, y)) };
+    if (kind === 'pointer' && watch.verdict === 'hit') globalThis.bskHit?.('');
     watch.landing.resolve(watch.verdict);
   }
   if (event instanceof MouseEvent && /click|contextmenu/.test(event.type))
-    watch.clicked ||= watch.isHit(event.clientX, event.clientY);
+    watch.clicked ||= watch.isHit(landingOf(event));
+  if (event.type === 'pointerup') watch.slipped = hasSlipped(watch);
   if (event.type === 'drop') watch.dropped = true;
   if (event.type === 'pointerup' || event.type === 'beforeinput') {
     watch.endings++;
@@ -91,6 +104,7 @@ export function arm(target, kind, isHit) {
     isHit,
     verdict: 'none',
     clicked: false,
+    slipped: false,
     dropped: false,
     press: null,
     landing,
@@ -110,11 +124,19 @@ export const landed = async () => ({ verdict: (await watch?.landing.promise) ?? 
  * Whether a press got no click because its element slipped away, and not because the press itself did the job.
  * @param {Watch} ended
  */
-function wasClickLost({ target, press, clicked }) {
+function wasClickLost({ target, press, clicked, slipped }) {
   if (!target || !press || clicked) return false;
-  if (!target.isConnected) return looksOf(elementAt(press.x, press.y)) === press.looks;
+  return target.isConnected ? slipped : looksOf(elementAt(press.x, press.y)) === press.looks;
+}
+
+/**
+ * Whether the target is still shown, but no longer where it was pressed.
+ * @param {Watch} running
+ */
+function hasSlipped({ target, press }) {
+  if (!press || !target?.checkVisibility()) return false;
   const box = target.getBoundingClientRect();
-  return box.width > 0 && (press.x < box.left || press.x > box.right || press.y < box.top || press.y > box.bottom);
+  return press.x < box.left || press.x > box.right || press.y < box.top || press.y > box.bottom;
 }
 
 function endWatch() {

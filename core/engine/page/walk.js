@@ -165,14 +165,16 @@ class Walk {
       [flags, clip] = this.place(element, style, box, flags, clip);
     }
     if (style.cursor === 'pointer') flags |= inherited & IN_POINTER ? IN_POINTER : POINTER | IN_POINTER;
-    if (listening.has(element)) flags |= HANDLER;
+
     if (this.triggers.has(element)) flags |= HOVER;
     if (element === this.focused) flags |= FOCUSED;
 
     let name = this.tags.get(tag);
     if (name === undefined) this.tags.set(tag, (name = this.strings.push(tag) - 1));
     const index = this.add(parent, name, 0, element);
-    flags |= this.describe(element, tag, index, style, box);
+    flags |= this.describe(element, tag, index, style, box) | (listening.has(element) ? HANDLER : 0);
+    // Such as a list of suggestions while it has none.
+    if (box?.height === 0 && !element.firstChild) flags &= ~(HANDLER | POINTER);
     const nickname = (flags & (POINTER | HANDLER) || tag === 'button') && nicknameOf(element);
     if (nickname) this.extra(index).nickname = nickname;
     this.nodes[4 * index + 2] = flags;
@@ -302,7 +304,7 @@ class Walk {
         !LEAVES.has(tag) &&
         tag !== 'html' &&
         !(tag === 'body' && getComputedStyle(document.documentElement).overflowY === 'visible');
-      if (range > 10 && isOwn) this.extra(index).scroll = Math.round((100 * Math.abs(element.scrollTop)) / range);
+      if (range > 10 && isOwn) this.extra(index).scroll = [Math.round(Math.abs(element.scrollTop)), range];
     }
     if (flags & EDITABLE) this.extra(index).value = this.bounded(valueOf(element));
     return LEAVES.has(tag) || tag === 'button' || tag === 'label' ? flags | this.describeWidget(element, index) : flags;

@@ -22,6 +22,8 @@ use crate::{
 /// How long a frame may take to show its content script's world, before one is made for it.
 const WORLD_MS: u64 = 1500;
 const MAX_INJECTIONS: usize = 3;
+/// Called from inside a press. Unlike an answer, that arrives even if the press makes the document go at once.
+pub const HIT_BINDING: &str = "bskHit";
 
 /// In dependency order.
 const MODULES: [&str; 14] = [
@@ -194,6 +196,8 @@ impl<'a> Tab<'a> {
         }
         let (world, has_probe) = found.ok_or_else(page_changed)?;
         if !has_probe {
+            let binding = json!({ "name": HIT_BINDING, "executionContextId": world.id });
+            drop(self.send_raw(&world.channel, "Runtime.addBinding", binding));
             // A probe that this session put there before, under an earlier worker or attachment, keeps its refs.
             let owner = self.call.session().map_or("person".into(), |session| session.to_string());
             let script = format!(

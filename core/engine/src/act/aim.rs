@@ -229,6 +229,7 @@ impl Action<'_> {
         let (function, arguments) =
             ending.map_or(("landed", json!([])), |ending| ("finished", json!([ending.events, ending.read_back])));
         let mut told = pin!(maybe_done(tab.probe::<Outcome>(&aimed.worlds[0], function, arguments)));
+        let hits = tab.page.borrow().hits;
         let sent = send(&tab).await;
         let is_over = ending.is_some() && tab.engine.within(ENDING_MS, told.as_mut()).await.is_some();
         let mut outcomes = if is_over { Vec::new() } else { tab.disarm(aimed).await };
@@ -237,7 +238,14 @@ impl Action<'_> {
         if outcome.verdict == Verdict::None {
             tab.engine.within(VERDICT_MS, told.as_mut()).await;
             let told = told.take_output().and_then(Result::ok).unwrap_or_default();
-outcome = if is_over { told } else { Outcome { verdict: told.verdict, lost: outcome.lost || told.lost, ..outcome } };
+            outcome = if is_over {
+                told
+            } else {
+                Outcome { verdict: told.verdict, lost: outcome.lost || told.lost, ..outcome }
+            };
+        }
+        if outcome.verdict == Verdict::None && tab.page.borrow().hits > hits {
+            outcome.verdict = Verdict::Hit;
         }
         let was_stopped =
             outcome.verdict == Verdict::Miss || outcomes.iter().flatten().any(|outer| outer.verdict == Verdict::Miss);

@@ -102,12 +102,17 @@ impl Action<'_> {
     /// Focuses an element that is ready for keys. `selection` is `all`, `end`, or none to leave it as it is.
     pub(super) async fn focus(&self, element: &Element, aimed: &Aimed, selection: Option<&str>) -> Result<()> {
         self.begin();
-        let focused = self.tab.probe(&element.world, "focus", json!([element.handle, selection])).await;
-        if focused.as_ref().is_ok_and(|focused| *focused) {
+        let focused: Result<String> = self.tab.probe(&element.world, "focus", json!([element.handle, selection])).await;
+        if focused.as_ref().is_ok_and(|focused| focused == "has") {
             return Ok(());
         }
         self.tab.disarm(aimed).await;
-        focused?;
+        if focused? == "lost" {
+            self.tab.touch();
+            let lost =
+                Code::InvalidParams.because("focus_lost", "the target took the focus, and the page moved it away");
+            return Err(lost.hint("observe where the focus is now"));
+        }
         Err(Code::InvalidParams
             .because("target_not_focusable", "the target does not take the keyboard focus")
             .hint("click it, or choose a control"))

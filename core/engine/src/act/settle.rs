@@ -71,7 +71,13 @@ impl Action<'_> {
             Err(error) if error.reason() != DIALOG_PENDING && tab.page.borrow().attachment == Attachment::Detached => {
                 let is_gone = || (!tab.engine.policy().controls(tab.id)).then_some(());
                 let is_closed = tab.engine.until(tab.now() + REACTION_MS, is_gone).await.is_some();
-                self.note(if is_closed { "the tab has closed" } else { "the tab went to a page that is off limits" });
+                let current =
+                    tab.engine.policy().session(tab.call.session()?).ok().and_then(|session| session.current_tab());
+                self.note(match current {
+                    _ if !is_closed => "the tab went to a page that is off limits".into(),
+                    Some(current) => format!("the tab has closed; the current one is {current}"),
+                    None => "the tab has closed".into(),
+                });
             }
             _ => {}
         }

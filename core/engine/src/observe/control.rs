@@ -113,6 +113,7 @@ impl Node<'_> {
             ("required", self.attribute("required").is_some() || self.is_true("aria-required")),
             ("invalid", self.has(flag::INVALID) || is_set("aria-invalid")),
             ("multiple", self.attribute("multiple").is_some()),
+            ("multiline", self.tag() == "textarea"),
             ("focused", self.has(flag::FOCUSED)),
         ];
         for (state, _) in states.iter().filter(|(_, holds)| *holds) {

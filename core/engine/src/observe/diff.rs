@@ -2,7 +2,10 @@
 
 use std::{borrow::Cow, collections::HashMap};
 
-use super::{control::FOCUSED, lines::Line};
+use super::{
+    control::FOCUSED,
+    lines::{Kind, Line},
+};
 
 /// The focus moves with nearly every action, and is no change to the page.
 fn key(line: &Line) -> Cow<'_, str> {
@@ -14,6 +17,7 @@ pub fn diff(old: &[Line], new: &[Line]) -> Vec<Line> {
     let is_same = |(one, other): &(&Line, &Line)| key(one) == key(other);
     let head = old.iter().zip(new).take_while(is_same).count();
     let tail = old[head..].iter().rev().zip(new[head..].iter().rev()).take_while(is_same).count();
+    let mut heading = new[..head].iter().rfind(|line| line.kind == Kind::Heading);
     let (old, new) = (&old[head..old.len() - tail], &new[head..new.len() - tail]);
 
     let mut places: HashMap<Cow<str>, Vec<usize>> = HashMap::new();
@@ -21,7 +25,9 @@ pub fn diff(old: &[Line], new: &[Line]) -> Vec<Line> {
         places.entry(key(line)).or_default().push(index);
     }
     let twins: Vec<_> = new.iter().map(|line| places.get_mut(&key(line))?.pop()).collect();
-    let in_order = longest_rising(&twins);
+    let strays = strays(old.len(), new, &twins);
+    let stayers: Vec<_> = twins.iter().zip(&strays).map(|(twin, is_stray)| twin.filter(|_| !is_stray)).collect();
+    let in_order = longest_rising(&stayers);
     let mut gone: Vec<_> = places.into_values().flatten().collect();
     gone.sort_unstable();
     let by_ref: HashMap<_, _> = gone.iter().filter_map(|&index| Some((old[index].first_ref?, index))).collect();
@@ -45,12 +51,30 @@ pub fn diff(old: &[Line], new: &[Line]) -> Vec<Line> {
         }
         match twins[index] {
             None => out.push(mark(if earlier[index].is_some() { "~" } else { "+" }, line)),
+            Some(_) if strays[index] && heading.is_some() => {
+                out.extend(heading.map(|heading| mark(&format!("~ (moved under {})", heading.text), line)))
+            }
             Some(_) if !in_order[index] => out.push(mark("~ (moved)", line)),
             Some(_) => {}
         }
+        heading = Some(line).filter(|line| line.kind == Kind::Heading).or(heading);
     }
     out.extend(gone.map(|removed| Line { ref_count: 0, ..mark("-", &old[removed]) }));
     out
+}
+
+/// Marks the controls that are under another heading than before, such as a card in another column.
+fn strays(old_length: usize, new: &[Line], twins: &[Option<usize>]) -> Vec<bool> {
+    let heading_at = |index: usize| twins[index].filter(|_| new[index].kind == Kind::Heading);
+    let mut was_under = vec![None; old_length];
+    (0..new.len()).filter_map(heading_at).for_each(|place| was_under[place] = Some(place));
+    (1..old_length).for_each(|place| was_under[place] = was_under[place].or(was_under[place - 1]));
+    let mut under = None;
+    let is_stray = |index: usize| {
+        under = heading_at(index).or(under);
+        new[index].first_ref.is_some() && twins[index].is_some_and(|place| was_under[place] != under)
+    };
+    (0..new.len()).map(is_stray).collect()
 }
 
 /// Marks the most entries that are already in order. The others have moved.

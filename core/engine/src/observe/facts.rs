@@ -86,8 +86,8 @@ pub struct Extra {
     #[serde(rename = "for")]
     pub control: Option<usize>,
     frame: Option<String>,
-    /// How far it is scrolled, in percent.
-    pub scroll: Option<i64>,
+    /// How far it is scrolled, and how far it can be.
+    pub scroll: Option<[i64; 2]>,
     #[serde(rename = "box")]
     pub bounds: Option<[f64; 4]>,
 }

@@ -60,7 +60,7 @@ impl<'a> Node<'a> {
             ("fieldset", _) => self.children().find(|child| child.tag() == "legend"),
             ("table", _) => self.children().find(|child| child.tag() == "caption"),
             (_, "textbox" | "searchbox" | "combobox" | "slider" | "spinbutton" | "listbox") => None,
-            (_, "heading" | "") => Some(self),
+            (_, "heading" | "listitem" | "") => Some(self),
             _ => self.control_role().map(|_| self),
         }
     }

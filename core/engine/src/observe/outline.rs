@@ -129,8 +129,11 @@ impl<'a> Outline<'a> {
     fn container(&mut self, title: &str, node: Node, within: Within, content: impl FnOnce(&mut Self)) {
         self.out.boundary();
         let reference = node.extra().scroll.map(|_| node.reference());
-        let scroll =
-            node.extra().scroll.zip(reference).map(|(at, reference)| format!("{reference} scrollable [at {at}%] "));
+        let scroll = node
+            .extra()
+            .scroll
+            .zip(reference)
+            .map(|([at, range], reference)| format!("{reference} scrollable [y={at} of {range}] "));
         let title = format!("{}{title}", scroll.unwrap_or_default());
         self.out.piece(&title.replace(" :", ":"), reference, node.has(flag::ON_SCREEN) && !within.off_screen);
         if self.out.flat > 0 {
@@ -182,13 +185,17 @@ impl<'a> Outline<'a> {
         if let Some(word) =
             node.behaviour(self.style.hover_hints).filter(|word| !within.control || *word == "draggable")
         {
-            let is_small = !node.has(flag::HOLDS_CONTROL) && node.text_size() < 200 && matches!(role, "" | "img");
+            let is_small =
+                !node.has(flag::HOLDS_CONTROL) && node.text_size() < 200 && matches!(role, "" | "img" | "listitem");
             // Such as the star in a row of an inbox.
             let holds_another = || node.subtree().skip(1).any(|inner| inner.has(flag::HANDLER) && inner.is_seen());
             if is_small && !holds_another() {
                 return self.control(node, word, true, within);
             }
             self.out.piece(&node.describe(word, false, false).text, Some(node.reference()), on_screen);
+            if is_small && !node.subtree().any(|inner| inner.role() == "list") {
+                return self.flat(|outline| outline.children(node, within));
+            }
         }
         let unmuted = Within { muted: false, control: false, ..within };
         match role {

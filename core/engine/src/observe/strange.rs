@@ -15,7 +15,8 @@ use super::{
 };
 use crate::{page::frames::World, record::target};
 
-const TAGS: &str = "div a button input select textarea label table tr td th ul ol li h1 pre code img iframe dialog dl dt";
+const TAGS: &str =
+    "div a button input select textarea label table tr td th ul ol li h1 pre code img iframe dialog dl dt";
 const NAMES: &str = "role type colspan rowspan start aria-level aria-rowcount aria-colindex aria-label url alt icon";
 const VALUES: &str = "row grid cell list heading checkbox password 0 -1 3 99999999999 18446744073709551615 漢\u{1b}\"";
 
@@ -27,7 +28,8 @@ fn extra() -> impl Strategy<Value = Value> {
     let links = || vec(0..45usize, 0..2);
     (vec((words(NAMES), words(VALUES)), 0..3), links(), links(), 0..45usize, any::<Option<String>>()).prop_map(
         |(attributes, labels, by, control, value)| {
-            let attributes: Map<_, _> = attributes.into_iter().map(|(name, value)| (name.into(), value.into())).collect();
+            let attributes: Map<_, _> =
+                attributes.into_iter().map(|(name, value)| (name.into(), value.into())).collect();
             json!({ "a": attributes, "labels": labels, "by": by, "for": control, "value": value })
         },
     )
@@ -35,7 +37,8 @@ fn extra() -> impl Strategy<Value = Value> {
 
 /// A sound tree, with links and states that make no sense.
 fn facts() -> impl Strategy<Value = String> {
-    let flags = prop_oneof![any::<u32>(), any::<u32>().prop_map(|all| all & !(flag::UNSEEN | flag::HIDDEN | flag::FADED))];
+    let flags =
+        prop_oneof![any::<u32>(), any::<u32>().prop_map(|all| all & !(flag::UNSEEN | flag::HIDDEN | flag::FADED))];
     let node = (0..3usize, prop_oneof![words(TAGS).prop_map(String::from), any::<String>()], flags, extra());
     (vec(node, 0..40), any::<Option<u8>>(), any::<[i64; 3]>()).prop_map(|(list, modal, scroll)| {
         let (mut nodes, mut strings, mut extras, mut open) = (Vec::new(), Vec::new(), Vec::new(), Vec::new());

@@ -41,6 +41,8 @@ pub struct Page {
     pub focus_before: Option<bsk_policy::browser::Window>,
     /// The running command's `--dialog`.
     pub dialog_answer: Option<Answer>,
+    /// How many presses have reached their targets.
+    pub hits: u64,
     /// What happened since the running action began.
     pub happenings: Vec<Happening>,
     /// New windows that the page has asked for and that have not been seen yet.

@@ -183,6 +183,7 @@ impl Page {
             "Runtime.bindingCalled" if event.name == crate::record::BINDING => {
                 self.record(|| Seen::Input(event.payload))
             }
+            "Runtime.bindingCalled" if event.name == crate::probe::HIT_BINDING => self.hits += 1,
             "Page.frameStoppedLoading" => frames.entry(id).stopped_loading(now),
             "Page.navigatedWithinDocument" => {
                 frames.entry(id).moved_within_document(event.url.clone());

@@ -1,0 +1,111 @@
+// Eight sessions at work: under random faults, and for long enough to show a leak.
+
+import { once } from 'node:events';
+import { memoryOf } from '../lib/memory.js';
+import { Dice } from './dice.js';
+import { Ledger } from './ledger.js';
+import { Owner } from './owner.js';
+import { PAGE, Worker } from './worker.js';
+
+const SESSIONS = 8;
+/** After this many faults all sessions are stopped, and every tab must be as it was. */
+const ROUND = 25;
+const FAULTS = {
+  'relay killed': 2,
+  'worker stopped': 2,
+  'CLI killed': 3,
+  'tab closed': 2,
+  'window closed': 1,
+  'switch flipped': 2,
+};
+
+function hire(world, ledger, seed, owner) {
+  const url = world.site.page(`<title>Work</title>${PAGE}`, { headers: { 'cache-control': 'no-store' } });
+  return Array.from(
+    { length: SESSIONS },
+    (_, n) => new Worker({ world, url, ledger, owner }, `w${n}`, new Dice(`${seed} ${n}`)),
+  );
+}
+
+async function commandsPass(ledger, count) {
+  for (const end = ledger.commands + count; ledger.commands < end;) await once(ledger, 'command');
+}
+
+/** Runs `meanwhile` while the workers work. */
+async function working(workers, meanwhile) {
+  const over = new AbortController();
+  const all = Promise.all(workers.map((worker) => worker.work(over.signal)));
+  await Promise.race([all, meanwhile()]).finally(() => over.abort());
+  await all;
+}
+
+/** Gives the `breaches`, and counts of what was done. */
+export async function withFaults(world, { seed, faults }) {
+  const [ledger, dice, caused] = [new Ledger(), new Dice(seed), {}];
+  const owner = await new Owner(world, ledger).moveIn();
+  const workers = hire(world, ledger, seed, owner);
+  // Each gives a falsy value when there was nothing to hit.
+  const remove = (api, id) =>
+    id &&
+    owner.chrome(api, id).then(
+      () => true,
+      () => false,
+    );
+  const cause = {
+    'relay killed': async () => process.kill((await world.bsk.json('status')).pid, 'SIGKILL'),
+    'worker stopped': () => world.person.stopWorker().then(() => true),
+    'CLI killed': () => dice.pick(workers).running?.child.kill(dice.pick(['SIGKILL', 'SIGINT'])),
+    'tab closed': async () => remove('tabs.remove', dice.pick(await owner.chrome('tabs.query', { title: 'Work' }))?.id),
+    'window closed': () => remove('windows.remove', dice.pick(workers).session?.agent_window_id),
+    'switch flipped': () => owner.flip(dice.pick(['confirm_borrow', 'allow_help'])).then(() => true),
+  };
+  const over = new AbortController();
+  const answering = owner.answer(new Dice(`${seed} person`), over.signal);
+  try {
+    for (let done = 0; done < faults;) {
+      await working(workers, async () => {
+        await commandsPass(ledger, 3 * SESSIONS);
+        for (const end = Math.min(faults, done + ROUND); done < end; await commandsPass(ledger, 1 + dice.below(16))) {
+          const fault = dice.weighted(FAULTS);
+          if (await cause[fault]()) [caused[fault], done] = [(caused[fault] ?? 0) + 1, done + 1];
+        }
+      });
+      await world.bsk.text('session', 'stop', '--all');
+      await owner.checkLayout();
+    }
+  } finally {
+    over.abort();
+    await answering;
+  }
+  ledger.judgeInputs(world.site);
+  const loans = ledger.judgeLoans(await owner.popup.evaluate('moves'));
+  const { breaches, commands, outcomes, inputs } = ledger;
+  return { breaches, caused, commands, inputs: inputs.size, loans, outcomes };
+}
+
+async function memory({ bsk, person }) {
+  const worker = await person.attach((await person.workerTarget()).targetId);
+  await worker.send('HeapProfiler.collectGarbage');
+  const [{ usedSize }, wasm] = [
+    await worker.send('Runtime.getHeapUsage'),
+    await worker.evaluate('engineMemory.buffer.byteLength'),
+  ];
+  await worker.detach();
+  return { relay: memoryOf((await bsk.json('status')).pid), wasm: wasm / 1e6, heap: usedSize / 1e6 };
+}
+
+/** Gives ten `samples` in MB. Memory has levelled off if the second half adds at most a tenth and 1 MB. */
+export async function withoutFaults(world, { seed, commands }) {
+  const [ledger, samples] = [new Ledger(), []];
+  await working(hire(world, ledger, seed), async () => {
+    for (let tenth = 1; tenth <= 10; tenth++) {
+      await commandsPass(ledger, (commands * tenth) / 10 - ledger.commands);
+      samples.push({ commands: ledger.commands, ...(await memory(world)) });
+    }
+  });
+  await world.bsk.text('session', 'stop', '--all');
+  ledger.judgeInputs(world.site);
+  for (const part of ['relay', 'wasm', 'heap'])
+    if (samples[9][part] > 1.1 * samples[4][part] + 1) ledger.breach(`the ${part} memory goes on growing`);
+  return { breaches: ledger.breaches, samples, outcomes: ledger.outcomes };
+}
