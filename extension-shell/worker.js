@@ -31,6 +31,8 @@ async function start(own) {
 function restart(failed, why) {
   if (failed.signal.aborted) return;
   console.error('The engine failed and is started again:', why);
+  // The console ends with the worker, and this lasts as long as the browser runs.
+  chrome.storage.session.set({ last_failure: String(why) }).catch(() => {});
   failed.abort();
   life = new AbortController();
   engine = start(life);

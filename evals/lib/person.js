@@ -5,6 +5,7 @@ import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import WebSocket from 'ws';
 import { until } from './until.js';
+import { EXTENSION } from './wire.js';
 
 /** One tab, window or worker. */
 class View {
@@ -40,7 +41,12 @@ class View {
     const event = (type) =>
       this.send('Input.dispatchMouseEvent', { type, ...at, button: 'left', clickCount: 1, ...more });
     await event('mousePressed');
+    // A window that has just opened may still move its content, or drop input until it has been drawn.
+    const hasMissed = await this.evaluate(
+      `location.protocol === 'chrome-extension:' && !document.querySelector(${JSON.stringify(selector)})?.matches(':active')`,
+    );
     await event('mouseReleased').catch(() => {});
+    if (hasMissed) await this.click(selector, more);
   }
 
   type(text) {
@@ -73,6 +79,7 @@ class View {
 export class Person extends EventEmitter {
   waiting = new Map();
   lastId = 0;
+  origin = EXTENSION;
 
   /** `link` gives what tells the browser's present connection to the relay from the next. */
   async connect(userDataDir, link) {
@@ -92,7 +99,7 @@ export class Person extends EventEmitter {
       return error ? call.reject(new Error(`${call.method}: ${error.message}`)) : call.resolve(result);
     });
     await once(this.socket, 'open');
-    this.origin = (await this.workerTarget()).url.replace('/worker.js', '');
+    await this.workerTarget();
     return this;
   }
 
@@ -126,7 +133,7 @@ export class Person extends EventEmitter {
   workerTarget() {
     return until(async () =>
       (await this.targets('/worker.js')).find(
-        ({ type, url }) => type === 'service_worker' && url.startsWith(this.origin ?? 'chrome-extension:'),
+        ({ type, url }) => type === 'service_worker' && url.startsWith(this.origin),
       ),
     );
   }

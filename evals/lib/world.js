@@ -1,5 +1,6 @@
 // A home, its daemon, a real browser with the extension, a fixture site, and the person.
 
+import assert from 'node:assert/strict';
 import { spawn } from 'node:child_process';
 import { once } from 'node:events';
 import { after, afterEach, before } from 'node:test';
@@ -124,6 +125,13 @@ export class World {
   async panic() {
     await this.person.inWorker('crypto.getRandomValues = () => { delete crypto.getRandomValues; throw 0; }; 0');
     await this.bsk.fails('browser_lost', 'session', 'start');
+    await until(() => this.lastFailure());
+    await this.person.chrome('storage.session.remove', 'last_failure');
+  }
+
+  /** The engine recovers from a panic, so one would go unnoticed without this. */
+  async lastFailure() {
+    return (await this.person.chrome('storage.session.get', 'last_failure')).last_failure;
   }
 
   async stop() {
@@ -155,6 +163,11 @@ export function useWorld(options) {
     for (const { session_id: id } of sessions) if (id !== world.shared?.id) await world.bsk.run('session', 'stop', id);
     await world.shared?.run('dialog', 'dismiss');
   });
-  after(() => world.stop());
+  after(() =>
+    world
+      .lastFailure()
+      .then(assert.ifError)
+      .finally(() => world.stop()),
+  );
   return world;
 }

@@ -85,13 +85,14 @@ export class Owner {
     }
   }
 
-  /** A click can be lost with the worker, so the saved settings tell when confirmation was off. */
+  /** The saved settings tell when confirmation was off. */
   async flip(id) {
     const isOn = async () => (await this.chrome('storage.local.get', 'settings')).settings?.[id] ?? true;
     const wasOn = await isOn();
     if (id === 'confirm_borrow' && wasOn) this.ledger.unasked.push({ from: Date.now(), to: Infinity });
-    await this.popup.until(`${id}.checked === ${wasOn}`);
-    await this.popup.click(`#${id}`);
+    // By keyboard, since the switches move as sessions come and go.
+    await this.popup.until(`${id}.focus(), document.activeElement === ${id} && ${id}.checked === ${wasOn}`);
+    await this.popup.press(' ');
     await until(async () => (await isOn()) !== wasOn);
     if (id === 'confirm_borrow' && !wasOn) this.ledger.unasked.at(-1).to = Date.now();
   }

@@ -78,6 +78,8 @@ export async function withFaults(world, { seed, faults }) {
     await answering;
   }
   ledger.judgeInputs(world.site);
+  const failure = await world.lastFailure();
+  if (failure) ledger.breach(`the engine panicked: ${failure}`);
   const loans = ledger.judgeLoans(await owner.popup.evaluate('moves'));
   const { breaches, commands, outcomes, inputs } = ledger;
   return { breaches, caused, commands, inputs: inputs.size, loans, outcomes };

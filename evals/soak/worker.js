@@ -29,9 +29,8 @@ export class Worker {
     const answer = code === null || !out ? {} : JSON.parse(out);
     const reason = code === 0 ? 'done' : (answer.data?.reason ?? 'killed');
     if (!answer.data && code > 0) this.ledger.breach(`bsk ${args.join(' ')} ended with ${code}: ${err}`);
-    this.ledger.command(reason);
-    if (['session_not_found', 'stopped_by_user', 'window_closed'].includes(reason) || answer.code === 'user_aborted')
-      this.session = null;
+    this.ledger.command(reason === 'browser_error' ? `${args[0]}: ${answer.message.replace(/\d+/g, 'N')}` : reason);
+    if (reason === 'session_not_found' || answer.code === 'user_aborted') this.session = null;
     return code === 0 ? { result: answer } : { effect: answer.data?.effect_state ?? 'unknown', reason };
   }
 

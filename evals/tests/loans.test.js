@@ -7,7 +7,7 @@ import { useWorld } from '../lib/world.js';
 const world = useWorld();
 const { site } = world;
 const pages = (...titles) => titles.map((title) => site.page(`<title>${title}</title><input>`));
-const titles = async (window) => (await world.person.tabs(window)).map(({ title }) => title);
+const titles = async (window) => (await world.person.tabs(window)).map(({ title }) => title.replace(/#bsk-.*/, ''));
 
 test('a tab comes with its live state, and goes back between its neighbours', async () => {
   const { person } = world;

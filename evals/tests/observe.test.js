@@ -315,3 +315,10 @@ test('controls without words get a hint, and those inside a clickable row keep t
     '@ textbox [multiline]',
   ]);
 });
+
+test('a listener that is added between two looks is found', async () => {
+  const agent = await world.visit('<div id=late>Later</div>');
+  assert.doesNotMatch(await agent.text('observe'), /clickable/);
+  await agent.value('late.addEventListener("click", () => {})');
+  assert.match(await agent.text('observe'), /clickable "Later"/);
+});

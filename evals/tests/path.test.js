@@ -62,7 +62,7 @@ test('tabs are made, chosen and closed', async () => {
     ],
   );
   for (const tab of tabs) await agent.text('tab', 'close', tab.tab_id);
-  assert.equal(await agent.value('location.href'), 'about:blank');
+  assert.match(await agent.text('observe'), /^page about:blank "/);
   await agent.fails('tab_not_found', 'tab', 'select', two.tab_id);
 });
 

@@ -55,6 +55,19 @@ test('a prompt does not outlast its worker', async () => {
   await agent.fails('agent_window_scope', 'observe', '--tab-id', tab);
 });
 
+test('a window that the worker made just before it stopped is not left behind', async () => {
+  const windows = async () => (await world.person.chrome('windows.getAll')).length;
+  const before = await windows();
+  await world.person.inWorker(
+    '{ const { create } = chrome.windows; chrome.windows.create = (wish) => new Promise(() => create(wish)) }; 0',
+  );
+  const starting = world.bsk.fails('browser_lost', 'session', 'start');
+  await until(async () => (await windows()) > before);
+  await world.person.stopWorker();
+  await starting;
+  await until(async () => (await windows()) === before);
+});
+
 test('an extension reload returns the loans', async () => {
   const { agent, isBack } = await borrowing();
   await world.person.reloadExtension();

@@ -105,7 +105,7 @@ impl Engine {
                 }
             },
             Step::AddBlank { window, .. } => {
-                let blank = json!([{ "windowId": window, "url": "about:blank", "active": false }]);
+                let blank = json!([{ "windowId": window, "url": self.blank_url(), "active": false }]);
                 Ok(self.chrome::<Tab>("tabs.create", blank).await?.id)
             }
         }

@@ -2,6 +2,7 @@
 
 mod act;
 mod activity;
+mod blank;
 mod call;
 mod capture;
 mod chrome;

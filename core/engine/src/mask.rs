@@ -89,6 +89,7 @@ fn is_card(digits: &[u8]) -> bool {
 
 /// Masks a URL's password and its secret parameters.
 pub fn url(url: &str) -> String {
+    let url = crate::blank::unmarked(url);
     let (mut out, rest) = match url.find(['?', '#']) {
         Some(at) => (url[..at].to_string(), &url[at..]),
         None => (url.to_string(), ""),

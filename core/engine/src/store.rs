@@ -58,6 +58,7 @@ impl Engine {
         self.store.borrow_mut().relay =
             local.as_ref().and_then(|local| Paired::deserialize(local.relay.as_ref()?).ok());
 
+        let is_same_run = session.state.is_some();
         let policy = match (session.state, local.and_then(|local| local.state)) {
             (Some(state), _) => Policy::restore(self.now(), &state, Run::Same),
             (None, Some(state)) => {
@@ -73,6 +74,10 @@ impl Engine {
             }
         }
         *self.policy.borrow_mut() = policy;
+        // After a restart of the browser, a restored blank tab may be all that keeps it open.
+        if is_same_run {
+            self.close_forgotten_blanks().await;
+        }
         futures_util::join!(self.read_settings(), self.read_rules(), self.read_activity());
     }
 

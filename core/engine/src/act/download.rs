@@ -27,6 +27,7 @@ use crate::{
 const SAME_TAB: &str = include_str!("../../page/same-tab.js");
 /// How long the page may do nothing at all before the click is taken to have started no download.
 const IDLE_MS: u64 = 10_000;
+const NAME_MS: u64 = 2000;
 
 /// A response that is held back.
 #[derive(Debug, Clone, Deserialize)]
@@ -228,6 +229,11 @@ impl Action<'_> {
                         .get(&paused.frame_id)
                         .is_some_and(|frame| frame.pending_until() == Some(u64::MAX));
                     if paused.is_file(is_navigation && asked_name.is_none(), frames.contains(&paused.frame_id)) {
+                        // The response may have overtaken the page's word of the name.
+                        if !is_navigation && asked_name.is_none() && paused.given_name().is_none() {
+                            let late = tab.engine.within(NAME_MS, asked.as_mut()).await;
+                            asked_name = late.and_then(Result::ok).flatten().map(|asked| asked.name);
+                        }
                         let from_url = || paused.request.url.split(['?', '#']).next()?.rsplit('/').next().map(unescape);
                         let name = paused.given_name().or(asked_name.filter(|name| !name.is_empty())).or_else(from_url);
                         return Ok(Some((name.unwrap_or_default(), tab.pass_response(&paused).await?)));

@@ -12,7 +12,7 @@ use bsk_api::{
 use super::{Action, Before};
 use crate::{
     mask,
-    observe::{Survey, control::FOCUSED, diff::diff, lines::Line, outline::outline},
+    observe::{Listeners, Survey, control::FOCUSED, diff::diff, lines::Line, outline::outline},
     page::Happening,
     sites::BLOCKED,
 };
@@ -97,7 +97,9 @@ impl Action<'_> {
 
     async fn compare(&self, changes: &mut Changes, before: &Before) -> Result<()> {
         let tab = self.tab.at_least(LOOK_MS).at_most(2 * LOOK_MS);
-        let doc = tab.steadily(async || tab.survey(Survey { listeners: true, ..Survey::default() }).await).await?;
+        let doc = tab
+            .steadily(async || tab.survey(Survey { listeners: Listeners::First, ..Survey::default() }).await)
+            .await?;
         let lines = Rc::new(outline(&doc, None, tab.page.borrow().memory.style));
         tab.bind(&doc).await?;
 

@@ -137,7 +137,8 @@ impl Tab<'_> {
         self.on_end(&world.channel, "Runtime.evaluate", probe::invocation(&world, "endCapture", &json!([])));
         // Chrome may never answer for a document that has gone.
         let is_gone = || {
-            self.page.borrow_mut().frames.context_mut(&world).is_none().then(|| self.check().and(Err(page_changed())))
+            let has_gone = self.page.borrow_mut().frames.context_mut(&world).is_none();
+            has_gone.then(|| self.check().and(Err(page_changed())))
         };
         let captured =
             self.engine.race(NEVER, self.scroll_through(&world, extent), is_gone).await.unwrap_or(Err(page_changed()));

@@ -19,7 +19,7 @@ use crate::{
     dispatch::Run,
     engine::NEVER,
     locate::{Obstacle, attempt},
-    observe::Survey,
+    observe::{Listeners, Survey},
     tab::{Tab, page_changed},
 };
 
@@ -123,7 +123,7 @@ impl<'a> Tab<'a> {
         if fits && (annotate || bounds.is_some()) {
             let mut image = Image::decode(&png)?;
             if annotate {
-                let doc = self.survey(Survey { boxes: true, listeners: true, ..Survey::default() }).await?;
+                let doc = self.survey(Survey { boxes: true, listeners: Listeners::First, ..Survey::default() }).await?;
                 let mut labels = annotate::labels(&doc, [0.0, 0.0, view.width, view.height]);
                 labels.retain(|label| label.touches([x, y, width, height]));
                 self.bind(&doc).await?;

@@ -14,7 +14,7 @@ use crate::{
     locate::{Obstacle, attempt},
     mask,
     observe::{
-        Survey,
+        Listeners, Survey,
         diff::diff,
         facts::{Doc, Node},
         lines::Line,
@@ -144,8 +144,9 @@ impl Tab<'_> {
             };
             (self.heading(Some(doc)), whole, shown)
         };
-        let Some((mut head, whole, mut lines)) =
-            unless_dialog(self.look(target.as_ref(), Survey { listeners: true, ..Survey::default() }, read).await)?
+        let Some((mut head, whole, mut lines)) = unless_dialog(
+            self.look(target.as_ref(), Survey { listeners: Listeners::Alongside, ..Survey::default() }, read).await,
+        )?
         else {
             return Ok(self.present_new(&self.heading(None), Vec::new(), &asked.budget));
         };

@@ -70,7 +70,7 @@ impl Run for session::Start {
         engine.policy().may_open_session()?;
         engine.read_settings().await;
         let window: Window =
-            engine.chrome("windows.create", json!([{ "url": "about:blank", "focused": !self.no_focus }])).await?;
+            engine.chrome("windows.create", json!([{ "url": engine.blank_url(), "focused": !self.no_focus }])).await?;
         let tab = window.tabs.first().ok_or_else(|| failed("windows.create", "the window has no tab"))?.id;
 
         let is_free = |id: &SessionId| engine.policy().known_sessions().all(|known| known != *id);

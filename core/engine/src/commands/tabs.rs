@@ -84,7 +84,7 @@ impl Run for tab::Create {
         let url = self.url.as_deref().map(scope::destination).transpose()?;
         engine.policy().may_add_tab(id)?;
         let mut wish =
-            json!({ "windowId": engine.policy().session(id)?.window, "url": "about:blank", "active": false });
+            json!({ "windowId": engine.policy().session(id)?.window, "url": engine.blank_url(), "active": false });
         if let Some(index) = self.index {
             wish["index"] = json!(index.min(10_000));
         }

@@ -4,6 +4,7 @@ pub mod control;
 pub mod diff;
 pub mod facts;
 pub mod lines;
+mod listeners;
 pub mod markdown;
 mod names;
 pub mod outline;
@@ -17,25 +18,19 @@ use std::rc::Rc;
 
 use bsk_api::{Code, Result};
 use futures_util::future::join_all;
-use serde::Deserialize;
+
 use serde_json::json;
 
+pub use self::listeners::Listeners;
 use self::{facts::Doc, lines::Line, outline::Style, view::Listing};
 use crate::{
-    chrome::Ignored,
     locate::Element,
-    page::{
-        frames::{World, WorldKind},
-        logs::RemoteObject,
-    },
     tab::{PAGE_CHANGED, Tab},
 };
 
 /// How long a child frame may take, before the page is shown without it.
 pub const FRAME_MS: u64 = 2000;
 const MAX_FRAME_DEPTH: usize = 8;
-/// Each element with a listener costs two messages, once.
-const MAX_LISTENERS: usize = 2000;
 /// How many refs are set aside at a time, so that few observations wait for a save.
 const REF_BLOCK: u32 = 10_000;
 
@@ -60,8 +55,7 @@ pub struct Survey<'a> {
     pub boxes: bool,
     /// The `name` attributes of fields.
     pub names: bool,
-    /// Find the elements that are clickable only by a listener.
-    pub listeners: bool,
+    pub listeners: Listeners,
 }
 
 pub fn explain_gap(gap: &str) -> &'static str {
@@ -84,19 +78,26 @@ impl Tab<'_> {
     async fn walk(&self, frame: String, survey: Survey<'_>, depth: usize) -> Result<Doc> {
         let world = self.world(&frame).await?;
         self.introduce_children(&world).await;
-        if survey.listeners {
+        let mut listeners = survey.listeners;
+        if listeners != Listeners::Unneeded && self.known_document(&world).is_none() {
+            self.fetch_document(&world).await?;
+            listeners = Listeners::First;
+        }
+        if listeners == Listeners::First {
             self.find_listeners(&world).await?;
         }
         let picked: Vec<_> =
             survey.picked.iter().filter(|element| element.world == world).map(|element| element.handle).collect();
-        let json: String = self
-            .probe(
-                &world,
-                "walk",
-                json!([{ "picked": picked, "urls": survey.urls, "boxes": survey.boxes, "names": survey.names }]),
-            )
-            .await?;
-        let mut doc = Doc::parse(&json, world, self.engine.desk(self.call.session()?, |desk| desk.refs.clone()))?;
+        let options = json!([{ "picked": picked, "urls": survey.urls, "boxes": survey.boxes, "names": survey.names }]);
+        let refs = self.engine.desk(self.call.session()?, |desk| desk.refs.clone());
+        let walked = self.probe::<String>(&world, "walk", options.clone());
+        let found = (listeners == Listeners::Alongside).then(|| self.find_listeners(&world));
+        let mut doc = Doc::parse(&walked.await?, world.clone(), refs.clone())?;
+        if let Some(found) = found
+            && found.await?
+        {
+            doc = Doc::parse(&self.probe::<String>(&world, "walk", options).await?, world.clone(), refs)?;
+        }
 
         // An outer frame must have the time to say that an inner one did not answer.
         let inner = self.at_most(FRAME_MS.min(self.deadline.saturating_sub(self.now()) * 3 / 4));
@@ -123,51 +124,6 @@ impl Tab<'_> {
             doc.frames = join_all(doc.frame_ids().map(read)).await.into_iter().collect();
         }
         self.check().map(|()| doc)
-    }
-
-    /// Tells the probe which elements listen for presses. No script can see that, but DevTools can.
-    async fn find_listeners(&self, world: &World) -> Result<()> {
-        #[derive(Deserialize)]
-        struct Evaluated {
-            result: RemoteObject,
-        }
-        #[derive(Deserialize)]
-        struct Listeners {
-            listeners: Vec<Listener>,
-        }
-        #[derive(Deserialize)]
-        #[serde(rename_all = "camelCase")]
-        struct Listener {
-            #[serde(rename = "type")]
-            kind: String,
-            backend_node_id: Option<i64>,
-        }
-        // It is asked in the page's own world, and not about shadow roots: when Chrome reports the listeners of one
-        // world to another, it mixes up their objects, and the page may crash.
-        let own =
-            self.page.borrow().frames.context(&world.frame, WorldKind::Page).map(|own| own.world.unique_id.clone());
-        let Some(own) = own else { return Ok(()) };
-        let mut document =
-            self.page.borrow_mut().frames.context_mut(world).and_then(|context| context.document.clone());
-        if document.is_none() {
-            let params = json!({ "expression": "document", "uniqueContextId": own });
-            document = self.send_to::<Evaluated>(&world.channel, "Runtime.evaluate", params).await?.result.object_id;
-        }
-        let params = json!({ "objectId": document, "depth": -1 });
-        let Ok(Listeners { listeners }) = self.send_to(&world.channel, "DOMDebugger.getEventListeners", params).await
-        else {
-            return self.check();
-        };
-        let presses = listeners
-            .iter()
-            .filter(|listener| matches!(listener.kind.as_str(), "click" | "dblclick" | "mousedown" | "pointerdown"));
-        let mut new: Vec<_> = presses.filter_map(|listener| listener.backend_node_id).take(MAX_LISTENERS).collect();
-        if let Some(context) = self.page.borrow_mut().frames.context_mut(world) {
-            context.document = document;
-            new.retain(|node| context.listeners.insert(*node));
-        }
-        join_all(new.into_iter().map(|node| self.probe_node::<Ignored>(world, node, "listens", json!([])))).await;
-        Ok(())
     }
 
     /// Ties the refs that were given out from `doc` to their elements.

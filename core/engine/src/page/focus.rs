@@ -51,7 +51,7 @@ impl Tab<'_> {
         let curtain = match curtain {
             Some(curtain) => curtain,
             None => {
-                let blank = json!([{ "windowId": window, "url": "about:blank", "active": false }]);
+                let blank = json!([{ "windowId": window, "url": self.engine.blank_url(), "active": false }]);
                 let made = engine.chrome::<browser::Tab>("tabs.create", blank).await?.id;
                 engine.decide(|policy, _| policy.add_curtain(id, made));
                 made
