@@ -4,7 +4,7 @@
 import { mkdirSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { ROOT } from './lib/home.js';
-import { World } from './lib/world.js';
+import { inWorld } from './lib/world.js';
 
 const OUT = join(ROOT, 'target/screens');
 const THEMES = ['light', 'dark'];
@@ -93,9 +93,7 @@ async function screens(world) {
 
 mkdirSync(OUT, { recursive: true });
 for (const language of ['en', 'zh-CN', 'ko']) {
-  const world = new World();
-  try {
-    await world.start({ chrome: [`--lang=${language}`], env: { LANGUAGE: language.replace('-', '_') } });
+  await inWorld({ chrome: [`--lang=${language}`], env: { LANGUAGE: language.replace('-', '_') } }, async (world) => {
     const { popup, relay, borrow, help, site, record, options, preview } = await screens(world);
     await sheet(
       world,
@@ -105,8 +103,6 @@ for (const language of ['en', 'zh-CN', 'ko']) {
     );
     if (language === 'en')
       await sheet(world, [popup[0], borrow[1], help[0]], 1240, join(ROOT, 'docs/images/screens.png'));
-  } finally {
-    await world.stop();
-  }
+  });
 }
 console.log(`see ${OUT}`);

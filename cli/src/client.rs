@@ -180,7 +180,10 @@ impl Client {
                     },
                     _ => Ok(()),
                 },
-                Ok(Frame { header: Header::Ack { .. }, .. }) => Ok(credit = (credit + 1).min(CHUNK_WINDOW)),
+                Ok(Frame { header: Header::Ack { .. }, .. }) => {
+                    credit = (credit + 1).min(CHUNK_WINDOW);
+                    Ok(())
+                }
                 Ok(Frame { header: Header::Progress { .. }, payload }) => {
                     match (serde_json::from_slice(&payload), &watcher) {
                         (Ok(progress), Some(watcher)) => drop(watcher.send(progress)),

@@ -5,7 +5,7 @@ import { cpus, totalmem } from 'node:os';
 import { join } from 'node:path';
 import { parseArgs } from 'node:util';
 import { ROOT } from '../lib/home.js';
-import { World } from '../lib/world.js';
+import { inWorld } from '../lib/world.js';
 import { footprint, longScreenshots, scaling } from './alone.js';
 import { chart } from './chart.js';
 import { compareTimes, compareTokens } from './peers.js';
@@ -18,9 +18,7 @@ const unknown = positionals.find((part) => !PARTS.includes(part));
 if (unknown) throw new Error(`there is no part "${unknown}"; give any of ${PARTS.join(', ')}`);
 const wants = (part) => positionals.length === 0 || positionals.includes(part);
 
-const world = new World();
-try {
-  await world.start({ daemon: ['--session-idle', '1h'] });
+await inWorld({ daemon: ['--session-idle', '1h'] }, async (world) => {
   const agent = await world.session('--width', 1280, '--height', 900);
   const bsk = ours(world, agent);
   await bsk.navigate(world.site.page(''));
@@ -49,6 +47,4 @@ try {
   if (wants('scale')) await scaling(world, bsk);
   if (wants('long')) await longScreenshots(world, bsk);
   if (wants('idle')) await footprint(world, bsk);
-} finally {
-  await world.stop();
-}
+});

@@ -1,24 +1,22 @@
 // `./x demo`: the person signs in, and an agent then does a task with that login.
 import assert from 'node:assert/strict';
-import { World } from '../lib/world.js';
+import { inWorld } from '../lib/world.js';
 import { serveDesk } from './site.js';
 
 const hasDisplay = process.platform !== 'linux' || Boolean(process.env.DISPLAY || process.env.WAYLAND_DISPLAY);
-const world = new World();
-process.once('SIGINT', () => world.stop().finally(() => process.exit(130)));
-let session;
+let home, session;
 
 async function bsk(...args) {
   console.log(`\n$ bsk ${args.map((word) => (word.includes(' ') ? `'${word}'` : word)).join(' ')}`);
-  const out = await world.home.with(session && { BSK_SESSION: session }).text(...args);
+  const out = await home.with(session && { BSK_SESSION: session }).text(...args);
   console.log(out);
   return out;
 }
 
 const refOf = (text, control) => text.match(new RegExp(`(@e\\d+) ${control}`))[1];
 
-try {
-  await world.start({ headed: hasDisplay && 'here' });
+await inWorld({ headed: hasDisplay && 'here' }, async (world) => {
+  home = world.home;
   const desk = serveDesk(world.site);
   console.log(`# The person signs in at ${desk.url}, in a window of their own.`);
   const own = await world.person.viewOf((await world.person.openWindow([desk.url])).tabs[0]);
@@ -41,6 +39,4 @@ try {
 
   assert.equal(desk.tickets[1].status, 'Solved');
   console.log(`\n# The server has: ${JSON.stringify(desk.tickets[1])}`);
-} finally {
-  await world.stop();
-}
+});

@@ -1,4 +1,4 @@
-// A small help desk with a login, for the demo and the tasks.
+// A small help desk with a login, for the demo.
 import { randomUUID } from 'node:crypto';
 
 const escape = (text) => text.replace(/[&<>"]/g, (character) => `&#${character.charCodeAt(0)};`);

@@ -1,7 +1,6 @@
 // `request-help`.
 import assert from 'node:assert/strict';
 import { test } from 'node:test';
-import { until } from '../lib/until.js';
 import { useWorld } from '../lib/world.js';
 
 const world = useWorld();

@@ -1,7 +1,6 @@
 // The question to the person, and the ways in which it is not a yes.
 import assert from 'node:assert/strict';
 import { test } from 'node:test';
-import { until } from '../lib/until.js';
 import { useWorld } from '../lib/world.js';
 
 const world = useWorld();

@@ -65,6 +65,8 @@ test('a window that the worker made just before it stopped is not left behind', 
   await until(async () => (await windows()) > before);
   await world.person.stopWorker();
   await starting;
+  // This wakes the worker, as its alarm would within half a minute.
+  await (await world.person.popup()).close();
   await until(async () => (await windows()) === before);
 });
 

@@ -49,7 +49,7 @@ pub async fn serve(hub: Arc<Hub>, stream: TcpStream, tls: Option<TlsAcceptor>) {
                 Header::Announce(peer) => hub.refresh(link, Some(peer)),
                 Header::Ping => {
                     hub.refresh(link, None);
-                    echo.upgrade().map(|outbox| outbox.try_send(frame));
+                    echo.upgrade().map(|outbox| outbox.try_send(frame).is_ok());
                 }
                 _ => {
                     if let Some(&mut id) = frame.header.call_id() {

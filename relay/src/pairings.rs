@@ -94,7 +94,10 @@ impl Book {
             MAX_ENTRIES.. => {
                 Err(io::Error::other(format!("there are {MAX_ENTRIES} pairings and codes, which is the limit")))
             }
-            _ => Ok(entries.push(entry)),
+            _ => {
+                entries.push(entry);
+                Ok(())
+            }
         })?;
         Ok(code.to_string())
     }
@@ -105,7 +108,8 @@ impl Book {
             let code = entries.iter().position(|entry| entry.id == paired.id && entry.origin.is_none());
             entries.remove(code.ok_or_else(|| io::Error::other("the code has been used"))?);
             entries.retain(|entry| entry.origin != paired.origin || entry.browser != paired.browser);
-            Ok(entries.push(paired))
+            entries.push(paired);
+            Ok(())
         })
     }
 

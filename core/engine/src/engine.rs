@@ -126,8 +126,7 @@ impl Engine {
                 return Poll::Ready(Some(answer));
             }
             // A timer may fire a little before the clock gets there, and is then set again.
-            while deadline != NEVER {
-                let left = deadline.saturating_sub(self.now());
+            while let Some(left) = (deadline != NEVER).then(|| deadline.saturating_sub(self.now())) {
                 if left == 0 {
                     return Poll::Ready(None);
                 }

@@ -191,7 +191,7 @@ impl World {
                 while self.step() {}
             }
             Event::PersonDrags(tab, window) => {
-                drop(self.chrome.move_tab(self.tab(tab)?.id, self.window(window)?, None))
+                let _ = self.chrome.move_tab(self.tab(tab)?.id, self.window(window)?, None);
             }
             Event::PersonOpensTab(window) => drop(self.open_page(self.window(window)?)),
             Event::BrowserRestarts => {
