@@ -224,7 +224,7 @@ test('an edited trace loads, and a broken one names its line', async () => {
   const start = site.page('<input aria-label=Age oninput="log(value)">');
   const lines = [
     '{"note": "mine", "steps": [',
-    '{"value": 42, "why": [], "target": {"name": "age", "role": "textbox"}, "op": "fill"}',
+    '{"value": 42, "why": [], "target": {"name": " age ", "role": "textbox"}, "op": "fill"}',
     `], "entry": {"start_url": "${start}"}}`,
   ];
   for (const encoding of ['utf8', 'utf16le']) {

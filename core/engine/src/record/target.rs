@@ -17,7 +17,7 @@ fn tidy(words: &str) -> Option<String> {
 }
 
 fn is_same(one: &str, other: &str) -> bool {
-    let fold = |words: &str| words.trim_end_matches([':', '*', ' ']).to_lowercase();
+    let fold = |words: &str| text::squash(words).trim_end_matches([':', '*', ' ']).to_lowercase();
     fold(one) == fold(other)
 }
 
