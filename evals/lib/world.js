@@ -25,6 +25,8 @@ export class World {
       '--remote-debugging-port=0',
       '--password-store=basic',
       '--no-proxy-server',
+      // Each new window would load these pages, which takes seconds of a core.
+      '--disable-features=WebUIOmniboxPopup,WebUIOmniboxAimPopup,WebUIOmniboxFullPopup',
       LOOPBACK_ONLY,
       ...chrome,
     ];

@@ -80,12 +80,16 @@ test('an extension reload returns the loans', async () => {
 test('after a browser restart no old id is trusted', async () => {
   const { agent } = await borrowing();
   const { instance_id: id } = world.browser;
-  const tabs = (await world.person.chrome('tabs.query', {})).length;
+  // The Agent Window's blank tab is known by its mark, and may be closed.
+  const count = async () =>
+    (await world.person.chrome('tabs.query', {})).filter((tab) => !(tab.url || tab.pendingUrl).includes('#bsk-'))
+      .length;
+  const tabs = await count();
   await world.bsk.text('browser', 'close');
   world.flags.push('--restore-last-session', site.page('one'));
   await world.launch();
   assert.equal(world.browser.instance_id, id);
   await agent.fails('session_not_found', 'observe');
   assert.deepEqual(await world.bsk.json('session', 'list'), []);
-  assert.equal((await world.person.chrome('tabs.query', {})).length, tabs + 1);
+  assert.equal(await count(), tabs + 1);
 });

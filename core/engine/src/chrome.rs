@@ -21,6 +21,10 @@ pub fn failed(api: &str, why: &str) -> Error {
         .hint("observe the page, then try again")
 }
 
+pub fn no_tab(tab: TabId) -> Error {
+    Code::NotFound.because("tab_not_found", format!("there is no tab {tab}")).hint("see `bsk tab list`")
+}
+
 /// Reads JSON that JavaScript wrote.
 pub fn parse<T: DeserializeOwned>(api: &str, json: &str) -> Result<T> {
     serde_json::from_str(&mend(json)).map_err(|error| failed(api, &format!("unreadable answer: {error}")))
@@ -68,9 +72,7 @@ impl Engine {
     }
 
     pub(crate) async fn tab_info(&self, tab: TabId) -> Result<Tab> {
-        self.chrome("tabs.get", json!([tab])).await.map_err(|_| {
-            Code::NotFound.because("tab_not_found", format!("there is no tab {tab}")).hint("see `bsk tab list`")
-        })
+        self.chrome("tabs.get", json!([tab])).await.map_err(|_| no_tab(tab))
     }
 
     pub(crate) async fn snapshot(&self) -> Result<Browser> {

@@ -11,7 +11,7 @@ use serde_json::{Value, json};
 use crate::{
     Engine,
     call::Call,
-    chrome::{Ignored, failed, parse},
+    chrome::{Ignored, failed, no_tab, parse},
     page::{Attachment, FOREIGN_FRAME, Page, frames::Channel},
 };
 
@@ -91,12 +91,16 @@ impl<'a> Tab<'a> {
         }
         // The URL is checked as soon as the attaching has found it out.
         self.grant("about:blank")?;
-        let attached = self.engine.attach(self.id).await;
-        if attached.as_ref().is_err_and(|error| error.reason() == "tab_not_found") {
-            // If its window has closed with it, that is the news.
-            self.engine.until(self.now() + CLOSING_MS, || self.call.check().err()).await.map_or(Ok(()), Err)?;
+        match self.engine.attach(self.id).await {
+            Err(error) if error.reason() == "tab_not_found" => Err(self.closed().await),
+            other => other,
         }
-        attached
+    }
+
+    /// The error for a tab that the browser no longer has. If its window has closed with it, that is the news.
+    async fn closed(&self) -> Error {
+        let ending = self.engine.until(self.now() + CLOSING_MS, || self.call.check().err()).await;
+        ending.unwrap_or_else(|| no_tab(self.id))
     }
 
     pub fn now(&self) -> u64 {
@@ -208,7 +212,10 @@ impl<'a> Tab<'a> {
                     tab.check()?;
                     answer = tab.engine.cdp(tab.id, &channel, method, &params).await;
                 }
-                answer.map_err(|why| tab.check().err().unwrap_or_else(|| refusal(method, &why)))
+                match answer {
+                    Err(why) if why.contains("No tab with") => Err(tab.closed().await),
+                    other => other.map_err(|why| tab.check().err().unwrap_or_else(|| refusal(method, &why))),
+                }
             };
             tab.race(tab.deadline, answer, |_| None).await?.ok_or_else(|| tab.silence())
         }

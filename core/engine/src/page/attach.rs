@@ -120,6 +120,7 @@ impl Engine {
                 return Ok(());
             }
             if !error.message().contains(FOREIGN_FRAME) || self.now() >= deadline {
+                self.tab_info(tab).await?;
                 let message = format!("Chrome does not let extensions control this page ({error})");
                 return Err(Code::PermissionDenied
                     .because("restricted_tab_url", message)
