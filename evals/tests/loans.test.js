@@ -133,6 +133,22 @@ test('closing the Agent Window brings a borrowed tab back, with its history', as
   assert.deepEqual([pinned.pinned, await person.inTab(reopened.id, 'history.length')], [true, 2]);
 });
 
+test('a worker that ends while it reopens a tab leaves one copy of it', async () => {
+  const { person } = world;
+  const urls = pages('a', 'b');
+  const home = await person.openWindow(urls);
+  const agent = await world.session();
+  await world.lend(agent, home.tabs[0]);
+  await person.inWorker(`{ const plain = chrome.sessions.restore;
+    chrome.sessions.restore = (id) => plain(id).then(() => new Promise(() => (self.isReopened = true))); } 0`);
+  await person.chrome('windows.remove', agent.window);
+  await until(() => person.inWorker('self.isReopened'));
+  await person.stopWorker();
+  await agent.fails('agent_window_closed', 'observe');
+  await until(async () => String(await titles(home.id)) === 'a,b');
+  assert.equal((await person.chrome('tabs.query', {})).filter(({ url }) => url === urls[0]).length, 1);
+});
+
 test('a tab that is dragged out, or opened by the person, is theirs', async () => {
   const { person } = world;
   const [home, elsewhere] = [await person.openWindow(pages('a', 'b')), await person.openWindow(pages('x'))];

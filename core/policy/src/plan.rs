@@ -104,6 +104,9 @@ impl Policy {
                 self.end(id, Ending::WindowClosed);
             }
         }
+        for tab in self.sessions().flat_map(|session| session.tabs.keys()).copied().collect::<Vec<_>>() {
+            self.find_reopened(tab, browser);
+        }
         // A tab that is halfway home comes first, since others find their place by their neighbours. Loans come before
         // own tabs: they must be out before the window closes, and their end closes the tabs linked to them.
         let mut tabs = Vec::new();
@@ -119,8 +122,23 @@ impl Policy {
             let next = self.plan_tab(id, tab, browser, step.is_none());
             step = step.or(next);
         }
+        if let Some(Step::Reopen { tab, .. }) = step
+            && let Some(loan) = self.held_mut(tab).and_then(Held::loan_mut)
+        {
+            loan.reopening_after = Some(browser.tabs().map(|tab| tab.id).fold(tab, TabId::max));
+        }
         self.bury();
         step
+    }
+
+    /// A worker may end before it hears that a tab has been reopened, which must not happen twice. Tab ids only grow.
+    fn find_reopened(&mut self, tab: TabId, browser: &Browser) -> Option<()> {
+        let loan = self.held_mut(tab)?.loan_mut()?;
+        let (newest, url) = (loan.reopening_after.take()?, loan.url.clone());
+        let is_copy = |copy: &&Tab| copy.id > newest && copy.address() == url && self.holder(copy.id).is_none();
+        let copy = browser.tabs().find(is_copy).filter(|_| browser.tab(tab).is_none())?;
+        self.done(&Step::Reopen { tab, url }, Ok(copy.id));
+        Some(())
     }
 
     fn plan_tab(&mut self, id: SessionId, tab: TabId, browser: &Browser, is_next: bool) -> Option<Step> {

@@ -48,6 +48,8 @@ pub(crate) struct Loan {
     pub dismissed: bool,
     /// It was reopened, in a window of Chrome's choosing.
     pub displaced: bool,
+    /// While it is being reopened, the newest tab from before that.
+    pub reopening_after: Option<TabId>,
 }
 
 /// In order.
@@ -80,6 +82,7 @@ impl Held {
             origin: None,
             dismissed: false,
             displaced: false,
+            reopening_after: None,
         };
         Held { witness: None, terms: Terms::Loan(loan), failures: 0 }
     }

@@ -28,7 +28,7 @@ enum Event {
     WorkerDies(bool),
     Reload,
     PersonClosesTab(usize),
-    PersonClosesWindow(usize),
+    PersonClosesWindow(usize, bool),
     PersonDrags(usize, usize),
     PersonOpensTab(usize),
     BrowserRestarts,
@@ -178,7 +178,7 @@ impl World {
                 self.chrome.close(tab.id);
                 self.policy.tab_closed(tab.id, true);
             }
-            Event::PersonClosesWindow(window) => {
+            Event::PersonClosesWindow(window, does_worker_die) => {
                 for tab in self.chrome.browser.window(self.window(window)?)?.tabs.clone() {
                     // Only what was on loan in it is owed to them.
                     let holder = self.policy.holder(tab.id).filter(|holder| holder.window == tab.window_id);
@@ -188,7 +188,14 @@ impl World {
                     self.chrome.close(tab.id);
                     self.policy.tab_closed(tab.id, false);
                 }
-                while self.step() {}
+                while let Some(step) = self.plan() {
+                    let outcome = self.chrome.carry_out(&step);
+                    if does_worker_die && matches!(step, Step::Reopen { .. }) {
+                        self.restart(true);
+                    } else {
+                        self.policy.done(&step, outcome.ok_or(()));
+                    }
+                }
             }
             Event::PersonDrags(tab, window) => {
                 let _ = self.chrome.move_tab(self.tab(tab)?.id, self.window(window)?, None);
@@ -204,6 +211,8 @@ impl World {
     }
 
     fn check(&self) {
+        let urls: Vec<_> = self.chrome.browser.tabs().map(|tab| &tab.url).filter(|url| *url != "about:blank").collect();
+        assert_eq!(urls.len(), urls.iter().collect::<BTreeSet<_>>().len(), "a tab was reopened twice");
         let held: Vec<_> = self.policy.sessions().flat_map(|session| session.tab_ids()).collect();
         assert_eq!(held.len(), held.iter().collect::<BTreeSet<_>>().len(), "a tab has two owners");
         for session in self.policy.sessions() {
@@ -258,7 +267,7 @@ fn anything() -> impl Strategy<Value = Event> {
     prop_oneof![
         40 => agents_and_faults(),
         1 => (0..50usize).prop_map(Event::PersonClosesTab),
-        2 => (0..50usize).prop_map(Event::PersonClosesWindow),
+        2 => (0..50usize, any::<bool>()).prop_map(|(window, dies)| Event::PersonClosesWindow(window, dies)),
         3 => (0..50usize, 0..50usize).prop_map(|(tab, window)| Event::PersonDrags(tab, window)),
         2 => (0..50usize).prop_map(Event::PersonOpensTab),
         1 => Just(Event::BrowserRestarts),
