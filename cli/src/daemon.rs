@@ -217,7 +217,7 @@ async fn serve(home: &Home, options: Options, printer: &Printer) -> Result<Outpu
         tracing::info!("taking remote browsers on {bound}");
         remote = Some(public);
     }
-    if let Some(Err(error)) = extension::unpacked(home).map(|_| extension::unpack(home)) {
+    if let Err(error) = extension::refresh(home) {
         tracing::warn!("the unpacked extension was not refreshed: {error}");
     }
     skill::sync();

@@ -86,6 +86,16 @@ pub fn unpack(home: &Home) -> Result<PathBuf> {
     pairing(home, None).map(|_| folder)
 }
 
+/// Unpacks over another build. The manifest tells that, so the daemon need not hold the whole extension in memory.
+pub fn refresh(home: &Home) -> Result<()> {
+    let is_other =
+        |folder: PathBuf| FILES.iter().any(|(name, bytes)| *name == MANIFEST && !holds(&folder.join(name), bytes));
+    if unpacked(home).is_some_and(is_other) {
+        unpack(home)?;
+    }
+    Ok(())
+}
+
 /// Reads a piece at a time, since the daemon keeps whatever memory it has once used.
 fn holds(path: &Path, bytes: &[u8]) -> bool {
     let Ok(mut file) = fs::File::open(path) else { return false };

@@ -75,10 +75,10 @@ async function browserLoad({ person }) {
 
 export async function footprint(world, bsk) {
   await bsk.navigate('about:blank');
-  const cold = await repeat(15, async () => {
+  const cold = await repeat(9, async () => {
     await world.bsk.text('daemon', 'stop');
-    // The start must fall at any point between two of the extension's looks for a relay.
-    await sleep(1000 + Math.random() * 1000);
+    // The start must fall after the extension's eager search, at any point between two of its looks for a relay.
+    await sleep(11_000 + Math.random() * 1000);
     return bsk.evaluate('1+1');
   });
   const relay = memoryOf((await world.bsk.json('status')).pid);

@@ -18,6 +18,16 @@ test('the extension follows the daemon to another port, and keeps its sessions',
   assert.equal(await agent.value('document.title'), 'kept');
 });
 
+test('it still follows once its search has gone idle', async () => {
+  const agent = await world.visit('<title>kept</title>');
+  await world.bsk.text('daemon', 'stop');
+  // An idle search tries the port twice without reading the pairing file in between.
+  await world.person.inWorker(`new Promise((end) => { const plain = fetch; let last;
+    fetch = (url, init) => { if (url === last) end((fetch = plain, 0)); last = url; return plain(url, init); }; })`);
+  await world.bsk.text('daemon', 'start', '--port', 0);
+  assert.equal(await agent.value('document.title'), 'kept');
+});
+
 test('a web page cannot connect', async () => {
   const [agent, { ws_port: port }] = [await world.visit(''), await world.bsk.json('status')];
   const script = `new Promise((end) => { const s = new WebSocket('ws://127.0.0.1:${port}/'); s.onopen = s.onerror = (e) => end(e.type) })`;

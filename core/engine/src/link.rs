@@ -20,7 +20,12 @@ use crate::{
     pairing::{Attempt, Dial, Paired},
 };
 
-const PROBE_INTERVAL_MS: u64 = 600;
+/// A relay that has just gone is likely to come back soon, perhaps on another port.
+const EAGER_MS: u64 = 10_000;
+const EAGER_PAUSE_MS: u64 = 400;
+const IDLE_PAUSE_MS: u64 = 900;
+/// Reading the pairing file costs twice as much as trying the port, so an idle search does that only once in this many.
+const IDLE_TRIES: usize = 4;
 const REFUSED_PAUSE_MS: u64 = 1500;
 const REMOTE_PAUSE_MS: u64 = 3000;
 const HANDSHAKE_MS: u64 = 5000;
@@ -66,7 +71,7 @@ impl Engine {
     }
 
     pub(crate) async fn stay_connected(self: &Rc<Self>) {
-        let mut last_sign_of_life = 0;
+        let (mut last_sign_of_life, mut eager_until) = (0, self.now() + EAGER_MS);
         loop {
             if !self.policy().settings().connect {
                 self.set_status(Status::Off);
@@ -89,13 +94,10 @@ impl Engine {
                 self.set_status(std::mem::take(&mut status));
                 self.announce();
                 self.serve().await;
+                eager_until = self.now() + EAGER_MS;
             }
             self.hang_up();
-            let pause = match status {
-                _ if dial.is_some_and(|dial| !dial.is_local()) => REMOTE_PAUSE_MS,
-                Status::Searching => PROBE_INTERVAL_MS,
-                _ => REFUSED_PAUSE_MS,
-            };
+            let is_searching = status == Status::Searching;
             self.set_status(if asked.is_some() { Status::Searching } else { status });
             // Chrome ends a worker that only fetches, and its alarm would take up to 30 s to notice a new relay.
             if self.now().abs_diff(last_sign_of_life) >= PING_INTERVAL_MS {
@@ -103,12 +105,40 @@ impl Engine {
                 self.fire("runtime.getPlatformInfo", json!([]));
                 self.reload_if_replaced().await;
             }
-            self.until(self.now() + pause, || self.is_asked_to_pair().then_some(())).await;
+            match dial {
+                Some(dial) if !dial.is_local() => self.rest(REMOTE_PAUSE_MS).await,
+                Some(dial) if is_searching && self.now() >= eager_until => self.search_idly(&dial).await,
+                _ => self.rest(if is_searching { EAGER_PAUSE_MS } else { REFUSED_PAUSE_MS }).await,
+            }
         }
+    }
+
+    async fn search_idly(&self, dial: &Dial) {
+        for tries in 1..=IDLE_TRIES {
+            self.rest(IDLE_PAUSE_MS).await;
+            if tries == IDLE_TRIES || self.has_new_orders() || self.is_listening(dial).await {
+                return;
+            }
+        }
+    }
+
+    async fn rest(&self, ms: u64) {
+        self.until(self.now() + ms, || self.has_new_orders().then_some(())).await;
     }
 
     fn is_asked_to_pair(&self) -> bool {
         matches!(self.link.borrow().attempt, Attempt::Waiting(_))
+    }
+
+    /// The person has entered a code, or switched the connection off.
+    fn has_new_orders(&self) -> bool {
+        self.is_asked_to_pair() || !self.policy().settings().connect
+    }
+
+    /// Chrome backs off after failed WebSockets, but not after failed fetches.
+    async fn is_listening(&self, dial: &Dial) -> bool {
+        let probe = self.host.fetch("HEAD", &dial.url.as_str().replacen("ws", "http", 1));
+        self.within(HANDSHAKE_MS, probe).await.flatten().is_some()
     }
 
     fn set_status(&self, status: Status) {
@@ -145,9 +175,7 @@ impl Engine {
 
     /// `code` is what the person has just entered. It is kept if the relay takes it.
     async fn connect(&self, dial: &Dial, code: Option<&Paired>) -> Status {
-        // Chrome backs off after failed WebSockets, but not after failed fetches.
-        let probe = self.host.fetch("HEAD", &dial.url.as_str().replacen("ws", "http", 1));
-        if self.within(HANDSHAKE_MS, probe).await.flatten().is_none() {
+        if !self.is_listening(dial).await {
             return Status::Searching;
         }
         self.reload_if_replaced().await;
