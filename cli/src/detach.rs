@@ -56,14 +56,13 @@ pub fn leave_caller() {
     }
 }
 
+/// Windows hands every inheritable handle down, so even a child's child, such as the daemon after an update, would
+/// hold the caller's pipes.
 #[cfg(windows)]
-fn start(command: &mut Command) -> std::io::Result<std::process::Child> {
-    use std::os::windows::{io::AsRawHandle, process::CommandExt};
+pub fn keep_pipes_to_itself() {
+    use std::os::windows::io::AsRawHandle;
 
-    use windows_sys::Win32::{
-        Foundation::{HANDLE_FLAG_INHERIT, SetHandleInformation},
-        System::Threading::{CREATE_BREAKAWAY_FROM_JOB, CREATE_NEW_PROCESS_GROUP, DETACHED_PROCESS},
-    };
+    use windows_sys::Win32::Foundation::{HANDLE_FLAG_INHERIT, SetHandleInformation};
     for handle in
         [std::io::stdin().as_raw_handle(), std::io::stdout().as_raw_handle(), std::io::stderr().as_raw_handle()]
     {
@@ -73,6 +72,15 @@ fn start(command: &mut Command) -> std::io::Result<std::process::Child> {
             SetHandleInformation(handle, HANDLE_FLAG_INHERIT, 0);
         }
     }
+}
+
+#[cfg(windows)]
+fn start(command: &mut Command) -> std::io::Result<std::process::Child> {
+    use std::os::windows::process::CommandExt;
+
+    use windows_sys::Win32::System::Threading::{
+        CREATE_BREAKAWAY_FROM_JOB, CREATE_NEW_PROCESS_GROUP, DETACHED_PROCESS,
+    };
     let detached = DETACHED_PROCESS | CREATE_NEW_PROCESS_GROUP;
     // A job may forbid leaving it.
     command

@@ -6,7 +6,6 @@
 use std::{
     env,
     fs::{self, File, TryLockError},
-    io,
     path::{Path, PathBuf},
 };
 
@@ -17,6 +16,7 @@ use sha2::{Digest, Sha256};
 use crate::files::failed;
 
 /// What fits into a Unix socket's address everywhere.
+#[cfg(unix)]
 const MAX_SOCKET_PATH: usize = 100;
 
 #[derive(Debug, Clone)]
@@ -84,7 +84,7 @@ pub fn socket_at(path: PathBuf) -> Result<PathBuf> {
             Ok(about) if about.is_dir() && about.uid() == user && about.mode() & 0o077 == 0 => {
                 Ok(folder.join(digest(&path)))
             }
-            _ => Err(failed("use", folder.display())(io::Error::other("it is not private to this user"))),
+            _ => Err(failed("use", folder.display())(std::io::Error::other("it is not private to this user"))),
         }
     }
 }

@@ -39,7 +39,10 @@ use crate::{
 
 fn main() -> ExitCode {
     #[cfg(windows)]
-    let _ = env::current_exe().and_then(|program| update::swap::take_staged(&program));
+    {
+        detach::keep_pipes_to_itself();
+        let _ = env::current_exe().and_then(|program| update::swap::take_staged(&program));
+    }
     let arguments: Vec<_> = env::args_os().collect();
     let parsed = args::parse(&arguments);
     let (printer, invocation) = match parsed {
