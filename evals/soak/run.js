@@ -12,11 +12,14 @@ const options = Object.fromEntries(
 const { values, positionals } = parseArgs({ options, allowPositionals: true });
 const [seed, faults, commands] = Object.keys(DEFAULTS).map((name) => Number(values[name]));
 if (!(faults > 0 && commands > 0)) throw new Error('--faults and --commands are numbers above 0');
+const report = (progress) => console.error(`${Math.round(process.uptime())} s`, JSON.stringify(progress));
 const PARTS = { faults: withFaults, memory: withoutFaults };
 
 for (const part of positionals.length ? positionals : Object.keys(PARTS)) {
   if (!Object.hasOwn(PARTS, part)) throw new Error(`there is no part "${part}"; give faults or memory`);
-  const { breaches, samples, ...counts } = await inWorld({}, (world) => PARTS[part](world, { seed, faults, commands }));
+  const { breaches, samples, ...counts } = await inWorld({}, (world) =>
+    PARTS[part](world, { seed, faults, commands, report }),
+  );
   if (samples)
     printTable(
       'Memory, MB',

@@ -40,7 +40,7 @@ async function working(workers, meanwhile) {
 }
 
 /** Gives the `breaches`, and counts of what was done. */
-export async function withFaults(world, { seed, faults }) {
+export async function withFaults(world, { seed, faults, report }) {
   const [ledger, dice, caused] = [new Ledger(), new Dice(seed), {}];
   const owner = await new Owner(world, ledger).moveIn();
   const workers = hire(world, ledger, seed, owner);
@@ -72,6 +72,7 @@ export async function withFaults(world, { seed, faults }) {
       });
       await world.bsk.text('session', 'stop', '--all');
       await owner.checkLayout();
+      report?.({ faults: done, commands: ledger.commands, breaches: ledger.breaches.length });
     }
   } finally {
     over.abort();
@@ -97,12 +98,13 @@ async function memory({ bsk, person }) {
 }
 
 /** Gives ten `samples` in MB. Memory has levelled off if the second half adds at most a tenth and 1 MB. */
-export async function withoutFaults(world, { seed, commands }) {
+export async function withoutFaults(world, { seed, commands, report }) {
   const [ledger, samples] = [new Ledger(), []];
   await working(hire(world, ledger, seed), async () => {
     for (let tenth = 1; tenth <= 10; tenth++) {
       await commandsPass(ledger, (commands * tenth) / 10 - ledger.commands);
       samples.push({ commands: ledger.commands, ...(await memory(world)) });
+      report?.(samples.at(-1));
     }
   });
   await world.bsk.text('session', 'stop', '--all');

@@ -23,7 +23,7 @@ pub(crate) struct Held {
 #[serde(rename_all = "snake_case")]
 pub(crate) enum Terms {
     Own(Own),
-    Loan(Loan),
+    Loan(Box<Loan>),
 }
 
 #[derive(Debug, Clone, Serialize, Deserialize)]
@@ -84,7 +84,7 @@ impl Held {
             displaced: false,
             reopening_after: None,
         };
-        Held { witness: None, terms: Terms::Loan(loan), failures: 0 }
+        Held { witness: None, terms: Terms::Loan(Box::new(loan)), failures: 0 }
     }
 
     pub fn loan(&self) -> Option<&Loan> {
