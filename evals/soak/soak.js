@@ -86,7 +86,8 @@ export async function withFaults(world, { seed, faults, report }) {
   return { breaches, caused, commands, inputs: inputs.size, loans, outcomes };
 }
 
-async function memory({ bsk, person }) {
+/** In MB, after a garbage collection. */
+export async function memory({ bsk, person }) {
   const worker = await person.attach((await person.workerTarget()).targetId);
   await worker.send('HeapProfiler.collectGarbage');
   const [{ usedSize }, wasm] = [

@@ -3,13 +3,25 @@ import assert from 'node:assert/strict';
 import { test } from 'node:test';
 import { inWorld } from '../lib/world.js';
 import { Ledger } from '../soak/ledger.js';
-import { withFaults } from '../soak/soak.js';
+import { memory, withFaults } from '../soak/soak.js';
 
 test('25 faults break no promise', async () => {
   const { breaches, inputs } = await inWorld({}, (world) => withFaults(world, { seed: 1, faults: 25 }));
   assert.deepEqual(breaches, []);
   assert.ok(inputs > 0);
 });
+
+test('finished commands leave nothing in the worker', () =>
+  inWorld({}, async (world) => {
+    const agent = await world.session();
+    await agent.text('navigate', world.site.page('Work'));
+    const heapAfter = async (commands) => {
+      for (let n = 0; n < commands; n++) await agent.text('evaluate', '1');
+      return (await memory(world)).heap;
+    };
+    const [warm, later] = [await heapAfter(100), await heapAfter(200)];
+    assert.ok(later - warm < 0.1, `the heap grew from ${warm} to ${later} MB`);
+  }));
 
 test('the judge finds false success, doubled and denied input, and loans without consent', () => {
   const ledger = new Ledger();

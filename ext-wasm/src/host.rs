@@ -5,6 +5,7 @@ use std::{
 };
 
 use bsk_engine::{About, Engine, Host, SocketEvent, Task};
+use futures_channel::oneshot;
 use js_sys::{Array, Date, Function, JSON, Promise, Reflect, Uint8Array};
 use wasm_bindgen::prelude::*;
 use wasm_bindgen_futures::JsFuture;
@@ -46,11 +47,15 @@ impl Drop for Socket {
     }
 }
 
-struct Timer(JsValue);
+/// Not a promise: most timers are cleared, and `JsFuture` never frees its callbacks if the promise does not settle.
+struct Timer {
+    id: JsValue,
+    _on_fire: Closure<dyn FnMut()>,
+}
 
 impl Drop for Timer {
     fn drop(&mut self) {
-        clear_timeout(&self.0);
+        clear_timeout(&self.id);
     }
 }
 
@@ -102,11 +107,13 @@ impl Host for ChromeHost {
     }
 
     fn sleep(&self, ms: u64) -> Task {
-        let mut timer = Timer(JsValue::UNDEFINED);
-        let fired = Promise::new(&mut |resolve, _| timer.0 = set_timeout(&resolve, ms.min(MAX_TIMER_MS) as f64));
+        let (fire, fired) = oneshot::channel::<()>();
+        let on_fire = Closure::once(move || drop(fire));
+        let id = set_timeout(on_fire.as_ref().unchecked_ref(), ms.min(MAX_TIMER_MS) as f64);
+        let timer = Timer { id, _on_fire: on_fire };
         let life = self.life.clone();
         Box::pin(async move {
-            let _ = JsFuture::from(fired).await;
+            let _ = fired.await;
             drop(timer);
             if life.aborted() {
                 pending::<()>().await;
