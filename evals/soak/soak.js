@@ -110,6 +110,8 @@ export async function withoutFaults(world, { seed, commands, report }) {
   });
   await world.bsk.text('session', 'stop', '--all');
   ledger.judgeInputs(world.site);
+  for (const [outcome, times] of Object.entries(ledger.outcomes))
+    if (outcome !== 'done') ledger.breach(`${times} commands failed with no fault: ${outcome}`);
   for (const part of ['relay', 'wasm', 'heap'])
     if (samples[9][part] > 1.1 * samples[4][part] + 1) ledger.breach(`the ${part} memory goes on growing`);
   return { breaches: ledger.breaches, samples, outcomes: ledger.outcomes };

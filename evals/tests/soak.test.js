@@ -23,6 +23,16 @@ test('finished commands leave nothing in the worker', () =>
     assert.ok(later - warm < 0.1, `the heap grew from ${warm} to ${later} MB`);
   }));
 
+test('a busy browser opens every tab that is asked for', () =>
+  inWorld({}, async (world) => {
+    const url = world.site.page('Work');
+    const open = async () => {
+      const agent = await world.session('--no-focus');
+      for (let n = 0; n < 3; n++) assert.equal((await agent.json('tab', 'create', '--url', url)).url, url);
+    };
+    await Promise.all(Array.from({ length: 8 }, open));
+  }));
+
 test('the judge finds false success, doubled and denied input, and loans without consent', () => {
   const ledger = new Ledger();
   ledger.inputs = new Map(

@@ -97,8 +97,10 @@ impl Engine {
             self.chrome::<Ignored>("tabs.reload", json!([tab])).await?;
         }
         let deadline = self.now() + WAKE_MS;
-        while info.discarded && self.now() < deadline {
-            self.host.sleep(25).await;
+        // A navigation that overtakes a new tab's blank page may be aborted, or crash the tab.
+        let blank = Some(self.blank_url());
+        while (info.discarded || info.pending_url == blank) && self.now() < deadline {
+            self.host.sleep(10).await;
             info = self.tab_info(tab).await?;
         }
         self.page(tab).borrow_mut().url = info.address().into();
