@@ -123,6 +123,22 @@ test_dsh() {
   node --test --test-timeout=600000 --test-reporter=spec evals/dsh/dsh.test.js
 }
 
+# Windows and macOS, as far as Linux can tell. Too slow for every run.
+test_platforms() {
+  local windows=x86_64-pc-windows-gnu ring
+  need_programs x86_64-w64-mingw32-gcc:gcc-mingw-w64-x86-64 wine:wine
+  # A check links nothing, so ring's C part, which needs Apple's headers, is left out.
+  ring=ring_core_$(cargo pkgid ring | sed 's/.*@//; y/./_/')_
+  for target in $windows aarch64-apple-darwin; do
+    step "lint for $target"
+    rustup target add "$target"
+    cargo clippy --config "target.aarch64-apple-darwin.$ring.rustc-cfg=[]" --locked -p bsk --target "$target" -- -D warnings
+  done
+  step "tests under Wine"
+  cargo build --locked -p bsk --target $windows
+  BSK_BIN=$TARGET/$windows/debug/bsk.exe node --test --test-timeout=600000 --test-reporter=spec evals/wine/wine.test.js
+}
+
 case ${1:-} in
   demo)
     need_rust
@@ -135,8 +151,8 @@ case ${1:-} in
     need_test_tools
     case ${2:-all} in
       all) test_lint; test_native; test_wasm; test_browser ;;
-      lint | native | wasm | browser | dsh) "test_$2" "${@:3}" ;;
-      *) echo "error: there are no \"$2\" tests; give lint, native, wasm, browser or dsh" >&2; exit 1 ;;
+      lint | native | wasm | browser | dsh | platforms) "test_$2" "${@:3}" ;;
+      *) echo "error: there are no \"$2\" tests; give lint, native, wasm, browser, dsh or platforms" >&2; exit 1 ;;
     esac
     ;;
   bench)
@@ -171,6 +187,7 @@ case ${1:-} in
 ./x test lint|native|wasm    lint and type checks; native tests; tests of the engine as WASM
 ./x test browser [PART...]   the real-browser tests whose file names have these parts
 ./x test dsh                 apart from those: the plugin inside a real DeepSeek Harness
+./x test platforms           apart from those: lint for Windows and macOS, and the Windows program under Wine
 ./x bench [PART...]          time and tokens (against the peers), scale, long, idle
 ./x eval [TASK...]           the tasks, by their reference solutions or by --agent 'COMMAND'
 ./x miniwob [KIND...]        MiniWoB++, by scripts that see and act only through bsk
