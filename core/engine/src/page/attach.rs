@@ -3,7 +3,7 @@
 use std::rc::Rc;
 
 use bsk_api::{Code, Result, TabId};
-use bsk_policy::scope;
+use bsk_policy::{browser::Tab, scope};
 use futures_util::future::join_all;
 use serde::Deserialize;
 use serde_json::json;
@@ -207,9 +207,27 @@ impl Engine {
     }
 
     /// Gives the tab's present document the mark and the frame guard.
-    pub(super) fn dress(&self, tab: TabId) {
-        self.fire("scripting.insertCSS", json!([{ "target": { "tabId": tab }, "css": MARK }]));
+    pub(super) fn dress(self: &Rc<Self>, tab: TabId) {
+        let mark = json!([{ "target": { "tabId": tab }, "css": MARK }]);
+        let before = self.host.call("tabs.get", &format!("[{tab}]"));
+        self.fire("scripting.insertCSS", mark.clone());
         drop(self.inject_guard(tab));
+        // A page may tell of its new document before the browser knows, and then both went to the old one.
+        self.spawn(async move |engine| {
+            let is_pending = |info: Tab| info.pending_url.is_some();
+            if !before.await.is_ok_and(|json| parse("tabs.get", &json).is_ok_and(is_pending)) {
+                return;
+            }
+            let deadline = engine.now() + WAKE_MS;
+            while engine.now() < deadline && engine.tab_info(tab).await.is_ok_and(is_pending) {
+                engine.host.sleep(25).await;
+            }
+            if engine.policy().controls(tab) {
+                engine.fire("scripting.removeCSS", mark.clone());
+                engine.fire("scripting.insertCSS", mark);
+                drop(engine.inject_guard(tab));
+            }
+        });
     }
 
     /// Runs `guard.js` in every frame that takes a content script, and gives Chrome's numbers for those frames.
