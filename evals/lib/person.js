@@ -7,6 +7,30 @@ import WebSocket from 'ws';
 import { until } from './until.js';
 import { EXTENSION } from './wire.js';
 
+/**
+ * Runs in the page, and gives an element's middle. A window that has just opened may drop input, or get its size between
+ * the press and the release. So in the extension's pages a click that lands elsewhere is stopped, and can be asked after.
+ */
+function aim(selector) {
+  const element = document.querySelector(selector);
+  if (!element || element.disabled || !element.checkVisibility()) return null;
+  element.scrollIntoView({ block: 'nearest' });
+  const isWatched = location.protocol === 'chrome-extension:';
+  if (isWatched) {
+    let isHit = false;
+    const see = (event) => {
+      isHit = element.contains(event.target);
+      if (isHit) return;
+      event.preventDefault();
+      event.stopImmediatePropagation();
+    };
+    addEventListener('click', see, { capture: true, once: true });
+    window.aimed = { hasMissed: () => (removeEventListener('click', see, true), !isHit) };
+  }
+  const { x, y, width, height } = element.getBoundingClientRect();
+  return { x: x + width / 2, y: y + height / 2, isWatched };
+}
+
 /** One tab, window or worker. */
 class View {
   constructor(person, targetId, sessionId) {
@@ -34,19 +58,13 @@ class View {
 
   /** Clicks with the mouse, once the element is there and enabled. The click may close the window. */
   async click(selector, more = {}) {
-    const at = await this.until(`(() => { const e = document.querySelector(${JSON.stringify(selector)});
-      if (!e || e.disabled || !e.checkVisibility()) return null;
-      e.scrollIntoView({ block: 'nearest' });
-      const b = e.getBoundingClientRect(); return { x: b.x + b.width / 2, y: b.y + b.height / 2 }; })()`);
+    const at = await this.until(`(${aim})(${JSON.stringify(selector)})`);
     const event = (type) =>
-      this.send('Input.dispatchMouseEvent', { type, ...at, button: 'left', clickCount: 1, ...more });
+      this.send('Input.dispatchMouseEvent', { type, x: at.x, y: at.y, button: 'left', clickCount: 1, ...more });
     await event('mousePressed');
-    // A window that has just opened may still move its content, or drop input until it has been drawn.
-    const hasMissed = await this.evaluate(
-      `location.protocol === 'chrome-extension:' && !document.querySelector(${JSON.stringify(selector)})?.matches(':active')`,
-    );
     await event('mouseReleased').catch(() => {});
-    if (hasMissed) await this.click(selector, more);
+    if (at.isWatched && (await this.evaluate('window.aimed?.hasMissed()').catch(() => false)))
+      await this.click(selector, more);
   }
 
   type(text) {
@@ -157,6 +175,10 @@ export class Person extends EventEmitter {
       async () => (await this.chrome('tabs.query', { windowId: id, status: 'complete' })).length === urls.length,
     );
     return { id, tabs: tabs.map((tab) => tab.id) };
+  }
+
+  async windows() {
+    return (await this.chrome('windows.getAll')).map(({ id }) => id);
   }
 
   /** Runs a script in a tab, as the person's own doing. */

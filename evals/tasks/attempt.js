@@ -30,8 +30,12 @@ async function playPerson(person, task, signal) {
 
 /** Gives what went wrong as `fault`, what each call `printed`, and the `seconds`. */
 export async function attempt(world, name, agent) {
-  const windows = async () => (await world.person.chrome('windows.getAll')).map(({ id }) => id);
-  const [before, stage, desk, over] = [await windows(), new Stage(world), new Desk(world.home), new AbortController()];
+  const [before, stage, desk, over] = [
+    await world.person.windows(),
+    new Stage(world),
+    new Desk(world.home),
+    new AbortController(),
+  ];
   const task = await TASKS[name](stage);
   const playing = playPerson(world.person, task, over.signal).catch(() => {});
   const start = performance.now();
@@ -48,6 +52,7 @@ export async function attempt(world, name, agent) {
   if ((await world.bsk.json('session', 'list')).length) fault ||= 'a session was left running';
   await world.bsk.run('session', 'stop', '--all');
   if (task.holds && !(await task.holds())) fault ||= "the person's tab is not in its place";
-  for (const id of await windows()) if (!before.includes(id)) await world.person.chrome('windows.remove', id);
+  for (const id of await world.person.windows())
+    if (!before.includes(id)) await world.person.chrome('windows.remove', id);
   return { fault, printed: desk.printed(), seconds };
 }

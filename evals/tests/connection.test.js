@@ -37,7 +37,7 @@ test('a web page cannot connect', async () => {
 
 test('the extension takes no command from a listener without the secret, and tells it nothing', async () => {
   const { ws_port: port } = await world.bsk.json('status');
-  const windows = (await world.person.chrome('windows.getAll')).length;
+  const windows = await world.person.windows();
   await world.bsk.text('daemon', 'stop');
   const server = createServer((_, response) => response.end()).listen(port, '127.0.0.1');
   const socket = framed((await once(new WebSocketServer({ server }), 'connection'))[0]);
@@ -51,7 +51,10 @@ test('the extension takes no command from a listener without the secret, and tel
   socket.say({ type: 'welcome', relay_version: '0.1.0', session_idle_ms: 1e6 });
   socket.say({ type: 'call', id: 1, to: null, wait_ms: 0 }, '{"method":"session start","params":{}}');
   assert.equal(await socket.next(), null);
-  assert.equal((await world.person.chrome('windows.getAll')).length, windows);
+  assert.deepEqual(
+    (await world.person.windows()).filter((id) => !windows.includes(id)),
+    [],
+  );
   const popup = await world.person.popup();
   await popup.until(`document.querySelector('#advice').textContent.includes('holds port ${port}')`);
   await popup.close();
@@ -61,7 +64,7 @@ test('the extension takes no command from a listener without the secret, and tel
 test('an idle session expires', async () => {
   await world.bsk.text('daemon', 'restart', '--session-idle', 1);
   const agent = await world.session();
-  await until(async () => (await world.person.chrome('windows.getAll')).every(({ id }) => id !== agent.window));
+  await until(async () => !(await world.person.windows()).includes(agent.window));
   await agent.fails('session_expired', 'observe');
   await world.bsk.text('daemon', 'restart');
 });

@@ -39,7 +39,7 @@ test('a session has its own window, is listed, and leaves nothing behind', async
   assert.equal(status.sessions.find(({ session_id: id }) => id === agent.id).name, 'research');
   assert.deepEqual([status.browsers[0].instance_id, status.version_skew_browsers], [world.browser.instance_id, []]);
   assert.deepEqual((await world.bsk.json('session', 'stop', agent.id)).stopped, [agent.id]);
-  await until(async () => (await world.person.chrome('windows.getAll')).every(({ id }) => id !== agent.window));
+  await until(async () => !(await world.person.windows()).includes(agent.window));
   assert.equal((await agent.fails('session_not_found', 'observe')).exit_code, 1);
 });
 

@@ -56,18 +56,18 @@ test('a prompt does not outlast its worker', async () => {
 });
 
 test('a window that the worker made just before it stopped is not left behind', async () => {
-  const windows = async () => (await world.person.chrome('windows.getAll')).length;
-  const before = await windows();
+  const before = await world.person.windows();
+  const hasNew = async () => (await world.person.windows()).some((id) => !before.includes(id));
   await world.person.inWorker(
     '{ const { create } = chrome.windows; chrome.windows.create = (wish) => new Promise(() => create(wish)) }; 0',
   );
   const starting = world.bsk.fails('browser_lost', 'session', 'start');
-  await until(async () => (await windows()) > before);
+  await until(hasNew);
   await world.person.stopWorker();
   await starting;
   // This wakes the worker, as its alarm would within half a minute.
   await (await world.person.popup()).close();
-  await until(async () => (await windows()) === before);
+  await until(async () => !(await hasNew()));
 });
 
 test('an extension reload returns the loans', async () => {

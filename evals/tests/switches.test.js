@@ -113,7 +113,7 @@ test('the popup works by keyboard, names the browser, and turns the connection o
   await popup.evaluate('document.getElementById("connect").focus()');
   await popup.press(' ');
   await popup.until('state.textContent === "Turned off" && !advice.hidden');
-  await until(async () => (await world.person.chrome('windows.getAll')).every(({ id }) => id !== agent.window));
+  await until(async () => !(await world.person.windows()).includes(agent.window));
   await world.home.with({ BSK_BROWSER_WAIT_MS: '0' }).fails('no_browser', 'session', 'start');
   await popup.press(' ');
   await agent.fails('stopped_by_user', 'observe');
