@@ -103,7 +103,14 @@ fn pairing(home: &Home, has_browser: bool) -> Finding {
     let by_code = crate::pair::book(home).and_then(|book| book.paired().map_err(failed("read", "the pairings")));
     match (extension::unpacked(home), by_code) {
         (_, Err(error)) if !has_browser => broken(&error),
-        (Some(folder), _) => good(format!("the unpacked extension is in {}", folder.display())),
+        (Some(folder), _) => match extension::damaged_file(&folder) {
+            None => good(format!("the unpacked extension is in {}", folder.display())),
+            Some(name) => (
+                Status::Fail,
+                format!("{} is missing or has been changed", folder.join(name).display()),
+                "run `bsk extension path`, then reload the extension in the browser".into(),
+            ),
+        },
         (None, Ok(paired)) if !paired.is_empty() => good(format!("{} paired by code", count(paired.len(), "browser"))),
         // In a sandbox, the host's data folder is out of sight.
         _ if has_browser => good("a browser has proved its secret"),

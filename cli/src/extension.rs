@@ -86,14 +86,23 @@ pub fn unpack(home: &Home) -> Result<PathBuf> {
     pairing(home, None).map(|_| folder)
 }
 
-/// Unpacks over another build. The manifest tells that, so the daemon need not hold the whole extension in memory.
+/// The manifest tells the build, so the daemon need not hold the whole extension in memory.
+fn is_own_build(folder: &Path) -> bool {
+    FILES.iter().any(|(name, bytes)| *name == MANIFEST && holds(&folder.join(name), bytes))
+}
+
+/// Unpacks over another build.
 pub fn refresh(home: &Home) -> Result<()> {
-    let is_other =
-        |folder: PathBuf| FILES.iter().any(|(name, bytes)| *name == MANIFEST && !holds(&folder.join(name), bytes));
-    if unpacked(home).is_some_and(is_other) {
+    if unpacked(home).is_some_and(|folder| !is_own_build(&folder)) {
         unpack(home)?;
     }
     Ok(())
+}
+
+/// A file of this build that is missing or has been changed.
+pub fn damaged_file(folder: &Path) -> Option<&'static str> {
+    let (name, _) = FILES.iter().find(|(name, bytes)| !holds(&folder.join(name), bytes))?;
+    is_own_build(folder).then_some(name)
 }
 
 /// Reads a piece at a time, since the daemon keeps whatever memory it has once used.

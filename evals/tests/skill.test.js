@@ -172,6 +172,15 @@ test('doctor names what is broken, and who holds the port', async (t) => {
   assert.deepEqual([code, /^FAIL bsk home writable.*\n +hint: set BSK_HOME/.test(out)], [1, true]);
 });
 
+test('doctor finds a damaged extension, and its fix mends it', async (t) => {
+  const { bsk, check } = await fresh(t);
+  writeFileSync(join(await bsk.text('extension', 'path'), 'worker.js'), '');
+  const { status, detail, hint } = await check('extension paired');
+  assert.deepEqual([status, /worker\.js/.test(detail), /bsk extension path/.test(hint)], ['fail', true, true]);
+  await bsk.text('extension', 'path');
+  assert.equal((await check('extension paired')).status, 'ok');
+});
+
 test('setup guides the loading, waits for the browser and reads a page', async (t) => {
   const world = await new World().start();
   t.after(() => world.stop());
