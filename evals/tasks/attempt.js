@@ -30,12 +30,8 @@ async function playPerson(person, task, signal) {
 
 /** Gives what went wrong as `fault`, what each call `printed`, and the `seconds`. */
 export async function attempt(world, name, agent) {
-  const [before, stage, desk, over] = [
-    await world.person.windows(),
-    new Stage(world),
-    new Desk(world.home),
-    new AbortController(),
-  ];
+  const before = await world.person.windows();
+  const [stage, desk, over] = [new Stage(world), new Desk(world.home), new AbortController()];
   const task = await TASKS[name](stage);
   const playing = playPerson(world.person, task, over.signal).catch(() => {});
   const start = performance.now();

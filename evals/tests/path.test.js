@@ -66,6 +66,23 @@ test('tabs are made, chosen and closed', async () => {
   await agent.fails('tab_not_found', 'tab', 'select', two.tab_id);
 });
 
+test('a tab or the window may close just as a command reaches for it', async () => {
+  const agent = await world.session();
+  const closeBefore = (api, close) =>
+    world.person.inWorker(`{ const real = chrome.${api};
+      chrome.${api} = async (...all) => { chrome.${api} = real; await ${close}; return real(...all); } }; 0`);
+  const { tab_id: tab } = await agent.json('tab', 'create');
+  await closeBefore('tabs.update', `chrome.tabs.remove(${tab})`);
+  await agent.fails('tab_not_found', 'tab', 'select', tab);
+  await agent.fails('tab_not_found', 'tab', 'select', 2 ** 40);
+  await closeBefore(
+    'tabs.create',
+    `new Promise((gone) => { chrome.windows.onRemoved.addListener((id) => id === ${agent.window} && gone());
+      chrome.windows.remove(${agent.window}); })`,
+  );
+  await agent.fails('agent_window_closed', 'tab', 'create');
+});
+
 test('evaluate gives values, errors and promises', async () => {
   const agent = await world.visit('');
   for (const [script, text] of [

@@ -120,15 +120,17 @@ test('the popup works by keyboard, names the browser, and turns the connection o
   await popup.close();
 });
 
+const MARK = '106,92,245';
+const corner = (png) => [...PNG.sync.read(png).data.subarray(0, 3)];
+
 test('the mark is for the person alone', async () => {
   const agent = await world.visit(
     '<body style="margin:0"><button style="width:100%;height:50px;border:0;background:#fff" onclick="log(event.clientX)">Go</button>',
   );
-  const corner = (png) => [...PNG.sync.read(png).data.subarray(0, 3)];
   const { path, tab_id: tab } = await agent.json('screenshot', '--out', 'a.png');
   assert.deepEqual(corner(readFileSync(path)), [255, 255, 255]);
   const view = await world.person.viewOf(tab);
-  await until(async () => String(corner(await view.screenshot())) === '106,92,245');
+  await until(async () => String(corner(await view.screenshot())) === MARK);
   assert.deepEqual(
     (await agent.text('observe'))
       .split('\n')
@@ -138,6 +140,19 @@ test('the mark is for the person alone', async () => {
   );
   await agent.text('click', 'button', '--at', '1,1');
   assert.deepEqual(site.take(), ['1']);
+});
+
+test('a new document is marked though the browser learns of it late', async () => {
+  const agent = await world.session();
+  const { tab_id: tab } = await agent.json('tab', 'create', '--url', site.page(''));
+  // What the worker meets then: the navigation is still pending, and the mark goes to the old document.
+  await world.person.inWorker(`{ const { tabs, scripting } = chrome, { get } = tabs, { insertCSS } = scripting;
+    tabs.get = async (id) => ((tabs.get = get), { ...(await get(id)), pendingUrl: 'http://127.0.0.1/' });
+    scripting.insertCSS = async () => void (scripting.insertCSS = insertCSS) }; 0`);
+  const [view, next] = [await world.person.viewOf(tab), site.page('')];
+  await view.send('Page.navigate', { url: next });
+  await view.until(`location.href === '${next}'`);
+  await until(async () => String(corner(await view.screenshot())) === MARK);
 });
 
 test('Stop, and Cancel on the debugging bar, end a command and return the loans', async () => {

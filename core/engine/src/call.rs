@@ -12,6 +12,7 @@ use bsk_wire::{CHUNK_BYTES, CHUNK_WINDOW, Frame, Header};
 use crate::Engine;
 
 const MAX_KEPT_BYTES: usize = 64 << 20;
+const CLOSING_MS: u64 = 700;
 
 pub struct Call {
     pub engine: Rc<Engine>,
@@ -107,6 +108,11 @@ impl Call {
                 .hint("run it again when ready"));
         }
         Ok(())
+    }
+
+    /// The error for a tab or a window that the browser no longer has. If the session ends with it, that is the news.
+    pub async fn lost(&self, error: Error) -> Error {
+        self.engine.until(self.engine.now() + CLOSING_MS, || self.check().err()).await.unwrap_or(error)
     }
 
     pub async fn until<T>(&self, waiting_for: &str, mut check: impl FnMut() -> Option<T>) -> Result<T> {

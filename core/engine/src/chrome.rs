@@ -8,21 +8,43 @@ use futures_util::join;
 use serde::{Deserialize, de::DeserializeOwned};
 use serde_json::{Value, json};
 
-use crate::Engine;
+use crate::{Engine, Task};
 
 const DEADLINE_MS: u64 = 10_000;
+const POLL_MS: u64 = 10;
+/// The reason of an error for which Chrome's own words are all that is known.
+pub const BROWSER_ERROR: &str = "browser_error";
+pub const WINDOW_NOT_FOUND: &str = "window_not_found";
 
 /// A result that is not looked at.
 pub type Ignored = serde::de::IgnoredAny;
 
 pub fn failed(api: &str, why: &str) -> Error {
     Code::CdpFailed
-        .because("browser_error", format!("the browser refused {api}: {}", text::quote(&text::clip(why, 300))))
+        .because(BROWSER_ERROR, format!("the browser refused {api}: {}", text::quote(&text::clip(why, 300))))
         .hint("observe the page, then try again")
 }
 
 pub fn no_tab(tab: TabId) -> Error {
     Code::NotFound.because("tab_not_found", format!("there is no tab {tab}")).hint("see `bsk tab list`")
+}
+
+/// The person may close a tab or a window at any moment, and Chrome says so only in words.
+fn refusal(api: &str, why: &str) -> Error {
+    let id = |words| why.strip_prefix(words)?.trim_end_matches('.').parse().ok();
+    match (id("No tab with id: "), id("No window with id: ")) {
+        (Some(tab), _) => no_tab(tab),
+        (_, Some(window)) => {
+            Code::NotFound.because(WINDOW_NOT_FOUND, format!("window {window} was closed")).hint("see `bsk tab list`")
+        }
+        _ => failed(api, why),
+    }
+}
+
+fn silence(api: &str) -> Error {
+    Code::Timeout
+        .because("browser_silent", format!("the browser did not answer {api} in {}s", DEADLINE_MS / 1000))
+        .hint("it may be overloaded; see `bsk tab list`, then try again")
 }
 
 /// Reads JSON that JavaScript wrote.
@@ -59,11 +81,13 @@ impl Engine {
         api: &'a str,
         arguments: Value,
     ) -> impl Future<Output = Result<T>> {
-        let answer = self.host.call(api, &arguments.to_string());
-        async move {
-            let answer = self.within(DEADLINE_MS, answer).await.unwrap_or_else(|| Err("no answer in time".into()));
-            parse(api, &answer.map_err(|why| failed(api, &why))?)
-        }
+        self.answer(api, self.host.call(api, &arguments.to_string()))
+    }
+
+    /// Waits for a call that has been made.
+    pub(crate) async fn answer<T: DeserializeOwned>(&self, api: &str, call: Task<Result<String, String>>) -> Result<T> {
+        let answer = self.within(DEADLINE_MS, call).await.ok_or_else(|| silence(api))?;
+        parse(api, &answer.map_err(|why| refusal(api, &why))?)
     }
 
     /// A call whose outcome changes nothing for the caller.
@@ -72,7 +96,20 @@ impl Engine {
     }
 
     pub(crate) async fn tab_info(&self, tab: TabId) -> Result<Tab> {
-        self.chrome("tabs.get", json!([tab])).await.map_err(|_| no_tab(tab))
+        let info = self.chrome("tabs.get", json!([tab])).await;
+        // A number that cannot be an id is refused in other words.
+        info.map_err(|error| if error.reason() == BROWSER_ERROR { no_tab(tab) } else { error })
+    }
+
+    /// The tab once it is ready, or as it is at the deadline. No event tells that a navigation is no longer pending.
+    pub(crate) async fn tab_when(&self, tab: TabId, deadline: u64, is_ready: impl Fn(&Tab) -> bool) -> Result<Tab> {
+        loop {
+            let info = self.tab_info(tab).await?;
+            if is_ready(&info) || self.now() >= deadline {
+                return Ok(info);
+            }
+            self.host.sleep(POLL_MS).await;
+        }
     }
 
     pub(crate) async fn snapshot(&self) -> Result<Browser> {

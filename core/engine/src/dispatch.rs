@@ -7,6 +7,7 @@ use serde_json::value::RawValue;
 use crate::{
     activity::target_of,
     call::{Call, Scope},
+    chrome::WINDOW_NOT_FOUND,
 };
 
 /// What a command does in the browser.
@@ -74,7 +75,10 @@ async fn run<C: Run>(call: &Call, request: &Request) -> Result<Box<RawValue>> {
     let output = async {
         let _turn = if has_session && !is_peek { Some(Turn::take(call, C::SPEC).await?) } else { None };
         acted_on = call.place().filter(|_| C::SPEC.class == Class::Input);
-        params.run(call).await
+        match params.run(call).await {
+            Err(error) if error.reason() == WINDOW_NOT_FOUND => Err(call.lost(error).await),
+            output => output,
+        }
     }
     .await;
     if !has_session {

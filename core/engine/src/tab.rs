@@ -20,7 +20,6 @@ pub const PAGE_CHANGED: &str = "page_changed";
 pub const DIALOG_PENDING: &str = "dialog_pending";
 const CLEAN_UP_MS: u64 = 2000;
 const MAX_RESENDS: usize = 3;
-const CLOSING_MS: u64 = 700;
 
 #[derive(Clone)]
 pub struct Tab<'a> {
@@ -97,10 +96,8 @@ impl<'a> Tab<'a> {
         }
     }
 
-    /// The error for a tab that the browser no longer has. If its window has closed with it, that is the news.
     async fn closed(&self) -> Error {
-        let ending = self.engine.until(self.now() + CLOSING_MS, || self.call.check().err()).await;
-        ending.unwrap_or_else(|| no_tab(self.id))
+        self.call.lost(no_tab(self.id)).await
     }
 
     pub fn now(&self) -> u64 {

@@ -66,17 +66,13 @@ impl Tab<'_> {
         };
         self.engine.chrome::<Ignored>(api, arguments).await?;
         let begun_by = self.now() + VERDICT_MS;
-        loop {
-            self.call.check()?;
-            let info = self.engine.tab_info(self.id).await?;
-            if info.pending_url.is_none() && (scope::allows(info.address()) || self.now() >= begun_by) {
-                return self.attach().await;
-            }
-            if self.now() >= self.deadline {
-                return Err(self.call.timed_out("the navigation"));
-            }
-            self.engine.host.sleep(20).await;
-        }
+        let has_arrived = |info: &browser::Tab| {
+            info.pending_url.is_none() && (scope::allows(info.address()) || self.now() >= begun_by)
+        };
+        let is_over = |info: &browser::Tab| has_arrived(info) || self.call.check().is_err();
+        let info = self.engine.tab_when(self.id, self.deadline, is_over).await?;
+        self.call.check()?;
+        if has_arrived(&info) { self.attach().await } else { Err(self.call.timed_out("the navigation")) }
     }
 
     /// Starts the navigation. Gives Chrome's error, if it has one by the time that it answers.

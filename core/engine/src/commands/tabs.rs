@@ -14,7 +14,7 @@ use super::session::check_size;
 use crate::{
     Engine,
     call::{self, Call},
-    chrome::Ignored,
+    chrome::{BROWSER_ERROR, Ignored},
     dispatch::Run,
     mask,
 };
@@ -33,9 +33,10 @@ impl Engine {
         if self.chrome::<serde_json::Value>("windows.get", json!([window])).await?["state"] == "maximized" {
             self.chrome::<Ignored>("windows.update", json!([window, { "state": "normal" }])).await?;
         }
-        self.chrome("windows.update", size)
-            .await
-            .map_err(|error| error.hint("give a size of which half fits on the screen, or use `bsk emulate`"))
+        self.chrome("windows.update", size).await.map_err(|error| match error.reason() {
+            BROWSER_ERROR => error.hint("give a size of which half fits on the screen, or use `bsk emulate`"),
+            _ => error,
+        })
     }
 
     async fn activate(&self, tab: TabId) -> Result<Tab> {
@@ -128,7 +129,8 @@ impl Run for tab::Close {
             Ok(_) => Err(Code::CdpFailed
                 .because("close_failed", format!("tab {tab} did not close"))
                 .hint("it is the person's now")),
-            Err(_) => Ok(closed),
+            Err(error) if error.code() == Code::NotFound => Ok(closed),
+            Err(error) => Err(error.effect(EffectState::Unknown)),
         }
     }
 }

@@ -92,16 +92,12 @@ impl Engine {
     }
 
     async fn attach_debugger(&self, tab: TabId) -> Result<()> {
-        let mut info = self.tab_info(tab).await?;
+        // A navigation that overtakes a new tab's blank page may be aborted, or crash the tab.
+        let (blank, deadline) = (Some(self.blank_url()), self.now() + WAKE_MS);
+        let mut info = self.tab_when(tab, deadline, |info| info.pending_url != blank).await?;
         if info.discarded {
             self.chrome::<Ignored>("tabs.reload", json!([tab])).await?;
-        }
-        let deadline = self.now() + WAKE_MS;
-        // A navigation that overtakes a new tab's blank page may be aborted, or crash the tab.
-        let blank = Some(self.blank_url());
-        while (info.discarded || info.pending_url == blank) && self.now() < deadline {
-            self.host.sleep(10).await;
-            info = self.tab_info(tab).await?;
+            info = self.tab_when(tab, deadline, |info| !info.discarded && info.pending_url != blank).await?;
         }
         self.page(tab).borrow_mut().url = info.address().into();
         if !scope::allows(info.address()) {
@@ -214,14 +210,11 @@ impl Engine {
         drop(self.inject_guard(tab));
         // A page may tell of its new document before the browser knows, and then both went to the old one.
         self.spawn(async move |engine| {
-            let is_pending = |info: Tab| info.pending_url.is_some();
-            if !before.await.is_ok_and(|json| parse("tabs.get", &json).is_ok_and(is_pending)) {
+            let has_arrived = |info: &Tab| info.pending_url.is_none();
+            if engine.answer("tabs.get", before).await.ok().as_ref().is_none_or(has_arrived) {
                 return;
             }
-            let deadline = engine.now() + WAKE_MS;
-            while engine.now() < deadline && engine.tab_info(tab).await.is_ok_and(is_pending) {
-                engine.host.sleep(25).await;
-            }
+            let _ = engine.tab_when(tab, engine.now() + WAKE_MS, has_arrived).await;
             if engine.policy().controls(tab) {
                 engine.fire("scripting.removeCSS", mark.clone());
                 engine.fire("scripting.insertCSS", mark);
