@@ -19,6 +19,25 @@ async function borrowing() {
   return { agent, tab: home.tabs[0], isBack };
 }
 
+// This comes first: in a browser that has run for a while, Chromium itself may fail to restore a window's first tab.
+test('after a browser restart no old id is trusted', async () => {
+  const { agent } = await borrowing();
+  const { instance_id: id } = world.browser;
+  const pages = async () =>
+    (await world.person.chrome('tabs.query', {}))
+      .map((tab) => tab.url || tab.pendingUrl)
+      .filter((url) => url.startsWith(site.origin))
+      .sort();
+  const [before, added] = [await pages(), site.page('one')];
+  await world.bsk.text('browser', 'close');
+  world.flags.push('--restore-last-session', added);
+  await world.launch();
+  assert.equal(world.browser.instance_id, id);
+  await agent.fails('session_not_found', 'observe');
+  assert.deepEqual(await world.bsk.json('session', 'list'), []);
+  assert.deepEqual(await pages(), [...before, added].sort());
+});
+
 const FAULTS = {
   'a killed relay': async () => process.kill((await world.bsk.json('status')).pid, 'SIGKILL'),
   'a stopped worker': () => world.person.stopWorker(),
@@ -75,21 +94,4 @@ test('an extension reload returns the loans', async () => {
   await world.person.reloadExtension();
   await until(isBack);
   assert.match((await agent.fails('session_not_found', 'observe')).message, /reloaded/);
-});
-
-test('after a browser restart no old id is trusted', async () => {
-  const { agent } = await borrowing();
-  const { instance_id: id } = world.browser;
-  // The Agent Window's blank tab is known by its mark, and may be closed.
-  const count = async () =>
-    (await world.person.chrome('tabs.query', {})).filter((tab) => !(tab.url || tab.pendingUrl).includes('#bsk-'))
-      .length;
-  const tabs = await count();
-  await world.bsk.text('browser', 'close');
-  world.flags.push('--restore-last-session', site.page('one'));
-  await world.launch();
-  assert.equal(world.browser.instance_id, id);
-  await agent.fails('session_not_found', 'observe');
-  assert.deepEqual(await world.bsk.json('session', 'list'), []);
-  assert.equal(await count(), tabs + 1);
 });
