@@ -149,7 +149,7 @@ test('several visible matches are listed with refs, and hidden twins do not coun
 test('a click that would land on something else is stopped', async () => {
   const agent = await world.visit(`<button id=t onmousemove="trap.hidden = false">Save</button>
     <button id=trap hidden style="position:fixed;inset:0;width:100%" onmousedown="log('pressed')" onclick="log('clicked')">Delete account</button>`);
-  assert.equal((await agent.fails('element_covered', 'click', '#t', '--timeout', 500)).data.effect_state, 'none');
+  assert.equal((await agent.fails('element_covered', 'click', '#t', '--timeout', 0)).data.effect_state, 'none');
   assert.deepEqual(site.take(), []);
 });
 

@@ -184,7 +184,7 @@ impl Tab<'_> {
 
     /// Tries until an attempt succeeds or the time is up. The error then names the last obstacle.
     pub async fn persist<T>(&self, target: &Target, mut attempt: impl AsyncFnMut(&Tab) -> Attempt<T>) -> Result<T> {
-        let mut pause = 0;
+        let (mut pause, mut was_deflected) = (0, false);
         loop {
             let tab = self.at_least(ATTEMPT_MS);
             let obstacle = match attempt(&tab).await {
@@ -198,6 +198,10 @@ impl Tab<'_> {
                 }
                 Err(error) => return Err(error),
             };
+            // What has just come in the way is worth one more look, to name it.
+            if matches!(obstacle, Obstacle::Deflected) && !std::mem::replace(&mut was_deflected, true) {
+                continue;
+            }
             if self.now() >= self.deadline {
                 return Err(tab.explain(target, obstacle).await);
             }
