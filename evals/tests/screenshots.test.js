@@ -78,9 +78,10 @@ test('headers show once at the top, footers once at the bottom, and the page is 
   assert.deepEqual(await state(), before);
 });
 
+const slow = (type, body) =>
+  site.route((_, response) => setTimeout(() => response.writeHead(200, { 'content-type': type }).end(body), 300));
+
 test('lazy images and sections are loaded', async () => {
-  const slow = (type, body) =>
-    site.route((_, response) => setTimeout(() => response.writeHead(200, { 'content-type': type }).end(body), 300));
   const picture = slow(
     'image/svg+xml',
     '<svg xmlns="http://www.w3.org/2000/svg" width="50" height="40"><rect width="50" height="40" fill="red"/></svg>',
@@ -93,6 +94,20 @@ test('lazy images and sections are loaded', async () => {
     ),
   );
   same(column(await shoot(agent, '--full-page'), 10), [...stripe(0, 400), '#ff0000x40', ...stripe(400, 500)]);
+});
+
+test('a lazy section is loaded also where frames come late, as in a minimised window', async () => {
+  const agent = await world.session();
+  await world.person.chrome('windows.update', agent.window, { state: 'minimized' });
+  const script = `m.innerHTML = rows(10, 100); scrollTo(0, 1000);
+    new IntersectionObserver(([{ isIntersecting }]) => isIntersecting && fetch('${slow('text/plain', '')}').then(() => (s.innerHTML = rows(0, 10)))).observe(s)`;
+  await agent.text(
+    'navigate',
+    site.page(page('<section id=s style="height:200px"></section><main id=m></main>', script)),
+  );
+  // The next frame is then a second away.
+  await agent.value('(async () => { for (let n = 0; n < 5; n++) await new Promise(requestAnimationFrame) })()');
+  assert.deepEqual(column(await shoot(agent, '--full-page'), 10), stripe(0, 100));
 });
 
 test('an inner scroller is captured whole with its frame once, also when it is virtualised', async () => {

@@ -1,12 +1,13 @@
 // Readies a page for pictures, and puts it back as it was.
 
-import { everything, holds, nextFrame } from './dom.js';
+import { everything, holds, nextFrame, nextTurn } from './dom.js';
 import { held } from './refs.js';
 import { labelsOf } from './sight.js';
 
 /** A worker that has stopped cannot end its capture. Its port says so at once; this is for worlds without ports. */
 const ABANDONED_MS = 30_000;
 const IMAGES_MS = 5000;
+const FRAME_MS = 5000;
 
 /** @type {Animation | null} */
 let veil = null;
@@ -219,15 +220,27 @@ export function beginCapture() {
   return current().measure();
 }
 
+/** Waits until the page's intersection observers have reported on a new frame. They do so in the same task as this one. */
+async function intersectionsReported() {
+  await new Promise((resolve) => {
+    const end = () => {
+      clearTimeout(timer);
+      observer.disconnect();
+      resolve(null);
+    };
+    const [timer, observer] = [setTimeout(end, FRAME_MS), new IntersectionObserver(end)];
+    observer.observe(document.documentElement);
+  });
+  await nextTurn();
+}
+
 /**
  * Scrolls, and gives the page a frame to see it and its images time to load.
  * @param {number} top
  */
 export async function scrollCapture(top) {
   current().scroller.scrollTo({ left: 0, top, behavior: 'instant' });
-  await nextFrame();
-  // Intersection observers report after the frame.
-  await new Promise((resolve) => setTimeout(resolve));
+  await intersectionsReported();
   const reacted = current().changed.size > 0;
   current().survey();
   await current().imagesInView();

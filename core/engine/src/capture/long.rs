@@ -223,7 +223,7 @@ impl Tab<'_> {
 
     /// Scrolls, and waits for whatever the page loads in answer.
     async fn scroll_and_load(&self, world: &World, offset: f64, extent: Extent) -> Result<Measure> {
-        let scroll = || self.probe::<Measure>(world, "scrollCapture", json!([offset]));
+        let scroll = || self.painted(self.probe::<Measure>(world, "scrollCapture", json!([offset])), || false);
         let requests = self.page.borrow().logs.started;
         let is_loading = |page: &Page| page.logs.awaited_since(requests) > 0;
         let (mut measure, end) = (scroll().await?, self.now() + REQUESTS_MS);

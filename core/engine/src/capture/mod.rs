@@ -52,31 +52,25 @@ impl<'a> Tab<'a> {
         let documents = |tab: &Tab| tab.page.borrow().frames.top().map(|top| top.documents);
         let (tab, asked_of) = (self.clone(), documents(self));
         async move {
-            let mut sent = std::pin::pin!(sent);
-            let answer = match tab.engine.within(PAINT_MS, &mut sent).await {
-                Some(answer) => answer?,
-                None => {
-                    tab.keep_painting();
-                    // A picture that was asked of one document may never come from the next.
-                    let is_gone = || (documents(&tab) != asked_of).then(|| Err(page_changed()));
-                    tab.engine.race(NEVER, sent, is_gone).await.unwrap_or(Err(page_changed()))?
-                }
-            };
+            // A picture that was asked of one document may never come from the next.
+            let is_gone = || documents(&tab) != asked_of;
+            let answer = tab.painted(sent, is_gone).await?;
             let bytes =
                 serde_json::from_str::<Shot>(&answer).ok().and_then(|shot| BASE64_STANDARD.decode(shot.data).ok());
             bytes.ok_or_else(|| failed("Page.captureScreenshot", "it gave no picture"))
         }
     }
 
-    /// A tab that is out of sight may paint nothing until it is being filmed. No frame of the film is acknowledged, so
-    /// it costs next to nothing, and it ends with the attachment.
-    fn keep_painting(&self) {
-        drop(
-            self.tell(
-                "Page.startScreencast",
-                json!({ "format": "jpeg", "quality": 0, "maxWidth": 16, "maxHeight": 16 }),
-            ),
-        );
+    /// Waits for work that needs a frame. A tab that is out of sight may paint nothing until it is being filmed. No
+    /// frame of the film is acknowledged, so it costs next to nothing, and it ends with the attachment.
+    async fn painted<T>(&self, work: impl Future<Output = Result<T>>, is_gone: impl Fn() -> bool) -> Result<T> {
+        let mut work = std::pin::pin!(work);
+        if let Some(done) = self.engine.within(PAINT_MS, &mut work).await {
+            return done;
+        }
+        let film = json!({ "format": "jpeg", "quality": 0, "maxWidth": 16, "maxHeight": 16 });
+        drop(self.tell("Page.startScreencast", film));
+        self.engine.race(NEVER, work, || is_gone().then(|| Err(page_changed()))).await.unwrap_or(Err(page_changed()))
     }
 
     fn picture(&self, width: u32, height: u32, byte_size: u64, ratio: f64) -> Picture {
