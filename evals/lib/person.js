@@ -156,10 +156,18 @@ export class Person extends EventEmitter {
     );
   }
 
+  /** Attaches to a worker that runs. One that has just been stopped stays listed for a moment. */
+  worker() {
+    return until(async () => {
+      const worker = await this.attach((await this.workerTarget()).targetId).catch(() => null);
+      if (await worker?.evaluate('typeof chrome?.tabs === "object"').catch(() => false)) return worker;
+      await worker?.detach();
+    });
+  }
+
   /** Runs a script in the extension's worker. A worker with a debugger on it cannot stop, so this does not stay. */
   async inWorker(expression) {
-    const worker = await this.attach((await this.workerTarget()).targetId);
-    await worker.until('typeof chrome?.tabs === "object"');
+    const worker = await this.worker();
     return worker.evaluate(expression).finally(() => worker.detach());
   }
 

@@ -88,7 +88,7 @@ export async function withFaults(world, { seed, faults, report }) {
 
 /** In MB, after a garbage collection. */
 export async function memory({ bsk, person }) {
-  const worker = await person.attach((await person.workerTarget()).targetId);
+  const worker = await person.worker();
   await worker.send('HeapProfiler.collectGarbage');
   const [{ usedSize }, wasm] = [
     await worker.send('Runtime.getHeapUsage'),
