@@ -25,6 +25,8 @@ extern "C" {
 
 /// The longest that `setTimeout` can wait. The engine sets a timer again that fires early.
 const MAX_TIMER_MS: u64 = i32::MAX as u64;
+/// Chrome's answer to any call from a worker that it is stopping. It says nothing about the tab or window in question.
+const STOPPING: &str = "No SW";
 
 pub struct ChromeHost {
     /// Aborted when a fresh instance has taken over. This one then does nothing more.
@@ -131,7 +133,12 @@ impl Host for ChromeHost {
         }
         let answer = invoke(api, arguments).map(|answer| JsFuture::from(Promise::resolve(&answer)));
         let json = async { JSON::stringify(&answer?.await?) };
-        Box::pin(async { Ok(json.await.map_err(message_of)?.as_string().unwrap_or_else(|| "null".into())) })
+        Box::pin(async {
+            match json.await.map_err(message_of) {
+                Err(why) if why == STOPPING => pending().await,
+                json => Ok(json?.as_string().unwrap_or_else(|| "null".into())),
+            }
+        })
     }
 
     fn fetch(&self, method: &str, url: &str) -> Task<Option<String>> {

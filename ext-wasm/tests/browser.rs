@@ -7,6 +7,7 @@ use bsk_wire::{
     Frame, Header, PROTOCOL,
     pairing::{Handshake, Pairing, Role},
 };
+use futures_util::future::select;
 use js_sys::{Function, Uint8Array};
 use serde_json::{Value, json};
 use wasm_bindgen::prelude::*;
@@ -73,9 +74,17 @@ async fn values_and_errors_cross_as_json() {
     let host = ChromeHost::new(AbortController::new().unwrap().signal());
     assert_eq!(host.call("echo.now", r#"[{"a":[1,null]},"漢"]"#).await.as_deref(), Ok(r#"[{"a":[1,null]},"漢"]"#));
     assert_eq!(host.call("echo.later", "[]").await.as_deref(), Ok("null"));
-    assert_eq!(host.call("echo.fail", "[]").await, Err("refused".into()));
+    assert_eq!(host.call("echo.fail", r#"["refused"]"#).await, Err("refused".into()));
     assert_eq!(host.call("echo.none", "[]").await, Err("this browser has no chrome.echo.none".into()));
     assert_eq!(host.about().extension_version, "9.9.9");
+}
+
+#[wasm_bindgen_test]
+async fn a_worker_that_is_being_stopped_gets_no_answer_to_act_on() {
+    install("{}");
+    let host = ChromeHost::new(AbortController::new().unwrap().signal());
+    let (stopping, later) = (host.call("echo.fail", r#"["No SW"]"#), host.call("echo.fail", r#"["refused"]"#));
+    assert_eq!(select(stopping, later).await.factor_first().0, Err("refused".into()));
 }
 
 #[wasm_bindgen_test]

@@ -7,7 +7,7 @@ export function install(stored) {
   const area = (data) => ({ get: async () => data, set: async (more) => void Object.assign(data, more) });
   const remove = (id) => windows.forEach((window) => (window.tabs = window.tabs.filter((tab) => tab.id !== id)));
   Object.assign(globalThis.chrome, {
-    echo: { now: (...args) => args, later: async (value) => value, fail: () => Promise.reject(new Error('refused')) },
+    echo: { now: (...args) => args, later: async (value) => value, fail: (why) => Promise.reject(new Error(why)) },
     runtime: { getManifest: () => ({ version_name: '9.9.9' }) },
     storage: { local: area(JSON.parse(stored)), session: area({}) },
     tabs: { query: tabs, get: (id) => tabs().find((tab) => tab.id === id), remove },
