@@ -66,7 +66,9 @@ fn compile(root: &Path, out: &Path) -> Result<PathBuf> {
     let shared = out.ancestors().find(|folder| folder.join("CACHEDIR.TAG").exists()).unwrap_or(out).join("extension");
     let profile = if env::var("PROFILE")? == "release" { "wasm" } else { "wasm-dev" };
     let mut cargo = Command::new(env::var("CARGO")?);
-    cargo.current_dir(root).args(["build", "--locked", "-p", "bsk-ext-wasm", "--target", TARGET, "--profile", profile]);
+    cargo.current_dir(root).args(["rustc", "--locked", "-p", "bsk-ext-wasm", "--target", TARGET, "--profile", profile]);
+    // Cargo leaves out link-time optimisation when it also makes the rlib, which only the tests need.
+    cargo.args(["--crate-type", "cdylib"]);
     for inherited in ["CARGO_ENCODED_RUSTFLAGS", "RUSTFLAGS", "RUSTC_WORKSPACE_WRAPPER", "CARGO_BUILD_BUILD_DIR"] {
         cargo.env_remove(inherited);
     }
