@@ -85,7 +85,7 @@ export class Site extends EventEmitter {
   }
 
   stop() {
-    this.server.close();
-    this.server.closeAllConnections();
+    this.server?.close();
+    this.server?.closeAllConnections();
   }
 }

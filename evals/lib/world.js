@@ -50,7 +50,8 @@ export class World {
   }
 
   async startDisplay() {
-    const server = spawn('Xvfb', ['-displayfd', '1', '-screen', '0', '1440x1000x24', '-nolisten', 'tcp'], {
+    // A server that resets when its last client leaves would drop the window manager while that is connecting.
+    const server = spawn('Xvfb', ['-displayfd', '1', '-screen', '0', '1440x1000x24', '-nolisten', 'tcp', '-noreset'], {
       stdio: ['ignore', 'pipe', 'ignore'],
     });
     const DISPLAY = `:${String(await once(server.stdout, 'data')).trim()}`;
@@ -133,7 +134,7 @@ export class World {
 
   /** The engine recovers from a panic, so one would go unnoticed without this. */
   async lastFailure() {
-    return (await this.person.chrome('storage.session.get', 'last_failure')).last_failure;
+    return (await this.person?.chrome('storage.session.get', 'last_failure'))?.last_failure;
   }
 
   async stop() {
