@@ -36,10 +36,14 @@ test('nor does a redirect or a script lead to one', async () => {
     assert.doesNotMatch((await agent.run('observe')).out, /Confirm before|Revision/);
     await agent.text(
       'navigate',
-      site.page(`<button onclick="location = '${url}'">Go</button><iframe src="${url}"></iframe>`),
+      site.page(`<button onclick="log('went'); location = '${url}'">Go</button><iframe src="${url}"></iframe>`),
     );
     assert.doesNotMatch(await agent.text('observe'), /Confirm before|Revision/);
-    await agent.text('click', 'button');
+    // On the way to an extension's URL, Chrome may take the debugger away before the click has been confirmed.
+    const { code, err } = await agent.run('click', 'button');
+    assert.ok(code === 0 || (url.startsWith('chrome-extension:') && /effect: unknown/.test(err)), err);
+    await site.saw('went');
+    assert.deepEqual(site.take(), ['went']);
     assert.doesNotMatch((await agent.run('observe')).out, /Confirm before|Revision/);
     assert.notEqual((await agent.run('evaluate', 'typeof chrome.storage')).out, 'object');
   }
