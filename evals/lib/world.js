@@ -134,7 +134,7 @@ export class World {
 
   /** The engine recovers from a panic, so one would go unnoticed without this. */
   async lastFailure() {
-    return (await this.person?.chrome('storage.session.get', 'last_failure'))?.last_failure;
+    return (await this.person.chrome('storage.session.get', 'last_failure')).last_failure;
   }
 
   async stop() {
