@@ -61,6 +61,25 @@ test('the person reads, exports and clears it', async () => {
   assert.deepEqual([await world.bsk.json('activity'), await stored()], [[], '[]']);
 });
 
+test('a write that falls due while it is being cleared brings nothing back', async () => {
+  const [agent, page] = [await world.session(), await world.person.options()];
+  await world.person.inWorker(`{
+    const { local } = chrome.storage, { remove } = local;
+    local.remove = (keys) => {
+      local.remove = remove;
+      return remove.call(local, keys).then(() => new Promise((resolve) => (globalThis.answer = resolve)));
+    };
+  }`);
+  await page.click('#clear');
+  await until(() => world.person.inWorker('"answer" in globalThis'));
+  // A page of the log is written as soon as it is full.
+  await agent.text('batch', ...Array(51).fill('dialog status'));
+  await world.person.inWorker('answer()');
+  await page.until('document.querySelector("table").hidden');
+  await page.close();
+  assert.deepEqual([await world.bsk.json('activity'), await stored()], [[], '[]']);
+});
+
 test('it is bounded', async () => {
   const agent = await world.session();
   for (let round = 0; round < 3; round++) await agent.text('batch', ...Array(720).fill('dialog status'));

@@ -26,6 +26,8 @@ pub struct Log {
     /// Oldest first.
     pages: Vec<Page>,
     is_write_due: bool,
+    /// A write that followed the removal would bring the entries back.
+    is_clearing: bool,
     /// Changes with every entry and every clearing.
     pub serial: u64,
 }
@@ -66,14 +68,18 @@ impl Engine {
     }
 
     pub(crate) async fn clear_activity(&self) -> Result<()> {
-        self.chrome::<Ignored>("storage.local.remove", json!([keys()])).await?;
+        self.activity.borrow_mut().is_clearing = true;
+        let removed = self.chrome::<Ignored>("storage.local.remove", json!([keys()])).await;
+        self.activity.borrow_mut().is_clearing = false;
+        removed.inspect_err(|_| self.write_activity())?;
         self.activity.replace_with(|log| Log { serial: log.serial + 1, ..Log::default() });
         self.notify();
         Ok(())
     }
 
     fn write_activity(&self) {
-        if let Some(page) = self.activity.borrow().pages.last() {
+        let log = self.activity.borrow();
+        if let Some(page) = log.pages.last().filter(|_| !log.is_clearing) {
             self.fire("storage.local.set", json!([{ format!("activity-{}", page.number % PAGES): page }]));
         }
     }

@@ -11,6 +11,7 @@ use std::{
 
 use bsk_api::{SessionId, TabId};
 use bsk_policy::Policy;
+use futures_util::lock::Mutex;
 
 use crate::{
     About, Host, Task, act::Clipboard, activity::Log, link::Link, page::Page, record::Recording, sites::Fence,
@@ -33,6 +34,8 @@ pub struct Engine {
     pub(crate) fence: RefCell<Fence>,
     pub(crate) activity: RefCell<Log>,
     pub(crate) recording: RefCell<Recording>,
+    /// Held while a change of the person's is stored, since the next one starts from its result.
+    pub(crate) storing: Mutex<()>,
     waiters: RefCell<Vec<Waker>>,
 }
 
@@ -64,6 +67,7 @@ impl Engine {
             fence: RefCell::default(),
             activity: RefCell::default(),
             recording: RefCell::default(),
+            storing: Mutex::default(),
             waiters: RefCell::default(),
         });
         engine.restore().await;

@@ -88,6 +88,15 @@ enum Intent {
     },
 }
 
+impl Intent {
+    fn is_stored(&self) -> bool {
+        matches!(
+            self,
+            Self::Set { .. } | Self::ResetSettings | Self::SetRule { .. } | Self::ResetRules | Self::ClearActivity
+        )
+    }
+}
+
 impl Engine {
     /// Takes a `runtime.onMessage` message and its sender as JSON. Gives `{ok}` or `{error}` as JSON.
     pub async fn on_message(self: Rc<Self>, message: String, sender: String) -> String {
@@ -109,6 +118,7 @@ impl Engine {
     }
 
     async fn obey(self: &Rc<Self>, intent: Intent) -> Result<Value> {
+        let _turn = if intent.is_stored() { Some(self.storing.lock().await) } else { None };
         match intent {
             Intent::Watch { page, seen } => {
                 if matches!(page, Page::Popup(_)) && (seen.is_none() || self.store.borrow().settings_error.is_some()) {
