@@ -83,7 +83,7 @@ test('when Chrome raises a window for a tab, a popup or a dialog of the agent, t
   for (const target of ['a', 'button', 'i', 'b']) {
     assert.match(await agent.text('click', target), /new tab|dialog/);
     if (target === 'button') await site.saw('blur');
-    await until(() => focused().startsWith('Letter'), 5000);
+    await until(() => focused().startsWith('Letter'));
   }
 });
 
@@ -102,9 +102,15 @@ test('Cancel on the debugging bar ends the session and returns the loan', async 
   await world.lend(agent, letter.tabs[1]);
   await world.person.chrome('windows.update', agent.window, { focused: true });
   await until(() => focused().startsWith('Lent'));
-  // This shortcut goes to the bar, whose first control is Cancel.
-  xdotool('key', 'alt+shift+a', 'sleep', 0.3, 'key', 'space');
-  await until(async () => (await world.person.chrome('tabs.get', letter.tabs[1])).windowId === letter.id, 10_000);
+  await world.person.inWorker(
+    'chrome.debugger.onDetach.addListener((_, why) => (globalThis.isCanceled ||= why === "canceled_by_user")); 0',
+  );
+  // This shortcut goes to the bar, whose first control is Cancel. A busy Chrome may drop the keys without a sign.
+  await until(() => {
+    xdotool('key', 'alt+shift+a', 'sleep', 0.3, 'key', 'space', 'sleep', 0.7);
+    return world.person.inWorker('globalThis.isCanceled');
+  });
+  await until(async () => (await world.person.chrome('tabs.get', letter.tabs[1])).windowId === letter.id);
   await agent.fails('stopped_by_user', 'observe');
 });
 
