@@ -86,6 +86,25 @@ test('it reaches into closed shadow roots and nested, scaled frames, at any zoom
   }
 });
 
+test('clicks, drags and the wheel count in CSS pixels on a zoomed site, on a phone too', async () => {
+  const box = 'style="width:60px;height:60px;margin:60px 200px"';
+  const url = site.elsewhere(
+    site.page(`<div id=a ${box} draggable=true onclick="log('click')">A</div>
+    <div id=b ${box} ondragover="event.preventDefault()" ondrop="log('drop')">B</div>${tall(5000)}`),
+    'zoomed.localhost',
+  );
+  const agent = await world.session();
+  for (const device of [['--off'], ['--device', 'iphone-14']]) {
+    await agent.text('emulate', ...device);
+    await world.person.chrome('tabs.setZoom', (await agent.json('navigate', url)).tab_id, 1.5);
+    await agent.text('click', '#a');
+    await agent.text('drag', '#a', '--to', '#b');
+    assert.deepEqual(site.take(), ['click', 'drop']);
+    assert.match(await agent.text('wheel', '--delta-y', 200), /scrolled to y=200 /);
+    await agent.value('scrollTo(0, 0)');
+  }
+});
+
 test('it works on a phone that shows a wide page small', async () => {
   const agent = await world.session();
   await agent.text('emulate', '--device', 'iphone-14');

@@ -61,6 +61,17 @@ test('no seam, repeat or gap at any zoom or pixel ratio', async () => {
   await world.person.chrome('tabs.setZoom', tab, 1);
 });
 
+test('an element larger than the window is whole on a zoomed site', async () => {
+  const agent = await world.session();
+  const html = page('<div style="height:300px"></div><main id=m></main>', 'm.innerHTML = rows(0, 100)');
+  const { tab_id: tab } = await agent.json('navigate', site.elsewhere(site.page(html), 'zoomed.localhost'));
+  await world.person.chrome('tabs.setZoom', tab, 1.5);
+  same(column(await shoot(agent, '#m'), 0), stripe(0, 100, ROW * 1.5));
+  await agent.text('emulate', '--mobile', '--width', 980, '--height', 700, '--dpr', 1);
+  same(column(await shoot(agent, '#m'), 0), stripe(0, 100));
+  same(column(await shoot(agent, '--full-page'), 0), ['#ffffffx300', ...stripe(0, 100)]);
+});
+
 test('headers show once at the top, footers once at the bottom, and the page is put back', async () => {
   const bar = (style) => `<div style="height:40px;width:100px;${style}"></div>`;
   const agent = await world.visit(

@@ -24,6 +24,7 @@ mod sites;
 mod store;
 mod tab;
 mod ui;
+mod zoom;
 
 pub use engine::Engine;
 pub use host::{About, Host, SocketEvent, Task};

@@ -243,6 +243,8 @@ impl<'a> Tab<'a> {
 
     /// Sends input events together. A dialog that one of them opens holds back their acknowledgements.
     pub async fn input(&self, events: impl IntoIterator<Item = (&'static str, Value)>) -> Result<()> {
+        let mut events = Vec::from_iter(events);
+        self.unzoom(&mut events).await?;
         self.check()?;
         let before = self.call.effect.replace(EffectState::Unknown);
         let sent = join_all(events.into_iter().map(|(method, params)| self.tell(method, params))).await;

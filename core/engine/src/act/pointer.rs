@@ -18,6 +18,7 @@ use crate::{
     locate::{Attempt, Obstacle, attempt, label},
     page::Happening,
     tab::{Tab, unless_dialog},
+    zoom::Magnification,
 };
 
 const MOUSE: &str = "Input.dispatchMouseEvent";
@@ -150,6 +151,8 @@ impl Run for act::Wheel {
         }
         act(call, &self.action.flags, target.as_ref(), async |action| {
             let turn = async |aimed: &Aimed| {
+                let Magnification { zoom, scale } = action.tab.magnification().await?;
+                let (x, y) = (x * zoom * scale, y * zoom * scale);
                 let events = [
                     mouse("mouseMoved", aimed.position, json!({})),
                     mouse("mouseWheel", aimed.position, json!({ "deltaX": x, "deltaY": y })),

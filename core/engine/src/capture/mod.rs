@@ -109,7 +109,9 @@ impl<'a> Tab<'a> {
         if !fits && width.max(height) * view.ratio > MAX_SIDE {
             return Err(Error::invalid(format!("the element is over the limit of {MAX_SIDE} px"), "use --full-page"));
         }
-        let clip = json!({ "x": view.x + x, "y": view.y + y, "width": width, "height": height, "scale": 1 });
+        let zoom = if fits { 1.0 } else { self.magnification().await?.zoom };
+        let [left, top, wide, high] = [view.x + x, view.y + y, width, height].map(|length| length * zoom);
+        let clip = json!({ "x": left, "y": top, "width": wide, "height": high, "scale": 1 });
         let mut png =
             self.shoot(if fits { json!({}) } else { json!({ "clip": clip, "captureBeyondViewport": true }) }).await?;
 
