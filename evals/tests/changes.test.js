@@ -29,6 +29,13 @@ test('it does not wait for traffic that was running, and says when its own outla
   assert.equal(await after(`fetch('${never}')`), '(a request is still running)');
 });
 
+test('it says so when a request that follows another outlasts the wait', async () => {
+  // The first is over in time. The page starts the second, and keeps busy until the time is up.
+  const next = `fetch('${site.route(() => {})}'); while (Date.now() < end);`;
+  const first = `fetch('${slow('first', 1400)}').then((answer) => answer.text())`;
+  assert.match(await after(`const end = Date.now() + 2400; ${first}.then(() => { ${next} })`), /still running/);
+});
+
 test('it reports the URL, errors and controls, within about 400 tokens', async () => {
   assert.equal(
     await after("history.pushState(0, '', '/two'); disabled = true; null.x"),

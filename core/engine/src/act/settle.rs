@@ -139,7 +139,7 @@ impl Action<'_> {
             let has_more =
                 is_in_time && tab.now() < requests_end && (is_busy(&page) || page.logs.awaited_since(requests) > 0);
             if tab.now() >= tab.deadline || !(goes_on || has_more) {
-                if !is_in_time && page.logs.awaited_since(before.requests) > 0 {
+                if page.logs.awaited_since(before.requests) > 0 {
                     self.note("a request is still running");
                 }
                 if let Some([left, top, range]) = scrolled {
