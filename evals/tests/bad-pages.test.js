@@ -2,6 +2,7 @@
 import assert from 'node:assert/strict';
 import { readFileSync } from 'node:fs';
 import { test } from 'node:test';
+import { until } from '../lib/until.js';
 import { useWorld } from '../lib/world.js';
 
 const world = useWorld();
@@ -81,19 +82,37 @@ test('a 10 MB text node', async () => {
   );
 });
 
+test('a new tab whose process is slow to start still gets to its page', async () => {
+  const agent = await world.session();
+  // The browser takes a navigation by itself. The rest waits for the tab's process.
+  await world.person.inWorker(`{
+    const api = chrome.debugger, { sendCommand } = api;
+    let started;
+    api.sendCommand = async (target, method, params) => {
+      started ??= new Promise((resolve) => setTimeout(resolve, 3000)).then(() => (api.sendCommand = sendCommand));
+      if (method !== 'Page.navigate') await started;
+      return sendCommand.call(api, target, method, params);
+    };
+  }; 0`);
+  await agent.text('tab', 'create', '--url', site.page('<title>Late</title>'));
+  assert.equal(await agent.value('document.title'), 'Late');
+});
+
 test('a frame that never loads, and one that hangs', async () => {
   const hanging = site.elsewhere(
-    site.page('<script>onmessage = () => { log("hanging"); for (;;); }</script>'),
+    site.page('<script>onmessage = () => { log("hanging"); for (;;); }</script>Awake'),
     'hang.localhost',
   );
   const agent = await world.session();
   await agent.text(
     'navigate',
-    site.page(`<iframe src="${hanging}" onload="contentWindow.postMessage(0, '*')"></iframe>
+    site.page(`<iframe src="${hanging}"></iframe>
     <iframe src="${site.route(() => {})}"></iframe><button onclick="log('hit')">Go</button>`),
     '--wait-until',
     'domcontentloaded',
   );
+  await until(async () => (await agent.text('observe')).includes('Awake'));
+  await agent.text('evaluate', 'frames[0].postMessage(0, "*")');
   await site.saw('hanging');
   assert.match(await agent.text('observe'), /this frame does not answer.*this frame is still loading.*button "Go"/s);
   await agent.text('click', 'button');

@@ -37,12 +37,13 @@ impl Tab<'_> {
     /// Navigates as one step of another command.
     pub async fn visit(&self, url: &str, wait_until: WaitUntil) -> Result<Arrival> {
         self.call.clear(url).await?;
-        Action::new(
-            self.at_least(self.call.deadline().saturating_sub(self.now())),
-            &ActionFlags { no_changes: true, dialog: None },
-        )
-        .go(Way::To(url), wait_until, false)
-        .await
+        let tab = self.at_least(self.call.deadline().saturating_sub(self.now()));
+        // Until a new tab's process answers, a navigation could not be followed, and may crash the tab.
+        if tab.url() == self.engine.blank_url() {
+            tab.attach().await?;
+            tab.top_frame().await?;
+        }
+        Action::new(tab, &ActionFlags { no_changes: true, dialog: None }).go(Way::To(url), wait_until, false).await
     }
 
     /// Whether a script keeps the page from answering. A page that is stuck does not navigate either.
