@@ -48,6 +48,32 @@ test('it scrolls clear of sticky bars, and through inner and smooth scrollers', 
   );
 });
 
+test("a target at the viewport's end waits until Chrome's bar has slid in", async () => {
+  const age = "performance.now() - performance.getEntriesByType('navigation')[0].responseStart";
+  const agent = await world.visit(`<button style="position:fixed;bottom:0" onclick="log(${age} >= 500)">Go</button>`);
+  await agent.text('click', 'button');
+  assert.deepEqual(site.take(), ['true']);
+});
+
+test('a click is lost, and says so, when the viewport shrinks away from under the press', async () => {
+  const agent = await world.session();
+  await agent.text('navigate', site.page(`${tall(500)}<button onclick="log('hit')">Go</button>${tall(2000)}`));
+  await world.person.inWorker(`{
+    const api = chrome.debugger, { sendCommand } = api;
+    api.sendCommand = async (target, method, params) => {
+      if (params?.type === 'mouseReleased') {
+        api.sendCommand = sendCommand;
+        await chrome.windows.update((await chrome.tabs.get(target.tabId)).windowId, { height: 500 });
+        const expression = 'new Promise((done) => (onresize = () => innerHeight < 500 && done())())';
+        await sendCommand.call(api, target, 'Runtime.evaluate', { expression, awaitPromise: true });
+      }
+      return sendCommand.call(api, target, method, params);
+    };
+  }; 0`);
+  await agent.fails('click_lost', 'click', 'button');
+  assert.deepEqual(site.take(), []);
+});
+
 test('it aims at a real part: of a wrapped link, beside an inner control, at a label for a hidden input', async () => {
   await clicks(
     '<p style="width:300px;font:20px monospace;line-height:60px">aaaaaaaaaaaaaaaaaaa <a id=t href=#x>bbb ccc</a> ddddddddddddddddddd</p>',

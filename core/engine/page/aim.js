@@ -5,7 +5,7 @@ import { field, focus } from './fields.js';
 import { arm } from './input.js';
 import { constancy, elementOf, frameIds, held, hold } from './refs.js';
 import { boxesOf, isDisabled, isDrawn, isVisible, labelsOf } from './sight.js';
-import { isAtRest, watchRoot } from './watch.js';
+import { isAtRest, waitForBar, watchRoot } from './watch.js';
 
 /** @typedef {{ x: number, y: number } | { obstacle: string, by?: number }} Aim */
 /**
@@ -195,6 +195,8 @@ export async function aim(handle, wish) {
   let found = scrollAndSearch(target, first, wish);
   if (!found.spot && second) found = { ...scrollAndSearch(target, second, wish), cover: found.cover };
   if (!found.spot) return found.cover ? { obstacle: 'covered', by: hold(found.cover) } : { obstacle: 'offscreen' };
+  if (wish.purpose !== 'keys' && (await waitForBar(found.spot[1])))
+    return isSame() ? aim(handle, wish) : { obstacle: 'detached' };
 
   /** @type {(landed: Element | null) => boolean} */
   const isHit = (landed) => isSame() && reaches(target, landed);
@@ -244,7 +246,8 @@ function frameBox(frame) {
  * @param {Wish} wish
  * @returns {Promise<Aim>}
  */
-export async function aimThrough(frame, point, { purpose }) {
+export async function aimThrough(frame, point, wish) {
+  const { purpose } = wish;
   const before = frameBox(frame);
   if (before && !(await isAtRest(before.element))) return { obstacle: 'moving' };
   const box = frameBox(frame);
@@ -252,6 +255,7 @@ export async function aimThrough(frame, point, { purpose }) {
   const [x, y] = [box.left + point.x * box.scaleX, box.top + point.y * box.scaleY];
   const hit = elementAt(x, y);
   if (!hit) return { obstacle: 'offscreen' };
+  if (purpose !== 'keys' && (await waitForBar(y))) return aimThrough(frame, point, wish);
   if (hit !== box.element && purpose !== 'drop') return { obstacle: 'covered', by: hold(hit) };
   if (purpose !== 'drop') arm(null, purpose === 'pointer' || purpose === 'keys' ? purpose : 'any', () => false);
   return toInput(x, y);

@@ -130,13 +130,14 @@ function wasClickLost({ target, press, clicked, slipped }) {
 }
 
 /**
- * Whether the target is still shown, but no longer where it was pressed.
+ * Whether the target is still shown, but no longer where it was pressed, or the viewport no longer reaches there.
  * @param {Watch} running
  */
 function hasSlipped({ target, press }) {
   if (!press || !target?.checkVisibility()) return false;
   const box = target.getBoundingClientRect();
-  return press.x < box.left || press.x > box.right || press.y < box.top || press.y > box.bottom;
+  const [right, bottom] = [Math.min(box.right, innerWidth), Math.min(box.bottom, innerHeight)];
+  return press.x < box.left || press.x > right || press.y < box.top || press.y > bottom;
 }
 
 function endWatch() {

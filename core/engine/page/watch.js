@@ -4,6 +4,8 @@ import { lifetime, lineage, nextFrame, nextTurn } from './dom.js';
 
 /** How long a node that changed on its own is taken to go on doing so. */
 const RESTLESS_MS = 3000;
+/** Chrome's debugging bar slides in anew after each navigation. Until then, the viewport's end is not to be trusted. */
+const BAR = { px: 64, ms: 500 };
 const MOVES =
   /^(transform|translate|scale|rotate|top|left|right|bottom|inset|margin|padding|(max|min)?(width|height))/i;
 
@@ -90,6 +92,18 @@ export async function isAtRest(element) {
   await nextFrame();
   const [laterX, laterY] = centre();
   return Math.hypot(laterX - x, laterY - y) < 0.3;
+}
+
+/**
+ * Waits while Chrome's bar may yet push this height out of the viewport. Says whether it had to.
+ * @param {number} y
+ */
+export async function waitForBar(y) {
+  if (window !== top || y < innerHeight - BAR.px) return false;
+  const [navigation] = /** @type {PerformanceNavigationTiming[]} */ (performance.getEntriesByType('navigation'));
+  const left = (navigation?.responseStart ?? 0) + BAR.ms - performance.now();
+  if (left > 0) await new Promise((resolve) => setTimeout(resolve, Math.ceil(left)));
+  return left > 0;
 }
 
 /**
