@@ -23,6 +23,14 @@ test('it waits for the requests and the reaction that it started', async () => {
     assert.equal(await after(script), '- "idle"\n+ "done"');
 });
 
+test('it waits out a slide that a script drives, though some frames show no step', async () => {
+  // Each step comes in a task of its own, two frames after the last.
+  const step = "out.style.height = ++n + 'px'; n < 4 ? next() : (out.textContent = 'done')";
+  const slide = `<script>let n = 0; const step = () => { ${step} };
+    const next = () => requestAnimationFrame(() => requestAnimationFrame(() => setTimeout(step)))</script>`;
+  assert.equal(await after('step()', slide), '- "idle"\n+ "done"');
+});
+
 test('it does not wait for traffic that was running, and says when its own outlasts the wait', async () => {
   const never = site.route(() => {});
   assert.equal(await after('', `<script>fetch('${never}')</script>`), 'nothing changed');

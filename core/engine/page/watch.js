@@ -6,6 +6,8 @@ import { lifetime, lineage, nextFrame, nextTurn } from './dom.js';
 const RESTLESS_MS = 3000;
 /** Chrome's debugging bar slides in anew after each navigation. Until then, the viewport's end is not to be trusted. */
 const BAR = { px: 64, ms: 500 };
+/** A slide that a script drives starts so slowly that a frame or two may show no step. */
+const SLIDE_FRAMES = 4;
 const MOVES =
   /^(transform|translate|scale|rotate|top|left|right|bottom|inset|margin|padding|(max|min)?(width|height))/i;
 
@@ -19,6 +21,8 @@ const born = performance.now();
 let [actionStart, actionEnd] = [0, 0];
 /** Counts the changes that are the action's. */
 let reactions = 0;
+/** Whether one of them was to an inline style. */
+let restyled = false;
 /** @type {Element | null} */
 let scrolled = null;
 
@@ -35,8 +39,10 @@ function noteChange(node, now) {
 const observer = new MutationObserver((records) => {
   const now = performance.now();
   for (const { target, attributeName } of records.slice(0, 500)) {
+    const before = reactions;
     if (attributeName === 'style') nudged.set(target, now);
     noteChange(target, now);
+    restyled ||= attributeName === 'style' && reactions > before;
   }
 });
 lifetime.signal.addEventListener('abort', () => observer.disconnect());
@@ -57,6 +63,7 @@ export function watchRoot(root) {
 
 export function beginAction() {
   [actionStart, actionEnd, reactions, scrolled] = [performance.now(), performance.now() + 3000, 0, null];
+  restyled = false;
 }
 
 /** @param {RegExp} properties */
@@ -129,7 +136,7 @@ export function changed(ms, ownOnly) {
 }
 
 /**
- * Resolves after the first frame in which the page no longer reacts, or after `ms`.
+ * Resolves after the first frame in which the page no longer reacts (several, if it may be sliding), or after `ms`.
  * @param {number} ms
  */
 export async function quiet(ms) {
@@ -138,12 +145,11 @@ export async function quiet(ms) {
     animated(/^(opacity|visibility|transform|translate|(max)?height)/i).some(
       ({ ends }) => ends < end - performance.now(),
     );
-  for (
-    let before = -1;
-    (before !== reactions || isAppearing()) && performance.now() < end;
-    await nextFrame().then(nextTurn)
-  )
-    before = reactions;
+  for (let still = 0; (still < (restyled ? SLIDE_FRAMES : 1) || isAppearing()) && performance.now() < end;) {
+    const before = reactions;
+    await nextFrame().then(nextTurn);
+    still = before === reactions ? still + 1 : 0;
+  }
   actionEnd = performance.now();
   const range = scrolled ? scrolled.scrollHeight - scrolled.clientHeight : 0;
   return {
