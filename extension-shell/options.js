@@ -1,7 +1,7 @@
-import { $, ask, attempt, save, show, t, translate, watch } from './page.js';
+import { $, ask, attempt, removeRow, save, show, t, translate, watch } from './page.js';
 
 /**
- * @typedef {{ host: string, name: string, access: string }} Site
+ * @typedef {{ host: string, name: string, access: string, is_bare: boolean }} Site
  * @typedef {{ rules: { default: string, sites: Site[] } | null, activity: number }} View
  * @typedef {{ at_ms: number, session_id?: string, command: string, site?: string, target?: string, outcome: string }} Entry
  */
@@ -21,12 +21,28 @@ async function send(intent) {
   return isTaken;
 }
 
+/**
+ * Makes a button ask before it sends an intent that cannot be undone.
+ * @param {HTMLElement} button
+ * @param {string} question The message's key.
+ * @param {string} op
+ */
+function askFirst(button, question, op) {
+  button.addEventListener('click', () => {
+    show($('#question-text'), t(question));
+    show($('#confirm'), button.textContent);
+    // The second half of a double click is no answer.
+    $('#confirm').onclick = (event) => (event.detail > 1 ? event.preventDefault() : send({ op }));
+    /** @type {HTMLDialogElement} */ (document.getElementById('question')).showModal();
+  });
+}
+
 /** @param {HTMLElement} select */
 const offerAccess = (select) =>
   select.append(...['block', 'ask', 'allow'].map((access) => new Option(t(`access_${access}`), access)));
 
 /** @param {Site} site */
-function makeRow({ host, name }) {
+function makeRow({ host, name, is_bare: isBare }) {
   const template = /** @type {HTMLTemplateElement} */ (document.getElementById('rule'));
   const row = $('li', document.importNode(template.content, true));
   translate(row);
@@ -34,6 +50,7 @@ function makeRow({ host, name }) {
   show($('strong', row), name);
   // An international name can be made to look like another.
   show($('.soft', row), name !== host && host);
+  show($('.bare', row), isBare && t('bareWord', name));
   offerAccess($('select', row));
   $('select', row).ariaLabel = name;
   $('button', row).ariaLabel = `${t('remove')} ${name}`;
@@ -48,12 +65,15 @@ function makeRow({ host, name }) {
 function drawSites(sites) {
   const list = $('#sites');
   // Rows are kept, so that the focus stays where it is.
-  const rows = new Map([...list.querySelectorAll('li')].map((row) => [row.dataset.host, row]));
-  for (const [host, row] of rows) if (!sites.some((site) => site.host === host)) row.remove();
-  sites.forEach((site, index) => {
-    const row = rows.get(site.host) ?? list.insertBefore(makeRow(site), list.children[index] ?? null);
-    $('select', row).value = site.access;
-  });
+  const live = [...list.querySelectorAll('li')].filter((row) => !row.inert);
+  const rows = new Map(live.map((row) => [row.dataset.host, row]));
+  for (const [host, row] of rows) if (!sites.some((site) => site.host === host)) removeRow(row);
+  /** @type {Element | null} */
+  let next = null;
+  for (const site of sites.toReversed()) {
+    next = rows.get(site.host) ?? list.insertBefore(makeRow(site), next);
+    $('select', next).value = site.access;
+  }
 }
 
 async function drawActivity() {
@@ -102,8 +122,8 @@ $('#adding').addEventListener('submit', async (event) => {
   if (await send({ op: 'set_rule', site: $('#site').value, access: $('#access').value })) $('#site').value = '';
 });
 $('#default').addEventListener('change', () => send({ op: 'set_rule', access: $('#default').value }));
-$('#reset').addEventListener('click', () => send({ op: 'reset_rules' }));
-$('#clear').addEventListener('click', () => send({ op: 'clear_activity' }));
+askFirst($('#reset'), 'resetRulesQuestion', 'reset_rules');
+askFirst($('#clear'), 'clearQuestion', 'clear_activity');
 $('#export').addEventListener('click', async () => {
   const json = JSON.stringify({ version: 1, entries: await ask({ op: 'read_activity' }) }, null, 2);
   save(URL.createObjectURL(new Blob([json], { type: 'application/json' })), 'browserskill-activity.json');

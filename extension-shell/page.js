@@ -60,6 +60,20 @@ export async function attempt(intent, alert) {
 }
 
 /**
+ * Takes a row out of its list. Under the pointer it leaves a dimmed copy until the pointer has left the list, so that
+ * the second half of a double click meets no other button.
+ * @param {HTMLElement} row
+ */
+export function removeRow(row) {
+  const list = row.parentElement;
+  if (!list?.matches(':hover')) return row.remove();
+  for (const element of [row, ...row.querySelectorAll('[id]')]) element.removeAttribute('id');
+  delete row.dataset.host;
+  row.inert = true;
+  list.addEventListener('pointerleave', () => row.remove(), { once: true });
+}
+
+/**
  * Draws the view model now and whenever it changes.
  * @template View
  * @param {'options' | { popup: string } | { prompt: number }} page

@@ -1,4 +1,4 @@
-import { $, attempt, show, t, translate, watch } from './page.js';
+import { $, attempt, removeRow, show, t, translate, watch } from './page.js';
 
 /**
  * @typedef {{ id: string, name: string | null, tabs: number, asking: boolean, read_only: boolean, loans: { title: string, site: string }[] }} Session
@@ -7,7 +7,7 @@ import { $, attempt, show, t, translate, watch } from './page.js';
  * @property {{ connect: boolean, confirm_borrow: boolean, allow_help: boolean, label: string }} settings
  * @property {string | null} settings_error
  * @property {string | null} relay
- * @property {{ host: string, blocked: boolean } | null} site
+ * @property {{ host: string, access: 'allow' | 'ask' | 'block' } | null} site
  * @property {boolean} rules_unreadable
  * @property {string} browser_id
  * @property {string} version
@@ -36,10 +36,10 @@ async function tabBelow() {
 /** @param {Session[]} sessions */
 function drawSessions(sessions) {
   const list = $('#sessions');
-  $('#no-sessions').hidden = sessions.length > 0;
+
   // Rows are kept, so that the focus and a press in progress stay on their own session's button.
-  for (const row of list.querySelectorAll(':scope > li'))
-    if (!sessions.some(({ id }) => row.id === `session-${id}`)) row.remove();
+  for (const row of list.querySelectorAll('li[id]'))
+    if (row instanceof HTMLElement && !sessions.some(({ id }) => row.id === `session-${id}`)) removeRow(row);
   for (const session of sessions) {
     const row = $(`#session-${session.id}`) ?? addRow(list, session.id);
     const facts = [
@@ -92,8 +92,10 @@ function draw(view) {
   $('#closed').hidden = !view.rules_unreadable;
   $('#site-row').hidden = !view.site;
   show($('#site'), view.site?.host);
-  show($('#block'), t(view.site?.blocked ? 'siteBlocked' : 'blockSite'));
-  $('#block').disabled = view.site?.blocked ?? true;
+  const isBlocked = view.site?.access === 'block';
+  show($('#verdict'), view.site && !isBlocked && t(`verdict_${view.site.access}`));
+  show($('#block'), t(isBlocked ? 'siteBlocked' : 'blockSite'));
+  $('#block').disabled = !view.site || isBlocked;
   show($('#paired'), view.relay ? t('pairedWith', view.relay) : t('localRelay'));
   $('#unpair').hidden = !view.relay;
   if (settings.connect !== current?.settings.connect) $('#pair').disabled = !settings.connect;
@@ -102,7 +104,9 @@ function draw(view) {
 
   for (const name of SWITCHES) $(`#${name}`).checked = settings[name];
   for (const name of [...SWITCHES, 'label']) $(`#${name}`).disabled = view.settings_error !== null;
-  if (settings.label !== current?.settings.label) $('#label').value = settings.label;
+  // What is saved lags behind the typing.
+  if (settings.label !== current?.settings.label && document.activeElement !== $('#label'))
+    $('#label').value = settings.label;
   drawSessions(view.sessions);
 
   const isCapturing = capture?.state === 'running';
@@ -134,7 +138,8 @@ for (const name of SWITCHES) {
     send({ op: 'set', change: { [name]: $(`#${name}`).checked } });
   });
 }
-$('#label').addEventListener('change', () => send({ op: 'set', change: { label: $('#label').value } }));
+// A popup closes without a `change` event.
+$('#label').addEventListener('input', () => send({ op: 'set', change: { label: $('#label').value } }));
 $('#reset').addEventListener('click', () => send({ op: 'reset_settings' }));
 $('#cancel').addEventListener('click', () => send({ op: 'cancel_capture' }));
 $('#capture').addEventListener('click', async () => send({ op: 'capture', tab: (await tabBelow())?.id }));

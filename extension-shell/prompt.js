@@ -56,12 +56,13 @@ addEventListener(
   'keydown',
   (event) => {
     // Typing that runs on into this window stays stray until it pauses. A Tab and an Enter in it reach nothing.
+    // The keys' own times count, since a busy window gets them late.
     const isStray =
-      performance.now() - burst.at < ARMING_MS
+      event.timeStamp - burst.at < ARMING_MS
         ? burst.isStray
         : !['Tab', 'Shift', 'Enter', ' ', 'Escape'].includes(event.key);
     const isNoting = event.target === $('#note');
-    burst = { at: performance.now(), isStray: isStray && !isNoting };
+    burst = { at: event.timeStamp, isStray: isStray && !isNoting };
     if (burst.isStray) {
       event.preventDefault();
       disarm();

@@ -56,9 +56,18 @@ pub fn typed_host(typed: &str) -> Option<String> {
     (host.len() <= 253 && (host.starts_with('[') || host.split('.').all(is_label))).then_some(host)
 }
 
-/// What a person means by "this site".
+/// What a person means by "this site": the host without a leading `www.` or `www2.`.
 pub fn without_www(host: &str) -> &str {
-    host.strip_prefix("www.").filter(|rest| rest.contains('.')).unwrap_or(host)
+    let is_www = |label: &str| label.trim_end_matches(|c: char| c.is_ascii_digit()) == "www";
+    match host.split_once('.') {
+        Some((label, rest)) if is_www(label) && rest.contains('.') => without_www(rest),
+        _ => host,
+    }
+}
+
+/// Whether a rule is for one word, such as `broker`. That is a valid host, but it does not cover `broker.com`.
+pub fn is_bare_word(site: &str) -> bool {
+    !site.contains(['.', '[']) && site != "localhost"
 }
 
 /// The host, then each domain that it is in.
@@ -70,6 +79,32 @@ impl Rules {
     /// A rule that could never match would leave its site open, so it makes them all unreadable.
     pub fn is_sound(&self) -> bool {
         self.version == 1 && self.sites.keys().all(|host| typed_host(host).as_ref() == Some(host))
+    }
+
+    /// Sets or removes the rule for a host. A rule for a site replaces those for its `www.` names.
+    pub fn set(&mut self, host: String, access: Option<Access>) {
+        self.sites.retain(|other, _| *other != host && (access.is_none() || without_www(other) != host));
+        self.sites.extend(access.map(|access| (host, access)));
+    }
+
+    /// Moves each block or ask rule for a `www.` name to its whole site, since that is what the person meant.
+    ///
+    /// This never opens a host: a `www.` rule that is looser than its site's stays, as an exception.
+    pub fn normalised(mut self) -> Rules {
+        let covers_site = |rules: &Rules, host: &str, access: Access| {
+            let site = without_www(host);
+            let mut wider = domains(host).skip(1).take_while(|wider| wider.len() >= site.len());
+            access != Access::Allow && site != host && wider.all(|wider| rules.decide(wider).1 <= access)
+        };
+        loop {
+            let found = self.sites.iter().find(|(host, access)| covers_site(&self, host, **access));
+            let Some((host, access)) = found.map(|(host, access)| (host.clone(), *access)) else { return self };
+            let site = without_www(&host);
+            for narrower in domains(&host).take_while(|narrower| *narrower != site) {
+                self.sites.remove(narrower);
+            }
+            self.sites.insert(site.into(), access);
+        }
     }
 
     pub fn are_open(&self) -> bool {
@@ -100,8 +135,9 @@ impl Policy {
         Some(&self.rules).filter(|_| !self.are_rules_unreadable)
     }
 
+    /// Rules of any age are normalised as they are read, so the stored format needs no new version.
     pub fn set_rules(&mut self, rules: Option<Rules>) {
-        let rules = rules.filter(Rules::is_sound);
+        let rules = rules.filter(Rules::is_sound).map(Rules::normalised);
         self.are_rules_unreadable = rules.is_none();
         self.rules = rules.unwrap_or(Rules { default: Access::Block, ..Rules::default() });
         self.settle_site_requests();
@@ -151,7 +187,53 @@ impl Policy {
 
 #[cfg(test)]
 mod tests {
-    use super::*;
+    use proptest::{collection::btree_map, prelude::*, sample::select};
+
+    use super::{Access::*, *};
+
+    fn rules(default: Access, sites: &[(&str, Access)]) -> Rules {
+        Rules { version: 1, default, sites: sites.iter().map(|(host, access)| (host.to_string(), *access)).collect() }
+    }
+
+    #[test]
+    fn a_www_rule_covers_its_site_unless_that_would_open_it() {
+        for (default, stored, expected) in [
+            (Allow, &[("www.bank.test", Block)][..], &[("bank.test", Block)][..]),
+            (Allow, &[("www2.bank.test", Ask)], &[("bank.test", Ask)]),
+            (Allow, &[("www.bank.test", Block), ("bank.test", Ask)], &[("bank.test", Block)]),
+            (Allow, &[("www.bank.test", Ask), ("bank.test", Block)], &[("www.bank.test", Ask), ("bank.test", Block)]),
+            (Block, &[("www.bank.test", Ask)], &[("www.bank.test", Ask)]),
+            (Block, &[("www.shop.test", Allow)], &[("www.shop.test", Allow)]),
+            (Allow, &[("www.test", Block)], &[("www.test", Block)]),
+        ] {
+            assert_eq!(rules(default, stored).normalised(), rules(default, expected));
+        }
+    }
+
+    #[test]
+    fn a_rule_for_a_site_replaces_its_www_rule() {
+        let mut own = rules(Ask, &[("www.bank.test", Allow), ("help.bank.test", Allow)]);
+        own.set("bank.test".into(), Some(Block));
+        assert_eq!(own, rules(Ask, &[("bank.test", Block), ("help.bank.test", Allow)]));
+    }
+
+    const HOSTS: [&str; 8] =
+        ["test", "a.test", "www.a.test", "www2.a.test", "www.www.a.test", "x.a.test", "x.www.a.test", "www.x.a.test"];
+
+    proptest! {
+        #[test]
+        fn normalising_never_opens_a_host(
+            default in select(&[Allow, Ask, Block][..]),
+            sites in btree_map(select(&HOSTS[..]).prop_map(String::from), select(&[Allow, Ask, Block][..]), 0..6),
+        ) {
+            let stored = Rules { version: 1, default, sites };
+            let normal = stored.clone().normalised();
+            for host in HOSTS {
+                prop_assert!(normal.decide(host).1 >= stored.decide(host).1, "{host} is opened");
+            }
+            prop_assert_eq!(normal.clone().normalised(), normal);
+        }
+    }
 
     #[test]
     fn sites_are_read_as_people_paste_them() {

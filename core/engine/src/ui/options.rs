@@ -14,7 +14,10 @@ fn refusal(reason: &str) -> bsk_api::Error {
 impl Engine {
     pub(super) fn options_view(&self) -> Value {
         let policy = self.policy();
-        let site = |(host, access): (&String, &Access)| json!({ "host": host, "name": idna::domain_to_unicode(host).0, "access": access });
+        let site = |(host, access): (&String, &Access)| {
+            let name = idna::domain_to_unicode(host).0;
+            json!({ "host": host, "name": name, "access": access, "is_bare": sites::is_bare_word(host) })
+        };
         let rules = policy.rules().map(
             |rules| json!({ "default": rules.default, "sites": rules.sites.iter().map(site).collect::<Vec<_>>() }),
         );
@@ -27,20 +30,17 @@ impl Engine {
         match (typed.map(sites::typed_host), access) {
             (None, access) => rules.default = access.unwrap_or_default(),
             (Some(None), _) => return Err(refusal("bad_site")),
-            (Some(Some(host)), None) => drop(rules.sites.remove(&host)),
-            (Some(Some(host)), Some(access)) => drop(rules.sites.insert(host, access)),
+            (Some(Some(host)), access) => rules.set(host, access),
         }
         if rules.sites.len() > MAX_SITES {
             return Err(refusal("too_many_sites"));
         }
-        self.write_rules(&rules).await
+        self.write_rules(&rules.normalised()).await
     }
 
-    /// The site that the popup offers to block, and whether it is blocked already.
+    /// The site that the popup offers to block, and the verdict that an agent would get for this very page.
     pub(super) fn site_view(&self, url: &str) -> Value {
-        json!(
-            sites::host_of(url)
-                .map(|host| json!({ "host": sites::without_www(&host), "blocked": self.policy().hides(&host) }))
-        )
+        let access = |host: &str| self.policy().rules().map_or(Access::Block, |rules| rules.decide(host).1);
+        json!(sites::host_of(url).map(|host| json!({ "host": sites::without_www(&host), "access": access(&host) })))
     }
 }
