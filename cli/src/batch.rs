@@ -88,7 +88,7 @@ pub async fn run(client: &mut Client, printer: &Printer, options: Options) -> Re
     }
 
     let mut defaults = Defaults { session: options.session, tab_id: options.tab_id, timeout: options.timeout };
-    let mut steps = Vec::new();
+    let (mut steps, mut effect) = (Vec::new(), EffectState::None);
     for (number, invocation) in (1..).zip(invocations) {
         let (command, outcome) = match invocation {
             Invocation::Remote(row, matches) => {
@@ -98,9 +98,11 @@ pub async fn run(client: &mut Client, printer: &Printer, options: Options) -> Re
             Invocation::Local(_) => continue,
         };
         let result = outcome.as_ref().ok().and_then(|output| RawValue::from_string(output.json.clone()).ok());
-        if let (Ok(output), false) = (&outcome, printer.json) {
-            let _ = output::print(&format!("[{number}] {}", output.text));
-        }
+        // A step whose report is lost must not be followed by others.
+        let outcome = outcome.and_then(|output| {
+            let printed = if printer.json { Ok(()) } else { output::print(&format!("[{number}] {}", output.text)) };
+            printed.map_err(|error| error.effect(output.effect)).map(|()| output)
+        });
         let failure = match outcome {
             Ok(Output { shortfall: Some(why), .. }) if command == "evaluate" => Some(
                 Code::InvalidParams
@@ -108,10 +110,16 @@ pub async fn run(client: &mut Client, printer: &Printer, options: Options) -> Re
                     .effect(EffectState::Unknown)
                     .hint("correct the script"),
             ),
-            Ok(Output { shortfall: Some(why), json, .. }) if json.contains(r#""reached":"timeout""#) => {
-                Some(Code::Timeout.because("timeout", why).effect(EffectState::Committed).hint("raise its --timeout"))
-            }
-            Ok(Output { shortfall, json, .. }) => {
+            Ok(Output { shortfall: Some(why), json, .. }) if json.contains(r#""reached":"timeout""#) => Some(
+                Code::Timeout
+                    .because("timeout", why)
+                    .effect(EffectState::Committed)
+                    .hint("see `bsk wait-for-navigation`"),
+            ),
+            Ok(Output { shortfall, json, effect: own, .. }) => {
+                if own != EffectState::None {
+                    effect = own;
+                }
                 shortfall.iter().for_each(|why| printer.warn(why));
                 if matches!(command, "open" | "session start") {
                     defaults.session =
@@ -125,10 +133,20 @@ pub async fn run(client: &mut Client, printer: &Printer, options: Options) -> Re
         if let Some(error) = failure {
             let tally = format!("{} ran before it, and {} after it did not", count(number - 1, "step"), total - number);
             let error = error.reword(|why| format!("step {number} ({command}) failed: {why}\n{tally}"));
+            // The earlier steps have had their effect, so nothing may suggest running the whole batch again.
+            let error = match effect {
+                EffectState::None => error,
+                _ if error.effect_state() == EffectState::None => {
+                    let own = if error.code() == Code::Cancelled { "observe the page" } else { error.next_step() };
+                    let next = format!("{own}; go on from step {number}, since those before it are done");
+                    error.hint(next).effect(effect).with("step_effect_state", EffectState::None)
+                }
+                _ => error,
+            };
             return Err(error.with("failed_step", number).with("total_steps", total).with("steps", steps));
         }
     }
-    Ok(Output::new(&json!({ "steps": steps }), ""))
+    Ok(Output { effect, ..Output::new(&json!({ "steps": steps }), "") })
 }
 
 #[cfg(test)]

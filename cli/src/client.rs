@@ -59,7 +59,7 @@ pub async fn interruption() {
 }
 
 fn interrupted() -> Error {
-    Code::Cancelled.because("interrupted", "the command was cancelled").hint("run it again when ready")
+    Code::Cancelled.because("interrupted", "the command was cancelled").retry("run it again when ready")
 }
 
 pub async fn interruptible<T>(work: impl Future<Output = T>) -> Result<T> {

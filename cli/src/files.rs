@@ -11,6 +11,7 @@ use std::{
 use bsk_api::{
     Code, EffectState, Error, Files, Result,
     act::{FileInfo, MAX_TRANSFER_BYTES},
+    record::Recorded,
     text,
 };
 use bsk_wire::CHUNK_BYTES;
@@ -128,6 +129,13 @@ impl Destination {
         self.path = candidates.find(|path| self.overwrite || path.symlink_metadata().is_err()).unwrap_or_default();
     }
 
+    /// Copies the file that is about to be replaced to a free name beside it.
+    fn back_up(&self) -> Result<PathBuf> {
+        let mut names = (1..).map(|number| PathBuf::from(format!("{}.{number}.bak", self.path.display())));
+        let backup = names.find(|path| path.symlink_metadata().is_err()).unwrap_or_default();
+        fs::copy(&self.path, &backup).map_err(failed("write", backup.display())).map(|_| backup)
+    }
+
     fn keep(self) -> Result<PathBuf> {
         let kept =
             if self.overwrite { self.draft.persist(&self.path) } else { self.draft.persist_noclobber(&self.path) };
@@ -215,6 +223,18 @@ impl Transfer {
             }
             Transfer::SaveTrace(mut destination) => {
                 let mut result = fields(&json)?;
+                if destination.path.exists() {
+                    let Recorded { trace, unfinished, .. } = serde_json::from_str(&json).map_err(unreadable)?;
+                    if trace.steps.is_empty() {
+                        let message =
+                            format!("nothing was recorded, so {} is left as it was", destination.path.display());
+                        return Err(Code::Cancelled
+                            .because("nothing_recorded", message)
+                            .hint("record again, and do the task before you end it"));
+                    } else if unfinished {
+                        result.insert("backup".into(), destination.back_up()?.to_string_lossy().into());
+                    }
+                }
                 destination.write(format!("{:#}\n", result.get("trace").unwrap_or_default()).as_bytes())?;
                 result.insert("output".into(), destination.keep()?.to_string_lossy().into());
                 render(Value::Object(result).to_string())

@@ -82,13 +82,13 @@ pub async fn show(home: &Home, options: Options, printer: &Printer) -> Result<Ou
         return Ok(Output::new(&json!({ "path": home.log().to_string_lossy(), "lines": lines }), lines.join("\n")));
     }
     let print =
-        |line: &str| drop(output::print(&if printer.json { json!({ "line": line }).to_string() } else { line.into() }));
-    lines.iter().copied().for_each(print);
+        |line: &str| output::print(&if printer.json { json!({ "line": line }).to_string() } else { line.into() });
+    lines.iter().copied().try_for_each(print)?;
     let follow = async {
         loop {
             tokio::time::sleep(Duration::from_millis(250)).await;
             let now = read(&home.log())?;
-            now.strip_prefix(&known).unwrap_or(&now).lines().for_each(print);
+            now.strip_prefix(&known).unwrap_or(&now).lines().try_for_each(print)?;
             known = now;
         }
     };

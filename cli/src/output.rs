@@ -5,7 +5,7 @@ use std::{
     process::ExitCode,
 };
 
-use bsk_api::{Code, Error, Result, text::printable};
+use bsk_api::{Code, EffectState, Error, Result, text::printable};
 use clap::error::ErrorKind;
 use serde::Serialize;
 
@@ -17,6 +17,8 @@ pub struct Output {
     pub shortfall: Option<String>,
     /// For a report that is printed whole although a part of it failed.
     pub exit_code: u8,
+    /// What the command did to the page, for the error if this cannot be printed.
+    pub effect: EffectState,
 }
 
 #[derive(Debug, Clone, Copy, Default)]
@@ -33,12 +35,16 @@ impl Output {
 }
 
 /// A reader that has gone is no error. A script's value stays exact in a pipe, but must not steer a terminal.
-pub fn print(text: &str) -> io::Result<()> {
+pub fn print(text: &str) -> Result<()> {
     let mut stdout = io::stdout().lock();
     let text = if stdout.is_terminal() { printable(text) } else { text.into() };
-    match writeln!(stdout, "{text}").and_then(|()| stdout.flush()) {
+    check_written(writeln!(stdout, "{text}").and_then(|()| stdout.flush()))
+}
+
+fn check_written(written: io::Result<()>) -> Result<()> {
+    match written {
         Err(error) if error.kind() == io::ErrorKind::BrokenPipe => Ok(()),
-        other => other,
+        other => other.map_err(crate::files::failed("write", "standard output")),
     }
 }
 
@@ -70,13 +76,11 @@ impl Printer {
                 let printed = if body.is_empty() { Ok(()) } else { print(body) };
                 output.shortfall.iter().for_each(|shortfall| self.warn(shortfall));
                 let Err(error) = printed else { return ExitCode::from(output.exit_code) };
-                return Printer::default().finish(Err(crate::files::failed("write", "standard output")(error)));
+                return Printer::default().finish(Err(error.effect(output.effect)));
             }
             Err(error) => error,
         };
-        if self.json {
-            let _ = print(&serde_json::to_string(&error).unwrap_or_default());
-        } else {
+        if !self.json || print(&serde_json::to_string(&error).unwrap_or_default()).is_err() {
             complain(&error.text());
         }
         ExitCode::from(error.exit_code())
@@ -102,6 +106,6 @@ pub fn usage(error: &clap::Error, json: bool) -> ExitCode {
     if error.use_stderr() && !is_bare {
         return Printer { json, ..Printer::default() }.finish(Err(usage_error(error)));
     }
-    let _ = error.print();
-    ExitCode::from(u8::from(is_bare))
+    let printed = check_written(error.print());
+    Printer::default().finish(printed.map(|()| Output { exit_code: u8::from(is_bare), ..Output::default() }))
 }

@@ -65,7 +65,7 @@ macro_rules! commands {
         "navigate-forward" navigate::Forward => navigate::Navigation, View, Tab, 30_000,
             "Go forward in the tab's history", ["navigate-forward"];
         "reload" navigate::Reload => navigate::Navigation, View, Tab, 30_000,
-            "Load the page again; this also recovers a crashed or stuck tab", ["reload --hard"];
+            "Load the page again, also a crashed or stuck one; sending a form again needs --dialog accept", ["reload --hard"];
         "wait-for-navigation" navigate::WaitForNavigation => navigate::Navigation, Read, Tab, 30_000,
             "Wait for a navigation to finish", ["wait-for-navigation --wait-until networkidle"];
         "wait" navigate::Wait => navigate::Waited, Read, Tab, 30_000,

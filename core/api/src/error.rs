@@ -5,6 +5,8 @@ use serde_json::{Map, Value};
 
 pub type Result<T, E = Error> = std::result::Result<T, E>;
 
+const LOOK_FIRST: &str = "it may have worked, so see what it did with `bsk observe` before your next step";
+
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Code {
@@ -50,12 +52,14 @@ impl Code {
             hint: String::new(),
             exit_code: self.exit_code(),
             data,
+            invites_repeat: false,
         }))
     }
 }
 
 /// Whether a failed command touched the page.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "cli", derive(schemars::JsonSchema))]
 #[serde(rename_all = "snake_case")]
 pub enum EffectState {
     #[default]
@@ -75,6 +79,8 @@ struct Body {
     hint: String,
     exit_code: u8,
     data: Data,
+    #[serde(skip)]
+    invites_repeat: bool,
 }
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
@@ -93,13 +99,20 @@ impl Error {
 
     /// Sets the next step.
     pub fn hint(mut self, hint: impl Into<String>) -> Error {
-        self.0.hint = hint.into();
+        (self.0.hint, self.0.invites_repeat) = (hint.into(), false);
         self
+    }
+
+    /// Sets a next step that repeats the command. It is withdrawn if the command turns out to have touched the page.
+    pub fn retry(mut self, hint: impl Into<String>) -> Error {
+        (self.0.hint, self.0.invites_repeat) = (hint.into(), true);
+        let state = self.effect_state();
+        self.effect(state)
     }
 
     pub fn effect(mut self, state: EffectState) -> Error {
         self.0.data.effect_state = state;
-        self
+        if self.0.invites_repeat && state != EffectState::None { self.hint(LOOK_FIRST) } else { self }
     }
 
     pub fn with(mut self, key: &str, value: impl Serialize) -> Error {
@@ -159,3 +172,19 @@ impl fmt::Display for Error {
 }
 
 impl std::error::Error for Error {}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_repeat_is_advised_only_while_the_page_is_untouched() {
+        let error = || Code::Cancelled.because("interrupted", "cancelled");
+        assert_eq!(error().retry("again").effect(EffectState::None).next_step(), "again");
+        for state in [EffectState::Committed, EffectState::Unknown] {
+            assert_eq!(error().retry("again").effect(state).next_step(), LOOK_FIRST);
+            assert_eq!(error().effect(state).retry("again").next_step(), LOOK_FIRST);
+            assert_eq!(error().retry("again").hint("other").effect(state).next_step(), "other");
+        }
+    }
+}

@@ -2,7 +2,7 @@
 
 use crate::{
     Local, Render, TabId, TargetArgs,
-    report::{Acted, ActionFlags, Detail},
+    report::{Acted, ActionFlags, Answer, Detail},
     text,
 };
 
@@ -89,6 +89,13 @@ params! {
         /// Wait until the URL contains this; * stands for anything
         #[arg(long)]
         pub url: Option<String>,
+    }
+}
+
+impl Loading {
+    /// Only the command's own `--dialog accept` sends a form again. A session's `--dialogs accept` does not.
+    pub fn accepts(&self) -> bool {
+        self.flags.dialog == Some(Answer::Accept)
     }
 }
 

@@ -80,6 +80,12 @@ data! {
         #[serde(default)]
         pub output: String,
         pub trace: Trace,
+        /// It ended before the person pressed Finish.
+        #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+        pub unfinished: bool,
+        /// Where the trace that was in `output` has been kept, when an unfinished one took its place.
+        #[serde(default, skip_serializing_if = "Option::is_none")]
+        pub backup: Option<String>,
     }
 
     pub struct Replayed {
@@ -94,6 +100,14 @@ data! {
 impl Render for Recorded {
     fn text(&self, _: &str) -> String {
         format!("recorded {} in {}", count(self.trace.steps.len(), "step"), word(&self.output))
+    }
+
+    fn shortfall(&self) -> Option<String> {
+        let kept = |backup: &String| {
+            format!("the recording was not finished, so the earlier trace is kept as {}", word(backup))
+        };
+        let empty = || "nothing was recorded, so no earlier trace is replaced".into();
+        self.backup.as_ref().map(kept).or(self.trace.steps.is_empty().then(empty))
     }
 }
 

@@ -2,7 +2,7 @@
 
 use std::fmt::Write;
 
-use crate::{Ref, Render, TabId, text};
+use crate::{EffectState, Ref, Render, TabId, text};
 
 words! {
     pub enum Answer { Accept = "accept", Dismiss = "dismiss" }
@@ -62,6 +62,9 @@ data! {
         /// What else the caller should know, such as what this report leaves out.
         #[serde(skip_serializing_if = "Vec::is_empty")]
         pub notes: Vec<String>,
+        /// `unknown` while a request of the action's has had no answer.
+        #[serde(skip_serializing_if = "Option::is_none")]
+        pub effect_state: Option<EffectState>,
     }
 
     #[derive(PartialEq)]
@@ -106,6 +109,9 @@ impl<T: Detail> Render for Acted<T> {
             lines.extend(changes.errors.iter().map(|error| format!("page error: {}", text::quote(error))));
             lines.extend(changes.lines.iter().cloned());
             lines.extend(changes.notes.iter().map(|note| format!("({note})")));
+            lines.extend(
+                changes.effect_state.map(|_| "effect: unknown until the server answers; do not repeat this".into()),
+            );
             if lines.is_empty() && command != "download" {
                 lines.push("nothing changed".into());
             }

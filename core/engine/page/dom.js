@@ -125,9 +125,9 @@ export function everything(root, onRoot) {
 }
 
 /** The next animation frame. A frame that is out of sight may get none, so a timer stands behind it. */
-export const nextFrame = () =>
+export const nextFrame = (ms = 100) =>
   new Promise((resolve) => {
-    const timer = setTimeout(resolve, 100);
+    const timer = setTimeout(resolve, ms);
     requestAnimationFrame(() => resolve(clearTimeout(timer)));
   });
 

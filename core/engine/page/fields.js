@@ -1,31 +1,13 @@
-// Form fields and editors: what they hold, and the changes that no input event can make.
+// Form fields: what they hold, and the changes that no input event can make.
 
 import { closest, everything, focusedElement, holds, nextTurn } from './dom.js';
+import { editorAround, isEditable, surfaceOf, undrawnIn, valueOf } from './editors.js';
 import { held, hold } from './refs.js';
-import { isDrawn, labelsOf } from './sight.js';
+import { TYPED, cluesOf } from './secrets.js';
+import { isDrawn } from './sight.js';
 
-const TYPED = new Set(['text', 'search', 'url', 'tel', 'email', 'password', 'number']);
 const PICKED = new Set(['date', 'time', 'datetime-local', 'month', 'week', 'range', 'color']);
-const MAX_OPTIONS = 5000;
-
-/** @type {WeakSet<Element>} A "show password" button changes the type, not what the field holds. */
-const passwords = new WeakSet();
-
-/**
- * What a field is called, in every way that may show it to hold a secret.
- * @param {Element} element
- */
-export function cluesOf(element) {
-  if (
-    element.matches('[type=password i]') ||
-    getComputedStyle(element).getPropertyValue('-webkit-text-security') !== 'none'
-  )
-    passwords.add(element);
-  const names = ['autocomplete', 'name', 'id', 'aria-label', 'placeholder'].map(
-    (name) => element.getAttribute(name)?.slice(0, 80) ?? '',
-  );
-  return [passwords.has(element) ? 'password' : '', ...names].join(' ');
-}
+export const MAX_OPTIONS = 5000;
 
 /**
  * @param {HTMLSelectElement} select
@@ -34,37 +16,6 @@ export function cluesOf(element) {
 export function optionsOf(select) {
   const options = [...select.options].filter((option) => !option.hidden || option.selected).slice(0, MAX_OPTIONS);
   return options.map((option) => [option.label, option.value, option.selected, option.matches(':disabled')]);
-}
-
-/**
- * An editor's text, a line for each of its blocks. `innerText` would put an empty line between paragraphs.
- * @param {HTMLElement} editor
- */
-export function editorText(editor) {
-  const blocks = [...editor.childNodes].map((node) =>
-    node instanceof HTMLElement && !getComputedStyle(node).display.startsWith('inline') ? node : null,
-  );
-  const lines = blocks.every((block) => block !== null) ? blocks.map((block) => block.innerText) : [editor.innerText];
-  return lines
-    .map((line) => line.replace(/\n$/, ''))
-    .join('\n')
-    .replaceAll('\u00a0', ' ');
-}
-
-/**
- * An editor that draws its own text and takes input through a hidden field. Gives the element that shows the text.
- * @param {Element} element
- */
-function surfaceOf(element) {
-  const isTiny =
-    element instanceof HTMLTextAreaElement &&
-    (element.offsetWidth < 10 || (element.parentElement?.offsetHeight ?? 9) < 4);
-  const isHidden =
-    isTiny || ('editContext' in element && element.editContext) || element.matches('textarea[aria-roledescription]');
-  const surface = isHidden
-    ? closest(element, (each) => each !== element && each.clientHeight > 10 && each.clientWidth > 30)
-    : null;
-  return surface instanceof HTMLElement ? surface : null;
 }
 
 /** @param {Element} element */
@@ -77,7 +28,7 @@ function kindOf(element) {
   }
   if (surfaceOf(element)) return 'surface';
   if (element instanceof HTMLTextAreaElement) return 'lines';
-  if (element instanceof HTMLElement && element.isContentEditable) return 'editor';
+  if (isEditable(element) && !element.matches('img,br,hr,video,audio,canvas,iframe')) return 'editor';
   return element.matches('[aria-checked],[aria-pressed],[role=checkbox],[role=switch],[role=radio]')
     ? 'toggle'
     : 'other';
@@ -91,10 +42,7 @@ function kindOf(element) {
 function fieldFor(element, kinds) {
   /** @param {Element} each */
   const isWanted = (each) => kinds.includes(kindOf(each));
-  /** @param {Element | null} each */
-  const isEditable = (each) => each instanceof HTMLElement && each.isContentEditable;
-  if (isEditable(element) && kindOf(element) === 'editor')
-    return closest(element, (each) => !isEditable(each.parentElement)) ?? element;
+  if (kindOf(element) === 'editor') return closest(element, (each) => !isEditable(each.parentElement)) ?? element;
   if (kindOf(element) !== 'other') return element;
   const control = element.closest('label')?.control;
   if (control && isWanted(control)) return control;
@@ -107,57 +55,29 @@ function fieldFor(element, kinds) {
 }
 
 /**
- * An editor places its lines by coordinates, in any order.
- * @param {Element} surface
- */
-function linesOf(surface) {
-  const lines = [...surface.querySelectorAll('[class*=line]')].filter(
-    (line) => /(^| )(view|CodeMirror|ace|cm)[-_]line( |$)/.test(line.className) && !line.closest('[class*=measure]'),
-  );
-  return lines.sort((one, other) => one.getBoundingClientRect().top - other.getBoundingClientRect().top);
-}
-
-/**
- * The editors under `root` that draw their own text: the hidden field of each, by the element that shows it.
- * @param {ParentNode} root
- * @returns {[Element, Element][]}
- */
-export function surfacesIn(root) {
-  return [...root.querySelectorAll('textarea:not([aria-hidden=true]),[role=textbox]')].flatMap((field) => {
-    const surface = field.checkVisibility() && surfaceOf(field);
-    return surface && linesOf(surface).length ? [[surface, field]] : [];
-  });
-}
-
-/** @param {Element} element */
-export function valueOf(element) {
-  const surface = surfaceOf(element);
-  if (surface) {
-    const lines = linesOf(surface);
-    return (lines.length ? lines.map((line) => line.textContent).join('\n') : surface.innerText)
-      .replaceAll('\u00a0', ' ')
-      .replaceAll('\u200b', '');
-  }
-  if (element instanceof HTMLInputElement || element instanceof HTMLTextAreaElement) return element.value;
-  return element instanceof HTMLElement && element.isContentEditable ? editorText(element) : '';
-}
-
-/**
  * @param {number | null} handle The focused element, if null.
  * @param {string[]} kinds
  */
 export function field(handle, kinds) {
-  const element = fieldFor(handle === null ? (focusedElement() ?? document.documentElement) : held(handle), kinds);
+  const target = handle === null ? (focusedElement() ?? document.documentElement) : held(handle);
+  const element = fieldFor(target, kinds);
+  const kind = kindOf(element);
+  const editor = kind === 'other' && kinds.includes('editor') ? editorAround(element) : null;
   const input = element instanceof HTMLInputElement ? element : null;
   const state = element.getAttribute('aria-checked') ?? element.getAttribute('aria-pressed');
   return {
     handle: hold(element),
-    kind: kindOf(element),
+    kind,
+    part: kind === 'editor' && element !== target && element.contains(target) ? hold(target) : null,
+    editor: editor && hold(editor),
+    name: element.getAttribute('name') ?? '',
     type: input?.type ?? element.getAttribute('role') ?? element.localName,
-    connected: element.isConnected,
+    connected: target.isConnected,
     focused: holds(element, focusedElement()),
     value: valueOf(element).toWellFormed(),
-    clues: `${cluesOf(element)} ${labelsOf(element).map((label) => label.textContent?.slice(0, 80))}`.toWellFormed(),
+    content: kind === 'editor' ? element.textContent.toWellFormed() : '',
+    undrawn: undrawnIn(element),
+    clues: cluesOf(element).toWellFormed(),
     disabled: element.matches(':disabled'),
     readonly: element.matches(
       ':is(input,textarea)[readonly],[aria-readonly=true],[role=textbox][contenteditable=false]',
@@ -270,27 +190,4 @@ export function clipboardEvent(type, content) {
     ? clipboardData.types.map((format) => [format, clipboardData.getData(format)])
     : [['text/plain', selected]];
   return { handled, content: Object.fromEntries(copied.filter(([, data]) => data)) };
-}
-
-/**
- * An element's markup with its shadow roots, and the clues and values of the fields whose value the markup shows.
- * @param {number | null} handle
- * @param {number} limit In characters.
- */
-export function markup(handle, limit) {
-  const element = handle === null ? document.documentElement : held(handle);
-  /** @type {ShadowRoot[]} */
-  const shadowRoots = [];
-  const fields = everything(element, (root) => shadowRoots.push(root)).filter((each) =>
-    each.matches('input[value]:not([type=hidden i])'),
-  );
-  let html = element.outerHTML;
-  if (shadowRoots.length) {
-    const inner = element.innerHTML;
-    const end = html.lastIndexOf('</');
-    html = html.slice(0, end - inner.length) + element.getHTML({ shadowRoots }) + html.slice(end);
-  }
-  if (handle === null && document.doctype) html = `<!DOCTYPE ${document.doctype.name}>\n${html}`;
-  const values = fields.map((each) => [cluesOf(each), each.getAttribute('value')]);
-  return { html: html.slice(0, limit).toWellFormed(), size: new Blob([html]).size, values };
 }

@@ -5,3 +5,5 @@ declare var bsk: { session?: string; unmark?: () => void; dispose?: () => void }
 declare var bskRecord: ((json: string) => void) | undefined;
 /** The DevTools binding that says that a press has reached its target. */
 declare var bskHit: ((nothing: string) => void) | undefined;
+/** The DevTools binding that takes what fields are called and hold. */
+declare var bskFields: ((json: string) => void) | undefined;

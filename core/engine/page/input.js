@@ -2,6 +2,7 @@
 
 import { elementAt, focusedElement, holds, lifetime, nextTurn, shadowOf } from './dom.js';
 import { field } from './fields.js';
+import { reportFields } from './secrets.js';
 import { beginAction } from './watch.js';
 
 /**
@@ -95,6 +96,7 @@ export function listen() {
  */
 export function arm(target, kind, isHit) {
   listen();
+  reportFields();
   beginAction();
   watch?.landing.resolve('none');
   const [landing, expiry] = [Promise.withResolvers(), Date.now() + WATCH_MS];
@@ -145,6 +147,7 @@ function endWatch() {
   watch = null;
   ended?.landing.resolve('none');
   ended?.onEnding?.();
+  if (ended?.kind !== 'pointer') reportFields();
   return {
     verdict: ended?.verdict ?? 'none',
     dropped: ended?.dropped ?? false,

@@ -15,11 +15,14 @@ import {
   viewport,
 } from './capture.js';
 import { lifetime, nextFrame, nextTurn } from './dom.js';
-import { blur, choose, clipboardEvent, field, focus, markup, readBack, setValue, tryValue } from './fields.js';
+import { selectPart } from './editors.js';
+import { blur, choose, clipboardEvent, field, focus, readBack, setValue, tryValue } from './fields.js';
 import { addPart, beginDownload, caughtDownload, dropParts, endDownload, giveFiles, readDownload } from './files.js';
 import { armAny, disarm, finished, landed, listen, touchedSince } from './input.js';
+import { markup } from './markup.js';
 import { beginRecording } from './record.js';
 import { frameIds, hold, listening } from './refs.js';
+import { reportFields } from './secrets.js';
 import { bind, holdWalked, walk } from './walk.js';
 import { beginAction, changed, quiet, scrolling, watchRoot } from './watch.js';
 
@@ -53,6 +56,7 @@ export function install(session) {
     findCss,
     findRef,
     markup,
+    reportFields,
     changed,
     quiet,
     scrolling,
@@ -73,7 +77,7 @@ export function install(session) {
     boxThrough,
     beginAction,
   };
-  const typing = { field, readBack, focus, blur, focusedFrame, tryValue, setValue, choose, clipboardEvent };
+  const typing = { field, readBack, focus, selectPart, blur, focusedFrame, tryValue, setValue, choose, clipboardEvent };
   const files = { addPart, dropParts, giveFiles, beginDownload, caughtDownload, readDownload, endDownload };
   const pictures = {
     viewport,

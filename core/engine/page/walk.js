@@ -1,11 +1,14 @@
 // One walk over the document for raw facts. `observe/facts.rs` describes the format and gives them meaning.
 
 import { focusedElement, isShadowed, relativeOf, shadowOf } from './dom.js';
-import { cluesOf, optionsOf, surfacesIn, valueOf } from './fields.js';
+import { surfacesIn, undrawnIn, valueOf } from './editors.js';
+import { MAX_OPTIONS, optionsOf } from './fields.js';
 import { iconOf, nicknameOf } from './icons.js';
 import { bindRefs, frameIds, held, hold, listening, refOf } from './refs.js';
+import { cluesOf, reportFields } from './secrets.js';
 import { findModal } from './sight.js';
 import { pseudoText, readStyles } from './styles.js';
+import { undrawnAround } from './undrawn.js';
 import { watchRoot } from './watch.js';
 
 const [TEXT, BLOCK, UNSEEN, HIDDEN, ON_SCREEN, BESIDE, POINTER, HANDLER, PRE, FOCUSED, CHECKED, MIXED] = bits(0);
@@ -15,6 +18,9 @@ const MAX_NODES = 1_000_000;
 const MAX_DEPTH = 400;
 const MAX_TEXT = 100_000;
 const MAX_ALL_TEXT = 6_000_000;
+const MAX_ATTRIBUTE = 1000;
+/** Fewer blocks one above another are not looked at as a list. */
+const MIN_ROWS = 3;
 const SKIPPED = new Set(
   'head script style template noscript link meta defs desc metadata symbol title datalist'.split(' '),
 );
@@ -29,7 +35,7 @@ const ATTRIBUTES = new Set([
   ...'label hidden checked pressed expanded selected disabled readonly required invalid level haspopup current'
     .split(' ')
     .map((name) => `aria-${name}`),
-  ...'valuenow valuetext placeholder colindex rowcount colspan rowspan labelledby'
+  ...'valuenow valuetext placeholder colindex colcount rowcount setsize colspan rowspan labelledby'
     .split(' ')
     .map((name) => `aria-${name}`),
 ]);
@@ -37,6 +43,12 @@ const WHOLLY = { opacityProperty: true, visibilityProperty: true };
 
 /** @type {(Element | null)[]} The latest walk's elements, by index. */
 let walked = [];
+
+/**
+ * @param {string} text
+ * @param {number} length
+ */
+const cut = (text, length) => (text.length > length ? `${text.slice(0, length)}…` : text);
 
 /** @param {number} first */
 function bits(first) {
@@ -72,6 +84,10 @@ class Walk {
   rows = new Map();
   /** @type {[from: number, key: string, to: Element][]} Links between nodes, filled in once all have an index. */
   links = [];
+  /** @type {Element[]} */
+  inputs = [];
+  /** @type {import('./secrets.js').LabelTexts} */
+  labels = new Map();
   surfaces = new Map(surfacesIn(document));
   textLeft = MAX_ALL_TEXT;
   /** Read once, since each reading checks the layout. */
@@ -203,7 +219,7 @@ class Walk {
   visitEditor(surface, field, parent, flags, depth, clip) {
     const index = this.add(parent, this.strings.push('div') - 1, 0, field);
     this.describe(field, 'div', index, getComputedStyle(field), null);
-    this.extra(index).value = this.bounded(valueOf(field));
+    this.describeEditor(field, index);
     this.nodes[4 * index + 2] =
       (flags & (UNSEEN | FADED | ON_SCREEN)) | BLOCK | EDITABLE | (field === this.focused ? FOCUSED : 0);
     for (const widget of surface.querySelectorAll('[role=listbox],[role=dialog]'))
@@ -268,7 +284,7 @@ class Walk {
       else if (name === 'onmouseover' || name === 'onmouseenter') flags |= HOVER;
       else if (name === 'contenteditable' && element instanceof HTMLElement && element.isContentEditable)
         flags |= EDITABLE;
-      else if (ATTRIBUTES.has(name)) (attributes ??= {})[name] = element.getAttribute(name)?.slice(0, 1000) ?? '';
+      else if (ATTRIBUTES.has(name)) (attributes ??= {})[name] = cut(element.getAttribute(name) ?? '', MAX_ATTRIBUTE);
     }
     for (const id of attributes?.['aria-labelledby']?.split(/\s+/).slice(0, 20) ?? []) {
       const label = /** @type {Document} */ (element.getRootNode()).getElementById(id);
@@ -278,10 +294,10 @@ class Walk {
       const icon = iconOf(element);
       const title = tag === 'svg' && element.querySelector(':scope > title')?.textContent;
       if (icon) (attributes ??= {}).icon = icon;
-      if (title) (attributes ??= {}).alt = title.slice(0, 1000);
+      if (title) (attributes ??= {}).alt = cut(title, MAX_ATTRIBUTE);
     }
     if (this.options.urls && (element instanceof HTMLAnchorElement || element instanceof HTMLImageElement)) {
-      (attributes ??= {}).url = ('href' in element ? element.href : element.src).slice(0, 2000);
+      (attributes ??= {}).url = cut('href' in element ? element.href : element.src, 2000);
     }
     if (this.options.names && LEAVES.has(tag) && element.hasAttribute('name'))
       (attributes ??= {}).name = element.getAttribute('name')?.slice(0, 200) ?? '';
@@ -306,8 +322,16 @@ class Walk {
         !(tag === 'body' && getComputedStyle(document.documentElement).overflowY === 'visible');
       if (range > 10 && isOwn) this.extra(index).scroll = [Math.round(Math.abs(element.scrollTop)), range];
     }
-    if (flags & EDITABLE) this.extra(index).value = this.bounded(valueOf(element));
+    if (flags & EDITABLE) this.describeEditor(element, index);
     return LEAVES.has(tag) || tag === 'button' || tag === 'label' ? flags | this.describeWidget(element, index) : flags;
+  }
+
+  /**
+   * @param {Element} editor
+   * @param {number} index
+   */
+  describeEditor(editor, index) {
+    Object.assign(this.extra(index), { value: this.bounded(valueOf(editor)), undrawn: undrawnIn(editor) });
   }
 
   /**
@@ -330,9 +354,11 @@ class Walk {
       else if (element instanceof HTMLInputElement && element.type === 'file')
         extra.value = [...(element.files ?? [])].map((file) => file.name).join(', ');
       else if (element.type !== 'checkbox' && element.type !== 'radio')
-        [extra.value, extra.clues] = [this.bounded(element.value), cluesOf(element)];
+        [extra.value, extra.clues] = [this.bounded(element.value), cluesOf(element, this.labels)];
+      if (element instanceof HTMLSelectElement && element.length > MAX_OPTIONS) this.gaps.add('options');
+      this.inputs.push(element);
       if (element.matches(':user-invalid'))
-        [flags, extra.problem] = [flags | INVALID, element.validationMessage.slice(0, 300)];
+        [flags, extra.problem] = [flags | INVALID, cut(element.validationMessage, 300)];
     } else if (element instanceof HTMLProgressElement || element instanceof HTMLMeterElement) {
       this.extra(index).value = `${element.value} of ${element.max}`;
     } else if (element instanceof HTMLCanvasElement) {
@@ -369,6 +395,8 @@ class Walk {
     /** @type {DOMRect | null} */
     let previous = null;
     let [legibility, position, last] = [-1, 0, 0];
+    /** The children with text that stand one above another, and the stretch that they take. */
+    let [rows, top, bottom] = [0, Infinity, -Infinity];
     /** @type {Node | null | undefined} */
     let child = assigned[0] ?? relativeOf(shadow ?? element, 'firstChild');
     for (
@@ -392,11 +420,18 @@ class Walk {
         this.addText(index, text, plain | legibility | (keepsLines ? PRE : 0));
         previous = null;
       } else if (child instanceof Element && (!isClosed || child.localName === 'summary')) {
-        const next = this.elements.length;
+        const [next, textLeft] = [this.elements.length, this.textLeft];
         previous = this.visit(child, index, flags, depth, clip, previous);
         if (this.elements.length > next) last = next;
+        if (previous && this.textLeft < textLeft) {
+          if (!(this.nodes[4 * next + 2] & BESIDE)) rows++;
+          [top, bottom] = [Math.min(top, previous.top), Math.max(bottom, previous.bottom)];
+        }
       }
     }
+    const undrawn =
+      rows >= MIN_ROWS && !isShadowed(element) && undrawnAround(element, { top, bottom }, (bottom - top) / rows);
+    if (undrawn) this.extra(index).undrawn = undrawn;
     if (isDecorated) this.addText(index, pseudoText(element, '::after'), plain);
   }
 
@@ -462,6 +497,7 @@ export function walk(options) {
   if (document.contentType === 'application/pdf') state.gaps.add('pdf');
   if (document.readyState === 'loading') state.gaps.add('loading');
   walked = state.elements;
+  reportFields(state.inputs);
   const scroll = [scrollY, innerHeight, document.scrollingElement?.scrollHeight ?? 0].map(Math.round);
   const { nodes, strings, extras } = state;
   return JSON.stringify({
@@ -472,7 +508,7 @@ export function walk(options) {
     picked,
     scroll,
     gaps: [...state.gaps],
-    title: document.title.slice(0, 300),
+    title: cut(document.title, 300),
   });
 }
 

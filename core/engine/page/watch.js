@@ -8,13 +8,22 @@ const RESTLESS_MS = 3000;
 const BAR = { px: 64, ms: 500 };
 /** A slide that a script drives starts so slowly that a frame or two may show no step. */
 const SLIDE_FRAMES = 4;
+/**
+ * A busy machine draws late, and so does a minimised window. Nothing moves until then, which is no sign of rest. A child
+ * frame that is out of view is never drawn, so it is not waited for.
+ */
+const LATE_FRAME_MS = window === top ? 1200 : 100;
+/** How far an animation's clock must have run for its step to show. */
+const STEP_MS = 15;
 const MOVES =
   /^(transform|translate|scale|rotate|top|left|right|bottom|inset|margin|padding|(max|min)?(width|height))/i;
 
 /** @type {WeakMap<Node, number>} When a node last changed while no action ran. */
 const restless = new WeakMap();
-/** @type {WeakMap<Node, number>} When an element was last restyled or scrolled. */
+/** @type {WeakMap<Node, number>} When an element was last scrolled. */
 const nudged = new WeakMap();
+/** @type {Map<Node, number>} What was restyled in the latest frames, and how many more of them it counts for. */
+const sliding = new Map();
 /** @type {Set<() => void>} */
 const waiters = new Set();
 const born = performance.now();
@@ -36,11 +45,24 @@ function noteChange(node, now) {
   for (const wake of waiters) wake();
 }
 
+function ageSlides() {
+  for (const [node, frames] of sliding)
+    if (frames > 1) sliding.set(node, frames - 1);
+    else sliding.delete(node);
+  if (sliding.size) requestAnimationFrame(ageSlides);
+}
+
+/** @param {Node} node */
+function noteSlide(node) {
+  if (!sliding.size) requestAnimationFrame(ageSlides);
+  if (sliding.size < 1000) sliding.set(node, 3);
+}
+
 const observer = new MutationObserver((records) => {
   const now = performance.now();
   for (const { target, attributeName } of records.slice(0, 500)) {
     const before = reactions;
-    if (attributeName === 'style') nudged.set(target, now);
+    if (attributeName === 'style') noteSlide(target);
     noteChange(target, now);
     restyled ||= attributeName === 'style' && reactions > before;
   }
@@ -74,7 +96,13 @@ function animated(properties) {
     const counts =
       isRunning && effect.getKeyframes().some((frame) => Object.keys(frame).some((key) => properties.test(key)));
     return counts
-      ? [{ target: effect.target, ends: Number(effect.getComputedTiming().endTime) - Number(animation.currentTime) }]
+      ? [
+          {
+            animation,
+            target: effect.target,
+            ends: Number(effect.getComputedTiming().endTime) - Number(animation.currentTime),
+          },
+        ]
       : [];
   });
 }
@@ -87,16 +115,20 @@ export async function isAtRest(element) {
   const [now, line] = [performance.now(), [...lineage(element)]];
   const moving = animated(MOVES).filter(({ target }) => target && line.includes(target));
   if (moving.some(({ ends }) => ends < 2000)) return false;
-  if (!moving.length && now - born > 50 && !line.some((each) => now - (nudged.get(each) ?? -Infinity) < 50))
-    return true;
+  const isDriven = moving.length > 0 || line.some((each) => sliding.has(each));
+  if (!isDriven && now - born > 50 && !line.some((each) => now - (nudged.get(each) ?? -Infinity) < 50)) return true;
   // A button that pulses for ever stays where it is, so the centre counts and not the edges.
   const centre = () => {
     const { x, y, width, height } = element.getBoundingClientRect();
     return [x + width / 2, y + height / 2];
   };
-  await nextFrame();
-  const [x, y] = centre();
-  await nextFrame();
+  const clock = () => Number(moving[0]?.animation.currentTime);
+  const patience = isDriven ? LATE_FRAME_MS : undefined;
+  await nextFrame(patience);
+  const [[x, y], started, end] = [centre(), clock(), performance.now() + LATE_FRAME_MS];
+  // An animation that has just been made stands still until its first frame has been drawn.
+  do await nextFrame(patience);
+  while (Math.abs(clock() - started) < STEP_MS && performance.now() < end);
   const [laterX, laterY] = centre();
   return Math.hypot(laterX - x, laterY - y) < 0.3;
 }
@@ -147,7 +179,7 @@ export async function quiet(ms) {
     );
   for (let still = 0; (still < (restyled ? SLIDE_FRAMES : 1) || isAppearing()) && performance.now() < end;) {
     const before = reactions;
-    await nextFrame().then(nextTurn);
+    await nextFrame(restyled ? Math.min(LATE_FRAME_MS, end - performance.now()) : undefined).then(nextTurn);
     still = before === reactions ? still + 1 : 0;
   }
   actionEnd = performance.now();

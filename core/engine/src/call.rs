@@ -9,7 +9,7 @@ use std::{
 use bsk_api::{Code, EffectState, Error, Millis, Result, SessionId, TabId, capture::Progress};
 use bsk_wire::{CHUNK_BYTES, CHUNK_WINDOW, Frame, Header};
 
-use crate::Engine;
+use crate::{Engine, mask::Secrets};
 
 const MAX_KEPT_BYTES: usize = 64 << 20;
 const CLOSING_MS: u64 = 700;
@@ -29,6 +29,8 @@ pub struct Call {
     unacknowledged: Cell<usize>,
     /// What would go to the caller, when there is none.
     pub kept: RefCell<Kept>,
+    /// See [`Call::secrets`].
+    pub own_secrets: RefCell<Option<Rc<RefCell<Secrets>>>>,
 }
 
 #[derive(Default)]
@@ -42,6 +44,8 @@ pub struct Kept {
 pub struct Scope {
     pub session: Option<SessionId>,
     pub tab: Option<TabId>,
+    /// It sends input, files or scripts.
+    pub is_input: bool,
     pub timeout_ms: u64,
     pub deadline: u64,
 }
@@ -61,11 +65,13 @@ impl Call {
             is_receiving: Cell::new(false),
             unacknowledged: Cell::new(0),
             kept: RefCell::default(),
+            own_secrets: RefCell::default(),
         }
     }
 
     pub fn from_person(engine: Rc<Engine>, tab: TabId, timeout_ms: u64) -> Call {
-        let scope = Scope { session: None, tab: Some(tab), timeout_ms, deadline: engine.now() + timeout_ms };
+        let scope =
+            Scope { session: None, tab: Some(tab), is_input: false, timeout_ms, deadline: engine.now() + timeout_ms };
         Call { generation: None, scope: Cell::new(scope), ..Call::from_relay(engine, 0) }
     }
 
@@ -94,7 +100,7 @@ impl Call {
 
     pub fn timed_out(&self, waiting_for: &str) -> Error {
         let message = format!("timed out after {} waiting for {waiting_for}", Millis(self.scope.get().timeout_ms));
-        Code::Timeout.because("timeout", message).hint("observe the page, or raise --timeout")
+        Code::Timeout.because("timeout", message).retry("observe the page, or raise --timeout")
     }
 
     /// Fails once the caller has given up or the session has ended.
@@ -105,7 +111,7 @@ impl Call {
         if self.cancelled.get() {
             return Err(Code::Cancelled
                 .because("interrupted", "the command was cancelled")
-                .hint("run it again when ready"));
+                .retry("run it again when ready"));
         }
         Ok(())
     }

@@ -22,7 +22,7 @@ pub type Ignored = serde::de::IgnoredAny;
 pub fn failed(api: &str, why: &str) -> Error {
     Code::CdpFailed
         .because(BROWSER_ERROR, format!("the browser refused {api}: {}", text::quote(&text::clip(why, 300))))
-        .hint("observe the page, then try again")
+        .retry("observe the page, then try again")
 }
 
 pub fn no_tab(tab: TabId) -> Error {
@@ -44,7 +44,7 @@ fn refusal(api: &str, why: &str) -> Error {
 fn silence(api: &str) -> Error {
     Code::Timeout
         .because("browser_silent", format!("the browser did not answer {api} in {}s", DEADLINE_MS / 1000))
-        .hint("it may be overloaded; see `bsk tab list`, then try again")
+        .retry("it may be overloaded; see `bsk tab list`, then try again")
 }
 
 /// Reads JSON that JavaScript wrote.

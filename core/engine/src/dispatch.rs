@@ -1,6 +1,10 @@
 //! From a request's bytes to its command, and from the result back to bytes.
 
-use bsk_api::{Class, Code, Command, EffectState, Error, Reply, Request, Result, Route, Spec, text};
+use bsk_api::{
+    Class, Code, Command, EffectState, Error, Reply, Request, Result, Route, Spec,
+    report::{ActionFlags, Answer},
+    text,
+};
 use bsk_wire::MAX_FRAME_BYTES;
 use serde_json::value::RawValue;
 
@@ -32,8 +36,10 @@ bsk_api::commands!(dispatch);
 
 impl Call {
     pub async fn answer(&self, payload: &[u8]) {
-        let result = match serde_json::from_slice(payload) {
-            Ok(request) => dispatch(self, &request).await,
+        let request = serde_json::from_slice::<Request>(payload);
+        let method = request.as_ref().map_or("", |request| &request.method);
+        let result = match &request {
+            Ok(request) => dispatch(self, request).await,
             Err(error) => Err(Code::ProtocolError
                 .because("bad_request", format!("the request is malformed: {error}"))
                 .hint("use a `bsk` of the extension's version")),
@@ -43,8 +49,8 @@ impl Call {
                 EffectState::None => error.effect(self.effect.get()),
                 _ => error,
             };
-            serde_json::to_vec(&result.map_or_else(|error| Reply::Error(with_effect(error)), Reply::Ok))
-                .unwrap_or_default()
+            let reply = result.map_or_else(|error| Reply::Error(with_effect(error)), Reply::Ok);
+            self.without_secrets(&reply, method).into_bytes()
         };
         if !self.reply(encode(result)) {
             let message = format!("the result is over the limit of {} MiB", MAX_FRAME_BYTES >> 20);
@@ -52,6 +58,13 @@ impl Call {
                 .because("result_too_large", message)
                 .hint("ask for less at a time"))));
         }
+    }
+
+    /// Every reply leaves through here. Only a script's result is passed as it is, since a script can encode anything.
+    fn without_secrets(&self, reply: &Reply, method: &str) -> String {
+        let json = serde_json::to_string(reply).unwrap_or_default();
+        let is_exempt = matches!(reply, Reply::Ok(_)) && method == bsk_api::see::Evaluate::SPEC.path;
+        if is_exempt { json } else { self.secrets().borrow().hide_in_json(json) }
     }
 }
 
@@ -67,14 +80,16 @@ async fn run<C: Run>(call: &Call, request: &Request) -> Result<Box<RawValue>> {
     };
     let (engine, session) = (&call.engine, request.session.filter(|_| has_session));
     call.named_session.set(request.session);
-    call.scope.set(Scope { session, tab: request.tab_id, timeout_ms, deadline: engine.now() + timeout_ms });
+    let spec = Spec { class: class_of(C::SPEC, request), ..C::SPEC };
+    let is_input = spec.class == Class::Input;
+    call.scope.set(Scope { session, tab: request.tab_id, is_input, timeout_ms, deadline: engine.now() + timeout_ms });
     if engine.policy().rules().is_none() {
         engine.read_rules().await;
     }
     let (mut acted_on, is_peek) = (None, params.is_peek());
     let output = async {
-        let _turn = if has_session && !is_peek { Some(Turn::take(call, C::SPEC).await?) } else { None };
-        acted_on = call.place().filter(|_| C::SPEC.class == Class::Input);
+        let _turn = if has_session && !is_peek { Some(Turn::take(call, spec).await?) } else { None };
+        acted_on = call.place().filter(|_| is_input);
         match params.run(call).await {
             Err(error) if error.reason() == WINDOW_NOT_FOUND => Err(call.lost(error).await),
             output => output,
@@ -92,6 +107,15 @@ async fn run<C: Run>(call: &Call, request: &Request) -> Result<Box<RawValue>> {
     }
     serde_json::value::to_raw_value(&output?)
         .map_err(|error| Code::ProtocolError.because("bad_result", error.to_string()))
+}
+
+/// Accepting a dialog is input, whichever command carries the flag.
+fn class_of(spec: Spec, request: &Request) -> Class {
+    let accepts = || {
+        serde_json::from_str::<ActionFlags>(request.params.get())
+            .is_ok_and(|flags| flags.dialog == Some(Answer::Accept))
+    };
+    if spec.class != Class::Input && accepts() { Class::Input } else { spec.class }
 }
 
 /// A command's place in its session.

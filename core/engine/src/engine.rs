@@ -14,8 +14,8 @@ use bsk_policy::Policy;
 use futures_util::lock::Mutex;
 
 use crate::{
-    About, Host, Task, act::Clipboard, activity::Log, link::Link, page::Page, record::Recording, sites::Fence,
-    store::Store, ui::Ui,
+    About, Host, Task, act::Clipboard, activity::Log, link::Link, mask::Secrets, page::Page, record::Recording,
+    sites::Fence, store::Store, ui::Ui,
 };
 
 pub const NEVER: u64 = u64::MAX;
@@ -39,7 +39,7 @@ pub struct Engine {
     waiters: RefCell<Vec<Waker>>,
 }
 
-/// What a session keeps in memory alone.
+/// What a session keeps in memory.
 #[derive(Default)]
 pub(crate) struct Desk {
     /// The commands that wait their turn, the running one first.
@@ -47,8 +47,7 @@ pub(crate) struct Desk {
     /// The last ref given out.
     pub refs: Rc<Cell<u32>>,
     pub clipboard: Clipboard,
-    /// Secrets that the agent has entered, to be masked wherever they come up again.
-    pub secrets: Vec<String>,
+    pub secrets: Rc<RefCell<Secrets>>,
 }
 
 impl Engine {

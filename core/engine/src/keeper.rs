@@ -46,7 +46,10 @@ impl Engine {
             step = self.policy.borrow_mut().plan(&browser);
         }
         self.release_pages().await;
-        self.desks.borrow_mut().retain(|id, _| self.policy().sessions().any(|session| session.id == *id));
+        let is_over = |id: &_, _: &mut _| self.policy().sessions().all(|session| session.id != *id);
+        if self.desks.borrow_mut().extract_if(is_over).count() > 0 {
+            self.save_secrets();
+        }
         let (saved, _) = futures_util::join!(self.save(), self.enforce_rules());
         self.announce();
         self.show_badge();

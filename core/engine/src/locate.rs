@@ -146,8 +146,13 @@ impl Tab<'_> {
             _ => {
                 elements.truncate(MAX_LISTED);
                 let listed = self.mention(&elements).await?;
+                let more = if visible > listed.len() {
+                    format!("\n  ({} more)", visible - listed.len())
+                } else {
+                    String::new()
+                };
                 let message =
-                    format!("{} matches {visible} visible elements:\n  {}", label(target), listed.join("\n  "));
+                    format!("{} matches {visible} visible elements:\n  {}{more}", label(target), listed.join("\n  "));
                 Err(Code::InvalidParams
                     .because("ambiguous_target", message)
                     .with("matches", listed)
@@ -162,7 +167,7 @@ impl Tab<'_> {
     }
 
     /// Each element with a ref, and with the row or the dialog that it is in.
-    async fn mention(&self, elements: &[Element]) -> Result<Vec<String>> {
+    pub async fn mention(&self, elements: &[Element]) -> Result<Vec<String>> {
         let doc = self.survey(Survey { picked: elements, ..Survey::default() }).await?;
         let describe = |(index, element): (usize, &Element)| {
             let nth = elements[..index].iter().filter(|earlier| earlier.world == element.world).count();

@@ -26,13 +26,17 @@ const MAX_INJECTIONS: usize = 3;
 pub const HIT_BINDING: &str = "bskHit";
 
 /// In dependency order.
-const MODULES: [&str; 14] = [
+const MODULES: [&str; 18] = [
     include_str!("../page/dom.js"),
     include_str!("../page/refs.js"),
     include_str!("../page/styles.js"),
     include_str!("../page/sight.js"),
     include_str!("../page/icons.js"),
+    include_str!("../page/secrets.js"),
+    include_str!("../page/undrawn.js"),
+    include_str!("../page/editors.js"),
     include_str!("../page/fields.js"),
+    include_str!("../page/markup.js"),
     include_str!("../page/watch.js"),
     include_str!("../page/walk.js"),
     include_str!("../page/input.js"),
@@ -196,8 +200,10 @@ impl<'a> Tab<'a> {
         }
         let (world, has_probe) = found.ok_or_else(page_changed)?;
         if !has_probe {
-            let binding = json!({ "name": HIT_BINDING, "executionContextId": world.id });
-            drop(self.send_raw(&world.channel, "Runtime.addBinding", binding));
+            for name in [HIT_BINDING, crate::mask::FIELDS_BINDING] {
+                let binding = json!({ "name": name, "executionContextId": world.id });
+                drop(self.send_raw(&world.channel, "Runtime.addBinding", binding));
+            }
             // A probe that this session put there before, under an earlier worker or attachment, keeps its refs.
             let owner = self.call.session().map_or("person".into(), |session| session.to_string());
             let script = format!(

@@ -9,7 +9,7 @@ use std::{
     rc::Rc,
 };
 
-use bsk_api::{Result, SessionId, TabId, navigate::WaitUntil};
+use bsk_api::{Result, SessionId, TabId, navigate::WaitUntil, report::Answer};
 use bsk_policy::{
     browser,
     sites::{Access, NOT_APPROVED, Rules, domains, host_of},
@@ -21,7 +21,7 @@ use crate::{
     Engine,
     call::{Call, Scope},
     chrome::Ignored,
-    page::frames::Pending,
+    page::{frames::Pending, resend::Guard},
     tab::Tab,
 };
 
@@ -268,6 +268,10 @@ impl Tab<'_> {
                 let (tab, top) =
                     (self.at_least(self.call.scope.get().timeout_ms), self.page.borrow().frames.top.clone());
                 tab.page.borrow_mut().frames.entry(&top).asked(tab.now(), Pending::Requested);
+                // A form that was stopped has not been sent yet, unless it is one from the tab's history.
+                if tab.page.borrow().is_from_history && tab.page.borrow().dialog_answer != Some(Answer::Accept) {
+                    tab.engine.guard_reload(tab.id, Guard::LivePage);
+                }
                 tab.tell("Page.reload", json!({})).await?;
                 is_loaded = tab.reach(WaitUntil::Load).await.is_ok();
             }

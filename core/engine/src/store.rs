@@ -2,16 +2,16 @@
 //!
 //! `storage.local` holds `settings`, `rules`, `relay` (a pairing by code), `browser` (this browser's id), the activity log
 //! and `state` (the policy). `storage.session` holds the policy too,
-//! and each page's notes: finding them there shows that only the worker restarted.
+//! each session's secrets and each page's notes: finding them there shows that only the worker restarted.
 
 use std::{collections::HashMap, rc::Rc};
 
-use bsk_api::{Result, TabId};
+use bsk_api::{Result, SessionId, TabId};
 use bsk_policy::{Policy, Run, Settings};
 use serde::{Deserialize, Serialize};
 use serde_json::json;
 
-use crate::{Engine, chrome::Ignored, page::Notes, pairing::Paired};
+use crate::{Engine, chrome::Ignored, mask::Secrets, page::Notes, pairing::Paired};
 
 #[derive(Default)]
 pub(crate) struct Store {
@@ -36,6 +36,8 @@ struct Area {
     state: Option<String>,
     #[serde(default)]
     notes: HashMap<TabId, Notes>,
+    #[serde(default)]
+    secrets: HashMap<SessionId, Secrets>,
 }
 
 impl Engine {
@@ -67,7 +69,10 @@ impl Engine {
             (None, None) => Policy::default(),
         };
         for held in policy.sessions() {
-            self.desk(held.id, |desk| desk.refs.set(held.ref_ceiling - 1));
+            self.desk(held.id, |desk| {
+                desk.refs.set(held.ref_ceiling - 1);
+                desk.secrets.replace(session.secrets.remove(&held.id).unwrap_or_default());
+            });
             // The debugger and the mark may still be on these, and a page is what takes them off again.
             for tab in held.tab_ids() {
                 self.page(tab).borrow_mut().notes = session.notes.remove(&tab).unwrap_or_default();

@@ -143,9 +143,9 @@ impl<'a> Tab<'a> {
         match &page.notes.dialog {
             _ if page.attachment == Attachment::Detached => Err(page_changed()),
             _ if self.is_rescuing => Ok(()),
-            _ if page.crashed => {
-                Err(Code::CdpFailed.because("tab_crashed", "the tab has crashed").hint("run `bsk reload`"))
-            }
+            _ if page.crashed => Err(Code::CdpFailed
+                .because("tab_crashed", "the tab has crashed")
+                .hint(format!("run {}", page.recovery()))),
             Some(dialog) => Err(Code::PermissionDenied
                 .because(
                     DIALOG_PENDING,
@@ -178,9 +178,13 @@ impl<'a> Tab<'a> {
     /// The error for a page that did not answer in time.
     pub fn silence(&self) -> Error {
         if self.page.borrow().frames.top().is_some_and(|top| top.is_navigating(self.now())) {
-            return self.call.timed_out("a navigation to get its answer").hint("wait longer, or navigate elsewhere");
+            return self
+                .call
+                .timed_out("a navigation to get its answer")
+                .hint("see `bsk wait-for-navigation`, or navigate elsewhere");
         }
-        self.call.timed_out("the page to answer").hint("a script may be keeping it busy; `bsk reload` ends that")
+        let hint = format!("a script may be keeping it busy; {} ends that", self.page.borrow().recovery());
+        self.call.timed_out("the page to answer").hint(hint)
     }
 
     /// Sends at once, not when awaited, so that several messages can be on their way together.
@@ -321,7 +325,7 @@ fn refusal(method: &str, why: &str) -> Error {
     if why.contains(FOREIGN_FRAME) {
         return Code::CdpFailed
             .because("foreign_frame", "a frame of another extension bars the debugger from this page")
-            .hint("observe the page, then try again");
+            .retry("observe the page, then try again");
     }
     let detail = serde_json::from_str::<Value>(why).ok();
     failed(method, detail.as_ref().and_then(|detail| detail["message"].as_str()).unwrap_or(why))

@@ -73,13 +73,17 @@ impl Policy {
     /// How to answer a page's dialog, if not by leaving it open. `asked` is the running command's own choice.
     pub fn answer_dialog(&self, tab: TabId, kind: &str, asked: Option<Answer>) -> Option<Answer> {
         if self.held(tab).is_some_and(Held::is_closing) {
-            return Some(Answer::Accept);
+            // Only leaving is agreed to. A confirm could ask for anything.
+            return Some(if kind == "beforeunload" { Answer::Accept } else { Answer::Dismiss });
         }
         let session = self.holder(tab).filter(|_| self.controls(tab) && !self.is_helped(tab))?;
-        match (kind, asked, session.options.dialogs) {
-            ("alert", ..) | (_, None, DialogPolicy::Accept) => Some(Answer::Accept),
+        let answer = match (kind, asked, session.options.dialogs) {
+            ("alert", ..) => return Some(Answer::Accept),
+            (_, None, DialogPolicy::Accept) => Some(Answer::Accept),
             (_, None, DialogPolicy::Dismiss) => Some(Answer::Dismiss),
             _ => asked,
-        }
+        };
+        // Accepting is input.
+        answer.filter(|answer| *answer == Answer::Dismiss || !session.options.read_only)
     }
 }

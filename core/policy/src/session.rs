@@ -126,7 +126,11 @@ impl Policy {
         self.saved.sessions.get_mut(&id).ok_or_else(|| Ending::Stopped.error(id))
     }
 
-    pub fn may_open_session(&self) -> Result<()> {
+    pub fn may_open_session(&self, options: &Options) -> Result<()> {
+        if options.read_only && options.dialogs == DialogPolicy::Accept {
+            let refusal = Code::PermissionDenied.because("read_only", "a read-only session cannot accept dialogs");
+            return Err(refusal.hint("leave out --read-only or --dialogs accept"));
+        }
         if self.saved.sessions.len() < MAX_SESSIONS {
             return Ok(());
         }
@@ -158,7 +162,8 @@ impl Policy {
         self.check_not_helped(id)?;
         let session = self.session_mut(id)?;
         if session.options.read_only && class == Class::Input {
-            let message = format!("session {id} is read-only: it takes no input, script or upload");
+            let message =
+                format!("session {id} is read-only: it takes no input, script or upload, and accepts no dialog");
             return Err(Code::PermissionDenied
                 .because("read_only", message)
                 .hint("start a session without --read-only"));

@@ -139,7 +139,7 @@ impl Tab<'_> {
         let (channel, id) = (&paused.channel, &paused.request_id);
         self.on_end(channel, "Fetch.failRequest", json!({ "requestId": id, "errorReason": "Aborted" }));
         let broken = |why: String| {
-            Code::CdpFailed.because("download_failed", format!("the download failed: {why}")).hint("try again")
+            Code::CdpFailed.because("download_failed", format!("the download failed: {why}")).retry("try again")
         };
         if let Some(why) = paused
             .response_error_reason

@@ -1,6 +1,6 @@
 //! Form fields and editors: which one a target stands for, and what it holds.
 
-use bsk_api::{Code, Error, Result, Target, text};
+use bsk_api::{Code, EffectState, Error, Result, Target, text};
 use serde::{Deserialize, Serialize};
 use serde_json::json;
 
@@ -8,7 +8,7 @@ use super::{Action, aim::INPUT_MS};
 use crate::{
     locate::{Attempt, Element, attempt, label},
     mask,
-    observe::facts::SelectOption,
+    observe::{facts::SelectOption, partial::Undrawn},
     page::frames::World,
     tab::{DIALOG_PENDING, PAGE_CHANGED, Tab},
 };
@@ -35,12 +35,21 @@ pub enum Kind {
 pub struct Facts {
     handle: u32,
     pub kind: Kind,
+    /// The target, when that is only a part of this editor.
+    pub part: Option<u32>,
+    /// The editor around a target that is no field.
+    editor: Option<u32>,
+    name: String,
     /// An input's type, or else the role or the tag.
     #[serde(rename = "type")]
     pub sort: String,
     pub connected: bool,
     pub focused: bool,
     pub value: String,
+    /// An editor's text without its layout.
+    pub content: String,
+    #[serde(default)]
+    pub undrawn: Undrawn,
     pub clues: String,
     pub disabled: bool,
     readonly: bool,
@@ -124,7 +133,8 @@ impl Field {
     }
 
     pub fn shown_value(&self) -> String {
-        mask::value(&self.facts.clues, &self.facts.value).into()
+        let mark = if self.facts.undrawn.hides_content() { "(partial) " } else { "" };
+        format!("{mark}{}", mask::value(&self.facts.clues, &self.facts.value))
     }
 
     pub fn rejection(&self) -> Error {
@@ -136,13 +146,43 @@ impl Field {
     }
 
     pub fn remember_if_secret(&self, tab: &Tab, value: &str) {
-        if let (true, Ok(session)) = (value.len() >= 4 && mask::names_secret(&self.facts.clues), tab.call.session()) {
-            tab.engine.desk(session, |desk| desk.secrets.push(value.into()));
+        if let Ok(session) = tab.call.session() {
+            tab.engine.learn_secrets(session, &[(self.facts.clues.clone(), self.facts.name.clone(), value.into())]);
         }
     }
 }
 
 impl Action<'_> {
+    /// Like [`Tab::verify`], for a state that the page may set only once its server has answered. The patience starts
+    /// over at that answer.
+    pub(super) async fn verify_state(
+        &self,
+        field: &Field,
+        patience_ms: u64,
+        is_right: impl Fn(&Facts) -> bool,
+    ) -> Result<Option<Field>> {
+        let (tab, first) = (&self.tab, self.begin().requests);
+        // A call to an address that the page also polls counts only if the input itself made it.
+        let direct = first..tab.page.borrow().logs.started;
+        let is_pending = || {
+            let logs = &tab.page.borrow().logs;
+            logs.awaits_answer_since(first) || logs.is_unanswered(direct.clone())
+        };
+        loop {
+            let was_pending = is_pending();
+            let after = tab.verify(field, patience_ms, &is_right).await?;
+            if after.as_ref().is_none_or(|after| is_right(&after.facts) || !after.facts.connected)
+                || !(was_pending || is_pending())
+            {
+                return Ok(after);
+            }
+            if tab.now() >= tab.deadline && is_pending() {
+                let late = tab.call.timed_out("the server to answer the page's request, so the change may still come");
+                return Err(late.effect(EffectState::Unknown));
+            }
+        }
+    }
+
     /// Waits for the target's field, of one of these kinds.
     pub(super) async fn on_field<T>(
         &self,
@@ -154,6 +194,9 @@ impl Action<'_> {
         let attempt = async |tab: &Tab| {
             let field = tab.field(&attempt!(tab.locate(target).await), kinds).await?;
             field.check_writable(&label(target))?;
+            if let Some(handle) = field.facts.editor {
+                return Err(tab.refuse_part(target, Element { handle, ..field.element }).await);
+            }
             if !kinds.contains(&field.facts.kind) {
                 return Err(field.wrong_kind(target, wrong.0, wrong.1));
             }

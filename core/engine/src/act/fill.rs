@@ -26,6 +26,12 @@ const MAX_VALUE_BYTES: usize = 1 << 20;
 /// The fields that take any text as it is.
 const PLAIN_TYPES: [&str; 7] = ["text", "search", "url", "tel", "email", "password", "textarea"];
 
+enum Entered {
+    /// The field as it was, and as it is now if that came with the input's end.
+    Whole(Box<(Field, Option<Facts>)>),
+    Part(Filled),
+}
+
 impl Field {
     /// The value as this field can take it, or an error before anything is touched.
     async fn suit(&self, tab: &Tab<'_>, value: &str) -> Result<String> {
@@ -73,6 +79,12 @@ impl Field {
             tab.strike_chord(if clears { "Mod+A" } else { end }).await?;
             tab.poke(world, "nextFrame", json!([])).await?;
         }
+        self.insert(tab, value, clears).await
+    }
+
+    /// Puts text in the place of the selection. With `deletes`, an empty text removes what is selected.
+    pub(super) async fn insert(&self, tab: &Tab<'_>, value: &str, deletes: bool) -> Result<()> {
+        let (world, kind) = (&self.element.world, self.facts.kind);
         // Typed text would be indented, and its brackets closed. Pasted text is taken as it is.
         let is_pasted = !value.is_empty() && (kind == Kind::Surface || (kind == Kind::Editor && value.contains('\n')));
         if is_pasted
@@ -84,7 +96,7 @@ impl Field {
             return Ok(());
         }
         match value {
-            "" if clears => tab.strike_chord("Backspace").await,
+            "" if deletes => tab.strike_chord("Backspace").await,
             "" => Ok(()),
             _ => tab.insert_text(value).await,
         }
@@ -92,16 +104,15 @@ impl Field {
 }
 
 impl Action<'_> {
-    /// Gives the field as it was, and as it is now if that came with the input's end.
-    async fn put(&self, field: Field, aimed: &Aimed, value: &str, clears: bool) -> Attempt<(Field, Option<Facts>)> {
+    async fn put(&self, field: Field, aimed: &Aimed, value: &str, clears: bool) -> Attempt<Entered> {
         let is_one_event = matches!(field.facts.kind, Kind::Line | Kind::Lines) && !value.is_empty();
         let ending = is_one_event.then_some(Ending { events: 1, read_back: Some(field.element.handle) });
         let outcome =
             attempt!(self.deliver_until(aimed, ending, async |tab| field.enter(tab, value, clears).await).await);
-        Ok(Ok((field, outcome.field)))
+        Ok(Ok(Entered::Whole(Box::new((field, outcome.field)))))
     }
 
-    async fn fill(&self, target: &Target, value: &str, clears: bool) -> Result<(Field, Option<Facts>)> {
+    async fn fill(&self, target: &Target, value: &str, clears: bool) -> Result<Entered> {
         let selection = if clears { "all" } else { "end" };
         let filling = json!({ "kinds": [Kind::Line, Kind::Lines], "types": PLAIN_TYPES, "selection": selection });
         self.begin();
@@ -118,6 +129,9 @@ impl Action<'_> {
             _ => self.withdraw(),
         }
         let fill = async |tab: &Tab, field: Field| {
+            if let Some(part) = field.facts.part {
+                return Ok(self.fill_part(target, &field, part, (value, clears)).await?.map(Entered::Part));
+            }
             let suited = field.suit(tab, value).await?;
             let aimed = attempt!(tab.aim(&field.element, Purpose::Keys, None).await);
             field.remember_if_secret(tab, value);
@@ -137,16 +151,28 @@ impl Run for act::Fill {
             return Err(Error::invalid("`fill` needs a value of at most 1 MiB", "give --value or --value-stdin"));
         };
         act(call, &self.action.flags, Some(&target), async |action| {
-            let (field, read) = action.fill(&target, &value, !self.no_clear).await?;
+            let (field, read) = match action.fill(&target, &value, !self.no_clear).await? {
+                Entered::Whole(whole) => *whole,
+                Entered::Part(filled) => return Ok(filled),
+            };
             action.expects_reaction.set(field.facts.suggests);
 
             let (kind, before) = (field.facts.kind, &field.facts.value);
-            let wanted = if self.no_clear && kind != Kind::Picker { format!("{before}{value}") } else { value.clone() };
+            let adds_to_undrawn = self.no_clear && field.facts.undrawn.hides_content();
+            if adds_to_undrawn {
+                action.note("the editor draws only some of its text, so the length is that of what was added");
+            }
+            let wanted = if self.no_clear && kind != Kind::Picker && !adds_to_undrawn {
+                format!("{before}{value}")
+            } else {
+                value.clone()
+            };
             let is_editor = matches!(kind, Kind::Editor | Kind::Surface);
             let is_right = |facts: &Facts| {
                 let (held, all) = (text::squash(&facts.value), text::squash(&wanted));
                 // An editor draws only the lines in view.
                 facts.value == wanted
+                    || (adds_to_undrawn && facts.value != *before && held.ends_with(&all))
                     || (is_editor
                         && (held == all || (wanted.lines().count() > 5 && !held.is_empty() && all.ends_with(&held))))
             };

@@ -1,7 +1,7 @@
 //! `select`, `check`, `focus` and `blur`. Each reads the field back before it claims success.
 
 use bsk_api::{
-    Code, Error, Modifiers, Result,
+    Code, EffectState, Error, Modifiers, Result, Target,
     act::{self, Aimed as Params, Button, Checked, Done, Selected},
     report::Acted,
     text,
@@ -9,20 +9,22 @@ use bsk_api::{
 use serde_json::json;
 
 use super::{
-    act,
+    Action, act,
     aim::Purpose,
     fields::{Facts, Field, Kind},
 };
 use crate::{
     call::Call,
     dispatch::Run,
-    locate::{Element, attempt, label},
+    locate::{Element, Obstacle, attempt, label},
     observe::facts::SelectOption,
     tab::{Tab, unless_dialog},
 };
 
 /// How long a page may take to show a state that it sets itself.
 const STATE_MS: u64 = 2000;
+/// As in `page/fields.js`.
+const MAX_OPTIONS: usize = 5000;
 
 /// The index of the option with this value, or else with this label.
 fn pick(options: &[SelectOption], wanted: &str) -> Result<usize> {
@@ -42,7 +44,11 @@ fn pick(options: &[SelectOption], wanted: &str) -> Result<usize> {
             ),
         };
         let listed: Vec<_> = options.iter().filter(|option| !option.disabled).take(40).map(show).collect();
-        let problem = if found.is_some() { "is disabled" } else { "does not exist" };
+        let problem = match found {
+            Some(_) => "is disabled",
+            None if options.len() >= MAX_OPTIONS => "is not among the first 5,000, and no later one can be chosen",
+            None => "does not exist",
+        };
         let more = if options.len() > 40 { ", …" } else { "" };
         let message = format!(
             "the option {} {problem}; there are: {}{more}",
@@ -82,7 +88,7 @@ impl Run for act::Select {
             let is_right = |facts: &Facts| {
                 facts.options.iter().filter(|option| option.selected).map(|option| &option.value).eq(&selected_values)
             };
-            if action.tab.verify(&field, 300, is_right).await?.is_some_and(|after| !is_right(&after.facts)) {
+            if action.verify_state(&field, 300, is_right).await?.is_some_and(|after| !is_right(&after.facts)) {
                 return Err(Code::InvalidParams
                     .because("value_rejected", "the page changed the selection back")
                     .hint("observe the page"));
@@ -96,8 +102,45 @@ impl Run for act::Select {
 async fn toggle(call: &Call, params: Params, checked: bool) -> Result<Acted<Checked>> {
     let target = params.on.required()?;
     act(call, &params.flags, Some(&target), async |action| {
+        let has_waited = action.tab.await_earlier_toggle().await?;
+        let toggled = action.toggle(&target, checked, has_waited).await;
+        if toggled.is_err() && call.effect.get() != EffectState::None {
+            let first = action.begin().requests;
+            let mut page = action.tab.page.borrow_mut();
+            page.unconfirmed_toggle =
+                Some(first..page.logs.started).filter(|requests| page.logs.is_unanswered(requests.clone()));
+        }
+        toggled
+    })
+    .await
+}
+
+impl Tab<'_> {
+    /// A second click would undo one whose request is still on its way. Says whether there was such a click.
+    async fn await_earlier_toggle(&self) -> Result<bool> {
+        let Some(requests) = self.page.borrow().unconfirmed_toggle.clone() else { return Ok(false) };
+        if self.until(self.deadline, |page| (!page.logs.is_unanswered(requests.clone())).then_some(())).await?.is_none()
+        {
+            let late = self.call.timed_out("the server to answer an earlier check or uncheck; nothing was clicked now");
+            return Err(late.retry("raise --timeout, or load the page again to see what the server holds"));
+        }
+        self.page.borrow_mut().unconfirmed_toggle = None;
+        Ok(true)
+    }
+}
+
+impl Action<'_> {
+    /// With `may_change`, the page gets time to show the answer to an earlier click first.
+    async fn toggle(&self, target: &Target, checked: bool, may_change: bool) -> Result<Checked> {
         let is_right = |facts: &Facts| facts.checked == Some(checked);
-        let click = async |tab: &Tab, field: Field| {
+        let click = async |tab: &Tab, mut field: Field| {
+            if may_change {
+                let Some(settled) = tab.verify(&field, STATE_MS, is_right).await?.filter(|read| read.facts.connected)
+                else {
+                    return Ok(Err(Obstacle::Moving));
+                };
+                field = settled;
+            }
             if is_right(&field.facts) {
                 return Ok(Ok(None));
             }
@@ -105,26 +148,25 @@ async fn toggle(call: &Call, params: Params, checked: bool) -> Result<Acted<Chec
                 return Err(Error::invalid("a radio button cannot be unchecked", "check another one of its group"));
             }
             let aimed = attempt!(tab.aim(&field.element, Purpose::Pointer, None).await);
-            Ok(action.click(&aimed, Button::Left, 1, Modifiers::default()).await?.map(|_| Some(field)))
+            Ok(self.click(&aimed, Button::Left, 1, Modifiers::default()).await?.map(|_| Some(field)))
         };
         // From the mixed state, a click may lead to the other one first.
         for _ in 0..2 {
             let Some(field) =
-                action.on_field(&target, &[Kind::Toggle], ("target_not_checkable", "a checkbox"), click).await?
+                self.on_field(target, &[Kind::Toggle], ("target_not_checkable", "a checkbox"), click).await?
             else {
                 return Ok(Checked { checked });
             };
-            match action.tab.verify(&field, STATE_MS, |facts| facts.checked != field.facts.checked).await? {
+            match self.verify_state(&field, STATE_MS, |facts| facts.checked != field.facts.checked).await? {
                 Some(after) if !is_right(&after.facts) && after.facts.connected && field.facts.checked.is_none() => {}
                 Some(after) if !is_right(&after.facts) && after.facts.connected => break,
                 _ => return Ok(Checked { checked }),
             }
         }
-        let message =
-            format!("{} was clicked, but is still {}checked", label(&target), if checked { "un" } else { "" });
-        Err(Code::InvalidParams.because("state_unchanged", message).hint("observe the page for the reason"))
-    })
-    .await
+        let message = format!("{} was clicked, but does not show the change", label(target));
+        let hint = "observe the page for the reason; if the change is only late, a second click would undo it";
+        Err(Code::InvalidParams.because("state_unchanged", message).hint(hint))
+    }
 }
 
 impl Run for act::Check {

@@ -182,8 +182,16 @@ impl Run for act::Type {
             let begin = async |tab: &Tab, target| -> Attempt<Field> {
                 let field = tab.field(&attempt!(tab.locate(target).await), TEXT_KINDS).await?;
                 field.check_writable(&label(target))?;
-                let aimed = attempt!(tab.aim(&field.element, Purpose::Keys, None).await);
-                action.focus(&field.element, &aimed, (!field.facts.focused).then_some("end")).await?;
+                let aimed = if let Some(part) = field.facts.part {
+                    attempt!(
+                        action.enter_part(target, &field, part, if field.facts.focused { "keep" } else { "end" }).await
+                    )
+                    .0
+                } else {
+                    let aimed = attempt!(tab.aim(&field.element, Purpose::Keys, None).await);
+                    action.focus(&field.element, &aimed, (!field.facts.focused).then_some("end")).await?;
+                    aimed
+                };
                 Ok(action.deliver(&aimed, async |tab| tab.strike(first).await).await?.map(|_| field))
             };
             let field = match &target {

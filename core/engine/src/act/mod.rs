@@ -2,6 +2,7 @@
 
 mod aim;
 mod download;
+mod editor_part;
 mod fields;
 mod fill;
 mod forms;
@@ -15,7 +16,7 @@ mod upload;
 use std::cell::{Cell, RefCell};
 
 use bsk_api::{
-    Result, Target,
+    EffectState, Error, Result, Target,
     report::{Acted, ActionFlags},
 };
 
@@ -34,6 +35,7 @@ pub struct Action<'a> {
     expects_reaction: Cell<bool>,
     /// Whether the caller cannot know where the focus ends up.
     moves_focus: Cell<bool>,
+
     notes: RefCell<Vec<String>>,
 }
 
@@ -41,7 +43,6 @@ pub struct Action<'a> {
 pub struct Before {
     pub at: u64,
     pub url: String,
-    pub commits: u64,
     pub documents: u64,
     requests: u64,
     console: u64,
@@ -61,7 +62,7 @@ pub async fn act<T>(
     // Input that leads to a site which is off limits ends with the refusal, wherever that meets it.
     let settled = if detail.is_ok() { action.settle().await } else { Ok(()) };
     action.tab.clear_site().await?;
-    let detail = settled.and(detail)?;
+    let detail = settled.and(detail).map_err(|error| action.with_pending_effect(error))?;
     action.report(target, detail).await
 }
 
@@ -83,7 +84,6 @@ impl<'a> Action<'a> {
             Before {
                 at: self.tab.now(),
                 url: page.url.clone(),
-                commits,
                 documents,
                 requests,
                 console,
@@ -98,6 +98,17 @@ impl<'a> Action<'a> {
         if self.before.take().is_some() {
             let mut page = self.tab.page.borrow_mut();
             (page.acting, page.dialog_answer) = (page.acting - 1, None);
+        }
+    }
+
+    /// While the server has not answered what the input sent, nobody knows what the input did.
+    fn with_pending_effect(&self, error: Error) -> Error {
+        let is_pending = |before: &Before| self.tab.page.borrow().logs.is_unanswered(before.requests..u64::MAX);
+        let is_touched = self.tab.call.effect.get() != EffectState::None;
+        if is_touched && self.before.borrow().as_ref().is_some_and(is_pending) {
+            error.effect(EffectState::Unknown)
+        } else {
+            error
         }
     }
 

@@ -65,7 +65,7 @@ impl Action<'_> {
         {
             let lost = Code::CdpFailed
                 .because("click_lost", "the element moved or was replaced while it was pressed, so it got no click");
-            return Err(lost.hint("observe the page, then click again"));
+            return Err(lost.hint("observe the page; the press alone may have had an effect"));
         }
         Ok(Ok(at))
     }

@@ -3,7 +3,7 @@
 use std::rc::Rc;
 
 use bsk_api::{
-    Result, Target,
+    EffectState, Result, Target,
     report::{Acted, Changes, Dialog, NewTab},
     see::ConsoleKind,
     text::{self, count, weight},
@@ -13,7 +13,7 @@ use super::{Action, Before};
 use crate::{
     mask,
     observe::{Listeners, Survey, control::FOCUSED, diff::diff, lines::Line, outline::outline},
-    page::Happening,
+    page::{Happening, resend},
     sites::BLOCKED,
 };
 
@@ -67,6 +67,7 @@ impl Action<'_> {
                 }
                 Happening::Download(name) => changes.downloads.push(name.clone()),
                 Happening::FileChooser { .. } => self.note("it opens a file chooser; use `bsk upload` on it"),
+                Happening::ResendStopped => self.note(format!("the reload was stopped: {}", resend::refusal())),
                 Happening::Dialog(_) | Happening::DragStarted(_) => {}
             }
         }
@@ -83,8 +84,13 @@ impl Action<'_> {
             .map(|error| text::clip(&error, 150).into())
             .collect();
         changes.errors.dedup();
-        changes.errors.truncate(MAX_OF_A_KIND);
-        changes.downloads.truncate(MAX_OF_A_KIND);
+        for (list, noun) in [(&mut changes.errors, "page error"), (&mut changes.downloads, "download")] {
+            if list.len() > MAX_OF_A_KIND {
+                self.note(format!("{} not shown", count(list.drain(MAX_OF_A_KIND..).len(), noun)));
+            }
+        }
+        let is_pending = self.tab.call.scope.get().is_input && page.logs.awaits_answer_since(before.requests);
+        changes.effect_state = is_pending.then_some(EffectState::Unknown);
         let stopped =
             page.logs.network.after(before.network).filter(|(_, entry)| entry.error_text.as_deref() == Some(BLOCKED));
         let urls = stopped.map(|(_, entry)| &entry.url).chain(changes.new_tabs.iter().map(|tab| &tab.url));

@@ -7,7 +7,7 @@ use crate::observe::facts::Doc;
 
 const INK: [u8; 3] = [255, 255, 255];
 const PAINT: [u8; 3] = [200, 20, 90];
-const MAX_LABELS: usize = 300;
+pub const MAX_LABELS: usize = 300;
 
 /// The digits and `e`, five columns by seven rows, a row in each byte.
 const GLYPHS: [[u8; 7]; 11] = [
@@ -49,7 +49,7 @@ pub fn labels(doc: &Doc, view: [f64; 4]) -> Vec<Label> {
             found.push(Label { reference: node.reference(), bounds, legend: node.mention() });
         }
     }
-    found.truncate(MAX_LABELS);
+
     found
 }
 

@@ -122,9 +122,11 @@ impl<'a> Tab<'a> {
                 let doc = self.survey(Survey { boxes: true, listeners: Listeners::First, ..Survey::default() }).await?;
                 let mut labels = annotate::labels(&doc, [0.0, 0.0, view.width, view.height]);
                 labels.retain(|label| label.touches([x, y, width, height]));
+                let left_out = labels.split_off(labels.len().min(annotate::MAX_LABELS)).len();
                 self.bind(&doc).await?;
                 labels.iter().for_each(|label| label.draw(&mut image, view.ratio));
                 legend = labels.into_iter().map(|label| label.legend).collect();
+                legend.extend((left_out > 0).then(|| format!("(partial: {left_out} more controls have no label)")));
             }
             let edge = |length: f64, size: usize| ((length * view.ratio).round().max(0.0) as usize).min(size);
             let (left, top) = (edge(x, image.width.saturating_sub(1)), edge(y, image.height.saturating_sub(1)));

@@ -127,6 +127,9 @@ impl Tab<'_> {
         for target in targets {
             boxes.push(self.at_least(LOOK_MS).at_most(LOOK_MS).highlight(target, boxes.is_empty()).await);
         }
+        // The names of the fields are enough to mask what the person will send in them.
+        let brief = self.at_least(LOOK_MS).at_most(LOOK_MS);
+        let _ = async { brief.poke(&brief.top_world().await?, "reportFields", json!([])).await }.await;
         engine.detach(self.id).await;
         engine.tell_guards(self.id, "rest").await;
         let zoom: f64 = engine.chrome("tabs.getZoom", json!([self.id])).await.unwrap_or(1.0);

@@ -7,12 +7,6 @@ use bsk_api::{
 use crate::{call::Call, dispatch::Run, mask, page::logs::Log, tab::Tab};
 
 impl Tab<'_> {
-    /// Text from the page without the secrets that the agent has entered.
-    pub fn mask(&self, text: &str) -> String {
-        let masked = |session| self.engine.desk(session, |desk| mask::message(text, &desk.secrets));
-        self.call.session().map_or_else(|_| mask::message(text, &[]), masked)
-    }
-
     /// Without `--since`, the latest entries. With it, the next ones, so that paging misses none.
     fn page_of<T>(&self, log: &Log<T>, paging: &see::Network, show: impl Fn(&T, usize) -> T) -> LogPage<T> {
         let limit = paging.limit.unwrap_or(50).clamp(1, 200);
@@ -59,7 +53,7 @@ impl Run for see::Network {
     async fn run(self, call: &Call) -> Result<NetworkPage> {
         let tab = caught_up(call).await?;
         let show = |entry: &NetworkEntry, max_chars| NetworkEntry {
-            url: text::clip(&tab.mask(&mask::url(&entry.url)), max_chars).into(),
+            url: text::clip(&mask::cards(&mask::url(&entry.url)), max_chars).into(),
             ..entry.clone()
         };
         Ok(tab.page_of(&tab.page.borrow().logs.network, &self, show))

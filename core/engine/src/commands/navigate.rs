@@ -14,8 +14,12 @@ use crate::{
     chrome::Ignored,
     dispatch::Run,
     mask,
-    page::{Happening, frames::Pending},
-    tab::{PAGE_CHANGED, Tab, unless_dialog},
+    page::{
+        Happening,
+        frames::Pending,
+        resend::{self, Guard, NOT_CACHED, RESEND_HINT},
+    },
+    tab::{DIALOG_PENDING, PAGE_CHANGED, Tab, unless_dialog},
 };
 
 /// How long Chrome may take to say that an answer is a download, or to show its error page.
@@ -26,7 +30,7 @@ const STUCK_MS: u64 = 3000;
 enum Way<'a> {
     To(&'a str),
     History(i64),
-    Reload { hard: bool },
+    Reload { hard: bool, may_resend: bool },
 }
 
 fn is_off_limits(error: &bsk_api::Error) -> bool {
@@ -60,12 +64,14 @@ impl Tab<'_> {
         self.engine.policy().tab_for(self.call.session()?, Some(self.id))?;
         self.engine.detach(self.id).await;
         self.touch();
-        let (api, arguments) = match way {
-            Way::To(url) => ("tabs.update", json!([self.id, { "url": url }])),
-            Way::History(step) => (if step < 0 { "tabs.goBack" } else { "tabs.goForward" }, json!([self.id])),
-            Way::Reload { .. } => ("tabs.reload", json!([self.id])),
-        };
-        self.engine.chrome::<Ignored>(api, arguments).await?;
+        let call = async |api, arguments| self.engine.chrome::<Ignored>(api, arguments).await.map(drop);
+        match way {
+            Way::To(url) => call("tabs.update", json!([self.id, { "url": url }])).await?,
+            Way::History(step) => {
+                call(if step < 0 { "tabs.goBack" } else { "tabs.goForward" }, json!([self.id])).await?
+            }
+            Way::Reload { may_resend, .. } => self.engine.revive(self.id, may_resend, self.deadline).await?,
+        }
         let begun_by = self.now() + VERDICT_MS;
         let has_arrived = |info: &browser::Tab| {
             info.pending_url.is_none() && (scope::allows(info.address()) || self.now() >= begun_by)
@@ -101,7 +107,7 @@ impl Tab<'_> {
                 json!({ "expression": format!("location.assign({})", json!(url)), "userGesture": true }),
             ),
             Way::To(url) => ("Page.navigate", json!({ "url": url })),
-            Way::Reload { hard } => ("Page.reload", json!({ "ignoreCache": hard })),
+            Way::Reload { hard, .. } => ("Page.reload", json!({ "ignoreCache": hard })),
             Way::History(step) => {
                 let History { current_index, entries } = self.send("Page.getNavigationHistory", json!({})).await?;
                 let Some(entry) = usize::try_from(current_index + step).ok().and_then(|index| entries.get(index))
@@ -120,6 +126,9 @@ impl Tab<'_> {
             let mut page = self.page.borrow_mut();
             let top = page.frames.top.clone();
             page.frames.entry(&top).asked(self.now(), Pending::Requested);
+        }
+        if matches!(way, Way::Reload { may_resend: false, .. }) {
+            self.engine.guard_reload(self.id, Guard::LivePage);
         }
         self.touch();
         Ok(self.send::<Answer>(method, params).await?.error_text)
@@ -149,7 +158,18 @@ impl Action<'_> {
         } else {
             unless_dialog(self.travel(way, wait_until).await).map(|reached| reached.unwrap_or(Reached::Dialog))
         };
-        let reached = if tab.clear_site().await? { Reached::Load } else { reached? };
+        // Behind a leave-page dialog the reload is still to come.
+        if !matches!(reached, Ok(Reached::Dialog | Reached::Timeout)) {
+            tab.engine.end_reload_guard(tab.id);
+        }
+        let is_loaded = tab.clear_site().await?;
+        if tab.page.borrow().happenings.iter().any(|each| matches!(each, Happening::ResendStopped)) {
+            if matches!(way, Way::Reload { .. }) && !must_escape {
+                tab.call.effect.take();
+            }
+            return Err(resend::refusal());
+        }
+        let reached = if is_loaded { Reached::Load } else { reached? };
         Ok(match way {
             Way::To(url) => Arrival { url: Some(mask::url(url)), ..tab.arrival(reached) },
             _ => Arrival { previous_url: Some(previous_url), ..tab.arrival(reached) },
@@ -157,20 +177,31 @@ impl Action<'_> {
     }
 
     async fn travel(&self, way: Way<'_>, wait_until: WaitUntil) -> Result<Reached> {
-        let (tab, before) = (&self.tab, self.begin());
+        let tab = &self.tab;
+        self.begin();
+        let (commits, documents) =
+            tab.page.borrow().frames.top().map(|top| (top.commits, top.documents)).unwrap_or_default();
         let refused = match tab.set_off(way).await {
             Err(error) if error.code() == Code::Timeout => return Ok(Reached::Timeout),
             Err(error) if error.reason() == PAGE_CHANGED => None,
             other => other?,
         };
-        let arrived = self.arrive(before.commits, wait_until).await?;
+        let arrived = self.arrive(commits, wait_until).await?;
         let document = tab.page.borrow().logs.document.clone();
-        let is_new = tab.page.borrow().frames.top().is_some_and(|top| top.documents != before.documents);
+        let is_new = tab.page.borrow().frames.top().is_some_and(|top| top.documents != documents);
         let error = refused.or(document.error.filter(|_| is_new || arrived.is_none()));
         match (arrived, error.as_deref()) {
             (Some(reached), None | Some("net::ERR_ABORTED")) => Ok(reached),
             (None, _) if matches!(document.status, Some(204 | 205)) && error.is_some() => Ok(Reached::NoContent),
             (None, None | Some("net::ERR_ABORTED")) => self.why_it_stayed().await,
+            (_, Some(NOT_CACHED)) => {
+                let message =
+                    "this page is the answer to a form, and Chrome can show it only by sending the form again";
+                Err(Code::CdpFailed
+                    .because("navigation_failed", message)
+                    .with("error_text", NOT_CACHED)
+                    .hint(RESEND_HINT))
+            }
             (_, Some(error)) => {
                 let status = document.status.map(|status| format!(" (HTTP {status})")).unwrap_or_default();
                 let message = format!(
@@ -210,6 +241,7 @@ impl Action<'_> {
         let explanation = |page: &crate::page::Page| {
             page.happenings.iter().find_map(|each| match each {
                 Happening::Download(_) => Some(Ok(Reached::Download)),
+                Happening::ResendStopped => Some(Err("the form was not sent again")),
                 Happening::Dialog(dialog) if dialog.kind == "beforeunload" => {
                     Some(Err("its leave-page dialog was dismissed"))
                 }
@@ -246,6 +278,9 @@ async fn go(call: &Call, way: Way<'_>, loading: Loading) -> Result<Navigation> {
         Way::History(_) => {}
     }
     let mut tab = call.unattached_tab().await?;
+    if matches!(way, Way::Reload { may_resend: false, .. }) && tab.page.borrow().is_answer_to_form() {
+        return Err(tab.check().err().filter(|error| error.reason() == DIALOG_PENDING).unwrap_or_else(resend::refusal));
+    }
     let is_stuck = tab.is_stuck().await;
     if is_stuck {
         // An extension cannot end a page's script, but it can throw the page away. The tab gets a new id by that.
@@ -255,7 +290,13 @@ async fn go(call: &Call, way: Way<'_>, loading: Loading) -> Result<Navigation> {
         tab = call.unattached_tab().await?;
     }
     let action = Action::new(tab, &loading.flags);
-    let arrival = action.go(way, loading.wait_until.unwrap_or(WaitUntil::Load), is_stuck).await?;
+    let wait_until = loading.wait_until.unwrap_or(WaitUntil::Load);
+    let arrival = match action.go(way, wait_until, is_stuck).await {
+        Err(error) if loading.accepts() && error.detail("error_text").is_some_and(|text| text == NOT_CACHED) => {
+            action.go(Way::Reload { hard: false, may_resend: true }, wait_until, false).await?
+        }
+        other => other?,
+    };
     action.report_arrival(arrival).await
 }
 
@@ -283,7 +324,7 @@ impl Run for navigate::Forward {
 
 impl Run for navigate::Reload {
     async fn run(self, call: &Call) -> Result<Navigation> {
-        go(call, Way::Reload { hard: self.hard }, self.loading).await
+        go(call, Way::Reload { hard: self.hard, may_resend: self.loading.accepts() }, self.loading).await
     }
 }
 

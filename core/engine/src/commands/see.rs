@@ -1,9 +1,9 @@
-use std::rc::Rc;
+use std::{collections::HashSet, rc::Rc};
 
 use bsk_api::{
     Code, Error, Result, Target,
     see::{self, Budget, DEFAULT_MAX_TOKENS, Extracted, Html, Observation, RowFormat},
-    text::{self, MASK, count},
+    text::{self, count},
 };
 use serde::Deserialize;
 use serde_json::json;
@@ -27,6 +27,8 @@ use crate::{
 };
 
 const MAX_HTML_BYTES: u32 = 8 << 20;
+/// A little more HTML is fetched, so that the cut does not fall inside a secret before it is masked.
+const CUT_MARGIN: usize = 4096;
 
 impl Tab<'_> {
     /// Surveys the page, and hands it to `read` with the target's node.
@@ -230,8 +232,13 @@ impl Run for see::GetHtml {
         struct Markup {
             html: String,
             size: usize,
-            /// The clues and the `value` attribute of each field.
-            values: Vec<(String, String)>,
+            inputs: Vec<Input>,
+        }
+        #[derive(Deserialize)]
+        struct Input {
+            tag: String,
+            clues: String,
+            hidden: bool,
         }
         let limit = self.max_bytes.unwrap_or(512 << 10);
         if limit > MAX_HTML_BYTES {
@@ -246,18 +253,16 @@ impl Run for see::GetHtml {
                 Some(target) => tab.element(target).await.map(|element| (element.world, Some(element.handle)))?,
                 None => (tab.top_world().await?, None),
             };
-            // A little more, so that the cut does not fall inside a secret before it is masked.
-            tab.probe::<Markup>(&world, "markup", json!([handle, limit + 4096])).await
+
+            tab.probe::<Markup>(&world, "markup", json!([handle, limit + CUT_MARGIN])).await
         };
-        let Markup { html, size, values } = tab.steadily(read).await?;
-        let escape = |value: &str| value.replace('&', "&amp;").replace('"', "&quot;").replace('\u{a0}', "&nbsp;");
-        let secrets = values.iter().filter(|(clues, value)| !value.is_empty() && mask::names_secret(clues));
-        let forms =
-            secrets.flat_map(|(_, value)| [escape(value), escape(value).replace('<', "&lt;").replace('>', "&gt;")]);
-        let mut html = forms.fold(mask::cards(&html).into_owned(), |html, value| {
-            html.replace(&format!(" value=\"{value}\""), &format!(" value=\"{MASK}\""))
-        });
-        let truncated = html.len() > limit;
+        let Markup { html, size, inputs } = tab.steadily(read).await?;
+        let is_secret =
+            |input: &&Input| mask::names_secret(&input.clues) || (input.hidden && mask::names_token(&input.clues));
+        let tags: HashSet<_> = inputs.iter().filter(is_secret).map(|input| &input.tag).collect();
+        let html = tags.into_iter().fold(html, |html, tag| html.replace(tag, &mask::input_tag(tag)));
+        let mut html = call.secrets().borrow().hide(&mask::cards(&html), mask::Source::Page);
+        let truncated = html.len() > limit || size > limit + CUT_MARGIN;
         html.truncate((0..=limit.min(html.len())).rev().find(|&end| html.is_char_boundary(end)).unwrap_or(0));
         Ok(Html { html, truncated, byte_size: size, tab_id: tab.id })
     }

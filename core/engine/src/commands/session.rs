@@ -67,7 +67,15 @@ impl Run for session::Start {
     async fn run(self, call: &Call) -> Result<Started> {
         let engine = &call.engine;
         check_size(self.width.into_iter().chain(self.height))?;
-        engine.policy().may_open_session()?;
+        let idle_ms = if let Status::Connected { session_idle_ms, .. } = engine.link.borrow().status {
+            session_idle_ms
+        } else {
+            0
+        };
+        let name = self.name.map(|name| text::clip(&text::printable(&text::squash(&name)), 60).into_owned());
+        let options =
+            Options { name, read_only: self.read_only, dialogs: self.dialogs.unwrap_or(DialogPolicy::Ask), idle_ms };
+        engine.policy().may_open_session(&options)?;
         engine.read_settings().await;
         let window: Window =
             engine.chrome("windows.create", json!([{ "url": engine.blank_url(), "focused": !self.no_focus }])).await?;
@@ -77,14 +85,7 @@ impl Run for session::Start {
         let id = std::iter::repeat_with(|| SessionId::from_random(engine.random()))
             .find(is_free)
             .ok_or_else(|| failed("a session id", "none is free"))?;
-        let idle_ms = if let Status::Connected { session_idle_ms, .. } = engine.link.borrow().status {
-            session_idle_ms
-        } else {
-            0
-        };
-        let name = self.name.map(|name| text::clip(&text::printable(&text::squash(&name)), 60).into_owned());
-        let options =
-            Options { name, read_only: self.read_only, dialogs: self.dialogs.unwrap_or(DialogPolicy::Ask), idle_ms };
+
         call.scope.update(|scope| Scope { session: Some(id), ..scope });
         engine.decide(|policy, now| policy.open_session(now, id, window.id, tab, options));
 

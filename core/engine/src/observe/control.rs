@@ -114,6 +114,7 @@ impl Node<'_> {
             ("invalid", self.has(flag::INVALID) || is_set("aria-invalid")),
             ("multiple", self.attribute("multiple").is_some()),
             ("multiline", self.tag() == "textarea"),
+            ("partial", self.has(flag::EDITABLE) && self.missing().is_some()),
             ("focused", self.has(flag::FOCUSED)),
         ];
         for (state, _) in states.iter().filter(|(_, holds)| *holds) {

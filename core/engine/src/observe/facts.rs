@@ -13,6 +13,7 @@ use std::{
 use bsk_api::{Ref, Result, text};
 use serde::Deserialize;
 
+use super::partial::Undrawn;
 use crate::{chrome, mask, page::frames::World};
 
 pub mod flag {
@@ -88,6 +89,7 @@ pub struct Extra {
     frame: Option<String>,
     /// How far it is scrolled, and how far it can be.
     pub scroll: Option<[i64; 2]>,
+    pub undrawn: Undrawn,
     #[serde(rename = "box")]
     pub bounds: Option<[f64; 4]>,
 }
@@ -274,9 +276,7 @@ impl<'a> Node<'a> {
     pub fn value(self) -> Option<String> {
         let extra = self.extra();
         let value = extra.value.as_deref().filter(|value| !value.is_empty())?;
-        let labels = self.nodes(&extra.labels).chain(self.nodes(&extra.by));
-        let clues = labels.fold(extra.clues.clone(), |clues, label| clues + " " + &text::clip(&label.text(), 40));
-        Some(mask::value(if self.tag() == "input" { &clues } else { &extra.clues }, value).into())
+        Some(mask::value(&extra.clues, value).into())
     }
 
     pub fn nodes(self, indexes: &'a [usize]) -> impl Iterator<Item = Node<'a>> {

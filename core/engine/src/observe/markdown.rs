@@ -19,16 +19,19 @@ struct Markdown {
     bullet: Option<String>,
     /// Skips the navigation and the banners around the content.
     skips_chrome: bool,
+    /// Set inside something that will be said to be partial.
+    is_partial: bool,
 }
 
 pub fn markdown<'a>(doc: &'a Doc, scope: Option<Node<'a>>) -> Vec<Line> {
     let mut out = Markdown::default();
     if let Some(root) = scope.or_else(|| main_content(doc)) {
         out.skips_chrome = scope.is_none();
-        out.block(root);
+        out.marked(root.missing_around(), |out| out.block(root));
         out.end_paragraph();
     }
-    let gaps = doc.facts.gaps.iter().map(|gap| format!("({})", super::explain_gap(gap)));
+    let gaps =
+        doc.docs().into_iter().flat_map(|doc| &doc.facts.gaps).map(|gap| format!("({})", super::explain_gap(gap)));
     while out.lines.last().is_some_and(|line| line.is_empty()) {
         out.lines.pop();
     }
@@ -128,7 +131,33 @@ impl Markdown {
         self.indent.truncate(self.indent.len() - indent.len());
     }
 
+    /// Writes `content`, and then what is missing from it.
+    fn marked(&mut self, missing: Option<String>, content: impl FnOnce(&mut Self)) {
+        let Some(missing) = missing.filter(|_| !self.is_partial) else { return content(self) };
+        self.is_partial = true;
+        content(self);
+        self.is_partial = false;
+        self.end_paragraph();
+        self.line(&format!("(partial: {missing})"));
+        self.space();
+    }
+
     fn block(&mut self, node: Node) {
+        // Lists and tables are written without a call for each of their wrappers.
+        let is_whole_unit = node.role() == "list" || rows::is_table(node) || matches!(node.tag(), "a" | "pre");
+        let missing = if is_whole_unit { node.subtree().find_map(Node::missing) } else { node.missing() };
+        self.marked(missing, |out| out.content(node));
+    }
+
+    fn content(&mut self, node: Node) {
+        let is_field = node.has(flag::EDITABLE) || node.tag() == "textarea";
+        if let Some(value) =
+            is_field.then(|| node.value()).flatten().filter(|value| node.is_seen() && value.trim().contains('\n'))
+        {
+            self.end_paragraph();
+            self.fenced(&value);
+            return self.space();
+        }
         let holds_blocks = || node.children().any(|child| child.has(flag::BLOCK | flag::HAS_GRID));
         if !node.has(flag::BLOCK | flag::HAS_GRID) && node.tag() != "br" && (node.tag() == "a" || !holds_blocks()) {
             return self.paragraph += &inline(node);
@@ -179,7 +208,10 @@ impl Markdown {
             "br" | "div" => "\n".into(),
             _ => String::new(),
         };
-        let code: String = node.subtree().skip(1).map(part).collect();
+        self.fenced(&node.subtree().skip(1).map(part).collect::<String>());
+    }
+
+    fn fenced(&mut self, code: &str) {
         let longest = code.split(|c| c != '`').map(str::len).max().unwrap_or(0);
         let fence = "`".repeat(longest.max(2) + 1);
         self.line(&fence);

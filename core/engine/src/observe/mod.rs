@@ -8,6 +8,7 @@ mod listeners;
 pub mod markdown;
 mod names;
 pub mod outline;
+pub mod partial;
 mod roles;
 pub mod rows;
 #[cfg(test)]
@@ -65,6 +66,7 @@ pub fn explain_gap(gap: &str) -> &'static str {
         "depth" => "what is nested over 400 levels deep is shown as text, without its controls",
         "pdf" => "this is a PDF, whose content cannot be read here; take a screenshot, or download it from its link",
         "loading" => "the page is still loading",
+        "options" => "a select has over 5,000 options, and only those are listed and can be chosen",
         _ => "part of the page could not be read",
     }
 }

@@ -28,6 +28,8 @@ struct Within {
     list: bool,
     /// The frame that they are in is off the screen.
     off_screen: bool,
+    /// They are in a list or a table that is said to be partial.
+    partial: bool,
 }
 
 struct Outline<'a> {
@@ -167,10 +169,18 @@ impl<'a> Outline<'a> {
         if is_block && !within.muted {
             self.out.boundary();
         }
+        let missing = match self.scope == Some(node) {
+            true => node.missing_around(),
+            false => node.missing().filter(|_| !within.partial || node.has(flag::EDITABLE)),
+        };
+        within.partial |= missing.is_some();
         if node.is_shown() {
             self.element(node, within, on_screen)
         } else {
             self.children(node, within)
+        }
+        if let Some(missing) = missing {
+            self.out.whole_line(&format!("(partial: {missing})"), Kind::Gap, on_screen);
         }
         if is_block {
             self.out.boundary();

@@ -10,6 +10,7 @@ use crate::mask;
 /// Spans multiply cells, so a small page could ask for a huge table.
 const MAX_TABLE_BYTES: usize = 8 << 20;
 const MAX_COLUMNS: usize = 1000;
+const MAX_ITEM_CELLS: usize = 50;
 
 #[derive(Default)]
 pub struct Table {
@@ -50,11 +51,12 @@ pub fn cell_text(cell: Node) -> String {
 pub fn rows(node: Node) -> Table {
     let is_list = matches!(node.role(), "list" | "listbox" | "menu") || node.tag() == "dl";
     let inner = if is_table(node) || is_list { Vec::new() } else { node.outermost(&is_table) };
-    match inner[..] {
+    let table = match inner[..] {
         [only] => grid(only, cell_text),
         _ if is_table(node) || node.children().any(|child| child.role() == "row") => grid(node, cell_text),
         _ => list(node),
-    }
+    };
+    Table { gap: table.gap.or_else(|| node.missing_within()), ..table }
 }
 
 /// A cell that spans is repeated in every place that it covers.
@@ -62,10 +64,7 @@ pub fn grid(table: Node, read: impl Fn(Node) -> String) -> Table {
     let mut rows = table.outermost(&|node| node.role() == "row" || is_table(node));
     rows.retain(|row| row.role() == "row" && row.is_seen());
     let (mut places, mut header_rows, mut size) = (vec![Vec::<Option<String>>::new(); rows.len()], 0, 0);
-    let mut gap = table
-        .number("aria-rowcount")
-        .filter(|&all| all > rows.len())
-        .map(|all| format!("the page holds {} of {all} rows; scroll for more", rows.len()));
+    let mut gap = None;
     'rows: for (top, row) in rows.iter().enumerate() {
         let cells = row.outermost(&|node| node.is_cell());
         let is_header = |cell: &Node| cell.role() == "columnheader" || !cell.has(flag::HAS_TEXT);
@@ -90,6 +89,9 @@ pub fn grid(table: Node, read: impl Fn(Node) -> String) -> Table {
                 covered[left..right].fill(Some(text.clone()));
             }
             left = right;
+            if right == MAX_COLUMNS {
+                gap = Some(format!("the table is cut after {MAX_COLUMNS} columns"));
+            }
         }
     }
     let mut rows =
@@ -141,7 +143,9 @@ fn list(list: Node) -> Table {
         let items = Some(list.outermost(&|node| matches!(node.role(), "listitem" | "option" | "menuitem")))
             .filter(|items| !items.is_empty());
         let items = items.unwrap_or_else(|| parts(list)).into_iter().filter(|item| item.has(flag::HAS_TEXT));
-        rows = items.map(|item| parts(item).into_iter().take(50).map(cell_text).collect()).collect();
+        // An item with more blocks than that is no record, and stays whole.
+        let cells = |item| Some(parts(item)).filter(|parts| parts.len() <= MAX_ITEM_CELLS).unwrap_or(vec![item]);
+        rows = items.map(|item| cells(item).into_iter().map(cell_text).collect()).collect();
     }
     Table { rows: rectangle(rows), ..Table::default() }
 }

@@ -62,7 +62,7 @@ impl Engine {
             for channel in page.frames.channels() {
                 page.frames.channel_closed(&channel);
             }
-            page.logs.fresh_from = self.now();
+            (page.logs.fresh_from, page.reload_guard) = (self.now(), None);
             self.spawn(async move |engine| {
                 if engine.set_up(tab).await.is_err() {
                     engine.on_detached(tab);
@@ -95,9 +95,9 @@ impl Engine {
         // A navigation that overtakes a new tab's blank page may be aborted, or crash the tab.
         let (blank, deadline) = (Some(self.blank_url()), self.now() + WAKE_MS);
         let mut info = self.tab_when(tab, deadline, |info| info.pending_url != blank).await?;
-        if info.discarded {
-            self.chrome::<Ignored>("tabs.reload", json!([tab])).await?;
-            info = self.tab_when(tab, deadline, |info| !info.discarded && info.pending_url != blank).await?;
+        if info.discarded && scope::allows(info.address()) {
+            self.revive(tab, false, deadline).await?;
+            info = self.tab_when(tab, deadline, |info| info.pending_url != blank).await?;
         }
         self.page(tab).borrow_mut().url = info.address().into();
         if !scope::allows(info.address()) {
@@ -244,6 +244,7 @@ impl Engine {
             let mut page = page.borrow_mut();
             (page.attachment, page.frames, page.crashed, page.notes.dialog) = Default::default();
             (page.logs.fresh_from, page.logs.document) = (self.now(), Default::default());
+            (page.logs.page_method, page.reload_guard) = (None, None);
         }
         self.notify();
     }

@@ -1,6 +1,9 @@
 //! A tab's console and network logs, and its requests in flight.
 
-use std::collections::{HashMap, VecDeque};
+use std::{
+    collections::{HashMap, VecDeque},
+    ops::Range,
+};
 
 use bsk_api::{
     see::{ConsoleEntry, ConsoleKind, NetworkEntry, NetworkKind},
@@ -28,10 +31,13 @@ pub struct Logs {
     background: HashMap<String, (u64, u32)>,
     /// How the top frame's latest document request went.
     pub document: DocumentOutcome,
+    /// The method that a reload of the present page would use, where that is known.
+    pub page_method: Option<String>,
 }
 
 #[derive(Debug, Clone, Default)]
 pub struct DocumentOutcome {
+    method: Option<String>,
     pub status: Option<u16>,
     pub error: Option<String>,
 }
@@ -55,6 +61,8 @@ struct InFlight {
     kind: String,
     is_top_document: bool,
     is_awaited: bool,
+    /// A call or a navigation that has had no response yet, and that may be changing something on the server.
+    is_unanswered: bool,
 }
 
 #[derive(Deserialize)]
@@ -224,17 +232,20 @@ impl Logs {
         }
         let is_top_document = sent.kind == "Document" && sent.frame_id.as_deref() == Some(top_frame);
         if is_top_document {
-            self.document = DocumentOutcome::default();
+            self.document = DocumentOutcome { method: Some(method.clone()), ..DocumentOutcome::default() };
         }
         let is_awaited = !is_polling && (is_call || matches!(sent.kind.as_str(), "Script" | "Stylesheet" | "Document"));
         self.started += 1;
-        let request = InFlight { number: self.started, method, url, kind: sent.kind, is_top_document, is_awaited };
+        let is_unanswered = (is_call || sent.kind == "Document") && (is_awaited || method != "GET");
+        let request =
+            InFlight { number: self.started, method, url, kind: sent.kind, is_top_document, is_awaited, is_unanswered };
         self.in_flight.insert(sent.request_id, request);
     }
 
     pub fn responded(&mut self, id: &str, response: Response) {
         let Some(request) = self.in_flight.get_mut(id) else { return };
         request.is_awaited &= response.mime_type != "text/event-stream";
+        request.is_unanswered = false;
         if request.is_top_document {
             self.document.status = Some(response.status);
         }
@@ -259,11 +270,22 @@ impl Logs {
         self.in_flight.values().filter(|request| request.is_awaited && request.number > started).count()
     }
 
+    /// Whether a request that began while the count was in this range still waits for its response.
+    pub fn is_unanswered(&self, started: Range<u64>) -> bool {
+        self.in_flight.values().any(|request| request.is_unanswered && started.contains(&(request.number - 1)))
+    }
+
+    /// The same for the requests since `started` that are no background traffic.
+    pub fn awaits_answer_since(&self, started: u64) -> bool {
+        self.in_flight.values().any(|request| request.is_unanswered && request.is_awaited && request.number > started)
+    }
+
     /// A new document has its own traffic.
     pub fn left_document(&mut self, without_request: bool) {
         if without_request {
             self.document = DocumentOutcome::default();
         }
+        self.page_method = self.document.method.take();
         self.in_flight.retain(|_, request| request.is_top_document);
         self.background.clear();
     }

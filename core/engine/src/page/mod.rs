@@ -5,6 +5,7 @@ mod focus;
 pub mod frames;
 pub mod logs;
 mod opened;
+pub mod resend;
 mod track;
 
 use std::{cell::RefCell, rc::Rc};
@@ -41,6 +42,8 @@ pub struct Page {
     pub focus_before: Option<bsk_policy::browser::Window>,
     /// The running command's `--dialog`.
     pub dialog_answer: Option<Answer>,
+    /// The requests of a `check` or `uncheck` that ended before they were answered.
+    pub unconfirmed_toggle: Option<std::ops::Range<u64>>,
     /// How many presses have reached their targets.
     pub hits: u64,
     /// What happened since the running action began.
@@ -53,6 +56,10 @@ pub struct Page {
     pub commits_known: u64,
     /// Messages that undo what a command has under way, such as a held key. Sent when it ends, however it ends.
     pub undo: Vec<(Option<String>, &'static str, Value)>,
+    /// Present from a reload until its request has been judged.
+    pub reload_guard: Option<resend::Guard>,
+    /// The top document came by going back or forward.
+    pub is_from_history: bool,
     /// Present while `download` holds responses back.
     pub paused: Option<Vec<crate::act::Paused>>,
     /// Present while the person is being recorded.
@@ -85,9 +92,17 @@ pub struct Notes {
 pub enum Happening {
     Dialog(Dialog),
     Download(String),
-    NewTab { tab: TabId, url: String },
-    FileChooser { frame: String, node: Option<i64> },
+    NewTab {
+        tab: TabId,
+        url: String,
+    },
+    FileChooser {
+        frame: String,
+        node: Option<i64>,
+    },
     DragStarted(Value),
+    /// A reload was about to send a form again.
+    ResendStopped,
 }
 
 impl Page {

@@ -17,7 +17,11 @@ use super::{
     frames::{Channel, FALLBACK_WORLD, FrameInfo, Pending, World, WorldKind},
     logs::{Exception, Place, RemoteObject, Response},
 };
-use crate::{Engine, record::Seen};
+use crate::{
+    Engine,
+    mask::{FIELDS_BINDING, FieldReport},
+    record::Seen,
+};
 
 /// The fields of the many events that have only a few plain ones.
 #[derive(Default, Deserialize)]
@@ -84,7 +88,10 @@ pub enum Reaction {
         restored: bool,
     },
     Dialog(Dialog),
-    NotesChanged,
+    DialogClosed {
+        accepted: bool,
+    },
+    Fields(Vec<FieldReport>),
 }
 
 impl Page {
@@ -184,11 +191,16 @@ impl Page {
                 self.record(|| Seen::Input(event.payload))
             }
             "Runtime.bindingCalled" if event.name == crate::probe::HIT_BINDING => self.hits += 1,
+            "Runtime.bindingCalled" if event.name == FIELDS_BINDING => {
+                return Reaction::Fields(from_str(&event.payload).unwrap_or_default());
+            }
             "Page.frameStoppedLoading" => frames.entry(id).stopped_loading(now),
             "Page.navigatedWithinDocument" => {
                 frames.entry(id).moved_within_document(event.url.clone());
                 if *id == frames.top {
                     self.url.clone_from(&event.url);
+                    // Whether the new history entry keeps a form's data depends on how it was made.
+                    self.logs.page_method.take_if(|method| method != "GET");
                     self.record(|| Seen::Arrived(event.url));
                 }
             }
@@ -207,8 +219,10 @@ impl Page {
                 let (Some(info), restored) = (event.frame, event.kind == "BackForwardCacheRestore") else {
                     return Reaction::None;
                 };
+                let is_from_history = frames.entry(&info.id).is_traversing;
                 frames.committed(&info, restored);
                 if channel.is_none() && info.parent_id.is_none() {
+                    self.is_from_history = is_from_history;
                     (self.url, frames.top, self.crashed) = (info.address(), info.id, false);
                     self.notes.scripted = restored && self.notes.ever_scripted;
                     self.notes.dialog = None;
@@ -251,7 +265,7 @@ impl Page {
             "Page.javascriptDialogClosed" => {
                 self.record(|| Seen::Answered(if event.result { Answer::Accept } else { Answer::Dismiss }));
                 self.notes.dialog = None;
-                return Reaction::NotesChanged;
+                return Reaction::DialogClosed { accepted: event.result };
             }
             "Page.downloadWillBegin" => {
                 self.happened(Happening::Download(text::clip(&event.suggested_filename, 200).into()))
@@ -279,6 +293,10 @@ impl Engine {
         json: &str,
     ) -> serde_json::Result<()> {
         let Some(page) = self.pages.borrow().get(&tab).cloned() else { return Ok(()) };
+        let guard = page.borrow().reload_guard.filter(|_| method == "Fetch.requestPaused");
+        if let Some(guard) = guard {
+            return self.judge_reload(tab, guard, json);
+        }
         // After a restart, events of the earlier worker's attachment come before this one has asked for any.
         if page.borrow().attachment == Attachment::Detached && !method.starts_with("Page.javascriptDialog") {
             return Ok(());
@@ -288,6 +306,7 @@ impl Engine {
             Reaction::None => {}
             Reaction::Listen(channel) => self.spawn(async move |engine| engine.listen(tab, channel).await),
             Reaction::NewDocument { restored } => {
+                self.end_reload_guard(tab);
                 self.dress(tab);
                 if page.borrow().notes.ever_scripted {
                     self.save_notes();
@@ -314,7 +333,17 @@ impl Engine {
                 }
                 page.borrow_mut().happened(Happening::Dialog(dialog));
             }
-            Reaction::NotesChanged => self.save_notes(),
+            Reaction::DialogClosed { accepted } => {
+                self.save_notes();
+                // A dismissed leave-page dialog calls the reload off.
+                if !accepted {
+                    self.end_reload_guard(tab);
+                }
+            }
+            Reaction::Fields(fields) => {
+                let session = self.policy().holder(tab).map(|session| session.id);
+                session.into_iter().for_each(|session| self.learn_secrets(session, &fields));
+            }
         }
         Ok(())
     }

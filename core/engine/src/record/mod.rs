@@ -14,7 +14,7 @@ use bsk_api::{
     text,
     trace::{Entry, Trace},
 };
-use bsk_policy::{Ask, Purpose, scope};
+use bsk_policy::{Ask, Purpose, Verdict, scope};
 use serde_json::json;
 
 pub use self::steps::Seen;
@@ -38,7 +38,7 @@ pub enum Recording {
     Running,
     /// `record stop` waits for the trace.
     Stopping,
-    Stopped(Trace),
+    Stopped(Recorded),
 }
 
 struct Recorder<'a> {
@@ -123,7 +123,7 @@ impl Recorder<'_> {
     }
 }
 
-async fn record(call: &Call, session: SessionId, trace: Trace) -> Result<Trace> {
+async fn record(call: &Call, session: SessionId, trace: Trace) -> Result<Recorded> {
     let engine = &call.engine;
     let tab = call.tab().await?;
     tab.visit(&trace.entry.start_url, WaitUntil::Load).await?;
@@ -137,10 +137,11 @@ async fn record(call: &Call, session: SessionId, trace: Trace) -> Result<Trace> 
         engine.decide(|policy, _| policy.finish_recording());
     }
     // However it ends, the steps so far are kept.
-    let _ = call.prompt(ticket, None, recorder.follow()).await;
+    let verdict = call.prompt(ticket, None, recorder.follow()).await;
+    let unfinished = !matches!(verdict, Ok(Verdict::Done { .. }));
     recorder.write_down();
     engine.decide(|policy, _| recorder.tabs.iter().skip(1).for_each(|(opened, ..)| policy.release(*opened)));
-    Ok(recorder.writer.finish())
+    Ok(Recorded { output: String::new(), trace: recorder.writer.finish(), unfinished, backup: None })
 }
 
 impl Run for record::Start {
@@ -177,11 +178,11 @@ impl Run for record::Start {
         }
         .await;
         engine.recording.replace_with(|state| match (state, &recorded) {
-            (Recording::Stopping, Ok(trace)) => Recording::Stopped(trace.clone()),
+            (Recording::Stopping, Ok(recorded)) => Recording::Stopped(recorded.clone()),
             _ => Recording::None,
         });
         engine.notify();
-        Ok(Recorded { output: String::new(), trace: recorded? })
+        recorded
     }
 }
 
@@ -201,7 +202,7 @@ impl Run for record::Stop {
         })
         .await?;
         match &*engine.recording.borrow() {
-            Recording::Stopped(trace) => Ok(Recorded { output: String::new(), trace: trace.clone() }),
+            Recording::Stopped(recorded) => Ok(recorded.clone()),
             _ => Err(none()),
         }
     }

@@ -200,7 +200,7 @@ impl Run for record::Replay {
                 error.effect(effect.unwrap_or(if done > 1 { EffectState::Committed } else { EffectState::None }));
             return Err(error.with("step", label).with("session_id", session).hint(hint));
         }
-        let final_url = mask::url(&call.place().unwrap_or_default());
+        let final_url = call.secrets().borrow().hide(&mask::url(&call.place().unwrap_or_default()), mask::Source::Page);
         if given.is_none() {
             engine.stop(session).await;
         }

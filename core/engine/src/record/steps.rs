@@ -12,7 +12,10 @@ use super::target::describe;
 use crate::{
     chrome::parse,
     mask,
-    observe::facts::{Doc, SelectOption},
+    observe::{
+        facts::{Doc, SelectOption},
+        partial::Undrawn,
+    },
     page::frames::World,
 };
 
@@ -32,6 +35,7 @@ struct Input {
     facts: Option<String>,
     value: String,
     clues: String,
+    undrawn: Undrawn,
     options: Vec<SelectOption>,
     key: Option<String>,
     modifiers: Vec<String>,
@@ -122,20 +126,21 @@ impl Writer {
         }
         let step = &mut self.trace.steps[self.editing?];
         step.redacted |= mask::value(&input.clues, &input.value) != input.value;
+        if input.undrawn.hides_content() {
+            // Replaying the drawn part would erase the rest, so the value is left for `--set`, like a secret.
+            (step.value, step.redacted) = (None, true);
+            return None;
+        }
         step.value = Some(if step.redacted { MASK.into() } else { input.value.clone() });
         *self.secrets.last_mut()? = if step.redacted { input.value } else { String::new() };
         Some(())
     }
 
     pub fn finish(mut self) -> Trace {
+        let mut known = mask::Secrets::default();
         self.secrets.retain(|secret| secret.len() >= 4);
-        let encoded: Vec<String> = self
-            .secrets
-            .iter()
-            .map(|secret| url::form_urlencoded::byte_serialize(secret.as_bytes()).collect())
-            .collect();
-        self.secrets.extend(encoded);
-        let hide = |text: &mut String| *text = mask::message(text, &self.secrets);
+        self.secrets.iter().for_each(|secret| _ = known.add("", secret));
+        let hide = |text: &mut String| *text = known.hide(&mask::cards(text), mask::Source::Message);
         let hide_in_query = |url: &mut String| {
             let mut query = url.split_off(url.find(['?', '#']).unwrap_or(url.len()));
             hide(&mut query);

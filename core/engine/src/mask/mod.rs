@@ -1,49 +1,23 @@
 //! Keeps passwords, one-time codes and card numbers out of the output that the engine composes.
+//!
+//! What shows itself to be a secret, by its name or its shape, is masked where it is read. The values of secret fields
+//! are also remembered, and masked in every reply, wherever the page repeats them.
+
+mod names;
+mod secrets;
+mod session;
+mod unescape;
 
 use std::borrow::Cow;
 
 use bsk_api::text::MASK;
 
-/// Whether what a field or a URL parameter is called shows it to hold a secret.
-pub fn names_secret(clues: &str) -> bool {
-    const WORDS: [&str; 12] = ["pass", "pwd", "pin", "otp", "totp", "mfa", "2fa", "cvv", "cvv2", "cvc", "csc", "ccnum"];
-    const PARTS: [&str; 21] = [
-        "password",
-        "passwd",
-        "passcode",
-        "passphrase",
-        "onetimecode",
-        "verificationcode",
-        "securitycode",
-        "authcode",
-        "authenticationcode",
-        "smscode",
-        "recoverycode",
-        "backupcode",
-        "ccnumber",
-        "cardnum",
-        "creditcard",
-        "密码",
-        "验证码",
-        "卡号",
-        "비밀번호",
-        "인증번호",
-        "카드번호",
-    ];
-    let mut spaced = String::new();
-    let mut after_lower = false;
-    for c in clues.chars() {
-        if !c.is_alphanumeric() || (after_lower && c.is_uppercase()) {
-            spaced.push(' ');
-        }
-        after_lower = c.is_lowercase();
-        spaced.extend(c.to_lowercase().filter(|c| c.is_alphanumeric()));
-    }
-    let joined = spaced.replace(' ', "");
-    let is_secret_word =
-        |word: &str| WORDS.contains(&word) || WORDS.contains(&word.trim_end_matches(|c: char| c.is_ascii_digit()));
-    spaced.split(' ').any(is_secret_word) || PARTS.iter().any(|part| joined.contains(part))
-}
+use self::unescape::Unescaped;
+pub use self::{
+    names::{names_secret, names_token},
+    secrets::{Secrets, Source},
+    session::{FIELDS_BINDING, FieldReport},
+};
 
 /// A field's value as it may be shown.
 pub fn value<'a>(clues: &str, value: &'a str) -> Cow<'a, str> {
@@ -87,6 +61,21 @@ fn is_card(digits: &[u8]) -> bool {
     has_shape && digits.iter().rev().enumerate().map(weigh).sum::<u32>() % 10 == 0
 }
 
+/// A parameter may carry another URL, or JSON, with a secret of its own.
+fn holds_secret(name: &str, given: &str) -> bool {
+    let is_secret_pair = |part: &str| {
+        let pair = part.split_once("\":").or_else(|| part.split_once('='));
+        pair.is_some_and(|(name, inner)| !inner.is_empty() && names_secret(name))
+    };
+    value(name, given).contains(MASK) || given.split(['?', '&', ',', '{']).any(is_secret_pair)
+}
+
+/// An input's start tag without its value.
+pub fn input_tag(tag: &str) -> String {
+    let parts = tag.split_once(" value=\"").and_then(|(before, rest)| Some((before, rest.split_once('"')?.1)));
+    parts.map_or(tag.into(), |(before, after)| format!("{before} value=\"{MASK}\"{after}"))
+}
+
 /// Masks a URL's password and its secret parameters.
 pub fn url(url: &str) -> String {
     let url = crate::blank::unmarked(url);
@@ -104,7 +93,7 @@ pub fn url(url: &str) -> String {
     for part in rest.split_inclusive(['&', '#', '?']) {
         let pair = part.trim_end_matches(['&', '#', '?']);
         match pair.split_once('=') {
-            Some((name, given)) if value(name, &given.replace('+', " ")).contains(MASK) => {
+            Some((name, given)) if holds_secret(&Unescaped::text(name), &Unescaped::text(given)) => {
                 out += &format!("{name}={MASK}{}", &part[pair.len()..]);
             }
             _ => out += part,
@@ -113,26 +102,9 @@ pub fn url(url: &str) -> String {
     out
 }
 
-/// Masks card numbers, and the secrets that the agent has entered, in a log line.
-pub fn message(text: &str, secrets: &[String]) -> String {
-    secrets.iter().fold(cards(text).into_owned(), |text, secret| text.replace(secret, MASK))
-}
-
 #[cfg(test)]
 mod tests {
     use super::*;
-
-    #[test]
-    fn fields() {
-        for clues in
-            ["new-password", "one-time-code", "cc-csc", "userPin", "otp_3", "otp1", "Card number", "短信验证码"]
-        {
-            assert!(names_secret(clues), "{clues}");
-        }
-        for clues in ["shipping", "passenger", "postal-code", "spinner", "cc-name", "Compass"] {
-            assert!(!names_secret(clues), "{clues}");
-        }
-    }
 
     #[test]
     fn card_numbers() {
@@ -149,5 +121,9 @@ mod tests {
             "http://u:•••@h:1/a?user=ada&password=•••#otp=•••"
         );
         assert_eq!(url("http://h/a:b@c?n=4242+4242+4242+4242&q="), "http://h/a:b@c?n=•••&q=");
+        assert_eq!(
+            url("http://h/?u%5Bpin%5D=1&next=%2Fin%3Fpwd%3Dx&q=%7B%22otp%22%3A1%7D&to=%2Fpassword%3Fa%3Db"),
+            "http://h/?u%5Bpin%5D=•••&next=•••&q=•••&to=%2Fpassword%3Fa%3Db"
+        );
     }
 }
