@@ -5,6 +5,7 @@ cd "$(dirname "$0")"
 
 TOOLS=${XDG_CACHE_HOME:-$HOME/.cache}/browserskill
 TARGET=${CARGO_TARGET_DIR:-$PWD/target}
+RELEASE=b09a027
 BINDGEN=$(sed -n 's/^wasm-bindgen = "=\(.*\)"/\1/p' Cargo.toml)
 PATH=$TOOLS/wasm-bindgen-$BINDGEN/bin:$PATH:$TOOLS/wasm-pack/bin:$TOOLS/pwsh/bin:$HOME/.cargo/bin
 
@@ -111,7 +112,33 @@ test_browser() {
   step "real-browser tests"
   local files=()
   for part in "${@:-}"; do files+=(evals/tests/*"$part"*.test.js); done
-  node --test --test-concurrency=2 --test-timeout=600000 --test-reporter=spec "${files[@]}"
+  node --test --test-concurrency=3 --test-timeout=600000 --test-reporter=spec "${files[@]}"
+}
+
+# The tests that put the browser under load, at their full size.
+test_full() {
+  BSK_FULL_SIZE=1 test_browser files headed navigation neighbours path real-pages screenshots
+}
+
+# Takes a commit, builds it apart, and sets BSK_RELEASED_BIN.
+build_release() {
+  local folder=$TARGET/releases/$1
+  export BSK_RELEASED_BIN=$folder/bsk
+  [ ! -x "$BSK_RELEASED_BIN" ] || return 0
+  git cat-file -e "$1^{commit}" || missing "commit $1" "git fetch --unshallow"
+  step "building $1"
+  mkdir -p "$folder/source"
+  git archive "$1" | tar -x -C "$folder/source"
+  (cd "$folder/source" && CARGO_TARGET_DIR=$folder/source/target cargo build --locked -p bsk)
+  mv "$folder/source/target/debug/bsk" "$BSK_RELEASED_BIN"
+  rm -rf "$folder/source"
+}
+
+# Too slow for every run, since it builds the release.
+test_upgrade() {
+  build_release "$RELEASE"
+  build debug
+  BSK_RELEASE=$RELEASE node --test --test-timeout=900000 --test-reporter=spec evals/compat/upgrade.test.js
 }
 
 # Too slow to install for every run.
@@ -151,8 +178,8 @@ case ${1:-} in
     need_test_tools
     case ${2:-all} in
       all) test_lint; test_native; test_wasm; test_browser ;;
-      lint | native | wasm | browser | dsh | platforms) "test_$2" "${@:3}" ;;
-      *) echo "error: there are no \"$2\" tests; give lint, native, wasm, browser, dsh or platforms" >&2; exit 1 ;;
+      lint | native | wasm | browser | full | upgrade | dsh | platforms) "test_$2" "${@:3}" ;;
+      *) echo "error: there are no \"$2\" tests; give lint, native, wasm, browser, full, upgrade, dsh or platforms" >&2; exit 1 ;;
     esac
     ;;
   bench)
@@ -165,6 +192,11 @@ case ${1:-} in
     need_test_tools
     build "${PROFILE:-release}"
     node "evals/${1/eval/tasks}/run.js" "${@:2}"
+    ;;
+  record-release)
+    need_test_tools
+    build_release "${2:?give the commit}"
+    BSK_BIN=$BSK_RELEASED_BIN node evals/compat/record.js "$2"
     ;;
   screens)
     need_test_tools
@@ -186,6 +218,8 @@ case ${1:-} in
 ./x test                     all of the following
 ./x test lint|native|wasm    lint and type checks; native tests; tests of the engine as WASM
 ./x test browser [PART...]   the real-browser tests whose file names have these parts
+./x test full                apart from those: the tests of load, at their full size
+./x test upgrade             apart from those: an upgrade from the latest release, and its parts mixed with today's
 ./x test dsh                 apart from those: the plugin inside a real DeepSeek Harness
 ./x test platforms           apart from those: lint for Windows and macOS, and the Windows program under Wine
 ./x bench [PART...]          time and tokens (against the peers), scale, long, idle
@@ -193,6 +227,7 @@ case ${1:-} in
 ./x miniwob [KIND...]        MiniWoB++, by scripts that see and act only through bsk
 ./x soak [faults|memory]     random faults, and a long run of commands; takes --seed, --faults, --commands
 ./x screens                  pictures of every screen, in each language and theme
+./x record-release COMMIT    record what a release declares, does and stores, for the compatibility tests
 ./x gen                      write the files that are made from the command catalog
 ./x fmt                      format all code
 USAGE

@@ -10,14 +10,16 @@ import { fileURLToPath } from 'node:url';
 
 export const ROOT = fileURLToPath(new URL('../..', import.meta.url));
 
+export const BUILT = process.env.BSK_BIN ?? join(ROOT, 'target/debug/bsk');
+
 export class Home {
   /** Also the working folder of its commands. */
   folder = mkdtempSync(join(tmpdir(), 'bsk-test-'));
   program = join(this.folder, 'bsk');
 
-  constructor(env = {}) {
+  constructor(env = {}, program = BUILT) {
     // A copy, so that a build in the meantime changes nothing here.
-    copyFileSync(process.env.BSK_BIN ?? join(ROOT, 'target/debug/bsk'), this.program);
+    copyFileSync(program, this.program);
     const inherited = Object.entries(process.env).filter(
       ([name]) => !/^(BSK_|HERMES_HOME|KIMI_CODE_HOME)/.test(name) || name === 'BSK_BROWSER_PATH',
     );
@@ -32,8 +34,8 @@ export class Home {
   }
 
   /** Gives a promise of `{ code, out, err }`, which also has the `child`. */
-  run(args, { env, input } = {}) {
-    const child = spawn(this.program, args.map(String), { env: { ...this.env, ...env }, cwd: this.folder });
+  run(args, { env, input, program = this.program } = {}) {
+    const child = spawn(program, args.map(String), { env: { ...this.env, ...env }, cwd: this.folder });
     child.stdin.on('error', () => {}).end(input);
     const text = async (stream) =>
       Buffer.concat(await stream.toArray())

@@ -13,10 +13,8 @@ export function memoryOf(pid, field = 'VmRSS') {
 /** The peak of each process by the time that `work` ends. */
 export async function watchMemory(work, pids) {
   let peaks = pids.map(() => 0);
-  const timer = setInterval(
-    () => (peaks = pids.map((pid, index) => Math.max(peaks[index], memoryOf(pid, 'VmHWM')))),
-    20,
-  );
+  const look = () => (peaks = pids.map((pid, index) => Math.max(peaks[index], memoryOf(pid, 'VmHWM'))));
+  const timer = setInterval(look, 20);
   await work.finally(() => clearInterval(timer));
-  return peaks;
+  return look();
 }

@@ -3,6 +3,7 @@ import assert from 'node:assert/strict';
 import { readFileSync } from 'node:fs';
 import { test } from 'node:test';
 import { PNG } from 'pngjs';
+import { sized } from './world.js';
 
 export function testOutOfSight(world) {
   const { site } = world;
@@ -23,8 +24,8 @@ export function testOutOfSight(world) {
         <iframe src="${framed}"></iframe><div style="height:2000px"></div>`),
       );
       site.take();
-      await agent.text('hover', 'button', '--timeout', '4s');
-      await agent.text('click', 'a', '--timeout', '4s');
+      await agent.text('hover', 'button');
+      await agent.text('click', 'a');
       for (const [colour, pixel, ...flags] of [
         ['red', [255, 0, 0]],
         ['blue', [0, 0, 255]],
@@ -32,9 +33,7 @@ export function testOutOfSight(world) {
       ]) {
         await agent.text('fill', 'input', '--value', colour);
         await agent.text('click', 'button', '--no-changes');
-        const { data } = PNG.sync.read(
-          readFileSync(await agent.text('screenshot', '--out', 'a.png', '--timeout', '20s', ...flags)),
-        );
+        const { data } = PNG.sync.read(readFileSync(await agent.text('screenshot', '--out', 'a.png', ...flags)));
         assert.deepEqual([...data.subarray(0, 3)], pixel);
       }
       await agent.text('wheel', '--delta-y', 300);
@@ -47,13 +46,14 @@ export function testOutOfSight(world) {
     });
   }
 
-  test('8 parallel sessions without the focus lose none of 400 clicks', async () => {
+  const [sessions, clicks] = sized([3, 10], [8, 50]);
+  test(`${sessions} parallel sessions without the focus lose none of ${sessions * clicks} clicks`, async () => {
     const url = site.page('<script>clicks = 0</script><button onclick="clicks++">Go</button>');
     const count = async () => {
       const agent = await world.session('--no-focus');
-      await agent.text('batch', `navigate ${url}`, ...Array(50).fill('click button --no-changes'));
+      await agent.text('batch', `navigate ${url}`, ...Array(clicks).fill('click button --no-changes'));
       return agent.value('clicks');
     };
-    assert.deepEqual(await Promise.all(Array.from({ length: 8 }, count)), Array(8).fill(50));
+    assert.deepEqual(await Promise.all(Array.from({ length: sessions }, count)), Array(sessions).fill(clicks));
   });
 }

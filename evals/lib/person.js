@@ -67,6 +67,19 @@ class View {
       await this.click(selector, more);
   }
 
+  /** Two clicks at one place, with the page's reaction to the first in between. `reaction` is an expression. */
+  async doubleClick(selector, reaction) {
+    const { x, y } = await this.until(`(${aim})(${JSON.stringify(selector)})`);
+    await this.evaluate('window.aimed.hasMissed()');
+    await this.send('Input.dispatchMouseEvent', { type: 'mouseMoved', x, y });
+    await this.click(selector);
+    await this.until(reaction);
+    for (const type of ['mousePressed', 'mouseReleased'])
+      await this.send('Input.dispatchMouseEvent', { type, x, y, button: 'left', clickCount: 2 });
+    // The engine takes a page's messages in order, and stores what they change before it answers a later change.
+    await this.evaluate(`chrome.runtime.sendMessage({ op: 'set', change: {} })`);
+  }
+
   type(text) {
     return this.send('Input.insertText', { text });
   }
@@ -171,6 +184,28 @@ export class Person extends EventEmitter {
     return worker.evaluate(expression).finally(() => worker.detach());
   }
 
+  /**
+   * Puts a function between the engine and the debugger, until it calls `restore()`. Its source may use `target`, `method`
+   * and `params`, and `send()`, which passes the message on, or another one to the same target.
+   */
+  interceptDebugger(body) {
+    return this.inWorker(`{
+    const api = chrome.debugger, { sendCommand } = api, restore = () => (api.sendCommand = sendCommand), state = {};
+    api.sendCommand = async (target, method, params) => {
+      const send = (name = method, given = params) => sendCommand.call(api, target, name, given);
+      ${body}
+    };
+  }; 0`);
+  }
+
+  /** Closes all pages but one, which keeps the browser open. */
+  async closePages() {
+    const pages = (await this.targets()).filter(({ type }) => type === 'page');
+    const kept = pages.find(({ url }) => url === 'about:blank') ?? pages[0];
+    const close = ({ targetId }) => this.send('Target.closeTarget', { targetId }).catch(() => {});
+    await Promise.all(pages.filter((page) => page !== kept).map(close));
+  }
+
   /** Does with tabs and windows what the person would do with the mouse. */
   chrome(api, ...args) {
     return this.inWorker(`chrome.${api}(...${JSON.stringify(args)})`);
@@ -193,6 +228,12 @@ export class Person extends EventEmitter {
   async inTab(tabId, expression) {
     const view = await this.viewOf(tabId);
     return view.evaluate(expression).finally(() => view.detach());
+  }
+
+  /** Kills a tab's process. */
+  async crash(tabId) {
+    const view = await this.viewOf(tabId);
+    await Promise.race([view.send('Page.crash').catch(() => {}), once(this, 'Inspector.targetCrashed')]);
   }
 
   /** A window's tabs in order, with their pins and the looks of their groups. */

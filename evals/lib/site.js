@@ -61,6 +61,21 @@ export class Site extends EventEmitter {
     });
   }
 
+  /**
+   * Serves a response that waits for the test. Gives its `url`, a promise that it has been `asked` for, and `release()`,
+   * which lets the waiting and all later requests through.
+   */
+  hold(body = '', type = 'text/plain') {
+    let [onAsked, release] = [];
+    const [asked, released] = [new Promise((done) => (onAsked = done)), new Promise((done) => (release = done))];
+    const url = this.route(async (_, response) => {
+      onAsked();
+      await released;
+      response.writeHead(200, { 'content-type': type }).end(body);
+    });
+    return { url, asked, release };
+  }
+
   /** Serves a folder under `/name/`. */
   folder(name, path) {
     this.folders.set(name, path);
@@ -77,10 +92,15 @@ export class Site extends EventEmitter {
     return this.logs.splice(0);
   }
 
-  /** Resolves once a page has logged this text, or a request has come for this URL. */
-  async saw(text) {
-    const signal = AbortSignal.timeout(45_000);
-    while (!this.logs.includes(text) && !this.requests.some(({ url }) => text.endsWith(url) && url !== '/'))
+  /** How many requests with this method have come for a URL. */
+  count(method, url) {
+    return this.requests.filter((each) => each.method === method && each.url === new URL(url).pathname).length;
+  }
+
+  /** Resolves once a page has logged this text, or a request has come for this path. */
+  async saw(text, ms = 45_000) {
+    const signal = AbortSignal.timeout(ms);
+    while (!this.logs.includes(text) && !this.requests.some(({ url }) => url === text))
       await once(this, 'request', { signal });
   }
 

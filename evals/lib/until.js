@@ -7,7 +7,8 @@ import { setTimeout as sleep } from 'node:timers/promises';
  * @returns {Promise<NonNullable<T>>}
  */
 export async function until(look, ms = 45_000) {
-  for (const end = Date.now() + ms; Date.now() < end; await sleep(25)) {
+  // A look costs processor time that the awaited work needs, so a long wait looks less often.
+  for (const start = Date.now(); Date.now() < start + ms; await sleep(25 + Math.min((Date.now() - start) / 8, 500))) {
     const answer = await look();
     if (answer) return answer;
   }

@@ -15,8 +15,8 @@ export class World {
   helpers = [];
 
   /** `headed` runs under Xvfb with a window manager, or as 'here' on the user's display. `chrome` and `daemon` are further flags. */
-  async start({ headed = false, chrome = [], daemon = [], env = {} } = {}) {
-    this.home = new Home({ ...env, ...(headed === true && { DISPLAY: await this.startDisplay() }) });
+  async start({ headed = false, chrome = [], daemon = [], env = {}, program } = {}) {
+    this.home = new Home({ ...env, ...(headed === true && { DISPLAY: await this.startDisplay() }) }, program);
     /** Commands without a session: `run`, `text`, `json` and `fails`. */
     this.bsk = this.home.with({});
     this.flags = [
@@ -25,6 +25,8 @@ export class World {
       '--remote-debugging-port=0',
       '--password-store=basic',
       '--no-proxy-server',
+      // Only as root can Chromium lower a process's priority, and a busy machine then starves the extension's worker.
+      '--disable-renderer-backgrounding',
       // Each new window would load these pages, which takes seconds of a core.
       '--disable-features=WebUIOmniboxPopup,WebUIOmniboxAimPopup,WebUIOmniboxFullPopup',
       LOOPBACK_ONLY,
@@ -86,18 +88,41 @@ export class World {
     };
   }
 
-  /** Shows a page (HTML or a URL) in a session that the tests of a file share, and forgets earlier logs. */
+  /** Shows a page (HTML or a URL) in `agent`, the present test's own session, and forgets earlier logs. */
   async visit(page, options) {
-    this.shared ??= await this.session();
-    await this.shared.text(
-      'navigate',
-      /^https?:/.test(page) ? page : this.site.page(page, options),
-      '--no-changes',
-      '--dialog',
-      'accept',
-    );
+    this.agent ??= await this.session();
+    const url = /^https?:/.test(page) ? page : this.site.page(page, options);
+    await this.agent.text('navigate', url, '--no-changes', '--dialog', 'accept');
     this.site.take();
-    return this.shared;
+    return this.agent;
+  }
+
+  /** A command from the CLI to the engine and back. What was sent to the engine before it has been taken up by then. */
+  roundTrip() {
+    return this.bsk.text('session', 'list');
+  }
+
+  /** Serves a response that comes only after the engine has had its turns, so that a command that does not wait misses it. */
+  late(body, type) {
+    const { url, asked, release } = this.site.hold(body, type);
+    asked
+      .then(() => this.roundTrip())
+      .then(() => this.roundTrip())
+      .then(release, release);
+    return url;
+  }
+
+  /** Starts a command, and resolves once it is waiting for the page to change. Gives the command as `ended`. */
+  async waiting(start) {
+    const signal = this.site.hold();
+    signal.release();
+    await this.person.interceptDebugger(`
+    if (params?.expression?.startsWith('bsk.changed(')) restore(), fetch('${signal.url}');
+    return send();`);
+    const ended = start();
+    const early = ended.then((result) => assert.fail(`it did not wait: ${JSON.stringify(result)}`));
+    await Promise.race([signal.asked, early]);
+    return { ended };
   }
 
   /** Runs a command that asks the person, again while a cool-down refuses it. Gives its `prompt` and its `ended`. */
@@ -145,6 +170,9 @@ export class World {
   }
 }
 
+/** The load tests run at their full size only in `./x test full`. */
+export const sized = (usual, full) => (process.env.BSK_FULL_SIZE ? full : usual);
+
 /** A world for a script, which ends with the work or at Ctrl-C. */
 export async function inWorld(options, work) {
   const world = new World();
@@ -156,15 +184,14 @@ export async function inWorld(options, work) {
   }
 }
 
-/** A world for the tests of one file. Sessions other than the shared one are stopped after each test. */
+/** A world for the tests of one file. Each test starts without the sessions, pages and logs of the one before. */
 export function useWorld(options) {
   const world = new World();
   before(() => world.start(options));
   afterEach(async () => {
-    const sessions = await world.bsk.json('session', 'list');
-    if (!sessions.some((session) => session.session_id === world.shared?.id)) world.shared = undefined;
-    for (const { session_id: id } of sessions) if (id !== world.shared?.id) await world.bsk.run('session', 'stop', id);
-    await world.shared?.run('dialog', 'dismiss');
+    await world.bsk.text('session', 'stop', '--all');
+    await world.person.closePages();
+    [world.agent, world.site.logs, world.site.requests] = [undefined, [], []];
   });
   after(() =>
     world

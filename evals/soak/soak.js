@@ -19,10 +19,10 @@ const FAULTS = {
   'switch flipped': 2,
 };
 
-function hire(world, ledger, seed, owner) {
+function hire(world, ledger, seed, owner, sessions = SESSIONS) {
   const url = world.site.page(`<title>Work</title>${PAGE}`, { headers: { 'cache-control': 'no-store' } });
   return Array.from(
-    { length: SESSIONS },
+    { length: sessions },
     (_, n) => new Worker({ world, url, ledger, owner }, `w${n}`, new Dice(`${seed} ${n}`)),
   );
 }
@@ -40,10 +40,10 @@ async function working(workers, meanwhile) {
 }
 
 /** Gives the `breaches`, and counts of what was done. */
-export async function withFaults(world, { seed, faults, report }) {
+export async function withFaults(world, { seed, faults, sessions, report }) {
   const [ledger, dice, caused] = [new Ledger(), new Dice(seed), {}];
   const owner = await new Owner(world, ledger).moveIn();
-  const workers = hire(world, ledger, seed, owner);
+  const workers = hire(world, ledger, seed, owner, sessions);
   // Each gives a falsy value when there was nothing to hit.
   const remove = (api, id) =>
     id &&

@@ -45,17 +45,24 @@ test('it has commands and consents, and no values, page text or queries', async 
   assert.deepEqual(await agent.json('activity', '--since', '0s'), []);
   await world.person.rule({ 'bank.localhost': 'block' });
   assert.doesNotMatch(await agent.text('activity'), /bank/);
+  await world.person.chrome('storage.local.remove', 'rules');
 });
 
 test('the person reads, exports and clears it', async () => {
   await world.bsk.fails('usage', 'activity', '--clear');
+  await (await world.session()).text('navigate', site.elsewhere(site.page(''), 'news.localhost'));
   const page = await world.person.options();
-  await page.until('document.querySelector("tbody").innerText.includes("bank.localhost")');
+  await page.until('document.querySelector("tbody").innerText.includes("news.localhost")');
   await world.person.saveDownloadsIn(world.home.folder);
   await Promise.all([world.person.downloaded(), page.click('#export')]);
   const { entries } = JSON.parse(readFileSync(join(world.home.folder, 'browserskill-activity.json')));
   assert.equal(entries.length, await page.evaluate('document.querySelectorAll("tbody tr").length'));
   await page.click('#clear');
+  await page.click('#confirm', { clickCount: 2 });
+  await page.click('#keep');
+  assert.equal((await page.evaluate(`chrome.runtime.sendMessage({ op: 'read_activity' })`)).ok.length, entries.length);
+  await page.click('#clear');
+  await page.click('#confirm');
   await page.until('document.querySelector("table").hidden');
   await page.close();
   assert.deepEqual([await world.bsk.json('activity'), await stored()], [[], '[]']);
@@ -71,6 +78,7 @@ test('a write that falls due while it is being cleared brings nothing back', asy
     };
   }`);
   await page.click('#clear');
+  await page.click('#confirm');
   await until(() => world.person.inWorker('"answer" in globalThis'));
   // A page of the log is written as soon as it is full.
   await agent.text('batch', ...Array(51).fill('dialog status'));

@@ -1,15 +1,14 @@
 // Tasks in libraries and apps that others wrote, judged by their own models.
 import assert from 'node:assert/strict';
 import { test } from 'node:test';
-import { packageFolder, startDjango } from '../lib/pages.js';
+import { libraries } from '../lib/libraries.js';
+import { startDjango } from '../lib/pages.js';
 import { signIn } from '../lib/real.js';
 import { useWorld } from '../lib/world.js';
 
 const world = useWorld();
 const { site } = world;
-const from = (name, file) => `${site.folder(name, packageFolder(name))}/${file}`;
-const script = (name, file) => `<script src="${from(name, file)}"></script>`;
-const style = (name, file) => `<link rel=stylesheet href="${from(name, file)}">`;
+const { script } = libraries(site);
 
 test('React', async () => {
   const agent =
@@ -36,32 +35,6 @@ test('React', async () => {
   await agent.fails('value_rejected', 'fill', '#fixed', '--value', 'other');
 });
 
-const EDITORS = {
-  Quill: () => `${style('quill', 'dist/quill.snow.css')}${script('quill', 'dist/quill.js')}<div id=e>old</div>
-    <script>const quill = new Quill(e, { theme: 'snow' }); model = () => quill.getText().slice(0, -1)</script>`,
-  CodeMirror:
-    () => `${style('codemirror', 'lib/codemirror.css')}${script('codemirror', 'lib/codemirror.js')}<div id=e></div>
-    <script>const mirror = CodeMirror(e, { value: 'old\\n'.repeat(500), lineNumbers: true }); model = () => mirror.getValue()</script>`,
-  Monaco:
-    () => `${script('monaco-editor', 'min/vs/loader.js')}<div id=e style="height:300px"></div><script>require.config({ paths: { vs: '${from('monaco-editor', 'min/vs')}' } });
-    require(['vs/editor/editor.main'], () => { const editor = monaco.editor.create(e, { value: 'old\\n'.repeat(500), language: 'c' }); model = () => editor.getValue() })</script>`,
-};
-
-for (const [name, html] of Object.entries(EDITORS)) {
-  test(name, async () => {
-    const agent = await world.visit(html());
-    await agent.text('wait', '--text', 'old');
-    const text = 'if (a) {\n    b("漢");\n}';
-    assert.doesNotMatch(await agent.text('fill', await agent.ref('textbox'), '--value', text), /the page made it/);
-    assert.equal(await agent.value('model()'), text);
-    await agent.text('fill', '#e', '--no-clear', '--value', ' // end');
-    assert.equal(await agent.value('model()'), `${text} // end`);
-    assert.match(await agent.text('observe'), /\/\/ end/);
-    await agent.text('fill', '#e', '--value', '');
-    assert.equal(await agent.value('model()'), '');
-  });
-}
-
 test('the Django admin', async (t) => {
   const django = await startDjango();
   t.after(() => django.stop());
@@ -84,4 +57,16 @@ test('the Django admin', async (t) => {
     django.shell("u = User.objects.get(username='user042'); print(u.first_name, u.is_staff, u.groups.get())"),
     'Zoë True Support',
   );
+
+  // The form comes back with its complaint, as the answer to a POST.
+  await agent.text('navigate', `${django.url}/admin/auth/user/add/`);
+  await agent.text(
+    'batch',
+    'observe',
+    'fill #id_username --value new',
+    'fill #id_password1 --value "Correct Horse 9!"',
+  );
+  assert.doesNotMatch(await agent.text('click', 'role=button[name=Save]'), /Correct/);
+  assert.match(await agent.text('get-html', '#user_form'), /name="csrfmiddlewaretoken" value="•••"/);
+  await agent.fails('form_resubmission', 'reload');
 });

@@ -2,6 +2,7 @@
 import assert from 'node:assert/strict';
 import { readFileSync } from 'node:fs';
 import { test } from 'node:test';
+import { setTimeout as sleep } from 'node:timers/promises';
 import { until } from '../lib/until.js';
 import { useWorld } from '../lib/world.js';
 
@@ -21,9 +22,9 @@ test('a strict CSP, Trusted Types and a sandbox', async () => {
       await seen('<label><input type=checkbox>Agree</label><input id=name>', { bare: true, headers }),
       /checkbox "Agree"/,
     );
-    await world.shared.text('check', '[type=checkbox]');
-    await world.shared.text('fill', '#name', '--value', 'Ada');
-    assert.match(await world.shared.text('observe'), /\[checked\].*value="Ada"/);
+    await world.agent.text('check', '[type=checkbox]');
+    await world.agent.text('fill', '#name', '--value', 'Ada');
+    assert.match(await world.agent.text('observe'), /\[checked\].*value="Ada"/);
   }
 });
 
@@ -53,7 +54,7 @@ test('replaced built-ins, and fields that shadow them', async () => {
     <img name=documentElement><img name=querySelectorAll><img name=body><div id=bsk></div><div id=chrome></div>
     <script>JSON.stringify = Array.prototype.map = Element.prototype.getBoundingClientRect = getComputedStyle = Map = () => { throw 1 }</script>`);
   assert.match(text, /button "Go"\n"after"/);
-  await world.shared.text('click', 'text=Go');
+  await world.agent.text('click', 'text=Go');
   assert.deepEqual(site.take(), ['hit']);
 });
 
@@ -63,7 +64,7 @@ test('lone surrogates', async () => {
   );
   assert.match(text, /button "a\ufffd"/);
   for (const command of [['read'], ['get-html'], ['console'], ['tab', 'list']])
-    assert.match(await world.shared.text(...command), /\ufffd/);
+    assert.match(await world.agent.text(...command), /\ufffd/);
 });
 
 test('deep nesting', async () => {
@@ -72,7 +73,7 @@ test('deep nesting', async () => {
     for (let level = 0; level < 5000; level++) (at = at.appendChild(document.createElement('span'))).style.display = 'contents';
     at.append('bottom')</script>`);
   assert.match(text, /nested over 400 levels.*"bottom"/s);
-  assert.match(await world.shared.text('read'), /bottom/);
+  assert.match(await world.agent.text('read'), /bottom/);
 });
 
 test('a 10 MB text node', async () => {
@@ -85,15 +86,13 @@ test('a 10 MB text node', async () => {
 test('a new tab whose process is slow to start still gets to its page', async () => {
   const agent = await world.session();
   // The browser takes a navigation by itself. The rest waits for the tab's process.
-  await world.person.inWorker(`{
-    const api = chrome.debugger, { sendCommand } = api;
-    let started;
-    api.sendCommand = async (target, method, params) => {
-      started ??= new Promise((resolve) => setTimeout(resolve, 3000)).then(() => (api.sendCommand = sendCommand));
-      if (method !== 'Page.navigate') await started;
-      return sendCommand.call(api, target, method, params);
-    };
-  }; 0`);
+  const started = site.hold();
+  await world.person.interceptDebugger(`
+    state.started ??= fetch('${started.url}').then(restore);
+    if (method !== 'Page.navigate') await state.started;
+    return send();`);
+  // Longer than attaching waits for the process. Any later is as good.
+  started.asked.then(() => sleep(1500)).then(started.release);
   await agent.text('tab', 'create', '--url', site.page('<title>Late</title>'));
   assert.equal(await agent.value('document.title'), 'Late');
 });
@@ -126,7 +125,7 @@ test('a page that changes without pause', async () => {
     ),
     /button "Go"/,
   );
-  await world.shared.text('click', 'button');
+  await world.agent.text('click', 'button');
   assert.deepEqual(site.take(), ['hit']);
 });
 

@@ -1,11 +1,12 @@
 // After the input: waiting for what it started, and saying what changed. Also dialogs, `wait` and `batch`.
 import assert from 'node:assert/strict';
 import { test } from 'node:test';
+import { setTimeout as sleep } from 'node:timers/promises';
 import { useWorld } from '../lib/world.js';
 
 const world = useWorld();
 const { site } = world;
-const slow = (text, ms = 300) => site.route((_, response) => setTimeout(() => response.end(text), ms));
+const STILL_RUNNING = '(a request is still running)\neffect: unknown until the server answers; do not repeat this';
 
 async function after(script, more = '') {
   const agent = await world.visit(`<button onclick="${script}">Go</button><p id=out>idle</p>${more}`);
@@ -17,8 +18,9 @@ test('it waits for the requests and the reaction that it started', async () => {
   const get = (url) => `fetch('${url}').then((answer) => answer.text())`;
   for (const script of [
     "out.textContent = 'done'",
+    // The probe's own timer is a later and longer one in the same page, so it cannot come first.
     "setTimeout(() => (out.textContent = 'done'), 150)",
-    `${get(slow('first'))}.then(() => ${get(slow('done'))}).then((text) => (out.textContent = text))`,
+    `${get(world.late('first'))}.then(() => ${get(world.late('done'))}).then((text) => (out.textContent = text))`,
   ])
     assert.equal(await after(script), '- "idle"\n+ "done"');
 });
@@ -34,14 +36,16 @@ test('it waits out a slide that a script drives, though some frames show no step
 test('it does not wait for traffic that was running, and says when its own outlasts the wait', async () => {
   const never = site.route(() => {});
   assert.equal(await after('', `<script>fetch('${never}')</script>`), 'nothing changed');
-  assert.equal(await after(`fetch('${never}')`), '(a request is still running)');
+  assert.equal(await after(`fetch('${never}')`), STILL_RUNNING);
 });
 
 test('it says so when a request that follows another outlasts the wait', async () => {
-  // The first is over in time. The page starts the second, and keeps busy until the time is up.
-  const next = `fetch('${site.route(() => {})}'); while (Date.now() < end);`;
-  const first = `fetch('${slow('first', 1400)}').then((answer) => answer.text())`;
-  assert.match(await after(`const end = Date.now() + 2400; ${first}.then(() => { ${next} })`), /still running/);
+  // The first is over in time. The page starts the second, and is kept busy until the action has stopped waiting.
+  const [never, busy] = [site.route(() => {}), site.hold()];
+  const block = `const x = new XMLHttpRequest; x.open('GET', '${busy.url}', false); x.send()`;
+  busy.asked.then(() => sleep(2400)).then(busy.release);
+  const first = `fetch('${world.late('first')}').then((answer) => answer.text())`;
+  assert.equal(await after(`${first}.then(() => { fetch('${never}'); ${block} })`), STILL_RUNNING);
 });
 
 test('it reports the URL, errors and controls, within about 400 tokens', async () => {
@@ -53,11 +57,11 @@ test('it reports the URL, errors and controls, within about 400 tokens', async (
     "out.innerHTML = Array.from({ length: 900 }, (_, n) => '<div><a href=#>Row ' + n + '</a></div>').join('')",
   );
   assert.ok(many.length < 1600 && /^\+ @e link "Row 0".*more; see `bsk observe --changes`/s.test(many), many);
-  assert.match(await world.shared.text('observe', '--changes'), /Row 500/);
+  assert.match(await world.agent.text('observe', '--changes'), /Row 500/);
 });
 
 test('--no-changes skips the report, but waits for a navigation', async () => {
-  const agent = await world.visit(`<a href="${slow('arrived')}">Go</a>`);
+  const agent = await world.visit(`<a href="${world.late('arrived')}">Go</a>`);
   assert.match(await agent.text('click', 'a', '--no-changes'), /^click ok [^\n]*$/);
   assert.equal(await agent.value('document.body.innerText'), 'arrived');
 });
@@ -68,7 +72,7 @@ test('an alert is accepted, and a confirm or a prompt stays open', async () => {
     await after("log(confirm('Sure?')); out.textContent = prompt('Name?', 'none')"),
     /^dialog: confirm "Sure\?" pending/,
   );
-  const agent = world.shared;
+  const agent = world.agent;
   for (const command of [['click', 'button'], ['evaluate', '1'], ['screenshot'], ['reload']])
     await agent.fails('dialog_pending', ...command);
   for (const command of [['observe'], ['dialog', 'status']])
@@ -118,8 +122,10 @@ test('a session may answer all dialogs by itself', async () => {
 });
 
 test('wait holds for elements, texts and URLs, or exits with 4', async () => {
-  const agent = await world.visit('<p id=spinner>Loading</p><p id=result hidden>Ready</p>');
-  await agent.value('setTimeout(() => { spinner.remove(); result.hidden = false; location.hash = "done" }, 300)');
+  const agent = await world.visit('<p id=spinner></p><p id=result></p>');
+  const show = (ready) =>
+    `document.body.innerHTML = '${ready ? '<p id=result>Ready' : '<p id=spinner>Loading</p><p id=result hidden>Ready'}'; location.hash = '${ready ? 'done' : ''}'`;
+  const view = await world.person.viewOf((await agent.json('observe')).tab_id);
   for (const flags of [
     ['#result'],
     ['#spinner', '--state', 'detached'],
@@ -127,8 +133,10 @@ test('wait holds for elements, texts and URLs, or exits with 4', async () => {
     ['--text-gone', 'Loading'],
     ['--url', '/p*#done'],
   ]) {
-    await agent.text('wait', ...flags);
-    assert.equal(await agent.value('result.hidden'), false);
+    await agent.value(show(false));
+    const { ended } = await world.waiting(() => agent.text('wait', ...flags));
+    await view.evaluate(show(true));
+    assert.match(await ended, /^wait ok/);
   }
   assert.equal((await agent.fails('timeout', 'wait', '--text', 'Never', '--timeout', 200)).exit_code, 4);
 });

@@ -59,6 +59,7 @@ test('the extension takes no command from a listener without the secret, and tel
   await popup.until(`document.querySelector('#advice').textContent.includes('holds port ${port}')`);
   await popup.close();
   server.close().closeAllConnections();
+  await world.bsk.text('daemon', 'start');
 });
 
 test('an idle session expires', async () => {

@@ -1,6 +1,6 @@
 // The relay and the CLI, without a browser.
 import assert from 'node:assert/strict';
-import { execFileSync } from 'node:child_process';
+import { execFileSync, spawnSync } from 'node:child_process';
 import { once } from 'node:events';
 import { existsSync, readFileSync, statSync, writeFileSync } from 'node:fs';
 import { createServer } from 'node:net';
@@ -128,6 +128,20 @@ test('calls are routed by address, and a caller that hangs up cancels its call',
   await peer.next();
   peer.terminate();
   assert.equal((await lost).data.effect_state, 'unknown');
+});
+
+test('output that cannot be written is an error, and stops a batch', () => {
+  for (const command of ['batch "wait-ms 1" "wait-ms 1"', 'status', 'logs -f', '--help', '--json clik']) {
+    const { status, stderr } = spawnSync('sh', ['-c', `exec "$0" ${command} > /dev/full`, home.program], {
+      env: home.env,
+      timeout: 30_000,
+    });
+    assert.equal(status, command.includes('clik') ? 1 : 2, command);
+    assert.match(
+      String(stderr),
+      command.startsWith('batch') ? /step 1 .*standard output.*1 after it did not/s : /^error: /,
+    );
+  }
 });
 
 test('the schema has every browser command', async () => {

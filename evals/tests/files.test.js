@@ -5,7 +5,7 @@ import { mkdirSync, readdirSync, readFileSync, truncateSync, writeFileSync } fro
 import { join } from 'node:path';
 import { test } from 'node:test';
 import { watchMemory } from '../lib/memory.js';
-import { useWorld } from '../lib/world.js';
+import { sized, useWorld } from '../lib/world.js';
 
 const world = useWorld();
 const { site } = world;
@@ -67,6 +67,7 @@ test('download takes links, blobs, POST replies and new tabs, and none lands amo
 });
 
 test('a download of the person is never taken for that of the agent', async () => {
+  await world.person.saveDownloadsIn(world.home.folder);
   const theirs = await world.person.viewOf(
     (await world.person.openWindow([site.page(`<a href="${site.route(attachment('private'))}">Get</a>`)])).tabs[0],
   );
@@ -105,8 +106,9 @@ test('a file appears whole or not at all, and under a harmless name', async () =
   await agent.fails('file_too_large', 'upload', 'a', '--file', 'large');
 });
 
-test('200 MB stream each way with under 50 MB in the CLI and in the relay', async (t) => {
-  const bytes = Buffer.alloc(200e6, randomBytes(1_000_003));
+const [size, limit] = sized([24, 25], [200, 50]);
+test(`${size} MB stream each way with under ${limit} MB in the CLI and in the relay`, async (t) => {
+  const bytes = Buffer.alloc(size * 1e6, randomBytes(1_000_003));
   writeFileSync(path('large'), bytes);
   const sink = site.route((request, response) => response.end(sha(request.body)));
   const agent = await world.visit(`<input type=file><a href="${site.route(attachment(bytes))}">Get</a>`);
@@ -120,7 +122,7 @@ test('200 MB stream each way with under 50 MB in the CLI and in the relay', asyn
     assert.equal((await running).err, '');
     t.diagnostic(`${command[0]}: ${peaks.join(' and ')} MB`);
     assert.ok(
-      peaks.every((peak) => peak > 0 && peak < 50),
+      peaks.every((peak) => peak > 0 && peak < limit),
       String(peaks),
     );
   }

@@ -108,7 +108,7 @@ test('select takes values and labels, and lists the options on a miss', async ()
 test('check and uncheck verify the state', async () => {
   const agent =
     await world.visit(`<input id=a type=checkbox onchange="log(checked)"><input id=stuck type=checkbox onclick="return false">
-    <div id=s role=switch aria-checked=false onclick="setTimeout(() => (ariaChecked = true), 100)">Dark</div><input id=r type=radio checked>`);
+    <div id=s role=switch aria-checked=false onclick="fetch('${world.late()}').then(() => (ariaChecked = true))">Dark</div><input id=r type=radio checked>`);
   for (const verb of ['check', 'check', 'uncheck']) await agent.text(verb, '#a');
   assert.deepEqual(site.take(), ['true', 'false']);
   await agent.text('check', '#s');

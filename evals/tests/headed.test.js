@@ -50,7 +50,7 @@ test('only a session without --no-focus and the prompts take the focus', async (
     ['press', 'Enter'],
     ['click', 'button'],
     ['hover', 'nav'],
-    ['click', 'a', '--timeout', '3s'],
+    ['click', 'a'],
     ['drag', 'button', '--to', 'input'],
     ['screenshot', '--out', 'a.png'],
     ['screenshot', '--full-page', '--out', 'a.png'],
@@ -90,10 +90,13 @@ test('when Chrome raises a window for a tab, a popup or a dialog of the agent, t
 test('real keys that run on into the prompt approve nothing', async () => {
   const letter = await typing();
   const agent = await world.session('--no-focus');
-  const ended = agent.fails('borrow_unanswered', 'tab', 'borrow', letter.tabs[1], '--timeout', '4s');
+  const { prompt, ended } = await world.asked(() => agent.run('--json', 'tab', 'borrow', letter.tabs[1]));
   await until(() => focused().startsWith('BrowserSkill'));
-  xdotool('type', '--delay', 40, 'dear all\t\t\t\n see you\t\t\t \n'.repeat(2));
-  await ended;
+  await prompt.evaluate('addEventListener("keyup", (event) => (window.isOver = event.key === "z"))');
+  xdotool('type', '--delay', 40, `${'dear all\t\t\t\n see you\t\t\t \n'.repeat(2)}z`);
+  await prompt.until('window.isOver');
+  ended.child.kill('SIGINT');
+  assert.equal(JSON.parse((await ended).out).data.reason, 'interrupted');
 });
 
 test('Cancel on the debugging bar ends the session and returns the loan', async () => {

@@ -189,12 +189,13 @@ test('a discarded tab is woken', async () => {
 
 test('incognito tabs are not there, and browser pages cannot be borrowed', async () => {
   const { browserContextId } = await world.person.send('Target.createBrowserContext');
-  await world.person.send('Target.createTarget', { url: pages('private')[0], browserContextId });
+  const [secret] = pages('private');
+  await world.person.send('Target.createTarget', { url: secret, browserContextId });
   const {
     tabs: [tab],
   } = await world.person.openWindow(['chrome://version/']);
   const agent = await world.session();
-  await world.person.view(site.requests.at(-1).url);
+  await world.person.view(secret);
   assert.doesNotMatch(await agent.text('tab', 'list'), /private/);
   await agent.fails('restricted_tab_url', 'tab', 'borrow', tab);
   await agent.fails('tab_not_found', 'tab', 'borrow', 1);
@@ -202,8 +203,13 @@ test('incognito tabs are not there, and browser pages cannot be borrowed', async
 });
 
 test('idle expiry gives a tab back', async () => {
-  await world.bsk.text('daemon', 'restart', '--session-idle', 3);
+  await world.bsk.text('daemon', 'restart', '--session-idle', 2);
   const home = await world.person.openWindow(pages('a', 'b'));
-  await world.lend(await world.session(), home.tabs[0]);
+  // In one batch, so that the session is never idle before the loan.
+  const { prompt, ended } = await world.asked(() =>
+    world.bsk.text('batch', 'session start', `tab borrow ${home.tabs[0]}`),
+  );
+  await prompt.click('#yes');
+  await ended;
   await until(async () => String(await titles(home.id)) === 'a,b');
 });

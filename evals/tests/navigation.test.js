@@ -2,7 +2,7 @@
 import assert from 'node:assert/strict';
 import { test } from 'node:test';
 import { until } from '../lib/until.js';
-import { useWorld } from '../lib/world.js';
+import { sized, useWorld } from '../lib/world.js';
 
 const world = useWorld();
 const { site } = world;
@@ -42,7 +42,7 @@ test('each stage can be waited for, and a timeout is a warning', async () => {
     late.code === 0 && /^navigate incomplete.*reached=timeout/.test(late.out) && late.err.startsWith('warning'),
     late.out,
   );
-  const data = site.route((_, response) => setTimeout(() => response.end('late'), 300));
+  const data = world.late('late');
   await agent.text(
     'navigate',
     site.page(`<body onload="fetch('${data}').then((r) => r.text()).then((text) => (document.title = text))">`),
@@ -51,7 +51,7 @@ test('each stage can be waited for, and a timeout is a warning', async () => {
   );
   assert.equal(await agent.value('document.title'), 'late');
   const next = site.page('next');
-  await agent.value(`setTimeout(() => (location = '${next}'), 200)`);
+  await agent.value(`void fetch('${world.late()}').then(() => (location = '${next}'))`);
   assert.equal((await agent.json('wait-for-navigation')).final_url, next);
 });
 
@@ -122,11 +122,7 @@ test('a crashed tab and an endless script are reported, and reload recovers', as
     'navigate',
     site.elsewhere(site.page('<button onclick="for (;;);">Spin</button>'), 'crash.localhost'),
   );
-  const view = await world.person.viewOf(tab);
-  await Promise.race([
-    view.send('Page.crash').catch(() => {}),
-    new Promise((resolve) => world.person.once('Inspector.targetCrashed', resolve)),
-  ]);
+  await world.person.crash(tab);
   await agent.fails('tab_crashed', 'observe');
   await agent.text('reload');
   await agent.fails('timeout', 'evaluate', 'for (;;);', '--timeout', 300);
@@ -142,10 +138,11 @@ test('a link that loads at once is seen to be clicked, also in a busy browser', 
     const next = Number(request.url.split('?')[1] ?? 0) + 1;
     response.writeHead(200, { 'content-type': 'text/html' }).end(`<a href="?${next}">Next</a>`);
   });
+  const clicks = sized(3, 8);
   const pageAfterClicks = async () => {
     const agent = await world.session('--no-focus');
-    await agent.text('batch', `navigate ${url}`, ...Array(8).fill('click a'));
+    await agent.text('batch', `navigate ${url}`, ...Array(clicks).fill('click a'));
     return agent.value('location.search');
   };
-  assert.deepEqual(await Promise.all([1, 2, 3, 4].map(pageAfterClicks)), Array(4).fill('?8'));
+  assert.deepEqual(await Promise.all([1, 2, 3, 4].map(pageAfterClicks)), Array(4).fill(`?${clicks}`));
 });

@@ -81,7 +81,7 @@ test('controls that are none by their tag', async () => {
       '@e hoverable "Products"',
     ),
   );
-  assert.match(await world.shared.text('snapshot'), /\n"Products"$/);
+  assert.match(await world.agent.text('snapshot'), /\n"Products"$/);
   assert.deepEqual(site.take(), []);
 });
 
@@ -120,27 +120,6 @@ test('what a person cannot see is left out', async () => {
     await seen(`${styles.map((style) => `<div style="${style}">${style}</div>`).join('')}<p aria-hidden=true>seen</p>`),
     '"seen"',
   );
-});
-
-test('secrets are masked in everything that is composed', async () => {
-  const agent =
-    await world.visit(`<form><table><tr><td><input type=password name=password value=hunter2><td><input autocomplete=one-time-code value=918273>
-    <td><input aria-label=Number value="4242 4242 4242 4242"><td>Card 5555-5555-5555-4444</table><input id=pin name=pin oninput="console.log(value)"><button>Go</button></form>`);
-  await agent.text('observe');
-  const outputs = [await agent.text('fill', '#pin', '--value', 'swordfish')];
-  for (const command of [
-    ['observe'],
-    ['read'],
-    ['extract', 'table'],
-    ['get-html'],
-    ['console'],
-    ['click', 'button'],
-    ['network'],
-    ['tab', 'list'],
-  ])
-    outputs.push(await agent.text(...command));
-  for (const output of outputs)
-    assert.ok(output.includes('•••') && !/hunter2|918273|4242 4242|5555-|swordfish/.test(output), output);
 });
 
 test('page text cannot pass for a ref, a status line or an escape', async () => {

@@ -4,7 +4,8 @@ import { readFileSync } from 'node:fs';
 import { test } from 'node:test';
 import { until } from '../lib/until.js';
 import { encode, exchange } from '../lib/wire.js';
-import { useWorld } from '../lib/world.js';
+import { sized, useWorld } from '../lib/world.js';
+import { memory } from '../soak/soak.js';
 
 const world = useWorld();
 const { site } = world;
@@ -123,10 +124,34 @@ test('sessions run in parallel and do not see the tabs of one another', async ()
 
 test('the commands of one session wait their turn', async () => {
   const agent = await world.visit('');
-  const slow = agent.value('log("begun"), new Promise((end) => setTimeout(end, 300)).then(() => log("first"))');
-  await site.saw('begun');
-  await Promise.all([slow, agent.value('log("second")')]);
-  assert.deepEqual(site.take(), ['begun', 'first', 'second']);
+  const step = site.hold();
+  const first = agent.value(`fetch('${step.url}').then(() => log('first'))`);
+  await step.asked;
+  const second = agent.value('log("second")');
+  await world.roundTrip();
+  await world.roundTrip();
+  step.release();
+  await Promise.all([first, second]);
+  assert.deepEqual(site.take(), ['first', 'second']);
+});
+
+test('finished commands leave nothing in the worker', async () => {
+  const agent = await world.visit('Work');
+  const heapAfter = async (commands) => {
+    await agent.text('batch', ...Array(commands).fill('evaluate 1'));
+    return (await memory(world)).heap;
+  };
+  const [warm, later] = [await heapAfter(100), await heapAfter(200)];
+  assert.ok(later - warm < 0.1, `the heap grew from ${warm} to ${later} MB`);
+});
+
+test('a busy browser opens every tab that is asked for', async () => {
+  const url = site.page('Work');
+  const open = async () => {
+    const agent = await world.session('--no-focus');
+    for (let n = 0; n < 3; n++) assert.equal((await agent.json('tab', 'create', '--url', url)).url, url);
+  };
+  await Promise.all(Array.from({ length: sized(3, 8) }, open));
 });
 
 test('Ctrl-C cancels the work in the browser', async () => {

@@ -20,8 +20,14 @@ test('it waits until the target exists, is visible, is enabled and is uncovered'
     `<button id=t hidden>Go</button>${later('t.hidden = false')}`,
     `<button id=t disabled>Go</button>${later('t.disabled = false')}`,
     `<button id=t>Go</button><div id=veil style="position:fixed;inset:0"></div>${later('veil.remove()')}`,
-  ])
-    await clicks(`<body onload="setTimeout(go, 400)">${html}`);
+  ]) {
+    const step = site.hold();
+    const agent = await world.visit(`<body onload="fetch('${step.url}').then(go)">${html}${SPY}`);
+    const { ended } = await world.waiting(() => agent.text('click', '#t'));
+    step.release();
+    await ended;
+    assert.deepEqual(site.take(), ['t'], html);
+  }
 });
 
 test('it waits for a moving target to rest', async () => {
@@ -36,6 +42,17 @@ test('it waits for a moving target to rest', async () => {
     await agent.text('click', '#t');
     assert.deepEqual(site.take(), ['true']);
   }
+});
+
+test('frames that come late are no sign of rest', async () => {
+  const agent = await world.visit(`<button id=t style="position:relative" onclick="log('hit')">Go</button>`);
+  await agent.text('observe');
+  await world.person.chrome('windows.update', agent.window, { state: 'minimized' });
+  // From then on a frame comes each second.
+  await agent.value(`(async () => { for (let n = 0; n < 5; n++) await new Promise(requestAnimationFrame);
+    (function step(x) { t.style.left = x + 'px'; requestAnimationFrame(() => step(x + 15)) })(0) })()`);
+  await agent.fails('element_not_stable', 'click', '#t', '--timeout', 0);
+  assert.deepEqual(site.take(), []);
 });
 
 test('it scrolls clear of sticky bars, and through inner and smooth scrollers', async () => {
@@ -58,18 +75,14 @@ test("a target at the viewport's end waits until Chrome's bar has slid in", asyn
 test('a click is lost, and says so, when the viewport shrinks away from under the press', async () => {
   const agent = await world.session();
   await agent.text('navigate', site.page(`${tall(500)}<button onclick="log('hit')">Go</button>${tall(2000)}`));
-  await world.person.inWorker(`{
-    const api = chrome.debugger, { sendCommand } = api;
-    api.sendCommand = async (target, method, params) => {
-      if (params?.type === 'mouseReleased') {
-        api.sendCommand = sendCommand;
-        await chrome.windows.update((await chrome.tabs.get(target.tabId)).windowId, { height: 500 });
-        const expression = 'new Promise((done) => (onresize = () => innerHeight < 500 && done())())';
-        await sendCommand.call(api, target, 'Runtime.evaluate', { expression, awaitPromise: true });
-      }
-      return sendCommand.call(api, target, method, params);
-    };
-  }; 0`);
+  await world.person.interceptDebugger(`
+    if (params?.type === 'mouseReleased') {
+      restore();
+      await chrome.windows.update((await chrome.tabs.get(target.tabId)).windowId, { height: 500 });
+      const expression = 'new Promise((done) => (onresize = () => innerHeight < 500 && done())())';
+      await send('Runtime.evaluate', { expression, awaitPromise: true });
+    }
+    return send();`);
   await agent.fails('click_lost', 'click', 'button');
   assert.deepEqual(site.take(), []);
 });

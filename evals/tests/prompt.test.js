@@ -25,7 +25,8 @@ test('it names the session, the tab and its origin as text, counts down, and has
   for (const part of [agent.id, '<i>triage</i>', 'Mail <b>inbox</b>', site.origin])
     assert.ok(text.includes(part), text);
   assert.deepEqual(await prompt.evaluate('[no.textContent, yes.textContent]'), ['Deny', 'Allow']);
-  await prompt.until('/^0:5[0-8] left$/.test(countdown.textContent)');
+  const first = await prompt.until('countdown.textContent');
+  assert.match(await prompt.until(`countdown.textContent < '${first}' && countdown.textContent`), /^0:[1-5]\d left$/);
   assert.equal(await world.person.chrome('action.getBadgeText', {}), '?');
   assert.equal(Object.keys(await world.person.chrome('notifications.getAll')).length, 1);
   await prompt.click('#yes');
@@ -44,10 +45,22 @@ test('typing that runs on into it approves nothing, and the keyboard still can',
 });
 
 test('silence is a refusal, and no flag skips the question', async () => {
-  const { outcome, isHome, ended } = await asking('--timeout', '3s', '--no-confirm');
-  assert.deepEqual(await outcome(), [2, 'borrow_unanswered']);
-  assert.match((await ended).err, /--no-confirm is deprecated/);
-  assert.ok(await isHome());
+  const home = await world.person.openWindow([site.page(''), site.page('')]);
+  const agent = await world.session();
+  const { code, out, err } = await agent.run(
+    '--json',
+    'tab',
+    'borrow',
+    home.tabs[0],
+    '--timeout',
+    '1s',
+    '--no-confirm',
+  );
+  assert.deepEqual([code, JSON.parse(out).data.reason], [2, 'borrow_unanswered']);
+  assert.match(err, /--no-confirm is deprecated/);
+  assert.match(await agent.text('activity', '--session', agent.id), /consent borrow \S+ unanswered/);
+  await world.person.promptsGone();
+  assert.equal((await world.person.chrome('tabs.get', home.tabs[0])).windowId, home.id);
 });
 
 test('a timeout of nothing does not skip it either', async () => {

@@ -2,7 +2,7 @@
 import assert from 'node:assert/strict';
 import { test } from 'node:test';
 import { serveRealPages, signIn } from '../lib/real.js';
-import { useWorld } from '../lib/world.js';
+import { sized, useWorld } from '../lib/world.js';
 
 const world = useWorld();
 const ROLES =
@@ -87,7 +87,8 @@ test('roles and names agree for 98% of controls, and nothing visible is missing'
   const agent = await world.session();
   await signIn(agent, django);
   const faults = [];
-  for (const [name, url] of Object.entries(pages)) {
+  // Chrome takes half a minute over the tree of that one page.
+  for (const [name, url] of Object.entries(pages).filter(([each]) => sized(!each.endsWith('Vec'), true))) {
     const { controls, different, absent } = await compare(agent, url);
     t.diagnostic(`${name}: ${controls - different.length} of ${controls} agree`);
     if (absent.length || !controls || different.length > controls * 0.02)

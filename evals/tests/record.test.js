@@ -4,6 +4,7 @@ import assert from 'node:assert/strict';
 import { readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { test } from 'node:test';
+import { libraries } from '../lib/libraries.js';
 import { startDjango } from '../lib/pages.js';
 import { until } from '../lib/until.js';
 import { useWorld } from '../lib/world.js';
@@ -190,6 +191,29 @@ test('Ctrl-C, a closed window and `record stop` keep the steps so far', async ()
   await world.person.set({ allow_help: false });
   await world.bsk.fails('help_disabled', 'record', 'start');
   await world.person.set({ allow_help: true });
+});
+
+test('a recording that is abandoned costs no earlier trace', async () => {
+  const good = JSON.stringify({ entry: { start_url: site.origin }, steps: [{ op: 'press', key: 'a' }] });
+  save(good);
+  const empty = await record(site.page(''));
+  empty.ended.child.kill('SIGINT');
+  const { code, err } = await empty.ended;
+  assert.deepEqual([code, /nothing was recorded/.test(err), String(readFileSync(file()))], [2, true, good]);
+
+  const begun = await record(site.page('<input aria-label=Name>'));
+  await begun.enter('input', 'Ada');
+  begun.ended.child.kill('SIGINT');
+  const [, backup] = (await begun.ended).err.match(/earlier trace is kept as (\S+)/);
+  assert.deepEqual([(await begun.result()).steps.length, String(readFileSync(backup))], [1, good]);
+});
+
+test('the drawn part of an editor is not recorded as its text', async () => {
+  const { enter, finish } = await record(site.page(libraries(site).editors.CodeMirror6('line\n'.repeat(400))));
+  await enter('.cm-line', 'x');
+  const { value, redacted } = (await finish()).steps.at(-1);
+  assert.deepEqual([value, redacted], [undefined, true]);
+  await world.bsk.fails('missing_secret', 'replay', 'trace.json');
 });
 
 test('replay stops at a missing or ambiguous target, and leaves the session open', async () => {

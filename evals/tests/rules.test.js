@@ -132,9 +132,64 @@ test('the longest match decides, and the default covers the rest', async () => {
   await options.click('#add');
   await options.until('failure.textContent.includes("not a site") && site.value === "two words"');
   await options.click('[data-host="pay.shop.localhost"] button');
-  await options.until('sites.children.length === 2');
+  await options.until('sites.querySelectorAll("[data-host]").length === 2');
   await options.close();
   await agent.text('navigate', on('pay.shop', page));
+});
+
+/** What the popup says over a page, before and after a press on "Block this site" if `blocks`. */
+async function verdictOn(url, blocks) {
+  const { id } = await world.person.openWindow([url]);
+  const popup = await world.person.popup();
+  const read = () => popup.until('document.getElementById("site-row").innerText.replace(/\\s*\\n\\s*/g, " | ")');
+  const verdicts = [await read()];
+  if (blocks) {
+    await popup.click('#block');
+    await popup.until('block.disabled');
+    verdicts.push(await read());
+  }
+  await Promise.all([popup.close(), world.person.chrome('windows.remove', id)]);
+  return verdicts;
+}
+
+test('a rule for a www name closes its whole site, whether it is typed now or was stored earlier', async () => {
+  const [agent, page] = [await world.session(), site.page('<h1>Vault</h1>')];
+  const sites = {
+    'www.old.localhost': 'block',
+    'www.mail.localhost': 'ask',
+    'www.shop.localhost': 'allow',
+    'shop.localhost': 'block',
+  };
+  await world.person.chrome('storage.local.set', { rules: { version: 1, default: 'allow', sites } });
+  await refused(agent, 'site_blocked', 'login.old', 'navigate', on('login.old', page));
+  await refused(agent, 'site_not_approved', 'mail', 'navigate', on('mail', page), '--timeout', 0);
+  await world.person.rule({ 'https://WWW.Bank.localhost/login': 'block' });
+  for (const host of ['bank', 'login.bank', 'www.bank', 'old', 'shop'])
+    await refused(agent, 'site_blocked', host, 'navigate', on(host, page));
+  await agent.text('navigate', on('www.shop', page));
+  assert.equal(
+    await agent.value(`fetch('${on('login.bank', page)}', { mode: 'no-cors' }).then(() => 'sent', () => 'stopped')`),
+    'stopped',
+  );
+  assert.deepEqual([heard('bank'), heard('old'), heard('mail')], [[], [], []]);
+
+  assert.deepEqual(await verdictOn(on('mail', page)), ['Block this site | mail.localhost | Agents must ask you first']);
+  assert.deepEqual(await verdictOn(on('www.shop', page), true), [
+    'Block this site | shop.localhost | Open to agents',
+    'Blocked for agents | shop.localhost',
+  ]);
+  await refused(agent, 'site_blocked', 'www.shop', 'observe');
+});
+
+test('a bare word gets a warning, and a double click removes one rule', async () => {
+  await world.person.rule({ broker: 'block', 'a.localhost': 'block' });
+  const options = await world.person.options();
+  assert.match(
+    await options.evaluate('sites.innerText'),
+    /^a.localhost\s+Remove.*\nbroker\s+This covers only the name “broker”, not broker.com/s,
+  );
+  await options.doubleClick('[data-host="a.localhost"] button', 'sites.querySelectorAll("[data-host]").length < 2');
+  assert.deepEqual((await world.person.chrome('storage.local.get', 'rules')).rules.sites, { broker: 'block' });
 });
 
 test('a site is asked about once in each session', async () => {
@@ -161,7 +216,9 @@ test('a site is asked about once in each session', async () => {
   await ended;
   await refused(second, 'site_denied', 'mail', 'navigate', inbox);
   assert.equal(heard('mail').length, 1);
-  const consents = (await world.bsk.json('activity')).filter(({ command }) => command === 'consent site');
+  const consents = (await world.bsk.json('activity')).filter(
+    ({ command, session_id: id }) => command === 'consent site' && [first, second, third].some((own) => own.id === id),
+  );
   assert.deepEqual(
     consents.map(({ outcome }) => outcome),
     ['allowed', 'unanswered', 'allowed', 'denied'],
@@ -201,6 +258,7 @@ test('rules that cannot be read close every site, until the person resets them',
   assert.deepEqual(heard('shop'), []);
   const options = await world.person.options();
   await options.click('#reset');
+  await options.click('#confirm');
   await options.until('!rules.hidden');
   await options.close();
   await agent.text('navigate', page);
@@ -220,5 +278,24 @@ test('a read-only session looks, and sends no input, script or file', async () =
     'dialog accept',
   ])
     await agent.fails('read_only', ...command.split(' '));
-  assert.ok(!site.take().includes('1'));
+  assert.deepEqual(site.take(), []);
+});
+
+test('nor does a read-only session accept a dialog, in any way', async () => {
+  const url = site.page(`<h1 onmouseenter="log(confirm('Delete all drafts?'))">Drafts</h1>`);
+  await world.bsk.fails('read_only', 'open', url, '--read-only', '--dialogs', 'accept');
+  assert.deepEqual(await world.bsk.json('session', 'list'), []);
+  const agent = await world.session('--read-only');
+  await agent.text('navigate', url);
+  for (const command of [
+    'hover h1',
+    'scroll-to h1',
+    'wheel --delta-y 1',
+    'reload',
+    `navigate ${url}`,
+    'dialog dismiss',
+  ])
+    await agent.fails('read_only', ...command.split(' '), '--dialog', 'accept');
+  await agent.text('hover', 'h1', '--dialog', 'dismiss');
+  assert.deepEqual(site.take(), ['false']);
 });

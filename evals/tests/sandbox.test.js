@@ -61,7 +61,8 @@ for (const unix of [true, false]) {
     const [id] = (await run('open', world.site.page('<button onclick="log(1)">Go</button>'))).split('\n');
     assert.match(await run('click', 'button', '--session', id), /^click ok/);
     assert.deepEqual(world.site.take(), ['1']);
-    assert.doesNotMatch(await run('doctor'), /FAIL/);
+    const checks = await run('doctor');
+    assert.ok(/extension connected/.test(checks) && !/FAIL/.test(checks), checks);
   });
 }
 

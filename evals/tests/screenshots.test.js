@@ -7,7 +7,7 @@ import { PNG } from 'pngjs';
 import { watchMemory } from '../lib/memory.js';
 import { until } from '../lib/until.js';
 import { dial, pairingOf } from '../lib/wire.js';
-import { useWorld } from '../lib/world.js';
+import { sized, useWorld } from '../lib/world.js';
 
 const world = useWorld();
 const { site } = world;
@@ -37,11 +37,6 @@ async function shoot(agent, ...flags) {
   return Object.assign(image, { result });
 }
 
-const same = (actual, expected) => {
-  const at = expected.findIndex((run, index) => run !== actual[index]);
-  assert.deepEqual([actual.slice(at - 1, at + 3), actual.length], [expected.slice(at - 1, at + 3), expected.length]);
-};
-
 test('no seam, repeat or gap at any zoom or pixel ratio', async () => {
   const agent = await world.session();
   const { tab_id: tab } = await agent.json('navigate', site.page(plain(211)));
@@ -55,7 +50,7 @@ test('no seam, repeat or gap at any zoom or pixel ratio', async () => {
     await world.person.chrome('tabs.setZoom', tab, zoom);
     await agent.text('emulate', '--dpr', dpr);
     const image = await shoot(agent, '--full-page');
-    same(column(image, 0), stripe(0, 211, ROW * zoom * dpr));
+    assert.deepEqual(column(image, 0), stripe(0, 211, ROW * zoom * dpr));
     assert.ok(Math.abs(image.result.scale * zoom * dpr - 1) < 1e-6);
   }
   await world.person.chrome('tabs.setZoom', tab, 1);
@@ -66,10 +61,10 @@ test('an element larger than the window is whole on a zoomed site', async () => 
   const html = page('<div style="height:300px"></div><main id=m></main>', 'm.innerHTML = rows(0, 100)');
   const { tab_id: tab } = await agent.json('navigate', site.elsewhere(site.page(html), 'zoomed.localhost'));
   await world.person.chrome('tabs.setZoom', tab, 1.5);
-  same(column(await shoot(agent, '#m'), 0), stripe(0, 100, ROW * 1.5));
+  assert.deepEqual(column(await shoot(agent, '#m'), 0), stripe(0, 100, ROW * 1.5));
   await agent.text('emulate', '--mobile', '--width', 980, '--height', 700, '--dpr', 1);
-  same(column(await shoot(agent, '#m'), 0), stripe(0, 100));
-  same(column(await shoot(agent, '--full-page'), 0), ['#ffffffx300', ...stripe(0, 100)]);
+  assert.deepEqual(column(await shoot(agent, '#m'), 0), stripe(0, 100));
+  assert.deepEqual(column(await shoot(agent, '--full-page'), 0), ['#ffffffx300', ...stripe(0, 100)]);
 });
 
 test('headers show once at the top, footers once at the bottom, and the page is put back', async () => {
@@ -84,13 +79,12 @@ test('headers show once at the top, footers once at the bottom, and the page is 
   const state = () => agent.value('[scrollY, document.documentElement.outerHTML]');
   await agent.value('scrollTo(0, 1234)');
   const [before, image] = [await state(), await shoot(agent, '--full-page')];
-  same(column(image, 50), ['#ff0000x40', ...stripe(0, 200)]);
-  same(column(image, 250), ['#0000ffx40', ...stripe(0, 198), '#00ff00x40']);
+  assert.deepEqual(column(image, 50), ['#ff0000x40', ...stripe(0, 200)]);
+  assert.deepEqual(column(image, 250), ['#0000ffx40', ...stripe(0, 198), '#00ff00x40']);
   assert.deepEqual(await state(), before);
 });
 
-const slow = (type, body) =>
-  site.route((_, response) => setTimeout(() => response.writeHead(200, { 'content-type': type }).end(body), 300));
+const slow = (type, body) => world.late(body, type);
 
 test('lazy images and sections are loaded', async () => {
   const picture = slow(
@@ -104,7 +98,11 @@ test('lazy images and sections are loaded', async () => {
     new IntersectionObserver(([{ isIntersecting }]) => isIntersecting && fetch('${slow('text/plain', '')}').then(() => (s.innerHTML = rows(400, 410)))).observe(s)`,
     ),
   );
-  same(column(await shoot(agent, '--full-page'), 10), [...stripe(0, 400), '#ff0000x40', ...stripe(400, 500)]);
+  assert.deepEqual(column(await shoot(agent, '--full-page'), 10), [
+    ...stripe(0, 400),
+    '#ff0000x40',
+    ...stripe(400, 500),
+  ]);
 });
 
 test('a lazy section is loaded also where frames come late, as in a minimised window', async () => {
@@ -136,8 +134,8 @@ test('an inner scroller is captured whole with its frame once, also when it is v
     const agent = await world.visit(html);
     await agent.value('m.scrollTop = 555');
     const image = await shoot(agent, '--full-page');
-    same(column(image, 300), ['#ff0000x50', ...stripe(0, 300), '#00ff00x30']);
-    same(column(image, 50), ['#ff0000x50', '#0000ffx30', '#ffffffx5970', '#00ff00x30']);
+    assert.deepEqual(column(image, 300), ['#ff0000x50', ...stripe(0, 300), '#00ff00x30']);
+    assert.deepEqual(column(image, 50), ['#ff0000x50', '#0000ffx30', '#ffffffx5970', '#00ff00x30']);
     assert.equal(await agent.value('m.scrollTop'), 555);
   }
 });
@@ -151,8 +149,8 @@ const growing = (limit) =>
   );
 
 test('follow keeps up with appended content, and current stops at the starting height', async () => {
-  same(column(await shoot(await world.visit(growing(400)), '--full-page'), 0), stripe(0, 400));
-  same(
+  assert.deepEqual(column(await shoot(await world.visit(growing(400)), '--full-page'), 0), stripe(0, 400));
+  assert.deepEqual(
     column(await shoot(await world.visit(growing(Infinity)), '--full-page', '--scope', 'current'), 0),
     stripe(0, 100),
   );
@@ -179,9 +177,9 @@ test('however it ends, the page is put back and an existing file stays as it was
       '--out',
       'out/kept.png',
       '--timeout',
-      reason === 'timeout' ? '4s' : '1m',
+      reason === 'timeout' ? '3s' : '1m',
     );
-    await site.saw('far');
+    if (reason !== 'timeout') await site.saw('far');
     await end(running, tab);
     const error = JSON.parse((await running).out);
     assert.equal(error.data.reason, reason);
@@ -203,12 +201,13 @@ test('an unwritable path and a page over the limit fail before any scrolling', a
   assert.deepEqual(site.take(), []);
 });
 
-test('100,000 px are exact, in bounded memory', async (t) => {
+const LONG = sized(1500, 5000);
+test(`${LONG * ROW} px are exact, in bounded memory`, async (t) => {
   const agent = await world.session('--width', 600, '--height', 1000);
-  await agent.text('navigate', site.page(plain(5000)));
+  await agent.text('navigate', site.page(plain(LONG)));
   const running = agent.run('screenshot', '--full-page', '--out', 'long.png');
   const peaks = await watchMemory(running, [running.child.pid, (await world.bsk.json('status')).pid]);
-  same(column(PNG.sync.read(readFileSync((await running).out)), 300), stripe(0, 5000));
+  assert.deepEqual(column(PNG.sync.read(readFileSync((await running).out)), 300), stripe(0, LONG));
   const wasm = await world.person.inWorker('engineMemory.buffer.byteLength / 1e6');
   t.diagnostic(`CLI and relay ${peaks} MB, WASM ${wasm} MB`);
   assert.ok(wasm < 150 && peaks.every((peak) => peak > 0 && peak < 30));
@@ -229,7 +228,7 @@ test('an element is captured alone, in a frame too, and larger than the window',
   ]) {
     const image = await shoot(agent, target);
     assert.equal(image.width, width);
-    same(column(image, width - 1), stripe(0, count));
+    assert.deepEqual(column(image, width - 1), stripe(0, count));
   }
 });
 
@@ -285,5 +284,5 @@ test('the popup captures without a relay, can cancel, goes on when it closes, an
   await (await start(plain(600))).popup.close();
   const preview = await person.view('/preview.html');
   await Promise.all([person.downloaded(), preview.click('#save')]);
-  same(column(PNG.sync.read(readFileSync(join(world.home.folder, 'Rows.png'))), 0), stripe(0, 600));
+  assert.deepEqual(column(PNG.sync.read(readFileSync(join(world.home.folder, 'Rows.png'))), 0), stripe(0, 600));
 });

@@ -10,7 +10,7 @@ import { useWorld } from '../lib/world.js';
 
 const world = useWorld({ env: { BSK_REQUEST_HELP: 'off' } });
 const { site } = world;
-afterEach(() => world.person.set({ connect: true, confirm_borrow: true, allow_help: true }));
+afterEach(() => world.person.chrome('storage.local.remove', 'settings'));
 
 const theirTab = async () => (await world.person.openWindow([site.page('<title>Mail</title>'), 'about:blank'])).tabs[0];
 const interaction = (confirm, help) => ({
@@ -138,6 +138,17 @@ test('the popup works by keyboard, names the browser, and turns the connection o
   await popup.close();
 });
 
+test('a label is kept when the popup closes on it', async () => {
+  const popup = await world.person.popup();
+  await popup.click('#label');
+  for (const part of ['My ', 'desk']) {
+    await popup.type(part);
+    await until(async () => (await world.bsk.json('browsers'))[0].label.endsWith(part.trim()));
+  }
+  await popup.close();
+  assert.equal((await world.bsk.json('browsers'))[0].label, 'My desk');
+});
+
 const MARK = '106,92,245';
 const corner = (png) => [...PNG.sync.read(png).data.subarray(0, 3)];
 
@@ -197,6 +208,17 @@ test('Stop, and Cancel on the debugging bar, end a command and return the loans'
   }
   await world.person.set({ confirm_borrow: true });
   await (await world.session()).fails('cool_down', 'tab', 'borrow', await theirTab());
+});
+
+test('a double click on Stop ends one session, and leaves the settings alone', async () => {
+  const ids = [(await world.session()).id, (await world.session()).id].sort();
+  const popup = await world.person.popup();
+  const live = async () =>
+    (await world.bsk.json('session', 'list')).map(({ session_id: id, interaction: own }) => [id, own]);
+  await popup.doubleClick(`#session-${ids[0]} button`, `!document.getElementById('session-${ids[0]}')`);
+  assert.deepEqual(await live(), [[ids[1], interaction(true, true)]]);
+  await popup.send('Input.dispatchMouseEvent', { type: 'mouseMoved', x: 1, y: 1 });
+  await popup.until('sessions.children.length === 1');
 });
 
 test('every language has every message, with the same placeholders', () => {
