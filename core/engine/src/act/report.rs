@@ -21,6 +21,7 @@ use crate::{
 const LINES_WEIGHT: usize = 1300;
 const MAX_LINE_CHARS: usize = 300;
 const MAX_OF_A_KIND: usize = 3;
+const MAX_DIALOGS: usize = 6;
 const LOOK_MS: u64 = 5000;
 
 impl Action<'_> {
@@ -31,7 +32,7 @@ impl Action<'_> {
             happenings.filter_map(|each| if let Happening::Dialog(dialog) = each { Some(dialog) } else { None });
         let mut dialogs: Vec<_> =
             dialogs.map(|dialog| Dialog { message: self.tab.mask(&dialog.message), ..dialog.clone() }).collect();
-        dialogs.split_off(dialogs.len().saturating_sub(2 * MAX_OF_A_KIND))
+        dialogs.split_off(dialogs.len().saturating_sub(MAX_DIALOGS))
     }
 
     pub async fn report<T>(&self, target: Option<&Target>, detail: T) -> Result<Acted<T>> {
@@ -88,6 +89,10 @@ impl Action<'_> {
             if list.len() > MAX_OF_A_KIND {
                 self.note(format!("{} not shown", count(list.drain(MAX_OF_A_KIND..).len(), noun)));
             }
+        }
+        let dialogs = page.happenings.iter().filter(|each| matches!(each, Happening::Dialog(_))).count();
+        if dialogs > MAX_DIALOGS {
+            self.note(format!("only {MAX_DIALOGS} of its dialogs are shown"));
         }
         let is_pending = self.tab.call.scope.get().is_input && page.logs.awaits_answer_since(before.requests);
         changes.effect_state = is_pending.then_some(EffectState::Unknown);

@@ -81,6 +81,8 @@ pub struct FrameInfo {
     #[serde(default)]
     pub url_fragment: String,
     pub unreachable_url: Option<String>,
+    #[serde(default)]
+    pub loader_id: String,
 }
 
 #[derive(Debug, Deserialize)]

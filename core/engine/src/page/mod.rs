@@ -58,6 +58,8 @@ pub struct Page {
     pub undo: Vec<(Option<String>, &'static str, Value)>,
     /// Present from a reload until its request has been judged.
     pub reload_guard: Option<resend::Guard>,
+    /// The loader of the top frame's latest reload.
+    pub reload_loader: String,
     /// The top document came by going back or forward.
     pub is_from_history: bool,
     /// Present while `download` holds responses back.

@@ -30,6 +30,7 @@ struct Plain {
     frame_id: String,
     parent_frame_id: Option<String>,
     session_id: Channel,
+    loader_id: String,
     request_id: String,
     execution_context_unique_id: String,
     backend_node_id: Option<i64>,
@@ -86,6 +87,7 @@ pub enum Reaction {
     Listen(Channel),
     NewDocument {
         restored: bool,
+        reloaded: bool,
     },
     Dialog(Dialog),
     DialogClosed {
@@ -180,6 +182,9 @@ impl Page {
             "Page.frameStartedNavigating" => {
                 let stays = event.navigation_type.to_lowercase().ends_with("samedocument");
                 frames.entry(id).is_traversing = event.navigation_type == "historyDifferentDocument";
+                if *id == frames.top && event.navigation_type.starts_with("reload") {
+                    self.reload_loader = event.loader_id;
+                }
                 // A page announces its own navigations before they start.
                 let is_persons = *id == frames.top && frames.entry(id).pending.is_none();
                 frames.entry(id).asked(now, if stays { Pending::Requested } else { Pending::Started });
@@ -230,7 +235,7 @@ impl Page {
                     let url = self.url.clone();
                     self.record(|| Seen::Arrived(url));
                     self.logs.left_document(restored || self.url.starts_with("about:"));
-                    return Reaction::NewDocument { restored };
+                    return Reaction::NewDocument { restored, reloaded: info.loader_id == self.reload_loader };
                 }
             }
             "Runtime.executionContextCreated" => {
@@ -305,8 +310,11 @@ impl Engine {
         match reaction {
             Reaction::None => {}
             Reaction::Listen(channel) => self.spawn(async move |engine| engine.listen(tab, channel).await),
-            Reaction::NewDocument { restored } => {
-                self.end_reload_guard(tab);
+            Reaction::NewDocument { restored, reloaded } => {
+                // A service worker may have answered the reload. Another document may be a form's, which came just before it.
+                if reloaded {
+                    self.end_reload_guard(tab);
+                }
                 self.dress(tab);
                 if page.borrow().notes.ever_scripted {
                     self.save_notes();
