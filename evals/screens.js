@@ -50,7 +50,7 @@ async function screens(world) {
     await ended;
   };
   const on = (host, html) => site.elsewhere(site.page(html), `${host}.localhost`);
-  await person.rule({ 'bank.example': 'block', 'bücher.example': 'allow', 'mail.localhost': 'ask' });
+  await person.rule({ 'bank.example': 'block', 'bücher.example': 'allow', 'mail.localhost': 'ask', broker: 'block' });
   const { tabs } = await person.openWindow([
     on('shop', '<title>Checkout: 3 items</title><input>'),
     on('news', '<h1>News</h1><p style="height:900px">Today'),
@@ -87,17 +87,20 @@ async function screens(world) {
   await popup.evaluate('document.querySelector("#open-relay").click(); code.value = "1"; pair.click()');
   await popup.until('!advice.hidden && !failure.hidden');
   shots.relay = await shoot(popup, 360);
-  shots.options = await shoot(await person.options(), 760, 640);
+  const options = await person.options();
+  shots.options = await shoot(options, 760, 700);
+  await options.click('#clear');
+  shots.question = await shoot(options, 600, 260);
   return shots;
 }
 
 mkdirSync(OUT, { recursive: true });
 for (const language of ['en', 'zh-CN', 'ko']) {
   await inWorld({ chrome: [`--lang=${language}`], env: { LANGUAGE: language.replace('-', '_') } }, async (world) => {
-    const { popup, relay, borrow, help, site, record, options, preview } = await screens(world);
+    const { popup, relay, borrow, help, site, record, options, question, preview } = await screens(world);
     await sheet(
       world,
-      [popup, relay, borrow, site, help, record, options, preview].flat(),
+      [popup, relay, borrow, site, help, record, options, question, preview].flat(),
       1700,
       join(OUT, `${language}.png`),
     );

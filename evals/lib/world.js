@@ -184,10 +184,13 @@ export async function inWorld(options, work) {
   }
 }
 
-/** A world for the tests of one file. Each test starts without the sessions, pages and logs of the one before. */
-export function useWorld(options) {
+/**
+ * A world for the tests of one file. Each test starts without the sessions, pages and logs of the one before. Chrome's
+ * debugging bar slides in after each navigation, which takes a seventh of the time, so it is shown only with `bar`.
+ */
+export function useWorld({ bar = false, chrome = [], ...options } = {}) {
   const world = new World();
-  before(() => world.start(options));
+  before(() => world.start({ ...options, chrome: bar ? chrome : ['--silent-debugger-extension-api', ...chrome] }));
   afterEach(async () => {
     await world.bsk.text('session', 'stop', '--all');
     await world.person.closePages();

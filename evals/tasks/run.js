@@ -1,5 +1,6 @@
 // `./x eval`: the tasks, done by their reference solutions or by `--agent COMMAND`.
 
+import assert from 'node:assert/strict';
 import { parseArgs } from 'node:util';
 import { getEncoding } from 'js-tiktoken';
 import { number, printTable } from '../lib/stats.js';
@@ -18,6 +19,8 @@ const encoding = getEncoding('o200k_base');
 const rows = [];
 await inWorld({}, async (world) => {
   for (const name of positionals.length ? positionals : Object.keys(TASKS)) {
+    const idle = await attempt(world, name, async () => {});
+    assert.equal(idle.fault, 'the server got []', `doing nothing must fail "${name}"`);
     const { fault, printed, seconds } = await attempt(world, name, agent);
     console.error(`${name}: ${fault || 'done'}`);
     rows.push([name, Number(!fault), printed.length, encoding.encode(printed.join(''), 'all').length, seconds]);

@@ -6,7 +6,7 @@ import { testOutOfSight } from '../lib/out-of-sight.js';
 import { until } from '../lib/until.js';
 import { useWorld } from '../lib/world.js';
 
-const world = useWorld({ headed: true });
+const world = useWorld({ headed: true, bar: true });
 const { site } = world;
 const xdotool = (...args) => String(execFileSync('xdotool', args.map(String), { env: world.home.env })).trim();
 const focused = () => {

@@ -3,7 +3,7 @@ import assert from 'node:assert/strict';
 import { test } from 'node:test';
 import { useWorld } from '../lib/world.js';
 
-const world = useWorld();
+const world = useWorld({ bar: true });
 const { site } = world;
 const SPY = `<script>addEventListener('click', (e) => log(e.isTrusted ? e.composedPath()[0].id : 'untrusted'), true)</script>`;
 const tall = (height) => `<div style="height:${height}px"></div>`;

@@ -9,7 +9,7 @@ import { until } from '../lib/until.js';
 import { dial, pairingOf } from '../lib/wire.js';
 import { sized, useWorld } from '../lib/world.js';
 
-const world = useWorld();
+const world = useWorld({ bar: true });
 const { site } = world;
 const ROW = 20;
 const MAKE_ROW = `const row = (n, more = '') => '<div style="height:${ROW}px;background:rgb(' + [n >> 8, n & 255, 77] + ');' + more + '"></div>';

@@ -8,7 +8,7 @@ import { withFaults } from '../soak/soak.js';
 import { commandLine, reference } from '../tasks/agents.js';
 import { attempt } from '../tasks/attempt.js';
 
-const world = useWorld();
+const world = useWorld({ bar: true });
 
 test('an episode of MiniWoB++', async () => {
   assert.equal(await play(world.site, await world.session(), 'login-user', 1), 1);
