@@ -25,8 +25,7 @@ export class World {
       '--remote-debugging-port=0',
       '--password-store=basic',
       '--no-proxy-server',
-      // Only as root can Chromium lower a process's priority, and a busy machine then starves the extension's worker.
-      '--disable-renderer-backgrounding',
+
       // Each new window would load these pages, which takes seconds of a core.
       '--disable-features=WebUIOmniboxPopup,WebUIOmniboxAimPopup,WebUIOmniboxFullPopup',
       LOOPBACK_ONLY,

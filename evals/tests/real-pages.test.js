@@ -87,7 +87,7 @@ test('roles and names agree for 98% of controls, and nothing visible is missing'
   const agent = await world.session();
   await signIn(agent, django);
   const faults = [];
-  // Chrome takes half a minute over the tree of that one page.
+  // That page is by far the largest.
   for (const [name, url] of Object.entries(pages).filter(([each]) => sized(!each.endsWith('Vec'), true))) {
     const { controls, different, absent } = await compare(agent, url);
     t.diagnostic(`${name}: ${controls - different.length} of ${controls} agree`);

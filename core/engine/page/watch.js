@@ -9,10 +9,10 @@ const BAR = { px: 64, ms: 500 };
 /** A slide that a script drives starts so slowly that a frame or two may show no step. */
 const SLIDE_FRAMES = 4;
 /**
- * A busy machine draws late, and so does a minimised window. Nothing moves until then, which is no sign of rest. A child
- * frame that is out of view is never drawn, so it is not waited for.
+ * A busy machine draws late, and so does a minimised window. Nothing moves until then, which is no sign of rest. A page
+ * that has not been drawn for this long may never be, like a child frame that is out of view.
  */
-const LATE_FRAME_MS = window === top ? 1200 : 100;
+const LATE_FRAME_MS = window === top ? 5000 : 100;
 /** How far an animation's clock must have run for its step to show. */
 const STEP_MS = 15;
 const MOVES =
@@ -24,6 +24,11 @@ const restless = new WeakMap();
 const nudged = new WeakMap();
 /** @type {Map<Node, number>} What was restyled in the latest frames, and how many more of them it counts for. */
 const sliding = new Map();
+/** @typedef {{ x: number, y: number, drawn: number, clock: number }} Sighting */
+/** @type {WeakMap<Element, Sighting>} Where an element was, while it has had no chance to move from there. */
+const sightings = new WeakMap();
+/** How many frames have been drawn while something was sliding, and when it was last restyled. */
+let [drawnFrames, restyledAt] = [0, 0];
 /** @type {Set<() => void>} */
 const waiters = new Set();
 const born = performance.now();
@@ -46,6 +51,7 @@ function noteChange(node, now) {
 }
 
 function ageSlides() {
+  drawnFrames++;
   for (const [node, frames] of sliding)
     if (frames > 1) sliding.set(node, frames - 1);
     else sliding.delete(node);
@@ -54,6 +60,7 @@ function ageSlides() {
 
 /** @param {Node} node */
 function noteSlide(node) {
+  restyledAt = performance.now();
   if (!sliding.size) requestAnimationFrame(ageSlides);
   if (sliding.size < 1000) sliding.set(node, 3);
 }
@@ -115,22 +122,24 @@ export async function isAtRest(element) {
   const [now, line] = [performance.now(), [...lineage(element)]];
   const moving = animated(MOVES).filter(({ target }) => target && line.includes(target));
   if (moving.some(({ ends }) => ends < 2000)) return false;
-  const isDriven = moving.length > 0 || line.some((each) => sliding.has(each));
-  if (!isDriven && now - born > 50 && !line.some((each) => now - (nudged.get(each) ?? -Infinity) < 50)) return true;
+  const isSliding = () => performance.now() - restyledAt < LATE_FRAME_MS && line.some((each) => sliding.has(each));
+  const isScrolled = line.some((each) => now - (nudged.get(each) ?? -Infinity) < 50);
+  if (!moving.length && !isSliding() && !isScrolled && now - born > 50) return true;
   // A button that pulses for ever stays where it is, so the centre counts and not the edges.
-  const centre = () => {
+  const sight = () => {
     const { x, y, width, height } = element.getBoundingClientRect();
-    return [x + width / 2, y + height / 2];
+    return { x: x + width / 2, y: y + height / 2, drawn: drawnFrames, clock: Number(moving[0]?.animation.currentTime) };
   };
-  const clock = () => Number(moving[0]?.animation.currentTime);
-  const patience = isDriven ? LATE_FRAME_MS : undefined;
-  await nextFrame(patience);
-  const [[x, y], started, end] = [centre(), clock(), performance.now() + LATE_FRAME_MS];
-  // An animation that has just been made stands still until its first frame has been drawn.
-  do await nextFrame(patience);
-  while (Math.abs(clock() - started) < STEP_MS && performance.now() < end);
-  const [laterX, laterY] = centre();
-  return Math.hypot(laterX - x, laterY - y) < 0.3;
+  await nextFrame();
+  const before = sightings.get(element) ?? sight();
+  await nextFrame();
+  const after = sight();
+  const hasMoved = Math.hypot(after.x - before.x, after.y - before.y) >= 0.3;
+  // A script's step needs a frame, and a new animation's clock stands still until its first one.
+  const isTooSoon = (isSliding() && after.drawn === before.drawn) || Math.abs(after.clock - before.clock) < STEP_MS;
+  if (isTooSoon && !hasMoved) sightings.set(element, before);
+  else sightings.delete(element);
+  return !hasMoved && !isTooSoon;
 }
 
 /**
