@@ -10,10 +10,12 @@ if (unknown) throw new Error(`"${unknown}" has no script; give any of: ${Object.
 
 let won = 0;
 await inWorld({}, async (world) => {
-  const session = await world.session();
   for (const kind of kinds) {
+    // A session masks the passwords that it has entered, and another kind may show the same one in its task.
+    const session = await world.session();
     const rewards = [];
     for (const seed of SEEDS) rewards.push(await play(world.site, session, kind, seed).catch((error) => error.message));
+    await session.text('session', 'stop');
     won += rewards.filter((reward) => reward === 1).length;
     console.log(`${kind}: ${rewards.join(' ')}`);
   }

@@ -55,6 +55,7 @@ test('also those that the person or a password manager entered', async () => {
   );
   const view = await world.person.viewOf((await agent.json('dialog', 'status')).tab_id);
   await view.evaluate('document.forms[0].p.value = "Filled-in-7"');
+  for (const verb of ['fill', 'type']) await agent.fails('bad_argument', verb, '[name=p]', '--value', '•••');
   await hides(agent, /Filled/, ['click button', 'network']);
 
   await agent.text('navigate', site.page('<form><input type=password name=k><button>Go</button></form>'));

@@ -150,6 +150,7 @@ impl Run for act::Fill {
         else {
             return Err(Error::invalid("`fill` needs a value of at most 1 MiB", "give --value or --value-stdin"));
         };
+        mask::refuse_as_value(&value)?;
         act(call, &self.action.flags, Some(&target), async |action| {
             let (field, read) = match action.fill(&target, &value, !self.no_clear).await? {
                 Entered::Whole(whole) => *whole,

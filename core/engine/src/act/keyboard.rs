@@ -170,6 +170,7 @@ impl Run for act::Press {
 impl Run for act::Type {
     async fn run(self, call: &Call) -> Result<Acted<Filled>> {
         let target = self.action.on.optional()?;
+        crate::mask::refuse_as_value(&self.value)?;
         let strokes: Vec<_> = self.value.replace("\r\n", "\n").chars().map(Stroke::typing).collect();
         let Some((first, rest)) = strokes.split_first().filter(|_| strokes.len() <= MAX_TYPED_CHARS) else {
             return Err(Error::invalid(

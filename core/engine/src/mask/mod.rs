@@ -10,7 +10,7 @@ mod unescape;
 
 use std::borrow::Cow;
 
-use bsk_api::text::MASK;
+use bsk_api::{Error, Result, text::MASK};
 
 use self::unescape::Unescaped;
 pub use self::{
@@ -18,6 +18,15 @@ pub use self::{
     secrets::{Secrets, Source},
     session::{FIELDS_BINDING, FieldReport},
 };
+
+/// An agent that copies a masked value would put the mask in the secret's place.
+pub fn refuse_as_value(value: &str) -> Result<()> {
+    if value.trim() == MASK {
+        let hint = "leave a filled field as it is, or ask the person with `bsk request-help`";
+        return Err(Error::invalid(format!("{MASK} only stands for a secret, and is not its value"), hint));
+    }
+    Ok(())
+}
 
 /// A field's value as it may be shown.
 pub fn value<'a>(clues: &str, value: &'a str) -> Cow<'a, str> {
