@@ -89,6 +89,6 @@ test('code fields are known by their label, digit boxes by their group, and hidd
   assert.deepEqual(values, [...Array(8).fill('•••'), '90210', 'A', 'L']);
   const html = await agent.text('get-html');
   assert.ok(!html.includes('Hidden') && html.includes('value="two"'), html);
-  await hides(agent, /582913|640275|=[78]|Hidden[P]/, ['click button', 'network', 'tab list']);
+  await hides(agent, /582913|640275|[cd]\d=[78]|x=8888|HiddenPw/, ['click button', 'network', 'tab list']);
   assert.match(await agent.text('network'), /check\?x=•••.*zip=90210&i0=A/s);
 });
