@@ -94,7 +94,7 @@ pub async fn run(
         timeout,
         params,
     };
-    let payload = serde_json::to_vec(&request).map_err(unreadable)?;
+    let (payload, class) = (serde_json::to_vec(&request).map_err(unreadable)?, request.class(spec));
 
     let addresses = match address {
         None if spec.route == Route::EveryBrowser => client
@@ -116,7 +116,7 @@ pub async fn run(
     }
     let mut results = Vec::new();
     for to in addresses {
-        let effect = if spec.class == Class::Read { EffectState::None } else { EffectState::Unknown };
+        let effect = if class == Class::Read { EffectState::None } else { EffectState::Unknown };
         let timeout = Duration::from_millis(timeout.unwrap_or(usual).0);
         results.push(
             client
@@ -143,7 +143,8 @@ pub async fn run(
         result.output = noted["output"].as_str().unwrap_or_default().into();
         return (row.render)(json!(result).to_string());
     }
-    transfer.finish(json, row.render)
+    let effect = if class == Class::Input { EffectState::Committed } else { EffectState::None };
+    Ok(Output { effect, ..transfer.finish(json, row.render)? })
 }
 
 /// The results of several browsers, or of none, as one: lists are put end to end.

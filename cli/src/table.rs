@@ -1,6 +1,6 @@
 //! The catalog, with each command's types behind plain functions.
 
-use bsk_api::{Class, Code, Command, EffectState, Error, Millis, Render, Result, Spec};
+use bsk_api::{Code, Command, Error, Millis, Render, Result, Spec};
 use clap::{ArgMatches, Args, FromArgMatches};
 use schemars::{JsonSchema, generate::SchemaSettings};
 use serde_json::{Value, json, value::RawValue};
@@ -71,8 +71,7 @@ pub fn unreadable(error: serde_json::Error) -> Error {
 /// The JSON is passed on as it came, so fields of a later extension are kept.
 fn render<C: Command>(json: String) -> Result<Output> {
     let result: C::Output = serde_json::from_str(&json).map_err(unreadable)?;
-    let effect = if C::SPEC.class == Class::Input { EffectState::Committed } else { EffectState::None };
-    Ok(Output { text: result.text(C::SPEC.path), shortfall: result.shortfall(), json, exit_code: 0, effect })
+    Ok(Output { text: result.text(C::SPEC.path), shortfall: result.shortfall(), json, ..Output::default() })
 }
 
 fn schema_of<C: Command<Output: JsonSchema> + JsonSchema>() -> Value {

@@ -48,6 +48,8 @@ test('a reload sends a form again only with its own --dialog accept', async () =
   assert.equal(orders(), 2);
   await agent.text('batch', `navigate ${url}`, 'reload', 'click button');
   assert.equal(orders(), 3);
+  const { data } = await agent.fails('ref_not_found', 'batch', 'reload --dialog accept', 'click @e999');
+  assert.deepEqual([orders(), data.effect_state], [4, 'committed']);
 });
 
 test('nor in a borrowed tab, through its service worker, or when the loan is reopened', async () => {

@@ -5,7 +5,11 @@ use std::path::{Path, PathBuf};
 use serde::{Deserialize, Serialize, de::DeserializeOwned};
 use serde_json::value::RawValue;
 
-use crate::{Error, Millis, SessionId, TabId, act::FileInfo};
+use crate::{
+    Error, Millis, SessionId, TabId,
+    act::FileInfo,
+    report::{ActionFlags, Answer},
+};
 
 /// Hands the table to a macro, a row as `"path" Params => Result, Class, Route, timeout, summary, [examples];`.
 #[macro_export]
@@ -275,6 +279,17 @@ pub struct Request {
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub timeout: Option<Millis>,
     pub params: Box<RawValue>,
+}
+
+impl Request {
+    /// Accepting a dialog is input, whichever command carries the flag.
+    pub fn class(&self, spec: Spec) -> Class {
+        let accepts = || {
+            serde_json::from_str::<ActionFlags>(self.params.get())
+                .is_ok_and(|flags| flags.dialog == Some(Answer::Accept))
+        };
+        if spec.class != Class::Input && accepts() { Class::Input } else { spec.class }
+    }
 }
 
 /// The payload of a reply.

@@ -1,10 +1,6 @@
 //! From a request's bytes to its command, and from the result back to bytes.
 
-use bsk_api::{
-    Class, Code, Command, EffectState, Error, Reply, Request, Result, Route, Spec,
-    report::{ActionFlags, Answer},
-    text,
-};
+use bsk_api::{Class, Code, Command, EffectState, Error, Reply, Request, Result, Route, Spec, text};
 use bsk_wire::MAX_FRAME_BYTES;
 use serde_json::value::RawValue;
 
@@ -80,7 +76,7 @@ async fn run<C: Run>(call: &Call, request: &Request) -> Result<Box<RawValue>> {
     };
     let (engine, session) = (&call.engine, request.session.filter(|_| has_session));
     call.named_session.set(request.session);
-    let spec = Spec { class: class_of(C::SPEC, request), ..C::SPEC };
+    let spec = Spec { class: request.class(C::SPEC), ..C::SPEC };
     let is_input = spec.class == Class::Input;
     call.scope.set(Scope { session, tab: request.tab_id, is_input, timeout_ms, deadline: engine.now() + timeout_ms });
     if engine.policy().rules().is_none() {
@@ -107,15 +103,6 @@ async fn run<C: Run>(call: &Call, request: &Request) -> Result<Box<RawValue>> {
     }
     serde_json::value::to_raw_value(&output?)
         .map_err(|error| Code::ProtocolError.because("bad_result", error.to_string()))
-}
-
-/// Accepting a dialog is input, whichever command carries the flag.
-fn class_of(spec: Spec, request: &Request) -> Class {
-    let accepts = || {
-        serde_json::from_str::<ActionFlags>(request.params.get())
-            .is_ok_and(|flags| flags.dialog == Some(Answer::Accept))
-    };
-    if spec.class != Class::Input && accepts() { Class::Input } else { spec.class }
 }
 
 /// A command's place in its session.
