@@ -84,6 +84,18 @@ for (const [name, html] of Object.entries(LIBRARIES)) {
   });
 }
 
+test('what just fits our limits is whole', async () => {
+  const table = (id, columns) =>
+    `<table id=${id} border=1>${times(2, () => `<tr><td>a<td colspan=${columns - 1}>b`)}</table>`;
+  const agent = await world.visit(
+    `<select>${times(5000, (n) => `<option>${n}`)}</select>${table('fits', 1000)}${table('wider', 1001)}`,
+  );
+  assert.doesNotMatch(await agent.text('observe'), /5,000/);
+  assert.match((await agent.fails('option_not_found', 'select', 'select', '--value', 'x')).message, /does not exist/);
+  const said = async (target) => JSON.stringify(await agent.json('extract', target)).includes('cut after 1000 columns');
+  assert.deepEqual([await said('#fits'), await said('#wider')], [false, true]);
+});
+
 test('what our own limits cut is marked too', async () => {
   const agent =
     await world.visit(`<select>${times(5001, (n) => `<option>${n}`)}</select><input placeholder="${'a'.repeat(1001)}" aria-label=A>

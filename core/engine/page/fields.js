@@ -7,15 +7,20 @@ import { TYPED, cluesOf } from './secrets.js';
 import { isDrawn } from './sight.js';
 
 const PICKED = new Set(['date', 'time', 'datetime-local', 'month', 'week', 'range', 'color']);
-export const MAX_OPTIONS = 5000;
+const MAX_OPTIONS = 5000;
 
 /**
  * @param {HTMLSelectElement} select
- * @returns {[label: string, value: string, selected: boolean, disabled: boolean][]}
+ * @returns {{ options: [label: string, value: string, selected: boolean, disabled: boolean][], cut: boolean }}
  */
 export function optionsOf(select) {
-  const options = [...select.options].filter((option) => !option.hidden || option.selected).slice(0, MAX_OPTIONS);
-  return options.map((option) => [option.label, option.value, option.selected, option.matches(':disabled')]);
+  const offered = [...select.options].filter((option) => !option.hidden || option.selected);
+  return {
+    options: offered
+      .slice(0, MAX_OPTIONS)
+      .map((option) => [option.label, option.value, option.selected, option.matches(':disabled')]),
+    cut: offered.length > MAX_OPTIONS,
+  };
 }
 
 /** @param {Element} element */
@@ -85,7 +90,7 @@ export function field(handle, kinds) {
     suggests: element.matches('[type=search],[role=combobox],[role=searchbox],[aria-autocomplete],[autocomplete=off]'),
     checked: input ? (input.indeterminate ? null : input.checked) : state === 'mixed' ? null : state === 'true',
     multiple: element.hasAttribute('multiple'),
-    options: element instanceof HTMLSelectElement ? optionsOf(element) : [],
+    choices: element instanceof HTMLSelectElement ? optionsOf(element) : { options: [], cut: false },
   };
 }
 

@@ -86,8 +86,8 @@ function onEdit(event) {
   const [target] = event.composedPath();
   const element = target instanceof Element && target.matches('input,textarea,select') ? target : focusedElement();
   if (!event.isTrusted || !element) return;
-  const { kind, value, clues, options, undrawn } = field(hold(element), []);
-  if (kind === 'select') report('select', element, { options });
+  const { kind, value, clues, choices, undrawn } = field(hold(element), []);
+  if (kind === 'select') report('select', element, { options: choices.options });
   else if (!['toggle', 'file', 'other'].includes(kind))
     report(element === lastField ? 'edit' : 'fill', element, { value, clues, undrawn });
 }

@@ -2,7 +2,7 @@
 
 import { focusedElement, isShadowed, relativeOf, shadowOf } from './dom.js';
 import { surfacesIn, undrawnIn, valueOf } from './editors.js';
-import { MAX_OPTIONS, optionsOf } from './fields.js';
+import { optionsOf } from './fields.js';
 import { iconOf, nicknameOf } from './icons.js';
 import { bindRefs, frameIds, held, hold, listening, refOf } from './refs.js';
 import { cluesOf, reportFields } from './secrets.js';
@@ -350,12 +350,14 @@ class Walk {
       const extra = this.extra(index);
       if (element instanceof HTMLInputElement)
         flags |= (element.checked ? CHECKED : 0) | (element.indeterminate ? MIXED : 0);
-      if (element instanceof HTMLSelectElement) extra.options = optionsOf(element);
-      else if (element instanceof HTMLInputElement && element.type === 'file')
+      if (element instanceof HTMLSelectElement) {
+        const choices = optionsOf(element);
+        extra.options = choices.options;
+        if (choices.cut) this.gaps.add('options');
+      } else if (element instanceof HTMLInputElement && element.type === 'file')
         extra.value = [...(element.files ?? [])].map((file) => file.name).join(', ');
       else if (element.type !== 'checkbox' && element.type !== 'radio')
         [extra.value, extra.clues] = [this.bounded(element.value), cluesOf(element, this.labels)];
-      if (element instanceof HTMLSelectElement && element.length > MAX_OPTIONS) this.gaps.add('options');
       this.inputs.push(element);
       if (element.matches(':user-invalid'))
         [flags, extra.problem] = [flags | INVALID, cut(element.validationMessage, 300)];

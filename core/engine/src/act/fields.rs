@@ -57,7 +57,14 @@ pub struct Facts {
     pub suggests: bool,
     pub checked: Option<bool>,
     pub multiple: bool,
+    pub choices: Choices,
+}
+
+#[derive(Debug, Deserialize)]
+pub struct Choices {
     pub options: Vec<SelectOption>,
+    /// There are more options than `page/fields.js` reports.
+    pub cut: bool,
 }
 
 pub struct Field {

@@ -11,7 +11,7 @@ use serde_json::json;
 use super::{
     Action, act,
     aim::Purpose,
-    fields::{Facts, Field, Kind},
+    fields::{Choices, Facts, Field, Kind},
 };
 use crate::{
     call::Call,
@@ -23,11 +23,9 @@ use crate::{
 
 /// How long a page may take to show a state that it sets itself.
 const STATE_MS: u64 = 2000;
-/// As in `page/fields.js`.
-const MAX_OPTIONS: usize = 5000;
 
 /// The index of the option with this value, or else with this label.
-fn pick(options: &[SelectOption], wanted: &str) -> Result<usize> {
+fn pick(Choices { options, cut }: &Choices, wanted: &str) -> Result<usize> {
     let label = text::squash(wanted);
     let tests: [&dyn Fn(&SelectOption) -> bool; 3] =
         [&|option| option.value == wanted, &|option| text::squash(&option.label) == label, &|option| {
@@ -46,7 +44,7 @@ fn pick(options: &[SelectOption], wanted: &str) -> Result<usize> {
         let listed: Vec<_> = options.iter().filter(|option| !option.disabled).take(40).map(show).collect();
         let problem = match found {
             Some(_) => "is disabled",
-            None if options.len() >= MAX_OPTIONS => "is not among the first 5,000, and no later one can be chosen",
+            None if *cut => "is not among the first 5,000, and no later one can be chosen",
             None => "does not exist",
         };
         let more = if options.len() > 40 { ", …" } else { "" };
@@ -69,7 +67,7 @@ impl Run for act::Select {
                 }
                 let aimed = attempt!(tab.aim(&field.element, Purpose::Keys, None).await);
                 let chosen =
-                    self.value.iter().map(|wanted| pick(&field.facts.options, wanted)).collect::<Result<Vec<_>>>();
+                    self.value.iter().map(|wanted| pick(&field.facts.choices, wanted)).collect::<Result<Vec<_>>>();
                 if chosen.is_err() {
                     tab.disarm(&aimed).await;
                 }
@@ -78,7 +76,8 @@ impl Run for act::Select {
                 let choose =
                     async |tab: &Tab| unless_dialog(tab.poke(world, "choose", json!([handle, chosen])).await).map(drop);
                 attempt!(action.deliver(&aimed, choose).await);
-                let options = field.facts.options.iter().enumerate().filter(|(index, _)| chosen.contains(index));
+                let options =
+                    field.facts.choices.options.iter().enumerate().filter(|(index, _)| chosen.contains(index));
                 let wanted: (Vec<_>, Vec<_>) =
                     options.map(|(_, option)| (option.value.clone(), option.label.clone())).unzip();
                 Ok(Ok((field, wanted)))
@@ -86,7 +85,13 @@ impl Run for act::Select {
             let (field, (selected_values, selected_labels)) =
                 action.on_field(&target, &[Kind::Select], ("target_not_select", "a select"), select).await?;
             let is_right = |facts: &Facts| {
-                facts.options.iter().filter(|option| option.selected).map(|option| &option.value).eq(&selected_values)
+                facts
+                    .choices
+                    .options
+                    .iter()
+                    .filter(|option| option.selected)
+                    .map(|option| &option.value)
+                    .eq(&selected_values)
             };
             if action.verify_state(&field, 300, is_right).await?.is_some_and(|after| !is_right(&after.facts)) {
                 return Err(Code::InvalidParams

@@ -77,7 +77,8 @@ pub fn grid(table: Node, read: impl Fn(Node) -> String) -> Table {
             let group = rows[top..].iter().take_while(|other| other.parent() == row.parent() || row.tag() != "tr");
             let down = group.take(Some(span("rowspan")).filter(|&span| span > 0).unwrap_or(usize::MAX)).count();
             left = (left..).find(|&column| places[top].get(column).is_none_or(Option::is_none)).unwrap_or(left);
-            let (text, right) = (read(cell), left.saturating_add(span("colspan").max(1)).min(MAX_COLUMNS).max(left));
+            let end = left.saturating_add(span("colspan").max(1));
+            let (text, right) = (read(cell), end.min(MAX_COLUMNS).max(left));
             size += (text.len() + 32).saturating_mul(down * (right - left)).min(MAX_TABLE_BYTES * 4);
             if size > MAX_TABLE_BYTES * 3 {
                 gap = Some(format!("the table is too large; it is cut after row {top}"));
@@ -89,7 +90,7 @@ pub fn grid(table: Node, read: impl Fn(Node) -> String) -> Table {
                 covered[left..right].fill(Some(text.clone()));
             }
             left = right;
-            if right == MAX_COLUMNS {
+            if end > MAX_COLUMNS {
                 gap = Some(format!("the table is cut after {MAX_COLUMNS} columns"));
             }
         }
