@@ -7,7 +7,7 @@ TOOLS=${XDG_CACHE_HOME:-$HOME/.cache}/browserskill
 TARGET=${CARGO_TARGET_DIR:-$PWD/target}
 RELEASE=b09a027
 BINDGEN=$(sed -n 's/^wasm-bindgen = "=\(.*\)"/\1/p' Cargo.toml)
-PATH=$TOOLS/wasm-bindgen-$BINDGEN/bin:$PATH:$TOOLS/wasm-pack/bin:$TOOLS/pwsh/bin:$HOME/.cargo/bin
+PATH=$TOOLS/wasm-runner-$BINDGEN/bin:$PATH:$TOOLS/wasm-pack/bin:$TOOLS/pwsh/bin:$HOME/.cargo/bin
 
 has() { command -v "$1" >/dev/null; }
 step() { printf '\n== %s\n' "$*" >&2; }
@@ -69,9 +69,10 @@ conda_install() {
 need_wasm_tools() {
   has wasm-pack || { has micromamba && micromamba create -qy -p "$TOOLS/wasm-pack" -c conda-forge wasm-pack=0.14; } ||
     cargo install wasm-pack --version 0.14 --debug --root "$TOOLS/wasm-pack"
-  # The test runner must be of the crate's own version.
-  [ -x "$TOOLS/wasm-bindgen-$BINDGEN/bin/wasm-bindgen-test-runner" ] ||
-    cargo install wasm-bindgen-cli --version "$BINDGEN" --debug --root "$TOOLS/wasm-bindgen-$BINDGEN"
+  # The test runner must be of the crate's own version. Without optimisation it takes half a minute to load the tests.
+  [ -x "$TOOLS/wasm-runner-$BINDGEN/bin/wasm-bindgen-test-runner" ] ||
+    cargo install wasm-bindgen-cli --version "$BINDGEN" --bin wasm-bindgen-test-runner --bin wasm-bindgen \
+      --root "$TOOLS/wasm-runner-$BINDGEN" --config profile.release.opt-level=1
 }
 
 # Takes `debug` or `release`.
