@@ -67,6 +67,21 @@ test('an element larger than the window is whole on a zoomed site', async () => 
   assert.deepEqual(column(await shoot(agent, '--full-page'), 0), ['#ffffffx300', ...stripe(0, 100)]);
 });
 
+test('a window that changes its size during a capture leaves no repeats in the picture', async () => {
+  const agent = await world.visit(plain(100));
+  const shootWhileResizing = async (height, ...flags) => {
+    await world.person.interceptDebugger(`
+      if (method !== 'Page.captureScreenshot') return send();
+      restore();
+      return (await Promise.all([send(), chrome.windows.update(${agent.window}, { height: ${height} })]))[0];`);
+    return column(await shoot(agent, ...flags), 0);
+  };
+  assert.deepEqual(await shootWhileResizing(700, '#m'), stripe(0, 100));
+  await agent.text('emulate', '--width', 600, '--height', 1600, '--dpr', 1);
+  await agent.value('scrollTo(0, 0)');
+  assert.deepEqual(await shootWhileResizing(600), stripe(0, 80));
+});
+
 test('headers show once at the top, footers once at the bottom, and the page is put back', async () => {
   const bar = (style) => `<div style="height:40px;width:100px;${style}"></div>`;
   const agent = await world.visit(

@@ -40,9 +40,37 @@ struct Viewport {
     y: f64,
 }
 
+/// The room that a tab has in its window.
+#[derive(Deserialize, PartialEq)]
+struct Room {
+    width: Option<u32>,
+    height: Option<u32>,
+}
+
 impl<'a> Tab<'a> {
     /// Asks at once, not when awaited.
-    fn shoot(&self, mut params: Value) -> impl Future<Output = Result<Vec<u8>>> + use<'a> {
+    ///
+    /// For a clip or an emulated device, Chrome enlarges the tab's surface to the picture's size. A change of the tab's
+    /// room undoes that, as when the debugging bar slides in, and Chrome then fills the picture with repeats.
+    fn shoot(&self, params: Value) -> impl Future<Output = Result<Vec<u8>>> + use<'a> {
+        let is_enlarged = params.get("clip").is_some() || self.page.borrow().notes.emulation.is_some();
+        let tab = self.clone();
+        let room = move |tab: &Tab<'a>| tab.engine.chrome::<Room>("tabs.get", json!([tab.id]));
+        let ask = move |tab: &Tab<'a>| (is_enlarged.then(|| room(tab)), tab.shoot_once(params.clone()));
+        let mut asked = ask(self);
+        async move {
+            loop {
+                let png = asked.1.await?;
+                let Some(before) = asked.0 else { return Ok(png) };
+                if before.await? == room(&tab).await? {
+                    return Ok(png);
+                }
+                asked = ask(&tab);
+            }
+        }
+    }
+
+    fn shoot_once(&self, mut params: Value) -> impl Future<Output = Result<Vec<u8>>> + use<'a> {
         #[derive(Deserialize)]
         struct Shot<'a> {
             data: &'a str,
