@@ -2,7 +2,7 @@
 
 use std::ffi::OsString;
 
-use bsk_api::{Code, EffectState, Error, Millis, Result, SessionId, TabId, text::count};
+use bsk_api::{Code, EffectState, Error, Millis, Reason, Result, SessionId, TabId, text::count};
 use serde::Serialize;
 use serde_json::{json, value::RawValue};
 
@@ -104,18 +104,12 @@ pub async fn run(client: &mut Client, printer: &Printer, options: Options) -> Re
             printed.map_err(|error| error.effect(output.effect)).map(|()| output)
         });
         let failure = match outcome {
-            Ok(Output { shortfall: Some(why), .. }) if command == "evaluate" => Some(
-                Code::InvalidParams
-                    .because("script_threw", why)
-                    .effect(EffectState::Unknown)
-                    .hint("correct the script"),
-            ),
-            Ok(Output { shortfall: Some(why), json, .. }) if json.contains(r#""reached":"timeout""#) => Some(
-                Code::Timeout
-                    .because("timeout", why)
-                    .effect(EffectState::Committed)
-                    .hint("see `bsk wait-for-navigation`"),
-            ),
+            Ok(Output { shortfall: Some(why), .. }) if command == "evaluate" => {
+                Some(Reason::ScriptThrew.error(why).effect(EffectState::Unknown).hint("correct the script"))
+            }
+            Ok(Output { shortfall: Some(why), json, .. }) if json.contains(r#""reached":"timeout""#) => {
+                Some(Reason::Timeout.error(why).effect(EffectState::Committed).hint("see `bsk wait-for-navigation`"))
+            }
             Ok(Output { shortfall, json, effect: own, .. }) => {
                 if own != EffectState::None {
                     effect = own;

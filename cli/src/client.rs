@@ -2,7 +2,7 @@
 
 use std::{env, time::Duration};
 
-use bsk_api::{Code, EffectState, Error, Reply, Result, capture::Progress};
+use bsk_api::{Code, EffectState, Error, Reason, Reply, Result, capture::Progress};
 use bsk_relay::ipc::{self, Connection};
 use bsk_wire::{CHUNK_WINDOW, Fault, Frame, Header, RelayStatus};
 use indicatif::{ProgressBar, ProgressStyle};
@@ -59,7 +59,7 @@ pub async fn interruption() {
 }
 
 fn interrupted() -> Error {
-    Code::Cancelled.because("interrupted", "the command was cancelled").retry("run it again when ready")
+    Reason::Interrupted.error("the command was cancelled").retry("run it again when ready")
 }
 
 pub async fn interruptible<T>(work: impl Future<Output = T>) -> Result<T> {
@@ -68,45 +68,38 @@ pub async fn interruptible<T>(work: impl Future<Output = T>) -> Result<T> {
 
 fn lost(error: ipc::Error) -> Error {
     match error {
-        ipc::Error::Frame(error) => {
-            Code::ProtocolError.because("bad_frame", error.to_string()).hint("send less at a time")
-        }
-        _ => Code::ProtocolError
-            .because("relay_lost", "the daemon went away during the command")
+        ipc::Error::Frame(error) => Reason::BadFrame.error(error.to_string()).hint("send less at a time"),
+        _ => Reason::RelayLost
+            .error("the daemon went away during the command")
             .hint("the session is kept; go on with it"),
     }
 }
 
 fn explain(fault: Fault, to: Option<&str>) -> Error {
     match (fault, to.and_then(|to| to.split_once(':'))) {
-        (Fault::NoPeer, _) => Code::NoBrowserConnected
-            .because("no_browser", "no browser is connected")
+        (Fault::NoPeer, _) => Reason::NoBrowser
+            .error("no browser is connected")
             .hint("open the browser that has the extension (see `bsk extension path`), or run `bsk browser launch`"),
-        (Fault::UnknownAddress, Some(("session", id))) => Code::NotFound
-            .because("session_not_found", format!("there is no session {id}"))
+        (Fault::UnknownAddress, Some(("session", id))) => Reason::SessionNotFound
+            .error(format!("there is no session {id}"))
             .hint("see `bsk session list`, or run `bsk session start`"),
-        (Fault::UnknownAddress, name) => Code::NotFound
-            .because("browser_not_found", format!("no connected browser is called {:?}", name.unwrap_or_default().1))
+        (Fault::UnknownAddress, name) => Reason::BrowserNotFound
+            .error(format!("no connected browser is called {:?}", name.unwrap_or_default().1))
             .hint("see `bsk browsers`"),
         (Fault::Ambiguous { peers }, _) => {
             let browsers: Vec<_> = peers.iter().map(status::Browser::new).collect();
             let message = browsers
                 .iter()
                 .fold("several browsers are connected:".to_string(), |all, browser| format!("{all}\n  {browser}"));
-            Code::MultipleBrowsersOnline
-                .because("multiple_browsers", message)
-                .with("browsers", browsers)
-                .hint("choose one with --browser ID")
+            Reason::MultipleBrowsers.error(message).with("browsers", browsers).hint("choose one with --browser ID")
         }
         (Fault::Cancelled, _) => interrupted(),
-        (Fault::PeerLost, _) => Code::ProtocolError
-            .because("browser_lost", "the browser went away during the command")
+        (Fault::PeerLost, _) => Reason::BrowserLost
+            .error("the browser went away during the command")
             .hint("if it is still open, the session is kept"),
-        (Fault::BadFrame { message }, _) => {
-            Code::ProtocolError.because("bad_frame", message).hint("run `bsk daemon restart`")
-        }
+        (Fault::BadFrame { message }, _) => Reason::BadFrame.error(message).hint("run `bsk daemon restart`"),
         (Fault::Unknown | Fault::UnknownKey | Fault::TooManyAttempts, _) => {
-            Code::ProtocolError.because("bad_frame", "the daemon refused the command").hint("run `bsk daemon restart`")
+            Reason::BadFrame.error("the daemon refused the command").hint("run `bsk daemon restart`")
         }
     }
 }
@@ -153,7 +146,7 @@ impl Client {
                 received = step => received,
                 _ = &mut interruption, if giving_up.is_none() => Err(interrupted()),
                 () = sleep_until(deadline) => {
-                    let silent = Code::Timeout.because("no_reply", "the browser did not reply").hint("see `bsk status`");
+                    let silent = Reason::NoReply.error("the browser did not reply").hint("see `bsk status`");
                     return Err(giving_up.unwrap_or(silent).effect(effect));
                 }
             };
@@ -195,7 +188,7 @@ impl Client {
                 other => other.map(drop),
             };
             if let Err(error) = handled {
-                if error.reason() == "relay_lost" || relay.send(Header::Cancel { id: ID }).await.is_err() {
+                if error.reason() == Reason::RelayLost || relay.send(Header::Cancel { id: ID }).await.is_err() {
                     return Err(error.effect(effect));
                 }
                 (giving_up, deadline) = (giving_up.or(Some(error)), deadline.min(Instant::now() + CANCEL_WAIT));
@@ -219,9 +212,7 @@ pub async fn ask_status(relay: &mut Connection, wait_ms: u64) -> Result<RelaySta
     relay.send(Header::Status { wait_ms }).await.map_err(lost)?;
     let answer = tokio::time::timeout(Duration::from_millis(wait_ms) + CANCEL_WAIT, relay.receive()).await;
     match answer.map_err(|_| {
-        Code::Timeout
-            .because("no_reply", "the daemon does not answer")
-            .hint("end its process, and run the command again")
+        Reason::NoReply.error("the daemon does not answer").hint("end its process, and run the command again")
     })? {
         Ok(Frame { header: Header::Report(status), .. }) => Ok(status),
         Ok(_) => Err(explain(Fault::Unknown, None)),

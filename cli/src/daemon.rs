@@ -2,7 +2,7 @@
 
 use std::{env, io, net::SocketAddr, path::PathBuf, time::Duration};
 
-use bsk_api::{Code, Error, Millis, Result, text};
+use bsk_api::{Error, Millis, Reason, Result, text};
 use bsk_relay::{
     Config, Listeners,
     ipc::{Connection, Listener},
@@ -24,8 +24,6 @@ use crate::{
 };
 
 const START_WAIT: Duration = Duration::from_secs(10);
-const ALREADY_RUNNING: &str = "already_running";
-pub const PORT_IN_USE: &str = "port_in_use";
 
 #[derive(clap::Subcommand)]
 pub enum Command {
@@ -100,9 +98,7 @@ pub async fn try_connect(home: &Home) -> Result<Option<Connection>> {
             let message = format!(
                 "the daemon runs, but neither its socket ({by_socket}) nor its loopback port ({by_port}) can be reached"
             );
-            Err(Code::ProtocolError
-                .because("daemon_unreachable", message)
-                .hint("let the sandbox use Unix sockets or 127.0.0.1"))
+            Err(Reason::DaemonUnreachable.error(message).hint("let the sandbox use Unix sockets or 127.0.0.1"))
         }
         opened => Ok(opened.ok()),
     }
@@ -116,9 +112,7 @@ pub async fn connect(home: &Home) -> Result<Connection> {
         let state = if home.has_daemon() { "the daemon cannot be reached" } else { "no daemon runs" };
         let message = format!("{state} in {}, and BSK_AUTO_START forbids starting one", home.path.display());
         let absent = || {
-            Code::ProtocolError
-                .because("daemon_not_running", message)
-                .hint("run `bsk daemon start` on the host, with the same BSK_HOME")
+            Reason::DaemonNotRunning.error(message).hint("run `bsk daemon start` on the host, with the same BSK_HOME")
         };
         return try_connect(home).await?.ok_or_else(absent);
     }
@@ -133,14 +127,14 @@ async fn connect_or_spawn(home: &Home, flags: &[String]) -> Result<Connection> {
             return Ok(connection);
         }
         match detach::spawn(home, ["daemon", "serve"].into_iter().chain(flags.iter().map(String::as_str))) {
-            Err(error) if error.reason() == ALREADY_RUNNING && Instant::now() < deadline => {
+            Err(error) if error.reason() == Reason::AlreadyRunning && Instant::now() < deadline => {
                 sleep(Duration::from_millis(20)).await
             }
             Err(error) => return Err(error),
             Ok(()) if Instant::now() < deadline => {}
             Ok(()) => {
-                return Err(Code::ProtocolError
-                    .because("start_failed", "the daemon starts but cannot be reached")
+                return Err(Reason::StartFailed
+                    .error("the daemon starts but cannot be reached")
                     .hint("see `bsk logs`"));
             }
         }
@@ -185,15 +179,13 @@ async fn stop(home: &Home) -> Result<bool> {
     let _ = relay.send(Header::Shutdown).await;
     // The connection closes as the process ends, after its port and its lock are free.
     let ended = tokio::time::timeout(START_WAIT, relay.receive()).await;
-    ended
-        .map(|_| true)
-        .map_err(|_| Code::Timeout.because("no_reply", "the daemon does not stop").hint("end its process"))
+    ended.map(|_| true).map_err(|_| Reason::NoReply.error("the daemon does not stop").hint("end its process"))
 }
 
 async fn serve(home: &Home, options: Options, printer: &Printer) -> Result<Output> {
     let Some(_lock) = try_lock(&home.lock())? else {
         let message = format!("a daemon is already running in {}", home.path.display());
-        return Err(Code::ProtocolError.because(ALREADY_RUNNING, message).hint("stop it with `bsk daemon stop`"));
+        return Err(Reason::AlreadyRunning.error(message).hint("stop it with `bsk daemon stop`"));
     };
     logs::start(home.log(), printer.verbosity, options.foreground && !printer.quiet);
     let wanted = options.port.map_or_else(|| extension::pairing(home, None).map(|pairing| pairing.port), Ok)?;
@@ -202,9 +194,7 @@ async fn serve(home: &Home, options: Options, printer: &Printer) -> Result<Outpu
         let holder = holder.map(|holder| format!("; {} (pid {}) holds it", text::word(&holder.name), holder.pid));
         let message = format!("cannot listen on port {wanted}: {error}{}", holder.unwrap_or_default());
         tracing::error!("{message}");
-        Code::ProtocolError
-            .because(PORT_IN_USE, message)
-            .hint("run `bsk daemon start --port 0` for a free one; the extension follows")
+        Reason::PortInUse.error(message).hint("run `bsk daemon start --port 0` for a free one; the extension follows")
     })?;
     let mut remote = None;
     if let (Some(address), Some(chain), Some(key)) = (options.listen, &options.tls_cert, &options.tls_key) {

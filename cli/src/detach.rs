@@ -6,7 +6,7 @@ use std::{
     process::{Command, Stdio},
 };
 
-use bsk_api::{Code, Error, Result};
+use bsk_api::{Error, Reason, Result};
 
 use crate::{files::failed, home::Home};
 
@@ -23,9 +23,8 @@ pub fn spawn(home: &Home, arguments: impl IntoIterator<Item = impl Into<OsString
         return Ok(());
     }
     let _ = child.wait();
-    Err(serde_json::from_str::<Error>(&line).unwrap_or_else(|_| {
-        Code::ProtocolError.because("start_failed", "the background process ended at once").hint("see `bsk logs`")
-    }))
+    Err(serde_json::from_str::<Error>(&line)
+        .unwrap_or_else(|_| Reason::StartFailed.error("the background process ended at once").hint("see `bsk logs`")))
 }
 
 pub fn report_ready() {

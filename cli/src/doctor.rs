@@ -1,12 +1,12 @@
 //! `doctor`: each link from the agent to the browser, with the fix for one that is broken.
 
-use bsk_api::{Result, text::count};
+use bsk_api::{Reason, Result, text::count};
 use bsk_wire::{PROTOCOL, RelayStatus};
 use serde::Serialize;
 
 use crate::{
     client::{Client, browser_wait_ms},
-    daemon, extension,
+    extension,
     files::failed,
     home::Home,
     output::Output,
@@ -94,7 +94,7 @@ fn skills() -> Finding {
 fn port(relay: &Result<RelayStatus>) -> Finding {
     match relay {
         Ok(relay) => good(format!("the daemon holds port {}", relay.port)),
-        Err(error) if error.reason() == daemon::PORT_IN_USE => broken(error),
+        Err(error) if error.reason() == Reason::PortInUse => broken(error),
         Err(_) => moot("no daemon runs"),
     }
 }

@@ -9,7 +9,7 @@ use std::{
 };
 
 use bsk_api::{
-    Code, EffectState, Error, Files, Result,
+    EffectState, Error, Files, Reason, Result,
     act::{FileInfo, MAX_TRANSFER_BYTES},
     record::Recorded,
     text,
@@ -23,8 +23,8 @@ use crate::{output::Output, table::unreadable};
 /// For `map_err`.
 pub fn failed(verb: &str, what: impl Display) -> impl Fn(io::Error) -> Error {
     move |error| {
-        Code::ProtocolError
-            .because("file_error", format!("cannot {verb} {what}: {error}"))
+        Reason::FileError
+            .error(format!("cannot {verb} {what}: {error}"))
             .hint("check the path, its permissions and the free space")
     }
 }
@@ -51,9 +51,7 @@ pub struct Destination {
 }
 
 fn exists(path: &Path) -> Error {
-    Code::InvalidParams
-        .because("file_exists", format!("{} exists", path.display()))
-        .hint("pass --overwrite, or another --out")
+    Reason::FileExists.error(format!("{} exists", path.display())).hint("pass --overwrite, or another --out")
 }
 
 impl Destination {
@@ -228,8 +226,8 @@ impl Transfer {
                     if trace.steps.is_empty() {
                         let message =
                             format!("nothing was recorded, so {} is left as it was", destination.path.display());
-                        return Err(Code::Cancelled
-                            .because("nothing_recorded", message)
+                        return Err(Reason::NothingRecorded
+                            .error(message)
                             .hint("record again, and do the task before you end it"));
                     } else if unfinished {
                         result.insert("backup".into(), destination.back_up()?.to_string_lossy().into());

@@ -9,7 +9,7 @@ use std::{
     path::{Path, PathBuf},
 };
 
-use bsk_api::{Code, Error, Result};
+use bsk_api::{Error, Reason, Result};
 use etcetera::BaseStrategy;
 use sha2::{Digest, Sha256};
 
@@ -25,9 +25,7 @@ pub struct Home {
 }
 
 fn no_home() -> Error {
-    Code::ProtocolError
-        .because("no_home", "the user's home folder is unknown")
-        .hint("set HOME, or BSK_HOME to the daemon's folder")
+    Reason::NoHome.error("the user's home folder is unknown").hint("set HOME, or BSK_HOME to the daemon's folder")
 }
 
 fn digest(path: &Path) -> String {

@@ -5,7 +5,7 @@ use std::{
     process::ExitCode,
 };
 
-use bsk_api::{Code, EffectState, Error, Result, text::printable};
+use bsk_api::{EffectState, Error, Reason, Result, text::printable};
 use clap::error::ErrorKind;
 use serde::Serialize;
 
@@ -97,7 +97,7 @@ pub fn usage_error(error: &clap::Error) -> Error {
         usage.split(' ').skip(1).take_while(|word| word.starts_with(char::is_alphabetic)).chain(["--help"]).collect();
     let hint = paragraph("tip:").map(|tip| format!("{tip}; ")).unwrap_or_default()
         + &format!("see `bsk {}`", command.join(" "));
-    Code::InvalidParams.because("usage", paragraph("error:").unwrap_or("a command is missing".into())).hint(hint)
+    Reason::Usage.error(paragraph("error:").unwrap_or("a command is missing".into())).hint(hint)
 }
 
 /// Help and the version are no errors.

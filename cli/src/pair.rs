@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use bsk_api::{Code, Error, Millis, Result, activity::timestamp, text};
+use bsk_api::{Error, Millis, Reason, Result, activity::timestamp, text};
 use bsk_relay::pairings::{Book, Entry};
 use bsk_wire::Header;
 use serde_json::json;
@@ -76,7 +76,7 @@ pub async fn run(home: Home, options: Options) -> Result<Output> {
             let revoked = book.revoke(id.as_deref()).map_err(unusable)?;
             if let Some(id) = id.filter(|_| revoked.is_empty()) {
                 let message = format!("there is no pairing {}", text::quote(&id));
-                return Err(Code::NotFound.because("pairing_not_found", message).hint("see `bsk pair list`"));
+                return Err(Reason::PairingNotFound.error(message).hint("see `bsk pair list`"));
             }
             if let Some(mut relay) = daemon::try_connect(&home).await? {
                 let _ = relay.send(Header::Revoked).await;

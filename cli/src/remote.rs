@@ -3,7 +3,7 @@
 use std::{env, ffi::OsString, fs, time::Duration};
 
 use bsk_api::{
-    Class, Code, EffectState, Error, Millis, Request, Result, Route, SessionId, TabId, address, record::Recorded,
+    Class, EffectState, Error, Millis, Reason, Request, Result, Route, SessionId, TabId, address, record::Recorded,
 };
 use bsk_wire::{PROTOCOL, Version};
 use clap::ArgMatches;
@@ -188,7 +188,7 @@ async fn check_versions(
         let needed = Version { minor, ..PROTOCOL };
         if let Some(speaks) = speaks.filter(|speaks| *speaks < needed) {
             let message = format!("this use of `{path}` needs protocol {needed}, and the {part} speaks {speaks}");
-            return Err(Code::VersionTooOld.because("version_too_old", message).hint(hint));
+            return Err(Reason::VersionTooOld.error(message).hint(hint));
         }
     }
     Ok(())

@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use bsk_api::{Code, Millis, Result, session::Opened};
+use bsk_api::{Code, Millis, Reason, Result, session::Opened};
 use serde_json::json;
 use tokio::{
     io::{AsyncReadExt, AsyncWriteExt},
@@ -55,7 +55,7 @@ async fn read_a_page(client: &mut Client, browser: &str) -> Result<String> {
     if !opened.observation.text.contains(GREETING) {
         let message =
             format!("the browser shows another page than the one that was served:\n{}", opened.observation.text);
-        return Err(Code::CdpFailed.because("wrong_page", message).hint("see that no proxy catches 127.0.0.1"));
+        return Err(Reason::WrongPage.error(message).hint("see that no proxy catches 127.0.0.1"));
     }
     Ok(opened.observation.text)
 }
@@ -88,8 +88,8 @@ pub async fn run(client: &mut Client, printer: &Printer, options: Options) -> Re
     };
     let browser = interruptible(tokio::time::timeout(Duration::from_millis(options.timeout.0), wait)).await?.map_err(
         |_| {
-            Code::NoBrowserConnected
-                .because("no_browser", format!("no browser connected in {}", options.timeout))
+            Reason::NoBrowser
+                .error(format!("no browser connected in {}", options.timeout))
                 .hint(format!("load {} as an unpacked extension, and run `bsk setup` again", folder.display()))
         },
     )??;

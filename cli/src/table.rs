@@ -1,6 +1,6 @@
 //! The catalog, with each command's types behind plain functions.
 
-use bsk_api::{Code, Command, Error, Millis, Render, Result, Spec};
+use bsk_api::{Command, Error, Millis, Reason, Render, Result, Spec};
 use clap::{ArgMatches, Args, FromArgMatches};
 use schemars::{JsonSchema, generate::SchemaSettings};
 use serde_json::{Value, json, value::RawValue};
@@ -63,8 +63,8 @@ fn prepare<C: Command + FromArgMatches>(matches: &ArgMatches, has_timeout: bool)
 }
 
 pub fn unreadable(error: serde_json::Error) -> Error {
-    Code::ProtocolError
-        .because("bad_reply", format!("the extension's reply cannot be read: {error}"))
+    Reason::BadReply
+        .error(format!("the extension's reply cannot be read: {error}"))
         .hint("compare the versions in `bsk status`")
 }
 

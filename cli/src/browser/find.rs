@@ -1,6 +1,6 @@
 use std::{env, path::PathBuf};
 
-use bsk_api::{Code, Result};
+use bsk_api::{Reason, Result};
 
 use crate::home::on_path;
 
@@ -22,8 +22,8 @@ const WINDOWS_PROGRAMS: [&str; 3] = [
 
 pub fn browser() -> Result<PathBuf> {
     let missing = |message: String| {
-        Code::NotFound
-            .because("browser_not_found", message)
+        Reason::BrowserNotFound
+            .error(message)
             .hint("install Chromium, Chrome or Edge, or set BSK_BROWSER_PATH to its program")
     };
     if let Some(given) = env::var_os("BSK_BROWSER_PATH").filter(|given| !given.is_empty()) {

@@ -5,7 +5,7 @@ mod keep;
 
 use std::{fs, path::PathBuf, time::Duration};
 
-use bsk_api::{Code, Error, Result};
+use bsk_api::{Error, Reason, Result};
 use bsk_relay::ipc::Connection;
 use bsk_wire::Header;
 use serde::{Deserialize, Serialize};
@@ -93,8 +93,7 @@ impl Profile {
     async fn close(&self, home: &Home) -> Result<bool> {
         let Some(mut keeper) = self.keeper().await? else { return Ok(false) };
         let _ = keeper.send(Header::Shutdown).await;
-        let stuck =
-            |_| Code::Timeout.because("no_reply", "the browser does not close").hint("close its windows by hand");
+        let stuck = |_| Reason::NoReply.error("the browser does not close").hint("close its windows by hand");
         timeout(CLOSE_WAIT, keeper.receive()).await.map(drop).map_err(stuck)?;
         if let (Some(mut relay), Some(peer)) = (daemon::try_connect(home).await?, self.browser_id()) {
             let _ = relay.send(Header::Forget { peer }).await;
@@ -112,8 +111,8 @@ impl Profile {
             .iter()
             .rev()
             .fold(format!("the browser {what}"), |all, line| format!("{all}\n  {}", bsk_api::text::clip(line, 200)));
-        Code::NoBrowserConnected
-            .because("launch_failed", message)
+        Reason::LaunchFailed
+            .error(message)
             .hint(format!("without a display, pass --headless; its log is {}", path.display()))
     }
 }

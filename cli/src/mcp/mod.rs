@@ -5,7 +5,7 @@ mod sessions;
 use std::{fs, sync::Arc};
 
 use base64::{Engine as _, prelude::BASE64_STANDARD};
-use bsk_api::{Code, Error, Result, capture::Picture};
+use bsk_api::{Error, Reason, Result, capture::Picture};
 use rmcp::{
     ErrorData, RoleServer, ServerHandler, ServiceExt,
     model::{
@@ -124,7 +124,8 @@ impl ServerHandler for Server {
             }
         };
         let failure = |error: Error| {
-            let code = format!("\ncode: {} ({})", json!(error.code()).as_str().unwrap_or_default(), error.reason());
+            let code =
+                format!("\ncode: {} ({})", json!(error.code()).as_str().unwrap_or_default(), error.reason_text());
             let mut failure = CallToolResult::error(vec![ContentBlock::text(error.text() + &code)]);
             failure.structured_content = Some(json!(error));
             failure
@@ -148,9 +149,7 @@ pub async fn run(home: Home, options: Options) -> Result<Output> {
     let (input, pipe) = tokio::io::duplex(64 << 10);
     tokio::spawn(pump_stdin(pipe, life.clone()));
     let running = server.clone().serve((input, tokio::io::stdout())).await.map_err(|error| {
-        Code::ProtocolError
-            .because("bad_request", format!("no MCP session began: {error}"))
-            .hint("have an MCP client start `bsk mcp`")
+        Reason::BadRequest.error(format!("no MCP session began: {error}")).hint("have an MCP client start `bsk mcp`")
     })?;
     tokio::select! { _ = running.waiting() => {}, () = life.cancelled() => {}, () = interruption() => {} }
     life.cancel();

@@ -1,7 +1,7 @@
 //! The sessions of one MCP client. It can reach no others.
 
 use bsk_api::{
-    Code, Error, Render, Result, SessionId,
+    Error, Reason, Render, Result, SessionId,
     session::{Sessions, Started},
 };
 use serde_json::Value;
@@ -28,7 +28,7 @@ async fn send(client: &mut Client, line: Line) -> Result<Output> {
 impl Own {
     async fn choose(&self, client: &mut Client, asked: Option<Value>, may_start: bool) -> Result<SessionId> {
         let mut ids = self.ids.lock().await;
-        let none = |message: String| Code::NotFound.because("session_not_found", message).hint("see `session list`");
+        let none = |message: String| Reason::SessionNotFound.error(message).hint("see `session list`");
         match (asked, ids.last()) {
             (Some(asked), _) => {
                 let own = ids.iter().find(|id| asked == id.to_string());
@@ -56,7 +56,8 @@ impl Own {
 
     /// A session that the person stopped is kept, so that calls go on saying so until another is started on purpose.
     async fn forget_if_over(&self, id: SessionId, is_stop: bool, error: Option<&Error>) {
-        let is_gone = error.is_some_and(|error| matches!(error.reason(), "session_not_found" | "session_expired"));
+        let is_gone =
+            error.is_some_and(|error| matches!(error.reason(), Reason::SessionNotFound | Reason::SessionExpired));
         if is_gone || (is_stop && error.is_none()) {
             self.ids.lock().await.retain(|own| *own != id);
         }

@@ -11,7 +11,7 @@ use std::{
     path::{Path, PathBuf},
 };
 
-use bsk_api::{Code, Error, Result, text::word};
+use bsk_api::{Error, Reason, Result, text::word};
 use serde_json::json;
 
 pub use self::copy::State;
@@ -93,7 +93,7 @@ fn choose(mut all: Vec<Harness>, options: &Options) -> Result<Vec<Harness>> {
     }
     all.retain(|harness| harness.is_detected() || (!options.yes || options.all) && !harness.is_internal());
     if all.is_empty() {
-        let none = Code::NotFound.because("no_harness", "no agent harness was detected");
+        let none = Reason::NoHarness.error("no agent harness was detected");
         return Err(none.hint("name one with --harness ID; `bsk install-skill --list` shows them"));
     }
     if options.yes || options.all {
@@ -106,9 +106,8 @@ fn choose(mut all: Vec<Harness>, options: &Options) -> Result<Vec<Harness>> {
         all.iter().map(|harness| (format!("{:13}{}", harness.id, harness.skills_dir.display()), harness.is_detected()));
     let checklist = dialoguer::MultiSelect::new().with_prompt("Install the skill for (Space selects, Enter confirms)");
     let chosen = checklist.items_checked(items).report(false).interact_opt().ok().flatten();
-    let chosen = chosen.ok_or_else(|| {
-        Code::Cancelled.because("interrupted", "nothing was installed").hint("run it again when ready")
-    })?;
+    let chosen =
+        chosen.ok_or_else(|| Reason::Interrupted.error("nothing was installed").hint("run it again when ready"))?;
     Ok(chosen.into_iter().map(|index| all[index].clone()).collect())
 }
 

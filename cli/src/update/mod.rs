@@ -5,7 +5,7 @@ pub mod swap;
 
 use std::{env, fs, path::Path, process::Stdio, time::Duration};
 
-use bsk_api::{Result, text::count};
+use bsk_api::{Reason, Result, text::count};
 use semver::Version;
 use serde_json::json;
 use tempfile::TempPath;
@@ -55,7 +55,7 @@ async fn prepare(manifest: &Manifest, program: &Path) -> Result<TempPath> {
     match run_program(&new, &["--version"]).await {
         Some(said) if said == format!("bsk {}", manifest.version) => Ok(new),
         _ => Err(refusal(
-            "bad_program",
+            Reason::BadProgram,
             format!("the downloaded program does not start here as bsk {}", manifest.version),
         )),
     }

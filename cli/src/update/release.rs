@@ -8,7 +8,7 @@ use std::{
     time::Duration,
 };
 
-use bsk_api::{Code, Error, Result, text};
+use bsk_api::{Error, Reason, Result, text};
 use semver::Version;
 use serde::Deserialize;
 use sha2::{Digest, Sha256};
@@ -34,8 +34,8 @@ struct Asset {
     sha256: String,
 }
 
-pub fn refusal(reason: &str, message: String) -> Error {
-    Code::ProtocolError.because(reason, message).hint("nothing was changed; try again later")
+pub fn refusal(reason: Reason, message: String) -> Error {
+    reason.error(message).under(bsk_api::Code::ProtocolError).hint("nothing was changed; try again later")
 }
 
 fn platform() -> String {
@@ -45,8 +45,9 @@ fn platform() -> String {
 
 /// Plain HTTP is taken on loopback only, and no proxy is used there.
 fn download(url: &str, limit: u64, into: &mut impl io::Write) -> Result<()> {
-    let broken =
-        |why: &dyn std::fmt::Display| refusal("download_failed", format!("cannot download {}: {why}", text::word(url)));
+    let broken = |why: &dyn std::fmt::Display| {
+        refusal(Reason::DownloadFailed, format!("cannot download {}: {why}", text::word(url)))
+    };
     let uri: Uri = url.parse().map_err(|why| broken(&why))?;
     let is_loopback = matches!(uri.host(), Some("127.0.0.1" | "localhost" | "[::1]"));
     let _ = bsk_relay::tls::provider().install_default();
@@ -69,27 +70,27 @@ impl Manifest {
             .map(|url| format!("{}/latest/download/manifest.json", url.trim_end_matches('/')));
         let url =
             env::var("BSK_UPDATE_MANIFEST_URL").ok().filter(|url| !url.is_empty()).or(built_in).ok_or_else(|| {
-                Code::Unsupported
-                    .because("no_release_address", "this bsk was built from source, and knows no release address")
+                Reason::NoReleaseAddress
+                    .error("this bsk was built from source, and knows no release address")
                     .hint("install it again with cargo and run `bsk daemon restart`, or set BSK_UPDATE_MANIFEST_URL")
             })?;
         let mut json = Vec::new();
         download(&url, MAX_MANIFEST_BYTES, &mut json)?;
         serde_json::from_slice(&json)
-            .map_err(|why| refusal("bad_manifest", format!("{url} is not an update manifest: {why}")))
+            .map_err(|why| refusal(Reason::BadManifest, format!("{url} is not an update manifest: {why}")))
     }
 
     /// Writes this platform's program, from an archive whose checksum is right.
     pub fn fetch_program(&self, into: &mut File) -> Result<()> {
         let asset = self.assets.get(&platform()).ok_or_else(|| {
             let message = format!("release {} has no build for {}", self.version, platform());
-            Code::Unsupported.because("no_asset", message).hint("install it with cargo")
+            Reason::NoAsset.error(message).hint("install it with cargo")
         })?;
         let mut archive = Vec::new();
         download(&asset.url, MAX_PROGRAM_BYTES, &mut archive)?;
         if !hex::encode(Sha256::digest(&archive)).eq_ignore_ascii_case(asset.sha256.trim()) {
             return Err(refusal(
-                "bad_checksum",
+                Reason::BadChecksum,
                 format!("{} does not have the manifest's checksum", text::word(&asset.url)),
             ));
         }
@@ -98,7 +99,7 @@ impl Manifest {
         let mut entries = archive.entries().into_iter().flatten().map_while(io::Result::ok);
         let program = entries.find(|entry| entry.path().is_ok_and(|path| path.ends_with(&name)));
         let mut program =
-            program.ok_or_else(|| refusal("bad_archive", format!("the release's archive has no {name}")))?;
+            program.ok_or_else(|| refusal(Reason::BadArchive, format!("the release's archive has no {name}")))?;
         io::copy(&mut program, into).and_then(|_| into.sync_all()).map_err(failed("write", "the new program"))
     }
 }

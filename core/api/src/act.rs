@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 
 use crate::{
-    Code, Error, Files, Local, Millis, Modifiers, Point, Ref, Render, TabId, TargetArgs,
+    Error, Files, Local, Millis, Modifiers, Point, Reason, Ref, Render, TabId, TargetArgs,
     report::{ActionFlags, Detail, Dialog},
     text,
 };
@@ -13,7 +13,7 @@ pub const MAX_TRANSFER_BYTES: u64 = 512 << 20;
 
 pub fn too_large() -> Error {
     let message = format!("a transfer is limited to {} MiB", MAX_TRANSFER_BYTES >> 20);
-    Code::InvalidParams.because("file_too_large", message).hint("ask the person to do it with `bsk request-help`")
+    Reason::FileTooLarge.error(message).hint("ask the person to do it with `bsk request-help`")
 }
 
 words! {

@@ -3,6 +3,8 @@ use std::fmt;
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 
+use crate::Reason;
+
 pub type Result<T, E = Error> = std::result::Result<T, E>;
 
 const LOOK_FIRST: &str = "it may have worked, so see what it did with `bsk observe` before your next step";
@@ -42,18 +44,13 @@ impl Code {
             Code::UnknownMethod | Code::VersionTooOld => 5,
         }
     }
+}
 
-    /// An error of this kind. `reason` is the finer, machine-readable cause.
-    pub fn because(self, reason: &str, message: impl Into<String>) -> Error {
-        let data = Data { reason: reason.into(), effect_state: EffectState::None, more: Map::new() };
-        Error(Box::new(Body {
-            code: self,
-            message: message.into(),
-            hint: String::new(),
-            exit_code: self.exit_code(),
-            data,
-            invites_repeat: false,
-        }))
+impl Reason {
+    pub fn error(self, message: impl Into<String>) -> Error {
+        let (code, message, hint) = (self.code(), message.into(), String::new());
+        let data = Data { reason: self.to_string(), effect_state: EffectState::None, more: Map::new() };
+        Error(Box::new(Body { code, message, hint, exit_code: code.exit_code(), data, invites_repeat: false }))
     }
 }
 
@@ -94,7 +91,7 @@ struct Data {
 impl Error {
     /// A value that the caller gave and that cannot be used.
     pub fn invalid(message: impl Into<String>, hint: impl Into<String>) -> Error {
-        Code::InvalidParams.because("bad_argument", message).hint(hint)
+        Reason::BadArgument.error(message).hint(hint)
     }
 
     /// Sets the next step.
@@ -120,6 +117,12 @@ impl Error {
         self
     }
 
+    /// Reports the reason under another code than its usual one.
+    pub fn under(mut self, code: Code) -> Error {
+        (self.0.code, self.0.exit_code) = (code, code.exit_code());
+        self
+    }
+
     pub fn reword(mut self, message: impl FnOnce(&str) -> String) -> Error {
         self.0.message = message(&self.0.message);
         self
@@ -133,7 +136,12 @@ impl Error {
         self.0.exit_code
     }
 
-    pub fn reason(&self) -> &str {
+    pub fn reason(&self) -> Reason {
+        self.reason_text().parse().unwrap_or(Reason::Unknown)
+    }
+
+    /// The reason as it was sent, which a later version's may be known by.
+    pub fn reason_text(&self) -> &str {
         &self.0.data.reason
     }
 
@@ -179,7 +187,7 @@ mod tests {
 
     #[test]
     fn a_repeat_is_advised_only_while_the_page_is_untouched() {
-        let error = || Code::Cancelled.because("interrupted", "cancelled");
+        let error = || Reason::Interrupted.error("cancelled");
         assert_eq!(error().retry("again").effect(EffectState::None).next_step(), "again");
         for state in [EffectState::Committed, EffectState::Unknown] {
             assert_eq!(error().retry("again").effect(state).next_step(), LOOK_FIRST);

@@ -10,6 +10,7 @@ mod catalog;
 mod error;
 pub mod help;
 pub mod navigate;
+mod reason;
 pub mod record;
 pub mod report;
 pub mod see;
@@ -22,5 +23,6 @@ mod values;
 
 pub use catalog::{Class, Command, Files, Local, Render, Reply, Request, Route, Spec, address};
 pub use error::{Code, EffectState, Error, Result};
+pub use reason::Reason;
 pub use target::{Target, TargetArgs};
 pub use values::{Millis, Modifiers, Point, Ref, SessionId, TabId, WindowId};

@@ -4,7 +4,7 @@ use serde::{Deserialize, Deserializer};
 use serde_json::{Value, value::RawValue};
 
 use crate::{
-    Code, Error, Result,
+    Error, Reason, Result,
     report::Answer,
     text::{MASK, clip, quote, word},
 };
@@ -197,7 +197,7 @@ impl Trace {
             steps: Vec<&'a RawValue>,
         }
         let broken = |line: usize, why: String| {
-            let broken = Code::InvalidParams.because("bad_trace", format!("the trace is broken: {}", clip(&why, 2000)));
+            let broken = Reason::BadTrace.error(format!("the trace is broken: {}", clip(&why, 2000)));
             broken.with("line", line).hint("correct that line; no step ran")
         };
         let unreadable = |error: serde_json::Error| broken(error.line(), error.to_string());
@@ -253,9 +253,6 @@ impl Trace {
             "the trace does not hold {}; no step ran",
             missing.iter().map(|name| quote(name)).collect::<Vec<_>>().join(", ")
         );
-        Err(Code::InvalidParams
-            .because("missing_secret", message)
-            .with("missing", missing)
-            .hint(format!("pass {}", flags.join(" "))))
+        Err(Reason::MissingSecret.error(message).with("missing", missing).hint(format!("pass {}", flags.join(" "))))
     }
 }

@@ -38,5 +38,5 @@ fn oversized_traces_are_refused() {
     assert!(with(presses(MAX_STEPS)).is_ok());
     assert!(with(presses(MAX_STEPS + 1)).unwrap_err().message().contains("at most"));
     let deep = format!(r#"{{ "op": "press", "id": {}{} }}"#, "[".repeat(100_000), "]".repeat(100_000));
-    assert_eq!(with(deep).unwrap_err().reason(), "bad_trace");
+    assert_eq!(with(deep).unwrap_err().reason(), bsk_api::Reason::BadTrace);
 }

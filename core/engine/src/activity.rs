@@ -3,7 +3,7 @@
 use std::{collections::HashMap, rc::Rc};
 
 use bsk_api::{
-    Code, Request, Result, Target, TargetArgs,
+    Reason, Request, Result, Target, TargetArgs,
     activity::{self, Entries, Entry},
     text,
 };
@@ -166,7 +166,7 @@ impl Call {
             command: command.into(),
             site: refused.or_else(|| host_of(&url?)),
             target: target.map(bare),
-            outcome: failure.map_or("ok", |error| error.reason()).into(),
+            outcome: failure.map_or("ok", |error| error.reason_text()).into(),
         });
         self.engine.write_activity_soon();
     }
@@ -181,8 +181,7 @@ impl Run for activity::Activity {
         let (engine, only) = (&call.engine, call.named_session.get());
         let policy = engine.policy();
         if policy.rules().is_none() {
-            let refusal = Code::PermissionDenied
-                .because("rules_unreadable", "the person's site rules cannot be read, so the log is closed");
+            let refusal = Reason::RulesUnreadable.error("the person's site rules cannot be read, so the log is closed");
             return Err(refusal.hint("ask the person to open Site rules in the extension's popup"));
         }
         let mut entries = engine.activity_entries();

@@ -6,7 +6,7 @@ use std::{
     rc::Rc,
 };
 
-use bsk_api::{Code, EffectState, Error, Millis, Result, SessionId, TabId, capture::Progress};
+use bsk_api::{EffectState, Error, Millis, Reason, Result, SessionId, TabId, capture::Progress};
 use bsk_wire::{CHUNK_BYTES, CHUNK_WINDOW, Frame, Header};
 
 use crate::{Engine, mask::Secrets};
@@ -100,7 +100,7 @@ impl Call {
 
     pub fn timed_out(&self, waiting_for: &str) -> Error {
         let message = format!("timed out after {} waiting for {waiting_for}", Millis(self.scope.get().timeout_ms));
-        Code::Timeout.because("timeout", message).retry("observe the page, or raise --timeout")
+        Reason::Timeout.error(message).retry("observe the page, or raise --timeout")
     }
 
     /// Fails once the caller has given up or the session has ended.
@@ -109,9 +109,7 @@ impl Call {
             self.engine.policy().session(session)?;
         }
         if self.cancelled.get() {
-            return Err(Code::Cancelled
-                .because("interrupted", "the command was cancelled")
-                .retry("run it again when ready"));
+            return Err(Reason::Interrupted.error("the command was cancelled").retry("run it again when ready"));
         }
         Ok(())
     }
@@ -146,7 +144,7 @@ impl Call {
         if self.generation.is_none() {
             let kept = &mut self.kept.borrow_mut().bytes;
             if kept.len() + bytes.len() > MAX_KEPT_BYTES {
-                return Err(Code::InvalidParams.because("page_too_long", "the picture is over the limit of 64 MiB"));
+                return Err(Reason::PageTooLong.error("the picture is over the limit of 64 MiB"));
             }
             kept.extend_from_slice(bytes);
             return Ok(());

@@ -2,7 +2,7 @@
 
 use std::borrow::Cow;
 
-use bsk_api::{Code, Error, Result, TabId, text};
+use bsk_api::{Error, Reason, Result, TabId, text};
 use bsk_policy::browser::{Browser, Tab, Window};
 use futures_util::join;
 use serde::{Deserialize, de::DeserializeOwned};
@@ -12,21 +12,18 @@ use crate::{Engine, Task};
 
 const DEADLINE_MS: u64 = 10_000;
 const POLL_MS: u64 = 10;
-/// The reason of an error for which Chrome's own words are all that is known.
-pub const BROWSER_ERROR: &str = "browser_error";
-pub const WINDOW_NOT_FOUND: &str = "window_not_found";
 
 /// A result that is not looked at.
 pub type Ignored = serde::de::IgnoredAny;
 
 pub fn failed(api: &str, why: &str) -> Error {
-    Code::CdpFailed
-        .because(BROWSER_ERROR, format!("the browser refused {api}: {}", text::quote(&text::clip(why, 300))))
+    Reason::BrowserError
+        .error(format!("the browser refused {api}: {}", text::quote(&text::clip(why, 300))))
         .retry("observe the page, then try again")
 }
 
 pub fn no_tab(tab: TabId) -> Error {
-    Code::NotFound.because("tab_not_found", format!("there is no tab {tab}")).hint("see `bsk tab list`")
+    Reason::TabNotFound.error(format!("there is no tab {tab}")).hint("see `bsk tab list`")
 }
 
 /// The person may close a tab or a window at any moment, and Chrome says so only in words.
@@ -35,15 +32,15 @@ fn refusal(api: &str, why: &str) -> Error {
     match (id("No tab with id: "), id("No window with id: ")) {
         (Some(tab), _) => no_tab(tab),
         (_, Some(window)) => {
-            Code::NotFound.because(WINDOW_NOT_FOUND, format!("window {window} was closed")).hint("see `bsk tab list`")
+            Reason::WindowNotFound.error(format!("window {window} was closed")).hint("see `bsk tab list`")
         }
         _ => failed(api, why),
     }
 }
 
 fn silence(api: &str) -> Error {
-    Code::Timeout
-        .because("browser_silent", format!("the browser did not answer {api} in {}s", DEADLINE_MS / 1000))
+    Reason::BrowserSilent
+        .error(format!("the browser did not answer {api} in {}s", DEADLINE_MS / 1000))
         .retry("it may be overloaded; see `bsk tab list`, then try again")
 }
 
@@ -98,7 +95,7 @@ impl Engine {
     pub(crate) async fn tab_info(&self, tab: TabId) -> Result<Tab> {
         let info = self.chrome("tabs.get", json!([tab])).await;
         // A number that cannot be an id is refused in other words.
-        info.map_err(|error| if error.reason() == BROWSER_ERROR { no_tab(tab) } else { error })
+        info.map_err(|error| if error.reason() == Reason::BrowserError { no_tab(tab) } else { error })
     }
 
     /// The tab once it is ready, or as it is at the deadline. No event tells that a navigation is no longer pending.

@@ -1,13 +1,12 @@
 //! From a request's bytes to its command, and from the result back to bytes.
 
-use bsk_api::{Class, Code, Command, EffectState, Error, Reply, Request, Result, Route, Spec, text};
+use bsk_api::{Class, Command, EffectState, Error, Reason, Reply, Request, Result, Route, Spec, text};
 use bsk_wire::MAX_FRAME_BYTES;
 use serde_json::value::RawValue;
 
 use crate::{
     activity::target_of,
     call::{Call, Scope},
-    chrome::WINDOW_NOT_FOUND,
 };
 
 /// What a command does in the browser.
@@ -21,8 +20,7 @@ macro_rules! dispatch {
         async fn dispatch(call: &Call, request: &Request) -> Result<Box<RawValue>> {
             match request.method.as_str() {
                 $($path => Box::pin(run::<bsk_api::$module::$params>(call, request)).await,)*
-                other => Err(Code::UnknownMethod
-                    .because("unknown_method", format!("the extension has no command {}", text::quote(&text::clip(other, 60))))
+                other => Err(Reason::UnknownMethod.error(format!("the extension has no command {}", text::quote(&text::clip(other, 60))))
                     .hint("update it with `bsk extension path`, then reload it in the browser")),
             }
         }
@@ -36,8 +34,8 @@ impl Call {
         let method = request.as_ref().map_or("", |request| &request.method);
         let result = match &request {
             Ok(request) => dispatch(self, request).await,
-            Err(error) => Err(Code::ProtocolError
-                .because("bad_request", format!("the request is malformed: {error}"))
+            Err(error) => Err(Reason::BadRequest
+                .error(format!("the request is malformed: {error}"))
                 .hint("use a `bsk` of the extension's version")),
         };
         let encode = |result: Result<Box<RawValue>>| {
@@ -50,9 +48,7 @@ impl Call {
         };
         if !self.reply(encode(result)) {
             let message = format!("the result is over the limit of {} MiB", MAX_FRAME_BYTES >> 20);
-            self.reply(encode(Err(Code::ProtocolError
-                .because("result_too_large", message)
-                .hint("ask for less at a time"))));
+            self.reply(encode(Err(Reason::ResultTooLarge.error(message).hint("ask for less at a time"))));
         }
     }
 
@@ -87,7 +83,7 @@ async fn run<C: Run>(call: &Call, request: &Request) -> Result<Box<RawValue>> {
         let _turn = if has_session && !is_peek { Some(Turn::take(call, spec).await?) } else { None };
         acted_on = call.place().filter(|_| is_input);
         match params.run(call).await {
-            Err(error) if error.reason() == WINDOW_NOT_FOUND => Err(call.lost(error).await),
+            Err(error) if error.reason() == Reason::WindowNotFound => Err(call.lost(error).await),
             output => output,
         }
     }
@@ -101,8 +97,7 @@ async fn run<C: Run>(call: &Call, request: &Request) -> Result<Box<RawValue>> {
     } else if !matches!(C::SPEC.path, "activity" | "session list") {
         call.log(C::SPEC.path, target_of(request).as_ref(), acted_on.or_else(|| call.place()), output.as_ref().err());
     }
-    serde_json::value::to_raw_value(&output?)
-        .map_err(|error| Code::ProtocolError.because("bad_result", error.to_string()))
+    serde_json::value::to_raw_value(&output?).map_err(|error| Reason::BadResult.error(error.to_string()))
 }
 
 /// A command's place in its session.

@@ -1,6 +1,6 @@
 //! From a target to one element, waiting for as long as there is hope.
 
-use bsk_api::{Code, Error, Result, Target, text};
+use bsk_api::{Error, Reason, Result, Target, text};
 use futures_util::future::join_all;
 use serde::Deserialize;
 use serde_json::{Value, json};
@@ -12,7 +12,7 @@ use crate::{
         facts::{Doc, Node, flag},
     },
     page::frames::World,
-    tab::{PAGE_CHANGED, Tab, page_changed},
+    tab::{Tab, page_changed},
 };
 
 const MAX_LISTED: usize = 10;
@@ -65,7 +65,7 @@ pub fn label(target: &Target) -> String {
 
 fn stale(target: &Target) -> Error {
     let message = format!("{target} is stale: its element is gone, shows another record now, or is in another tab");
-    Code::NotFound.because("ref_not_found", message).hint("run `bsk observe` for fresh refs")
+    Reason::RefNotFound.error(message).hint("run `bsk observe` for fresh refs")
 }
 
 impl Matches {
@@ -153,10 +153,7 @@ impl Tab<'_> {
                 };
                 let message =
                     format!("{} matches {visible} visible elements:\n  {}{more}", label(target), listed.join("\n  "));
-                Err(Code::InvalidParams
-                    .because("ambiguous_target", message)
-                    .with("matches", listed)
-                    .hint("use one of these refs"))
+                Err(Reason::AmbiguousTarget.error(message).with("matches", listed).hint("use one of these refs"))
             }
         }
     }
@@ -196,7 +193,8 @@ impl Tab<'_> {
                 Ok(Ok(done)) => return Ok(done),
                 Ok(Err(obstacle)) => obstacle,
                 Err(error)
-                    if error.reason() == PAGE_CHANGED && self.call.effect.get() == bsk_api::EffectState::None =>
+                    if error.reason() == Reason::PageChanged
+                        && self.call.effect.get() == bsk_api::EffectState::None =>
                 {
                     self.attach().await?;
                     Obstacle::Missing
@@ -233,28 +231,30 @@ impl Tab<'_> {
 
     async fn explain(&self, target: &Target, obstacle: Obstacle) -> Error {
         let name = label(target);
-        let refuse = |reason, what: &str, hint: &str| {
-            Code::PermissionDenied.because(reason, format!("{name} {what}")).hint(hint)
-        };
+        let refuse = |reason: Reason, what: &str, hint: &str| reason.error(format!("{name} {what}")).hint(hint);
         match obstacle {
             Obstacle::Missing if matches!(target, Target::Ref(_)) => stale(target),
-            Obstacle::Missing => Code::NotFound
-                .because("selector_not_found", format!("nothing matches {name}"))
+            Obstacle::Missing => Reason::SelectorNotFound
+                .error(format!("nothing matches {name}"))
                 .hint("run `bsk observe`, and use a ref"),
             Obstacle::Hidden => {
-                refuse("element_not_visible", "is not visible", "open the menu or section that it is in")
+                refuse(Reason::ElementNotVisible, "is not visible", "open the menu or section that it is in")
             }
-            Obstacle::OffScreen => {
-                refuse("element_not_visible", "cannot be scrolled into view", "open the drawer or slide that it is in")
+            Obstacle::OffScreen => refuse(
+                Reason::ElementNotVisible,
+                "cannot be scrolled into view",
+                "open the drawer or slide that it is in",
+            ),
+            Obstacle::Disabled => {
+                refuse(Reason::ElementDisabled, "is disabled", "observe the page for what it needs first")
             }
-            Obstacle::Disabled => refuse("element_disabled", "is disabled", "observe the page for what it needs first"),
             Obstacle::Moving | Obstacle::Deflected => {
-                refuse("element_not_stable", "keeps moving or being replaced", "try again when the page is at rest")
+                refuse(Reason::ElementNotStable, "keeps moving or being replaced", "try again when the page is at rest")
             }
             Obstacle::Covered(cover) => {
                 let cover = self.at_least(ATTEMPT_MS).mention(&[cover]).await.ok().and_then(|mut one| one.pop());
                 let cover = cover.unwrap_or("another element".into());
-                refuse("element_covered", &format!("is covered by {cover}"), "deal with that first")
+                refuse(Reason::ElementCovered, &format!("is covered by {cover}"), "deal with that first")
                     .with("obstacle", cover)
             }
         }

@@ -1,6 +1,6 @@
 //! Which relay this browser dials: the one named in the extension's folder, or one that the person paired it with.
 
-use bsk_api::{Code, Result};
+use bsk_api::{Reason, Result};
 use bsk_policy::Ending;
 use bsk_wire::pairing::{self, Key, PAIRING_FILE, Pairing};
 use serde::{Deserialize, Serialize};
@@ -38,8 +38,8 @@ pub enum Attempt {
 }
 
 /// The popup has words for each reason.
-fn refusal(reason: &str) -> bsk_api::Error {
-    Code::InvalidParams.because(reason, reason)
+fn refusal(reason: Reason) -> bsk_api::Error {
+    reason.error(reason.to_string())
 }
 
 fn is_loopback(url: &Url) -> bool {
@@ -54,14 +54,14 @@ fn is_loopback(url: &Url) -> bool {
 fn address(typed: &str) -> Result<Url> {
     let typed = Some(typed.trim()).filter(|typed| !typed.is_empty()).unwrap_or(DEFAULT_ADDRESS);
     let (scheme, rest) = typed.split_once("://").unwrap_or(("", typed));
-    let parse = |scheme| Url::parse(&format!("{scheme}://{rest}")).map_err(|_| refusal("bad_address"));
+    let parse = |scheme| Url::parse(&format!("{scheme}://{rest}")).map_err(|_| refusal(Reason::BadAddress));
     let plain = parse("ws")?;
     match scheme.to_lowercase().as_str() {
-        _ if plain.fragment().is_some() || plain.authority().contains('@') => Err(refusal("bad_address")),
+        _ if plain.fragment().is_some() || plain.authority().contains('@') => Err(refusal(Reason::BadAddress)),
         "" | "ws" | "http" if is_loopback(&plain) => Ok(plain),
         "" | "wss" | "https" => parse("wss"),
-        "ws" | "http" => Err(refusal("plain_address")),
-        _ => Err(refusal("bad_address")),
+        "ws" | "http" => Err(refusal(Reason::PlainAddress)),
+        _ => Err(refusal(Reason::BadAddress)),
     }
 }
 
@@ -90,7 +90,7 @@ impl Engine {
 
     pub(crate) async fn pair(&self, typed_address: &str, typed_code: &str) -> Result<()> {
         let address = address(typed_address)?.into();
-        let code: pairing::Code = typed_code.parse().map_err(|()| refusal("bad_code"))?;
+        let code: pairing::Code = typed_code.parse().map_err(|()| refusal(Reason::BadCode))?;
         self.link.borrow_mut().attempt =
             Attempt::Waiting(Paired { version: 1, address, id: code.id(), secret: code.secret() });
         self.notify();
@@ -98,9 +98,9 @@ impl Engine {
             .await;
         match std::mem::take(&mut self.link.borrow_mut().attempt) {
             Attempt::Ended(Status::Connected { .. }) => Ok(()),
-            Attempt::Ended(Status::TooManyAttempts) => Err(refusal("too_many_attempts")),
-            Attempt::Ended(Status::Refused | Status::Stranger { .. }) => Err(refusal("wrong_code")),
-            _ => Err(refusal("unreachable")),
+            Attempt::Ended(Status::TooManyAttempts) => Err(refusal(Reason::TooManyAttempts)),
+            Attempt::Ended(Status::Refused | Status::Stranger { .. }) => Err(refusal(Reason::WrongCode)),
+            _ => Err(refusal(Reason::Unreachable)),
         }
     }
 
@@ -130,7 +130,7 @@ mod tests {
             ("ws://localhost@example.com", "bad_address"),
             ("ftp://localhost", "bad_address"),
         ] {
-            assert_eq!(address(typed).map_or_else(|error| error.reason().into(), String::from), expected);
+            assert_eq!(address(typed).map_or_else(|error| error.reason_text().into(), String::from), expected);
         }
     }
 }

@@ -4,13 +4,13 @@
 
 use std::sync::LazyLock;
 
-use bsk_api::{Result, text};
+use bsk_api::{Reason, Result, text};
 use bsk_policy::scope;
 use serde::{Deserialize, de::DeserializeOwned};
 use serde_json::{Value, json};
 
 use crate::{
-    chrome::{BROWSER_ERROR, Ignored, failed, parse},
+    chrome::{Ignored, failed, parse},
     page::{
         Page,
         frames::{FALLBACK_WORLD, World, WorldKind},
@@ -193,7 +193,7 @@ impl<'a> Tab<'a> {
             if find(&self.page.borrow()).is_none() {
                 let params = json!({ "frameId": frame, "worldName": FALLBACK_WORLD });
                 let made = self.send_raw(&channel, "Page.createIsolatedWorld", params).await;
-                made.map_err(|error| if error.reason() == BROWSER_ERROR { page_changed() } else { error })?;
+                made.map_err(|error| if error.reason() == Reason::BrowserError { page_changed() } else { error })?;
             }
             found = self.until(self.now() + WORLD_MS, find).await?;
             self.check_frame(frame)?;

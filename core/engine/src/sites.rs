@@ -9,10 +9,10 @@ use std::{
     rc::Rc,
 };
 
-use bsk_api::{Result, SessionId, TabId, navigate::WaitUntil, report::Answer};
+use bsk_api::{Reason, Result, SessionId, TabId, navigate::WaitUntil, report::Answer};
 use bsk_policy::{
     browser,
-    sites::{Access, NOT_APPROVED, Rules, domains, host_of},
+    sites::{Access, Rules, domains, host_of},
 };
 use serde::Deserialize;
 use serde_json::{Value, json};
@@ -242,7 +242,9 @@ impl Call {
     pub async fn clear(&self, url: &str) -> Result<()> {
         let (engine, session, scope) = (&self.engine, self.session()?, self.scope.get());
         let refusal = engine.policy().check_site(session, url).err();
-        if let Some(host) = refusal.filter(|refusal| refusal.reason() == NOT_APPROVED).and_then(|_| host_of(url)) {
+        if let Some(host) =
+            refusal.filter(|refusal| refusal.reason() == Reason::SiteNotApproved).and_then(|_| host_of(url))
+        {
             let ticket = engine
                 .decide(|policy, now| policy.ask_for_site(now, session, &host, scope.timeout_ms.min(MAX_ASK_MS)))?;
             self.prompt(ticket, None, std::future::pending()).await?;

@@ -2,7 +2,7 @@
 
 use std::{cell::RefCell, future::pending, rc::Rc};
 
-use bsk_api::{Code, EffectState, Error, Result, TabId, text};
+use bsk_api::{EffectState, Error, Reason, Result, TabId, text};
 use bsk_policy::Purpose;
 use futures_util::future::join_all;
 use serde::de::DeserializeOwned;
@@ -15,9 +15,6 @@ use crate::{
     page::{Attachment, FOREIGN_FRAME, Page, frames::Channel},
 };
 
-/// The reason of an error that a second try may not meet: the document changed under the command.
-pub const PAGE_CHANGED: &str = "page_changed";
-pub const DIALOG_PENDING: &str = "dialog_pending";
 const CLEAN_UP_MS: u64 = 2000;
 const MAX_RESENDS: usize = 3;
 
@@ -36,13 +33,13 @@ pub struct Tab<'a> {
 }
 
 pub fn page_changed() -> Error {
-    Code::CdpFailed.because(PAGE_CHANGED, "the page navigated during the command").hint("observe the page")
+    Reason::PageChanged.error("the page navigated during the command").hint("observe the page")
 }
 
 /// Takes a dialog that opened as the end of a step, not as its failure.
 pub fn unless_dialog<T>(result: Result<T>) -> Result<Option<T>> {
     match result {
-        Err(error) if error.reason() == DIALOG_PENDING => Ok(None),
+        Err(error) if error.reason() == Reason::DialogPending => Ok(None),
         other => other.map(Some),
     }
 }
@@ -91,7 +88,7 @@ impl<'a> Tab<'a> {
         // The URL is checked as soon as the attaching has found it out.
         self.grant("about:blank")?;
         match self.engine.attach(self.id).await {
-            Err(error) if error.reason() == "tab_not_found" => Err(self.closed().await),
+            Err(error) if error.reason() == Reason::TabNotFound => Err(self.closed().await),
             other => other,
         }
     }
@@ -143,14 +140,11 @@ impl<'a> Tab<'a> {
         match &page.notes.dialog {
             _ if page.attachment == Attachment::Detached => Err(page_changed()),
             _ if self.is_rescuing => Ok(()),
-            _ if page.crashed => Err(Code::CdpFailed
-                .because("tab_crashed", "the tab has crashed")
-                .hint(format!("run {}", page.recovery()))),
-            Some(dialog) => Err(Code::PermissionDenied
-                .because(
-                    DIALOG_PENDING,
-                    format!("a {} dialog is pending: {}", dialog.kind, text::quote(&dialog.message)),
-                )
+            _ if page.crashed => {
+                Err(Reason::TabCrashed.error("the tab has crashed").hint(format!("run {}", page.recovery())))
+            }
+            Some(dialog) => Err(Reason::DialogPending
+                .error(format!("a {} dialog is pending: {}", dialog.kind, text::quote(&dialog.message)))
                 .hint("answer it with `bsk dialog accept` or `bsk dialog dismiss`")),
             None => Ok(()),
         }
@@ -254,7 +248,7 @@ impl<'a> Tab<'a> {
         let sent = join_all(events.into_iter().map(|(method, params)| self.tell(method, params))).await;
         match unless_dialog(sent.into_iter().collect::<Result<()>>()) {
             // The input closed or replaced the page before the page could acknowledge it.
-            Err(error) if error.reason() == PAGE_CHANGED => {}
+            Err(error) if error.reason() == Reason::PageChanged => {}
             other => drop(other?),
         }
         self.call.effect.set(before);
@@ -298,7 +292,7 @@ impl<'a> Tab<'a> {
     pub async fn steadily<T>(&self, look: impl AsyncFn() -> Result<T>) -> Result<T> {
         loop {
             match look().await {
-                Err(error) if error.reason() == PAGE_CHANGED && self.now() < self.deadline => {
+                Err(error) if error.reason() == Reason::PageChanged && self.now() < self.deadline => {
                     self.engine.host.sleep(10).await;
                     self.attach().await?;
                 }
@@ -323,8 +317,8 @@ fn refusal(method: &str, why: &str) -> Error {
         return page_changed();
     }
     if why.contains(FOREIGN_FRAME) {
-        return Code::CdpFailed
-            .because("foreign_frame", "a frame of another extension bars the debugger from this page")
+        return Reason::ForeignFrame
+            .error("a frame of another extension bars the debugger from this page")
             .retry("observe the page, then try again");
     }
     let detail = serde_json::from_str::<Value>(why).ok();

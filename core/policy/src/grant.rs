@@ -1,6 +1,6 @@
 //! The check that stands before every message to a tab.
 
-use bsk_api::{Code, Result, SessionId, TabId, report::Answer, session::DialogPolicy};
+use bsk_api::{Reason, Result, SessionId, TabId, report::Answer, session::DialogPolicy};
 
 use crate::{
     Ask, Policy, scope,
@@ -28,7 +28,7 @@ impl Policy {
     /// Lets the person's capture from the popup, and nothing else, reach this one tab.
     pub fn begin_capture(&mut self, tab: TabId) -> Result<()> {
         if self.holder(tab).is_some() || self.requests.values().any(|request| request.ask.tab() == Some(tab)) {
-            return Err(Code::PermissionDenied.because("tab_in_use", "an agent is using this tab"));
+            return Err(Reason::TabInUse.error("an agent is using this tab"));
         }
         self.capture = Some(tab);
         Ok(())
@@ -64,7 +64,7 @@ impl Policy {
             .values()
             .any(|request| request.session == id && matches!(request.ask, Ask::Help { .. } | Ask::Record { .. }))
         {
-            let refusal = Code::PermissionDenied.because("help_pending", "the person is working in this session");
+            let refusal = Reason::HelpPending.error("the person is working in this session");
             return Err(refusal.hint("wait for `bsk request-help` to return"));
         }
         Ok(())

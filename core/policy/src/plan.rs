@@ -2,7 +2,7 @@
 //!
 //! The caller saves the policy before each step. Every step can be taken twice, so a restart may come at any point.
 
-use bsk_api::{Code, Result, SessionId, TabId, WindowId, tab::Returned};
+use bsk_api::{Reason, Result, SessionId, TabId, WindowId, tab::Returned};
 
 use crate::{
     Ending, Policy,
@@ -91,8 +91,8 @@ struct Scene<'a> {
     away: Vec<(TabId, Origin)>,
 }
 
-fn failure(reason: &str, message: String) -> Next {
-    Next::Drop(Some(Err(Code::Cancelled.because(reason, message).hint("see `bsk tab list`"))))
+fn failure(reason: Reason, message: String) -> Next {
+    Next::Drop(Some(Err(reason.error(message).hint("see `bsk tab list`"))))
 }
 
 impl Policy {
@@ -283,7 +283,7 @@ impl Scene<'_> {
 
     fn loan(&self, loan: &mut Loan, id: TabId, tab: Option<&Tab>, exhausted: bool) -> Next {
         if loan.stage > Stage::Lent && loan.origin.is_none() {
-            return failure("borrow_withdrawn", format!("the loan of tab {id} ended before it began"));
+            return failure(Reason::BorrowWithdrawn, format!("the loan of tab {id} ended before it began"));
         }
         let Some((tab, window)) = tab.and_then(|tab| Some((tab, self.browser.window(tab.window_id)?))) else {
             let was_here = (Stage::Moving..=Stage::Rehoming).contains(&loan.stage);
@@ -291,7 +291,7 @@ impl Scene<'_> {
                 loan.stage = Stage::Rehoming;
                 return Next::Do(Step::Reopen { tab: id, url: loan.url.clone() });
             }
-            return failure("tab_closed", format!("tab {id} was closed"));
+            return failure(Reason::TabClosed, format!("tab {id} was closed"));
         };
         if !loan.displaced {
             (loan.url, loan.title) = (tab.address().into(), tab.title.clone());
@@ -303,10 +303,10 @@ impl Scene<'_> {
                 Next::Rest
             }
             (Stage::Agreed | Stage::Moving, _) if scope::site(tab.address()) != loan.site => {
-                failure("tab_changed", format!("tab {id} went to another site while the person was asked"))
+                failure(Reason::TabChanged, format!("tab {id} went to another site while the person was asked"))
             }
             (Stage::Agreed | Stage::Moving, _) if exhausted => {
-                failure("move_failed", format!("Chrome would not move tab {id}"))
+                failure(Reason::MoveFailed, format!("Chrome would not move tab {id}"))
             }
             (Stage::Agreed | Stage::Moving, _) | (_, None) => {
                 loan.origin = Some(Origin::of(tab, window, self.browser, &self.away));
@@ -327,7 +327,7 @@ impl Scene<'_> {
             let must_move = window_id != origin.window && (displaced || self.all_agent_windows.contains(&window_id));
             if must_move && exhausted {
                 return failure(
-                    "move_failed",
+                    Reason::MoveFailed,
                     format!("Chrome would not move tab {id}; it stays in window {window_id}"),
                 );
             } else if must_move {

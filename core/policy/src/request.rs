@@ -1,6 +1,6 @@
 //! Questions to the person: may I borrow this tab, may I use this site, and will you do this step or show me this task.
 
-use bsk_api::{Code, Error, Result, SessionId, TabId};
+use bsk_api::{Error, Reason, Result, SessionId, TabId};
 use serde::Serialize;
 
 use crate::{
@@ -79,7 +79,7 @@ impl Ask {
 }
 
 fn conflict(message: String) -> Error {
-    Code::PermissionDenied.because("borrow_conflict", message).hint("see `bsk tab list`, or try again later")
+    Reason::BorrowConflict.error(message).hint("see `bsk tab list`, or try again later")
 }
 
 impl Policy {
@@ -101,7 +101,7 @@ impl Policy {
             return Err(conflict(format!("the person is taking a screenshot of tab {id}")));
         }
         if tab.incognito {
-            let refusal = Code::PermissionDenied.because("incognito_tab", "an incognito tab cannot be borrowed");
+            let refusal = Reason::IncognitoTab.error("an incognito tab cannot be borrowed");
             return Err(refusal.hint("ask the person to open the page in a normal window"));
         }
         if !scope::allows(tab.address()) {
@@ -148,13 +148,13 @@ impl Policy {
 
     fn ask(&mut self, now: u64, request: Request, unasked: Option<Verdict>) -> Result<Ticket> {
         if self.requests.values().any(|other| other.session == request.session) {
-            let refusal = Code::PermissionDenied.because("prompt_pending", "this session already has a prompt open");
+            let refusal = Reason::PromptPending.error("this session already has a prompt open");
             return Err(refusal.hint("wait for its answer"));
         }
         let left = self.saved.cool_until.saturating_sub(now);
         if unasked.is_none() && (1..=COOL_DOWN_MS).contains(&left) {
             let message = format!("the person has just said no, so nobody may ask for {}s", left.div_ceil(1000));
-            let refusal = Code::PermissionDenied.because("cool_down", message).with("retry_after_ms", left);
+            let refusal = Reason::CoolDown.error(message).with("retry_after_ms", left);
             return Err(refusal.hint("go on without it, or ask the person in your conversation"));
         }
         self.last_ticket = now.max(self.last_ticket + 1);

@@ -1,6 +1,6 @@
 //! Which URLs an agent may be on.
 
-use bsk_api::{Code, Error, Result, text};
+use bsk_api::{Error, Reason, Result, text};
 use url::Url;
 
 const MAX_URL_BYTES: usize = 64 << 10;
@@ -25,7 +25,7 @@ pub fn allows_origin(origin: &str) -> bool {
 pub fn refusal(url: &str) -> Error {
     let message =
         format!("{} is off limits: agents work on http, https and about:blank", text::word(&text::clip(url, 200)));
-    Code::PermissionDenied.because("restricted_tab_url", message).hint("go to a web page with `bsk navigate URL`")
+    Reason::RestrictedTabUrl.error(message).hint("go to a web page with `bsk navigate URL`")
 }
 
 /// The origin that a person is asked about.
@@ -89,7 +89,7 @@ mod tests {
 
     #[test]
     fn refused_urls() {
-        let reason = |typed| destination(typed).unwrap_err().reason().to_string();
+        let reason = |typed| destination(typed).unwrap_err().reason_text().to_string();
         for typed in [
             "file:///etc/passwd",
             "chrome://settings",

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use bsk_api::{Class, Code, Error, Result, SessionId, TabId, WindowId, session::DialogPolicy};
+use bsk_api::{Class, Code, Error, Reason, Result, SessionId, TabId, WindowId, session::DialogPolicy};
 use serde::{Deserialize, Serialize};
 
 use crate::{Policy, Verdict, tabs::Held};
@@ -56,15 +56,15 @@ pub enum Ending {
 
 impl Ending {
     pub fn error(self, id: SessionId) -> Error {
-        let (code, reason, why) = match self {
-            Ending::Stopped => (Code::NotFound, "session_not_found", "it was stopped"),
-            Ending::Expired => (Code::NotFound, "session_expired", "it was idle for too long"),
-            Ending::Reloaded => (Code::NotFound, "session_not_found", "the extension was reloaded"),
-            Ending::Aborted => (Code::UserAborted, "stopped_by_user", "the person stopped it"),
-            Ending::WindowClosed => (Code::UserAborted, "agent_window_closed", "its Agent Window was closed"),
-            Ending::Disconnected => (Code::UserAborted, "stopped_by_user", "the person turned the connection off"),
+        let (reason, why) = match self {
+            Ending::Stopped => (Reason::SessionNotFound, "it was stopped"),
+            Ending::Expired => (Reason::SessionExpired, "it was idle for too long"),
+            Ending::Reloaded => (Reason::SessionNotFound, "the extension was reloaded"),
+            Ending::Aborted => (Reason::StoppedByUser, "the person stopped it"),
+            Ending::WindowClosed => (Reason::AgentWindowClosed, "its Agent Window was closed"),
+            Ending::Disconnected => (Reason::StoppedByUser, "the person turned the connection off"),
         };
-        code.because(reason, format!("session {id} has ended: {why}")).hint(match code {
+        reason.error(format!("session {id} has ended: {why}")).hint(match reason.code() {
             Code::UserAborted => "ask the person before you start another session",
             _ => "start another with `bsk session start`",
         })
@@ -111,11 +111,7 @@ impl Policy {
         match self.saved.sessions.get(&id) {
             Some(session) => session.ending.map_or(Ok(session), |ending| Err(ending.error(id))),
             None => Err(ended().map_or_else(
-                || {
-                    Code::NotFound
-                        .because("session_not_found", format!("there is no session {id}"))
-                        .hint("see `bsk session list`")
-                },
+                || Reason::SessionNotFound.error(format!("there is no session {id}")).hint("see `bsk session list`"),
                 |ending| ending.error(id),
             )),
         }
@@ -128,14 +124,14 @@ impl Policy {
 
     pub fn may_open_session(&self, options: &Options) -> Result<()> {
         if options.read_only && options.dialogs == DialogPolicy::Accept {
-            let refusal = Code::PermissionDenied.because("read_only", "a read-only session cannot accept dialogs");
+            let refusal = Reason::ReadOnly.error("a read-only session cannot accept dialogs");
             return Err(refusal.hint("leave out --read-only or --dialogs accept"));
         }
         if self.saved.sessions.len() < MAX_SESSIONS {
             return Ok(());
         }
         let message = format!("this browser has {MAX_SESSIONS} sessions, which is the limit");
-        Err(Code::PermissionDenied.because("too_many_sessions", message).hint("stop one with `bsk session stop ID`"))
+        Err(Reason::TooManySessions.error(message).hint("stop one with `bsk session stop ID`"))
     }
 
     /// Records a session in the window that was just made for it. `id` must not be among the known ones.
@@ -164,9 +160,7 @@ impl Policy {
         if session.options.read_only && class == Class::Input {
             let message =
                 format!("session {id} is read-only: it takes no input, script or upload, and accepts no dialog");
-            return Err(Code::PermissionDenied
-                .because("read_only", message)
-                .hint("start a session without --read-only"));
+            return Err(Reason::ReadOnly.error(message).hint("start a session without --read-only"));
         }
         session.running += 1;
         Ok(())

@@ -2,15 +2,13 @@
 
 use std::collections::BTreeMap;
 
-use bsk_api::{Code, Error, Result, SessionId};
+use bsk_api::{Error, Reason, Result, SessionId};
 use serde::{Deserialize, Serialize};
 use url::Url;
 
 use crate::Policy;
 
 pub const MAX_SITES: usize = 1000;
-/// The reason of the one refusal that asking the person can lift.
-pub const NOT_APPROVED: &str = "site_not_approved";
 
 /// From the least strict.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
@@ -125,8 +123,8 @@ impl Rules {
     }
 }
 
-fn refusal(reason: &str, host: &str, why: &str, hint: &str) -> Error {
-    Code::PermissionDenied.because(reason, format!("{host} is refused: {why}")).with("host", host).hint(hint)
+fn refusal(reason: Reason, host: &str, why: &str, hint: &str) -> Error {
+    reason.error(format!("{host} is refused: {why}")).with("host", host).hint(hint)
 }
 
 impl Policy {
@@ -168,18 +166,21 @@ impl Policy {
         match self.rules.decide(&host).1 {
             Access::Allow => Ok(()),
             Access::Block if self.are_rules_unreadable => Err(refusal(
-                "rules_unreadable",
+                Reason::RulesUnreadable,
                 &host,
                 "the person's site rules cannot be read, so every site is closed",
                 "ask the person to open Site rules in the extension's popup",
             )),
-            Access::Block => Err(refusal("site_blocked", &host, "the person's site rules block it", leave)),
+            Access::Block => Err(refusal(Reason::SiteBlocked, &host, "the person's site rules block it", leave)),
             Access::Ask => match self.rules_for(id).decide(&host).1 {
                 Access::Allow => Ok(()),
-                Access::Block => Err(refusal("site_denied", &host, "the person denied it to this session", leave)),
-                Access::Ask => {
-                    Err(refusal(NOT_APPROVED, &host, "the person has not approved it", "navigate there again to ask"))
-                }
+                Access::Block => Err(refusal(Reason::SiteDenied, &host, "the person denied it to this session", leave)),
+                Access::Ask => Err(refusal(
+                    Reason::SiteNotApproved,
+                    &host,
+                    "the person has not approved it",
+                    "navigate there again to ask",
+                )),
             },
         }
     }

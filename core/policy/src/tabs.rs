@@ -1,7 +1,7 @@
 //! Which session holds which tab, and on what terms.
 
 use bsk_api::{
-    Code, Error, Result, SessionId, TabId, WindowId,
+    Error, Reason, Result, SessionId, TabId, WindowId,
     tab::{Borrowed, Returned, Scope},
 };
 use serde::{Deserialize, Serialize};
@@ -150,8 +150,8 @@ impl Session {
 }
 
 pub(crate) fn out_of_scope(tab: TabId) -> Error {
-    Code::PermissionDenied
-        .because("agent_window_scope", format!("tab {tab} is not one of this session's tabs"))
+    Reason::AgentWindowScope
+        .error(format!("tab {tab} is not one of this session's tabs"))
         .hint(format!("see `bsk tab list`; ask for a tab of the person's with `bsk tab borrow {tab}`"))
 }
 
@@ -193,7 +193,7 @@ impl Policy {
     pub fn tab_for(&self, id: SessionId, asked: Option<TabId>) -> Result<TabId> {
         let session = self.session(id)?;
         let tab = asked.or(session.current_tab()).ok_or_else(|| {
-            Code::NotFound.because("tab_not_found", "the session has no tab").hint("open one with `bsk tab create`")
+            Reason::TabNotFound.error("the session has no tab").hint("open one with `bsk tab create`")
         })?;
         if session.tabs.get(&tab).is_some_and(Held::is_usable) { Ok(tab) } else { Err(out_of_scope(tab)) }
     }
@@ -203,7 +203,7 @@ impl Policy {
             return Ok(());
         }
         let message = format!("the session has {MAX_TABS} tabs, which is the limit");
-        Err(Code::PermissionDenied.because("too_many_tabs", message).hint("close one with `bsk tab close N`"))
+        Err(Reason::TooManyTabs.error(message).hint("close one with `bsk tab close N`"))
     }
 
     /// Records a tab that was just made in the session's window. If the session has ended since, it is closed.
@@ -251,7 +251,7 @@ impl Policy {
         match self.held_mut(tab) {
             Some(held) if held.loan().is_none() => held.let_go(),
             _ => {
-                let refusal = Code::PermissionDenied.because("borrowed_tab", format!("tab {tab} is the person's"));
+                let refusal = Reason::BorrowedTab.error(format!("tab {tab} is the person's"));
                 return Err(refusal.hint(format!("give it back with `bsk tab return {tab}`")));
             }
         }
@@ -262,7 +262,7 @@ impl Policy {
         let session = self.session_mut(id)?;
         let Some(held) = session.tabs.get_mut(&tab).filter(|held| held.loan().is_some()) else {
             let message = format!("this session has not borrowed tab {tab}");
-            return Err(Code::NotFound.because("not_borrowed", message).hint("`bsk tab list` marks its loans"));
+            return Err(Reason::NotBorrowed.error(message).hint("`bsk tab list` marks its loans"));
         };
         held.let_go();
         Ok(())

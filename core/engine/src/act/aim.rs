@@ -2,7 +2,7 @@
 
 use std::pin::pin;
 
-use bsk_api::{Code, EffectState, Point, Result, Target, act::Position};
+use bsk_api::{EffectState, Point, Reason, Result, Target, act::Position};
 use futures_util::future::{join_all, maybe_done};
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
@@ -250,20 +250,22 @@ impl Action<'_> {
         let was_stopped =
             outcome.verdict == Verdict::Miss || outcomes.iter().flatten().any(|outer| outer.verdict == Verdict::Miss);
         let has_dialog = tab.page.borrow().notes.dialog.is_some();
-        let failure = |reason, message: &str| {
-            Code::CdpFailed.because(reason, message).hint("observe the page before you act again")
-        };
+        let failure =
+            |reason: Reason, message: &str| reason.error(message).hint("observe the page before you act again");
         match outcome.verdict {
             Verdict::None | Verdict::Miss if was_stopped => return Ok(Err(Obstacle::Deflected)),
             Verdict::None if aimed.purpose == Purpose::Pointer && !has_dialog => {
-                return Err(failure("input_unconfirmed", "the input was sent, but was not seen to reach the target")
-                    .effect(EffectState::Unknown));
+                return Err(failure(
+                    Reason::InputUnconfirmed,
+                    "the input was sent, but was not seen to reach the target",
+                )
+                .effect(EffectState::Unknown));
             }
             _ => tab.touch(),
         }
         match outcome.verdict {
             Verdict::Partial => Err(failure(
-                "input_interrupted",
+                Reason::InputInterrupted,
                 "after the first click something else was under the pointer, so the rest was stopped",
             )),
             _ => Ok(Ok(outcome)),

@@ -3,7 +3,7 @@
 
 use base64::{Engine as _, prelude::BASE64_STANDARD};
 use bsk_api::{
-    Code, Modifiers, Result,
+    Modifiers, Reason, Result,
     act::{self, Button, Downloaded, MAX_TRANSFER_BYTES, too_large},
     report::Acted,
     text,
@@ -138,9 +138,8 @@ impl Tab<'_> {
         }
         let (channel, id) = (&paused.channel, &paused.request_id);
         self.on_end(channel, "Fetch.failRequest", json!({ "requestId": id, "errorReason": "Aborted" }));
-        let broken = |why: String| {
-            Code::CdpFailed.because("download_failed", format!("the download failed: {why}")).retry("try again")
-        };
+        let broken =
+            |why: String| Reason::DownloadFailed.error(format!("the download failed: {why}")).retry("try again");
         if let Some(why) = paused
             .response_error_reason
             .clone()
@@ -272,9 +271,7 @@ impl Run for act::Download {
             action.tab.page.borrow_mut().paused = None;
             let Some((name, byte_size)) = taken? else {
                 let message = format!("{} was clicked, but no file came", label(&target));
-                return Err(Code::NotFound
-                    .because("no_download", message)
-                    .hint("observe the page; it may ask for something first"));
+                return Err(Reason::NoDownload.error(message).hint("observe the page; it may ask for something first"));
             };
             Ok(Downloaded { path: String::new(), file_name: text::clip(&name, 200).into(), byte_size })
         })

@@ -1,6 +1,6 @@
 //! Edits of one part of an editor, such as a paragraph or a line. The rest of its text must stay as it is.
 
-use bsk_api::{Code, Error, Target, act::Filled, text};
+use bsk_api::{Error, Reason, Target, act::Filled, text};
 use serde::Deserialize;
 use serde_json::json;
 
@@ -58,8 +58,8 @@ impl Tab<'_> {
     pub(super) async fn refuse_part(&self, target: &Target, editor: Element) -> Error {
         let editor = self.mention(&[editor]).await.ok().and_then(|mut one| one.pop()).unwrap_or("around it".into());
         let message = format!("{} is a part of the editor {editor}, and cannot be edited by itself", label(target));
-        Code::InvalidParams
-            .because("target_not_fillable", message)
+        Reason::TargetNotFillable
+            .error(message)
             .with("editor", editor)
             .hint("click the place and use `bsk type` without a target, or fill the editor to replace all its text")
     }
@@ -109,7 +109,7 @@ impl Action<'_> {
         };
         let (reason, message, hint) = match split.middle(&after.facts) {
             Some(middle) if compact(&middle) == compact(&split.own) => {
-                ("value_rejected", "the editor rejected the value".to_string(), "observe the page for the reason")
+                (Reason::ValueRejected, "the editor rejected the value".to_string(), "observe the page for the reason")
             }
             Some(_) => {
                 let shown =
@@ -119,7 +119,7 @@ impl Action<'_> {
                 return Ok(Ok(Filled { value_length: shown.chars().count(), actual_value }));
             }
             None => (
-                "edit_unconfirmed",
+                Reason::EditUnconfirmed,
                 format!(
                     "the editor's text around the target differs now: {}",
                     text::quote(&text::clip(&after.shown_value(), 200))
@@ -127,6 +127,6 @@ impl Action<'_> {
                 "observe the editor; `bsk press Ctrl+Z` undoes the edit",
             ),
         };
-        Err(Code::InvalidParams.because(reason, message).hint(hint))
+        Err(reason.error(message).hint(hint))
     }
 }

@@ -1,6 +1,6 @@
 //! Form fields and editors: which one a target stands for, and what it holds.
 
-use bsk_api::{Code, EffectState, Error, Result, Target, text};
+use bsk_api::{EffectState, Error, Reason, Result, Target, text};
 use serde::{Deserialize, Serialize};
 use serde_json::json;
 
@@ -10,7 +10,7 @@ use crate::{
     mask,
     observe::{facts::SelectOption, partial::Undrawn},
     page::frames::World,
-    tab::{DIALOG_PENDING, PAGE_CHANGED, Tab},
+    tab::Tab,
 };
 
 pub const TEXT_KINDS: &[Kind] = &[Kind::Line, Kind::Lines, Kind::Picker, Kind::Editor, Kind::Surface];
@@ -107,7 +107,7 @@ impl Tab<'_> {
                     .then_some(Ok(None))
             };
             match tab.engine.race(tab.deadline + 1, read, is_leaving).await.unwrap_or(Ok(None)) {
-                Err(error) if matches!(error.reason(), PAGE_CHANGED | DIALOG_PENDING) => return Ok(None),
+                Err(error) if matches!(error.reason(), Reason::PageChanged | Reason::DialogPending) => return Ok(None),
                 Ok(Some(read)) if read.facts.connected && !is_right(&read.facts) && tab.now() < end => {
                     tab.next_change(30).await?
                 }
@@ -120,13 +120,13 @@ impl Tab<'_> {
 impl Field {
     pub fn check_writable(&self, name: &str) -> Result<()> {
         if self.facts.readonly {
-            let refusal = Code::InvalidParams.because("target_not_fillable", format!("{name} is read-only"));
+            let refusal = Reason::TargetNotFillable.error(format!("{name} is read-only"));
             return Err(refusal.hint("if the page sets it, as a date picker does, click it"));
         }
         Ok(())
     }
 
-    fn wrong_kind(&self, target: &Target, reason: &str, wanted: &str) -> Error {
+    fn wrong_kind(&self, target: &Target, reason: Reason, wanted: &str) -> Error {
         let hint = match self.facts.kind {
             Kind::Select => "use `bsk select`",
             Kind::Toggle => "use `bsk check` or `bsk uncheck`",
@@ -134,9 +134,7 @@ impl Field {
             Kind::Other => "click it, and observe what opens",
             _ => "use `bsk fill`",
         };
-        Code::InvalidParams
-            .because(reason, format!("{} is not {wanted} (it is: {})", label(target), text::word(&self.facts.sort)))
-            .hint(hint)
+        reason.error(format!("{} is not {wanted} (it is: {})", label(target), text::word(&self.facts.sort))).hint(hint)
     }
 
     pub fn shown_value(&self) -> String {
@@ -149,7 +147,7 @@ impl Field {
             "the page rejected the value; the field holds {}",
             text::quote(&text::clip(&self.shown_value(), 200))
         );
-        Code::InvalidParams.because("value_rejected", message).hint("observe the field for the format that it wants")
+        Reason::ValueRejected.error(message).hint("observe the field for the format that it wants")
     }
 
     pub fn remember_if_secret(&self, tab: &Tab, value: &str) {
@@ -195,7 +193,7 @@ impl Action<'_> {
         &self,
         target: &Target,
         kinds: &[Kind],
-        wrong: (&str, &str),
+        wrong: (Reason, &str),
         then: impl AsyncFn(&Tab, Field) -> Attempt<T>,
     ) -> Result<T> {
         let attempt = async |tab: &Tab| {

@@ -1,7 +1,7 @@
 //! `fill`. It reads the field back before it claims success.
 
 use bsk_api::{
-    Code, Error, Result, Target,
+    Error, Reason, Result, Target,
     act::{self, Filled},
     report::Acted,
     text,
@@ -19,7 +19,7 @@ use crate::{
     dispatch::Run,
     locate::{Attempt, Element, attempt},
     mask,
-    tab::{PAGE_CHANGED, Tab, unless_dialog},
+    tab::{Tab, unless_dialog},
 };
 
 const MAX_VALUE_BYTES: usize = 1 << 20;
@@ -62,9 +62,7 @@ impl Field {
             return Ok(value.into());
         }
         let shown = text::quote(&text::clip(&mask::value(&self.facts.clues, value), 60));
-        Err(Code::InvalidParams
-            .because("value_rejected", format!("a {sort} input does not take {shown}"))
-            .hint(format!("give {form}")))
+        Err(Reason::ValueRejected.error(format!("a {sort} input does not take {shown}")).hint(format!("give {form}")))
     }
 
     async fn enter(&self, tab: &Tab<'_>, value: &str, clears: bool) -> Result<()> {
@@ -125,7 +123,7 @@ impl Action<'_> {
                     return Ok(filled);
                 }
             }
-            Err(error) if error.reason() != PAGE_CHANGED => return Err(error),
+            Err(error) if error.reason() != Reason::PageChanged => return Err(error),
             _ => self.withdraw(),
         }
         let fill = async |tab: &Tab, field: Field| {
@@ -138,7 +136,7 @@ impl Action<'_> {
             self.focus(&field.element, &aimed, Some(selection)).await?;
             self.put(field, &aimed, &suited, clears).await
         };
-        self.on_field(target, TEXT_KINDS, ("target_not_fillable", "a text field"), fill).await
+        self.on_field(target, TEXT_KINDS, (Reason::TargetNotFillable, "a text field"), fill).await
     }
 }
 

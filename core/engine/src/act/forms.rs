@@ -1,7 +1,7 @@
 //! `select`, `check`, `focus` and `blur`. Each reads the field back before it claims success.
 
 use bsk_api::{
-    Code, EffectState, Error, Modifiers, Result, Target,
+    EffectState, Error, Modifiers, Reason, Result, Target,
     act::{self, Aimed as Params, Button, Checked, Done, Selected},
     report::Acted,
     text,
@@ -53,7 +53,7 @@ fn pick(Choices { options, cut }: &Choices, wanted: &str) -> Result<usize> {
             text::quote(&text::clip(wanted, 60)),
             listed.join(", ")
         );
-        Code::InvalidParams.because("option_not_found", message).hint("give one of these labels or values")
+        Reason::OptionNotFound.error(message).hint("give one of these labels or values")
     })
 }
 
@@ -83,7 +83,7 @@ impl Run for act::Select {
                 Ok(Ok((field, wanted)))
             };
             let (field, (selected_values, selected_labels)) =
-                action.on_field(&target, &[Kind::Select], ("target_not_select", "a select"), select).await?;
+                action.on_field(&target, &[Kind::Select], (Reason::TargetNotSelect, "a select"), select).await?;
             let is_right = |facts: &Facts| {
                 facts
                     .choices
@@ -94,8 +94,8 @@ impl Run for act::Select {
                     .eq(&selected_values)
             };
             if action.verify_state(&field, 300, is_right).await?.is_some_and(|after| !is_right(&after.facts)) {
-                return Err(Code::InvalidParams
-                    .because("value_rejected", "the page changed the selection back")
+                return Err(Reason::ValueRejected
+                    .error("the page changed the selection back")
                     .hint("observe the page"));
             }
             Ok(Selected { multiple: field.facts.multiple, selected_values, selected_labels })
@@ -158,7 +158,7 @@ impl Action<'_> {
         // From the mixed state, a click may lead to the other one first.
         for _ in 0..2 {
             let Some(field) =
-                self.on_field(target, &[Kind::Toggle], ("target_not_checkable", "a checkbox"), click).await?
+                self.on_field(target, &[Kind::Toggle], (Reason::TargetNotCheckable, "a checkbox"), click).await?
             else {
                 return Ok(Checked { checked });
             };
@@ -170,7 +170,7 @@ impl Action<'_> {
         }
         let message = format!("{} was clicked, but does not show the change", label(target));
         let hint = "observe the page for the reason; if the change is only late, a second click would undo it";
-        Err(Code::InvalidParams.because("state_unchanged", message).hint(hint))
+        Err(Reason::StateUnchanged.error(message).hint(hint))
     }
 }
 
@@ -209,9 +209,9 @@ impl Run for act::Blur {
             drop(action.tab.poke(&world, "beginAction", json!([])));
             action.tab.touch();
             match unless_dialog(action.tab.probe(&world, "blur", json!([handle])).await)? {
-                Some(false) => Err(Code::InvalidParams
-                    .because("state_unchanged", "the page gave it the focus again")
-                    .hint("focus another element")),
+                Some(false) => {
+                    Err(Reason::StateUnchanged.error("the page gave it the focus again").hint("focus another element"))
+                }
                 _ => Ok(Done {}),
             }
         })

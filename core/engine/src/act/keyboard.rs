@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use bsk_api::{
-    Code, Error, Result, TargetArgs,
+    Error, Reason, Result, TargetArgs,
     act::{self, Filled, Position, Pressed},
     report::Acted,
 };
@@ -21,7 +21,7 @@ use crate::{
     dispatch::Run,
     locate::{Attempt, Element, attempt, label},
     page::frames::World,
-    tab::{PAGE_CHANGED, Tab, page_changed, unless_dialog},
+    tab::{Tab, page_changed, unless_dialog},
 };
 
 const KEY: &str = "Input.dispatchKeyEvent";
@@ -109,12 +109,11 @@ impl Action<'_> {
         self.tab.disarm(aimed).await;
         if focused? == "lost" {
             self.tab.touch();
-            let lost =
-                Code::InvalidParams.because("focus_lost", "the target took the focus, and the page moved it away");
+            let lost = Reason::FocusLost.error("the target took the focus, and the page moved it away");
             return Err(lost.hint("observe where the focus is now"));
         }
-        Err(Code::InvalidParams
-            .because("target_not_focusable", "the target does not take the keyboard focus")
+        Err(Reason::TargetNotFocusable
+            .error("the target does not take the keyboard focus")
             .hint("click it, or choose a control"))
     }
 
@@ -141,8 +140,8 @@ impl Run for act::Press {
         if stroke.clipboard_use() == Some(ClipboardUse::Paste)
             && call.engine.desk(call.session()?, |desk| desk.clipboard.is_empty())
         {
-            let empty = Code::InvalidParams
-                .because("clipboard_empty", "the session's clipboard is empty, and the person's is never used");
+            let empty =
+                Reason::ClipboardEmpty.error("the session's clipboard is empty, and the person's is never used");
             return Err(empty.hint("copy something first, or use `bsk fill`"));
         }
         let press = async |tab: &Tab, world: &World| match stroke.clipboard_use() {
@@ -221,7 +220,7 @@ impl Run for act::Type {
                 let _ = tab.at_most(500).poke(&field.element.world, "nextTurn", json!([])).await;
             }
             let after = match tab.at_least(1000).read_back(&field).await {
-                Err(error) if error.reason() == PAGE_CHANGED => None,
+                Err(error) if error.reason() == Reason::PageChanged => None,
                 other => unless_dialog(other)?,
             };
             let is_text = |after: &Field| {

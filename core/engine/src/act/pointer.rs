@@ -1,7 +1,7 @@
 //! The mouse: clicks, hovering, the wheel and drags.
 
 use bsk_api::{
-    Code, Error, Modifiers, Point, Result, Target,
+    Error, Modifiers, Point, Reason, Result, Target,
     act::{self, Button, Done, Position},
     report::Acted,
 };
@@ -63,8 +63,8 @@ impl Action<'_> {
         if attempt!(self.deliver_until(aimed, ending, async |tab| tab.unnoticed(tab.input(events)).await).await).lost
             && button == Button::Left
         {
-            let lost = Code::CdpFailed
-                .because("click_lost", "the element moved or was replaced while it was pressed, so it got no click");
+            let lost =
+                Reason::ClickLost.error("the element moved or was replaced while it was pressed, so it got no click");
             return Err(lost.hint("observe the page; the press alone may have had an effect"));
         }
         Ok(Ok(at))
@@ -221,8 +221,7 @@ impl Run for act::Drag {
             let is_native = drag.data.is_some();
             let outcome = action.deliver(&watch, async |_| drag.release().await).await?;
             if is_native && outcome.is_ok_and(|outcome| !outcome.dropped) && action.tab.check().is_ok() {
-                let refusal =
-                    Code::InvalidParams.because("drop_refused", format!("{} does not take the drop", label(&goal)));
+                let refusal = Reason::DropRefused.error(format!("{} does not take the drop", label(&goal)));
                 return Err(refusal.hint("drop it on the element that is meant for it"));
             }
             Ok(aimed.position)

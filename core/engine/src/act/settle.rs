@@ -2,7 +2,7 @@
 
 use std::cell::Cell;
 
-use bsk_api::{Code, Result, navigate::WaitUntil};
+use bsk_api::{Code, Reason, Result, navigate::WaitUntil};
 use futures_util::future::join_all;
 use serde::Deserialize;
 use serde_json::json;
@@ -10,7 +10,7 @@ use serde_json::json;
 use super::{Action, Before};
 use crate::{
     page::{Attachment, Page},
-    tab::{DIALOG_PENDING, PAGE_CHANGED, Tab},
+    tab::Tab,
 };
 
 const REQUESTS_MS: u64 = 2000;
@@ -61,14 +61,16 @@ impl Action<'_> {
         let tab = self.tab.at_least(REQUESTS_MS + REACTION_MS);
         let requests_end = tab.now() + REQUESTS_MS;
         let mut settled = self.wait(&tab, &before, requests_end).await;
-        if settled.as_ref().is_err_and(|error| error.reason() == PAGE_CHANGED) && tab.attach().await.is_ok() {
+        if settled.as_ref().is_err_and(|error| error.reason() == Reason::PageChanged) && tab.attach().await.is_ok() {
             settled = self.wait(&tab, &before, requests_end).await;
         }
         self.tab.call.check()?;
         match settled {
-            Err(error) if error.reason() == "tab_crashed" => return Err(error),
+            Err(error) if error.reason() == Reason::TabCrashed => return Err(error),
             Err(error) if error.code() == Code::Timeout => self.note("the page is busy"),
-            Err(error) if error.reason() != DIALOG_PENDING && tab.page.borrow().attachment == Attachment::Detached => {
+            Err(error)
+                if error.reason() != Reason::DialogPending && tab.page.borrow().attachment == Attachment::Detached =>
+            {
                 let is_gone = || (!tab.engine.policy().controls(tab.id)).then_some(());
                 let is_closed = tab.engine.until(tab.now() + REACTION_MS, is_gone).await.is_some();
                 let current =

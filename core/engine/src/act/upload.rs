@@ -2,7 +2,7 @@
 
 use base64::{Engine as _, prelude::BASE64_STANDARD};
 use bsk_api::{
-    Code, Error, Modifiers, Result, Target,
+    Error, Modifiers, Reason, Result, Target,
     act::{self, Button, MAX_TRANSFER_BYTES, UploadMode, Uploaded, too_large},
     report::Acted,
 };
@@ -43,9 +43,7 @@ impl Action<'_> {
         };
         let Some((frame, node)) = tab.until(tab.now() + CHOOSER_MS, opened).await? else {
             let message = format!("{} was clicked, but opened no file input", label(target));
-            return Err(Code::InvalidParams
-                .because("no_file_chooser", message)
-                .hint("give the file input itself, or try --mode drop"));
+            return Err(Reason::NoFileChooser.error(message).hint("give the file input itself, or try --mode drop"));
         };
         tab.page.borrow_mut().happenings.retain(|each| !matches!(each, Happening::FileChooser { .. }));
         let world = tab.world(&frame).await?;
@@ -100,8 +98,7 @@ impl Run for act::Upload {
             if unless_dialog(tab.probe(world, "giveFiles", json!([handle, self.manifest, is_drop])).await)?
                 == Some(false)
             {
-                let refusal =
-                    Code::InvalidParams.because("drop_refused", format!("{} did not take the files", label(&target)));
+                let refusal = Reason::DropRefused.error(format!("{} did not take the files", label(&target)));
                 return Err(refusal.hint("give the drop zone itself, or the file input without --mode"));
             }
             Ok(Uploaded { file_names: self.manifest.iter().map(|file| file.name.clone()).collect() })

@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 
 use bsk_api::{
-    Code, Error, Result,
+    Code, Error, Reason, Result,
     capture::{Extent, Picture, Progress},
 };
 use serde::Deserialize;
@@ -14,7 +14,7 @@ use crate::{
     engine::NEVER,
     page::{Page, frames::World},
     probe,
-    tab::{PAGE_CHANGED, Tab, page_changed},
+    tab::{Tab, page_changed},
 };
 
 /// In CSS pixels.
@@ -145,8 +145,8 @@ impl Tab<'_> {
         self.undo().await;
         captured.map_err(|error| match error.code() {
             Code::Timeout => endless(self.call.timed_out("the end of the page")),
-            _ if error.reason() == PAGE_CHANGED => Code::CdpFailed
-                .because("navigated_during_capture", "the page navigated during the capture")
+            _ if error.reason() == Reason::PageChanged => Reason::NavigatedDuringCapture
+                .error("the page navigated during the capture")
                 .hint("capture it again when it is at rest"),
             _ => error,
         })
@@ -162,9 +162,7 @@ impl Tab<'_> {
             let total = seen.total.min(limit);
             if total > MAX_HEIGHT {
                 let message = format!("the page is over the limit of {MAX_HEIGHT} px");
-                return Err(Code::InvalidParams
-                    .because("page_too_long", message)
-                    .hint("if the page never ends, use --scope current"));
+                return Err(Reason::PageTooLong.error(message).hint("if the page never ends, use --scope current"));
             }
             let is_last = seen.offset + seen.region[3] >= total - 1.0;
             let measure: Measure = self.probe(world, "dressTile", json!([done == 0, is_last])).await?;
@@ -196,8 +194,8 @@ impl Tab<'_> {
                 || (is_resized && !(measure.is_page && measure.region[2] == start.region[2]))
             {
                 let message = "the page moved or changed its size by itself, so the picture would have a gap";
-                return Err(Code::CdpFailed
-                    .because("capture_unstable", message)
+                return Err(Reason::CaptureUnstable
+                    .error(message)
                     .hint("capture it again, or take viewport screenshots"));
             }
             waiting = Some(Tile { png, measure, rows: done..end.max(done), is_last });

@@ -1,5 +1,5 @@
 use bsk_api::{
-    Code, Result,
+    Reason, Result,
     act::{self, Done, OpenDialog},
     report::{Acted, ActionFlags, Dialog, Handled},
 };
@@ -10,14 +10,14 @@ use crate::{
     call::Call,
     dispatch::Run,
     page::{Happening, frames::Pending},
-    tab::{PAGE_CHANGED, unless_dialog},
+    tab::unless_dialog,
 };
 
 async fn answer(call: &Call, flags: &ActionFlags, accept: bool, text: Option<String>) -> Result<Acted<Done>> {
     act(call, flags, None, async |action| {
         let tab = &action.tab;
         let Some(dialog) = tab.page.borrow_mut().notes.dialog.take() else {
-            return Err(Code::NotFound.because("no_dialog", "no dialog is open").hint("observe the page"));
+            return Err(Reason::NoDialog.error("no dialog is open").hint("observe the page"));
         };
         action.begin();
         let is_leaving = accept && dialog.kind == "beforeunload";
@@ -36,7 +36,7 @@ async fn answer(call: &Call, flags: &ActionFlags, accept: bool, text: Option<Str
         tab.touch();
         match tab.rescuing().tell("Page.handleJavaScriptDialog", json!({ "accept": accept, "promptText": text })).await
         {
-            Err(error) if error.reason() != PAGE_CHANGED => return Err(error),
+            Err(error) if error.reason() != Reason::PageChanged => return Err(error),
             _ if is_leaving => {}
             // The script that was held up goes on now, and may navigate or open the next dialog.
             _ => drop(unless_dialog(tab.at_most(1000).ping(&None).await)),

@@ -1,5 +1,5 @@
 use bsk_api::{
-    Code, EffectState, Result,
+    Code, EffectState, Reason, Result,
     report::ActionFlags,
     see::{self, Evaluated, Thrown},
 };
@@ -15,7 +15,6 @@ use crate::{
     chrome::parse,
     dispatch::Run,
     page::logs::{Exception, Place, RemoteObject},
-    tab::DIALOG_PENDING,
 };
 
 const GROUP: &str = "bsk-evaluate";
@@ -60,7 +59,7 @@ impl Run for see::Evaluate {
         }
         let Answer { result, exception_details } = match answer {
             Ok(answer) => answer,
-            Err(error) if error.reason() == DIALOG_PENDING => {
+            Err(error) if error.reason() == Reason::DialogPending => {
                 return Err(error.reword(|why| format!("the script is held up: {why}")).effect(EffectState::Committed));
             }
             Err(error) if error.code() == Code::Timeout || error.message().contains("was terminated") => {

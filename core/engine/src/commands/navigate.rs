@@ -1,5 +1,5 @@
 use bsk_api::{
-    Code, Result,
+    Code, Reason, Result,
     navigate::{self, Arrival, Loading, Navigation, Reached, WaitUntil},
     report::ActionFlags,
     text,
@@ -19,7 +19,7 @@ use crate::{
         frames::Pending,
         resend::{self, Guard, NOT_CACHED, RESEND_HINT},
     },
-    tab::{DIALOG_PENDING, PAGE_CHANGED, Tab, unless_dialog},
+    tab::{Tab, unless_dialog},
 };
 
 /// How long Chrome may take to say that an answer is a download, or to show its error page.
@@ -34,7 +34,7 @@ enum Way<'a> {
 }
 
 fn is_off_limits(error: &bsk_api::Error) -> bool {
-    error.reason() == "restricted_tab_url" || error.detail("host").is_some()
+    error.reason() == Reason::RestrictedTabUrl || error.detail("host").is_some()
 }
 
 impl Tab<'_> {
@@ -113,7 +113,7 @@ impl Tab<'_> {
                 let Some(entry) = usize::try_from(current_index + step).ok().and_then(|index| entries.get(index))
                 else {
                     let message = format!("there is no page to go {} to", if step < 0 { "back" } else { "forward" });
-                    return Err(Code::NotFound.because("no_history", message).hint("use `bsk navigate URL`"));
+                    return Err(Reason::NoHistory.error(message).hint("use `bsk navigate URL`"));
                 };
                 if !scope::allows(&entry.url) {
                     return Err(scope::refusal(&entry.url));
@@ -146,7 +146,7 @@ impl Action<'_> {
         let tab = &self.tab;
         let must_escape = is_discarded
             || match tab.attach().await.and_then(|()| tab.check()) {
-                Err(error) if error.reason() == "tab_crashed" => true,
+                Err(error) if error.reason() == Reason::TabCrashed => true,
                 Err(error) if is_off_limits(&error) && !matches!(way, Way::Reload { .. }) => true,
                 other => other.map(|()| false)?,
             };
@@ -183,7 +183,7 @@ impl Action<'_> {
             tab.page.borrow().frames.top().map(|top| (top.commits, top.documents)).unwrap_or_default();
         let refused = match tab.set_off(way).await {
             Err(error) if error.code() == Code::Timeout => return Ok(Reached::Timeout),
-            Err(error) if error.reason() == PAGE_CHANGED => None,
+            Err(error) if error.reason() == Reason::PageChanged => None,
             other => other?,
         };
         let arrived = self.arrive(commits, wait_until).await?;
@@ -197,10 +197,7 @@ impl Action<'_> {
             (_, Some(NOT_CACHED)) => {
                 let message =
                     "this page is the answer to a form, and Chrome can show it only by sending the form again";
-                Err(Code::CdpFailed
-                    .because("navigation_failed", message)
-                    .with("error_text", NOT_CACHED)
-                    .hint(RESEND_HINT))
+                Err(Reason::NavigationFailed.error(message).with("error_text", NOT_CACHED).hint(RESEND_HINT))
             }
             (_, Some(error)) => {
                 let status = document.status.map(|status| format!(" (HTTP {status})")).unwrap_or_default();
@@ -209,8 +206,8 @@ impl Action<'_> {
                     text::word(&text::clip(&mask::url(&tab.url()), 200)),
                     text::word(error)
                 );
-                Err(Code::CdpFailed
-                    .because("navigation_failed", message)
+                Err(Reason::NavigationFailed
+                    .error(message)
                     .with("error_text", error)
                     .hint("check the URL and the network"))
             }
@@ -229,7 +226,7 @@ impl Action<'_> {
         };
         match arrive.await {
             // Some pages throw the debugger off, and some of those take it back.
-            Result::<_>::Err(error) if error.reason() == PAGE_CHANGED => {
+            Result::<_>::Err(error) if error.reason() == Reason::PageChanged => {
                 tab.attach().await?;
                 Ok(Some(if tab.reach(wait_until).await? { wait_until.into() } else { Reached::Timeout }))
             }
@@ -253,9 +250,8 @@ impl Action<'_> {
             .until(self.tab.now() + VERDICT_MS, explanation)
             .await?
             .unwrap_or(Err("the navigation was aborted"));
-        explained.map_err(|why| {
-            Code::CdpFailed.because("navigation_aborted", format!("the page stayed: {why}")).hint("observe the page")
-        })
+        explained
+            .map_err(|why| Reason::NavigationAborted.error(format!("the page stayed: {why}")).hint("observe the page"))
     }
 
     /// The first line has the URL already.
@@ -279,7 +275,11 @@ async fn go(call: &Call, way: Way<'_>, loading: Loading) -> Result<Navigation> {
     }
     let mut tab = call.unattached_tab().await?;
     if matches!(way, Way::Reload { may_resend: false, .. }) && tab.page.borrow().is_answer_to_form() {
-        return Err(tab.check().err().filter(|error| error.reason() == DIALOG_PENDING).unwrap_or_else(resend::refusal));
+        return Err(tab
+            .check()
+            .err()
+            .filter(|error| error.reason() == Reason::DialogPending)
+            .unwrap_or_else(resend::refusal));
     }
     let is_stuck = tab.is_stuck().await;
     if is_stuck {

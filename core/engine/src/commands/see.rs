@@ -1,7 +1,7 @@
 use std::{collections::HashSet, rc::Rc};
 
 use bsk_api::{
-    Code, Error, Result, Target,
+    Error, Reason, Result, Target,
     see::{self, Budget, DEFAULT_MAX_TOKENS, Extracted, Html, Observation, RowFormat},
     text::{self, count},
 };
@@ -101,8 +101,8 @@ impl Tab<'_> {
             (Some((asked, from)), Some((serial, listing))) if asked == serial && listing.has(from) => {
                 Ok((listing, from, serial))
             }
-            _ => Err(Code::NotFound
-                .because("cursor_expired", "the cursor is not from this page's latest listing")
+            _ => Err(Reason::CursorExpired
+                .error("the cursor is not from this page's latest listing")
                 .hint("start again without --cursor")),
         }
         .map(|(listing, from, serial)| self.present("(continued)", listing, from, serial, budget))

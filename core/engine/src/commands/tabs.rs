@@ -1,5 +1,5 @@
 use bsk_api::{
-    Code, EffectState, Millis, Result, TabId, WindowId,
+    Code, EffectState, Millis, Reason, Result, TabId, WindowId,
     navigate::WaitUntil,
     tab::{self, Borrowed, Listed, Resized, Returned, Scope, Tabs},
 };
@@ -14,7 +14,7 @@ use super::session::check_size;
 use crate::{
     Engine,
     call::{self, Call},
-    chrome::{BROWSER_ERROR, Ignored},
+    chrome::Ignored,
     dispatch::Run,
     mask,
 };
@@ -34,7 +34,7 @@ impl Engine {
             self.chrome::<Ignored>("windows.update", json!([window, { "state": "normal" }])).await?;
         }
         self.chrome("windows.update", size).await.map_err(|error| match error.reason() {
-            BROWSER_ERROR => error.hint("give a size of which half fits on the screen, or use `bsk emulate`"),
+            Reason::BrowserError => error.hint("give a size of which half fits on the screen, or use `bsk emulate`"),
             _ => error,
         })
     }
@@ -126,9 +126,7 @@ impl Run for tab::Close {
         engine.decide(|policy, _| policy.close_tab(id, tab))?;
         call.tabs_settled().await?;
         match engine.tab_info(tab).await {
-            Ok(_) => Err(Code::CdpFailed
-                .because("close_failed", format!("tab {tab} did not close"))
-                .hint("it is the person's now")),
+            Ok(_) => Err(Reason::CloseFailed.error(format!("tab {tab} did not close")).hint("it is the person's now")),
             Err(error) if error.code() == Code::NotFound => Ok(closed),
             Err(error) => Err(error.effect(EffectState::Unknown)),
         }
@@ -145,22 +143,22 @@ impl Run for tab::Borrow {
         }
         call.check()?;
         let ticket = engine.decide(|policy, now| policy.ask_to_borrow(now, id, &info, wait_ms))?;
-        let refusal = |reason, message: String, hint| Code::Cancelled.because(reason, message).hint(hint);
+        let refusal = |reason: Reason, message: String, hint| reason.error(message).hint(hint);
         let tab = match call.prompt(ticket, None, std::future::pending()).await? {
             Verdict::Allowed(tab) => tab,
             Verdict::Denied => {
                 return Err(refusal(
-                    "borrow_denied",
+                    Reason::BorrowDenied,
                     "the person denied the loan".into(),
                     "do not ask again; open the page in a tab of your own",
                 ));
             }
             Verdict::TabClosed => {
-                return Err(refusal("tab_closed", format!("tab {} was closed", self.tab), "see `bsk tab list`"));
+                return Err(refusal(Reason::TabClosed, format!("tab {} was closed", self.tab), "see `bsk tab list`"));
             }
             _ => {
                 return Err(refusal(
-                    "borrow_unanswered",
+                    Reason::BorrowUnanswered,
                     format!("nobody answered in {}", Millis(wait_ms)),
                     "ask the person in your conversation first",
                 ));
@@ -170,7 +168,7 @@ impl Run for tab::Borrow {
         let Some(borrowed) = engine.policy().lent(id, tab) else {
             call.check()?;
             return Err(engine.policy().receipt(tab).and_then(Result::err).unwrap_or_else(|| {
-                refusal("tab_taken_back", "the person took the tab back".into(), "see `bsk tab list`")
+                refusal(Reason::TabTakenBack, "the person took the tab back".into(), "see `bsk tab list`")
             }));
         };
         // A tab that cannot be worked on, or that nobody waits for any more, goes straight back.
@@ -196,8 +194,8 @@ impl Run for tab::Return {
         call.tabs_settled().await?;
         let receipt = engine.policy().receipt(self.tab);
         receipt.unwrap_or_else(|| {
-            Err(Code::Cancelled
-                .because("tab_closed", "the tab was closed, and has been reopened for the person")
+            Err(Reason::TabClosed
+                .error("the tab was closed, and has been reopened for the person")
                 .hint("see `bsk tab list`"))
         })
     }

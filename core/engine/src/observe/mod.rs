@@ -17,17 +17,14 @@ pub mod view;
 
 use std::rc::Rc;
 
-use bsk_api::{Code, Result};
+use bsk_api::{Code, Reason, Result};
 use futures_util::future::join_all;
 
 use serde_json::json;
 
 pub use self::listeners::Listeners;
 use self::{facts::Doc, lines::Line, outline::Style, view::Listing};
-use crate::{
-    locate::Element,
-    tab::{PAGE_CHANGED, Tab},
-};
+use crate::{locate::Element, tab::Tab};
 
 /// How long a child frame may take, before the page is shown without it.
 pub const FRAME_MS: u64 = 2000;
@@ -116,7 +113,7 @@ impl Tab<'_> {
                 _ => Box::pin(inner.walk(child.clone(), survey, depth + 1)).await.map_err(|error| match error.code() {
                     Code::Timeout => "does not answer",
                     Code::PermissionDenied => "is off limits",
-                    _ if error.reason() == PAGE_CHANGED => "is still loading",
+                    _ if error.reason() == Reason::PageChanged => "is still loading",
                     _ => "could not be read",
                 }),
             };

@@ -2,7 +2,7 @@
 
 use std::rc::Rc;
 
-use bsk_api::{Code, Result, TabId};
+use bsk_api::{Reason, Result, TabId};
 use bsk_policy::{browser::Tab, scope};
 use futures_util::future::join_all;
 use serde::Deserialize;
@@ -120,9 +120,7 @@ impl Engine {
             if !error.message().contains(FOREIGN_FRAME) || self.now() >= deadline {
                 self.tab_info(tab).await?;
                 let message = format!("Chrome does not let extensions control this page ({error})");
-                return Err(Code::PermissionDenied
-                    .because("restricted_tab_url", message)
-                    .hint("navigate to another page"));
+                return Err(Reason::RestrictedTabUrl.error(message).hint("navigate to another page"));
             }
             self.lift_foreign_frames(tab).await;
         }

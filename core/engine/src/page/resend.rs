@@ -4,7 +4,7 @@
 //! a borrowed tab, so the reload's request is held and judged by its method. Going back or forward and restoring a
 //! closed tab need no guard: there Chrome takes a form's answer from its cache, or shows an error page.
 
-use bsk_api::{Code, Error, Result, TabId};
+use bsk_api::{Error, Reason, Result, TabId};
 use bsk_policy::browser::Tab;
 use serde::Deserialize;
 use serde_json::json;
@@ -27,8 +27,8 @@ pub enum Guard {
 }
 
 pub fn refusal() -> Error {
-    Code::PermissionDenied
-        .because("form_resubmission", "this page is the answer to a form, and reloading would send the form again")
+    Reason::FormResubmission
+        .error("this page is the answer to a form, and reloading would send the form again")
         .hint(RESEND_HINT)
 }
 

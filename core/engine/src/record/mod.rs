@@ -7,7 +7,7 @@ pub mod target;
 use std::{cell::RefCell, collections::HashSet, rc::Rc};
 
 use bsk_api::{
-    Class, Code, Error, Result, SessionId, TabId,
+    Class, Error, Reason, Result, SessionId, TabId,
     activity::timestamp,
     navigate::WaitUntil,
     record::{self, Recorded},
@@ -149,10 +149,8 @@ impl Run for record::Start {
         let (engine, start_url) = (&call.engine, scope::destination(self.url.as_deref().unwrap_or("about:blank"))?);
         engine.read_settings().await;
         if !engine.policy().settings().allow_help {
-            let refusal = Code::PermissionDenied.because(
-                "help_disabled",
-                "a recording asks the person to do a task, and they have turned such requests off",
-            );
+            let refusal = Reason::HelpDisabled
+                .error("a recording asks the person to do a task, and they have turned such requests off");
             return Err(refusal.hint("the switch is \"Allow requests for human help\" in the extension's popup"));
         }
         if matches!(*engine.recording.borrow(), Recording::Running | Recording::Stopping) {
@@ -189,9 +187,7 @@ impl Run for record::Start {
 impl Run for record::Stop {
     async fn run(self, call: &Call) -> Result<Recorded> {
         let engine = &call.engine;
-        let none = || {
-            Code::NotFound.because("no_recording", "no recording is running").hint("begin one with `bsk record start`")
-        };
+        let none = || Reason::NoRecording.error("no recording is running").hint("begin one with `bsk record start`");
         if !matches!(*engine.recording.borrow(), Recording::Running) {
             return Err(none());
         }

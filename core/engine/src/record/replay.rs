@@ -1,7 +1,7 @@
 //! `replay`: each step finds its target by its description, and goes through the checked action.
 
 use bsk_api::{
-    Code, Command, EffectState, Error, Ref, Result, SessionId, TabId, Target, TargetArgs,
+    Command, EffectState, Error, Reason, Ref, Result, SessionId, TabId, Target, TargetArgs,
     act::{self, Aimed},
     navigate::WaitUntil,
     record::{self, Replayed},
@@ -49,11 +49,14 @@ impl Player<'_> {
                     tab.next_change(200).await?;
                     continue;
                 }
-                [] => Err(Code::NotFound.because("target_not_found", "nothing on the page matches it")),
+                [] => Err(Reason::TargetNotFound.error("nothing on the page matches it")),
                 _ => {
                     let listed: Vec<_> = found.iter().take(10).map(|node| node.mention()).collect();
-                    Err(Code::InvalidParams
-                        .because("ambiguous_target", format!("it matches {}:\n  {}", found.len(), listed.join("\n  "))))
+                    Err(Reason::AmbiguousTarget.error(format!(
+                        "it matches {}:\n  {}",
+                        found.len(),
+                        listed.join("\n  ")
+                    )))
                 }
             };
             return tab.bind(&doc).await.and(result);
@@ -71,8 +74,7 @@ impl Player<'_> {
             self.tabs.get(number).copied()
         };
         let tab = engine.until(engine.now() + WAIT_MS, known).await;
-        let tab = tab
-            .ok_or_else(|| Code::NotFound.because("tab_not_found", "the tab that it was recorded in has not opened"))?;
+        let tab = tab.ok_or_else(|| Reason::TabNotFound.error("the tab that it was recorded in has not opened"))?;
         self.call.scope.update(|scope| Scope { tab: Some(tab), ..scope });
         engine.decide(|policy, _| policy.select_tab(self.session, tab))
     }
@@ -121,15 +123,14 @@ impl Player<'_> {
         }
         let (engine, has_left) =
             (&self.call.engine, || self.call.place().is_none_or(|url| path(&url) != path(before)).then_some(()));
-        let stayed =
-            || Code::CdpFailed.because("no_navigation", "it led to another page when it was recorded, and did not now");
+        let stayed = || Reason::NoNavigation.error("it led to another page when it was recorded, and did not now");
         engine.until(engine.now() + WAIT_MS, has_left).await.ok_or_else(stayed)
     }
 
     async fn play(&mut self, step: &Step, end: u64) -> Result<()> {
         let (call, now) = (self.call, self.call.engine.now());
         if now >= end {
-            return Err(Code::Timeout.because("timeout", "the replay has run out of time"));
+            return Err(Reason::Timeout.error("the replay has run out of time"));
         }
         call.scope.update(|scope| Scope { timeout_ms: STEP_MS, deadline: end.min(now + STEP_MS), ..scope });
         call.effect.take();
@@ -146,7 +147,7 @@ impl Player<'_> {
             // A page that draws itself anew takes the element away before it is touched.
             if tries < 3
                 && call.effect.get() == EffectState::None
-                && acted.as_ref().is_err_and(|error| error.reason() == "ref_not_found")
+                && acted.as_ref().is_err_and(|error| error.reason() == Reason::RefNotFound)
             {
                 continue;
             }

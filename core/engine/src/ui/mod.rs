@@ -8,7 +8,7 @@ mod shot;
 
 use std::{collections::HashMap, rc::Rc};
 
-use bsk_api::{Code, Result, SessionId, TabId, WindowId, text};
+use bsk_api::{Reason, Result, SessionId, TabId, WindowId, text};
 use bsk_policy::{
     Settings, Ticket,
     browser::Tab,
@@ -105,9 +105,7 @@ impl Engine {
             // A content script has its page's origin. A page of ours in an agent's tab could be under the agent's input.
             let is_persons = sender.tab.is_none_or(|tab| self.policy().holder(tab.id).is_none());
             if sender.origin.as_ref() != Some(&self.about.origin) || !is_persons {
-                return Err(
-                    Code::PermissionDenied.because("not_the_person", "this page is in a tab that an agent controls")
-                );
+                return Err(Reason::NotThePerson.error("this page is in a tab that an agent controls"));
             }
             self.obey(parse("the message", &message)?).await
         };
@@ -142,7 +140,7 @@ impl Engine {
             Intent::Set { change } => {
                 self.read_settings().await;
                 if let Some(unreadable) = self.store.borrow().settings_error.clone() {
-                    return Err(Code::ProtocolError.because("settings_unreadable", unreadable));
+                    return Err(Reason::SettingsUnreadable.error(unreadable));
                 }
                 let mut settings = json!(self.policy().settings());
                 change.into_iter().for_each(|(key, value)| settings[key] = value);

@@ -1,14 +1,14 @@
 //! The options page: site rules and the activity log.
 
-use bsk_api::{Code, Result};
+use bsk_api::{Reason, Result};
 use bsk_policy::sites::{self, Access, MAX_SITES, Rules};
 use serde_json::{Value, json};
 
 use crate::Engine;
 
 /// The page has words for each reason.
-fn refusal(reason: &str) -> bsk_api::Error {
-    Code::InvalidParams.because(reason, reason)
+fn refusal(reason: Reason) -> bsk_api::Error {
+    reason.error(reason.to_string())
 }
 
 impl Engine {
@@ -26,14 +26,14 @@ impl Engine {
 
     /// Without a site, it sets the default. Without an access, it removes the site's rule.
     pub(super) async fn set_rule(&self, typed: Option<&str>, access: Option<Access>) -> Result<()> {
-        let mut rules: Rules = self.policy().rules().cloned().ok_or_else(|| refusal("rules_unreadable"))?;
+        let mut rules: Rules = self.policy().rules().cloned().ok_or_else(|| refusal(Reason::RulesUnreadable))?;
         match (typed.map(sites::typed_host), access) {
             (None, access) => rules.default = access.unwrap_or_default(),
-            (Some(None), _) => return Err(refusal("bad_site")),
+            (Some(None), _) => return Err(refusal(Reason::BadSite)),
             (Some(Some(host)), access) => rules.set(host, access),
         }
         if rules.sites.len() > MAX_SITES {
-            return Err(refusal("too_many_sites"));
+            return Err(refusal(Reason::TooManySites));
         }
         self.write_rules(&rules.normalised()).await
     }

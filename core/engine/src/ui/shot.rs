@@ -4,7 +4,7 @@ use std::rc::Rc;
 
 use base64::{Engine as _, prelude::BASE64_STANDARD};
 use bsk_api::{
-    Code, Error, Result, TabId,
+    Code, Error, Reason, Result, TabId,
     capture::{Extent, Picture},
 };
 use bsk_policy::browser::Tab;
@@ -28,7 +28,7 @@ impl Shot {
         match &self.outcome {
             None => json!({ "state": "running", "percent": self.call.kept.borrow().percent }),
             Some(Err(error)) if error.code() != Code::Cancelled => {
-                json!({ "state": "failed", "reason": error.reason(), "message": error.message() })
+                json!({ "state": "failed", "reason": error.reason_text(), "message": error.message() })
             }
             Some(_) => Value::Null,
         }
@@ -90,7 +90,7 @@ impl Engine {
     pub(super) fn read_shot(&self, start: usize) -> Result<Value> {
         let ui = self.ui.borrow();
         let Some(Shot { call, outcome: Some(Ok(picture)), title, .. }) = &ui.shot else {
-            return Err(Code::NotFound.because("no_capture", "there is no picture"));
+            return Err(Reason::NoCapture.error("there is no picture"));
         };
         let bytes = &mut call.kept.borrow_mut().bytes;
         bytes.iter_mut().zip(&picture.head).for_each(|(byte, real)| *byte = *real);

@@ -1,0 +1,67 @@
+//! Every cause of an error that a program can tell apart, under the code that it is reported with.
+
+use crate::Code;
+
+macro_rules! reasons {
+    ($($code:ident: [$($reason:ident),* $(,)?])*) => {
+        /// JSON has it in snake case, as `data.reason`.
+        #[derive(Debug, Clone, Copy, PartialEq, Eq, strum::Display, strum::EnumString)]
+        #[strum(serialize_all = "snake_case")]
+        pub enum Reason {
+            $($($reason,)*)*
+            /// A reason from a later version.
+            Unknown,
+        }
+
+        impl Reason {
+            pub fn code(self) -> Code {
+                match self {
+                    $($(Reason::$reason)|* => Code::$code,)*
+                    Reason::Unknown => Code::ProtocolError,
+                }
+            }
+        }
+    };
+}
+
+reasons! {
+    Cancelled: [
+        BorrowDenied, BorrowUnanswered, BorrowWithdrawn, Interrupted, MoveFailed, NothingRecorded, TabChanged,
+        TabClosed, TabTakenBack,
+    ]
+    CdpFailed: [
+        BrowserError, CaptureUnstable, ClickLost, CloseFailed, DownloadFailed, ForeignFrame, InputInterrupted,
+        InputUnconfirmed, NavigatedDuringCapture, NavigationAborted, NavigationFailed, NoNavigation, PageChanged,
+        TabCrashed, WrongPage,
+    ]
+    InvalidParams: [
+        AmbiguousTarget, BadAddress, BadArgument, BadCode, BadSite, BadTrace, ClipboardEmpty, DropRefused,
+        EditUnconfirmed, FileExists, FileTooLarge, FocusLost, MissingSecret, NoFileChooser, OptionNotFound,
+        PageTooLong, PlainAddress, ScriptThrew, StateUnchanged, TargetNotCheckable, TargetNotFillable,
+        TargetNotFocusable, TargetNotSelect, TooManyAttempts, TooManySites, Unreachable, Usage, ValueRejected,
+        WrongCode,
+    ]
+    MultipleBrowsersOnline: [MultipleBrowsers]
+    NoBrowserConnected: [LaunchFailed, NoBrowser]
+    NotFound: [
+        BrowserNotFound, CursorExpired, NoCapture, NoDialog, NoDownload, NoHarness, NoHistory, NoRecording,
+        NotBorrowed, PairingNotFound, RefNotFound, SelectorNotFound, SessionExpired, SessionNotFound, TabNotFound,
+        TargetNotFound, WindowNotFound,
+    ]
+    PermissionDenied: [
+        AgentWindowScope, BorrowConflict, BorrowedTab, CoolDown, DialogPending, ElementCovered, ElementDisabled,
+        ElementNotStable, ElementNotVisible, FormResubmission, HelpDisabled, HelpPending, IncognitoTab, NotThePerson,
+        PromptPending, ReadOnly, RestrictedTabUrl, RulesUnreadable, SiteBlocked, SiteDenied, SiteNotApproved,
+        TabInUse, TooManySessions, TooManyTabs,
+    ]
+    ProtocolError: [
+        AlreadyRunning, BadArchive, BadChecksum, BadFrame, BadManifest, BadProgram, BadReply, BadRequest, BadResult,
+        BrowserLost, DaemonNotRunning, DaemonUnreachable, FileError, NoHome, PortInUse, RelayLost, ResultTooLarge,
+        SettingsUnreadable, StartFailed,
+    ]
+    Timeout: [BrowserSilent, NoReply, Timeout]
+    UnknownMethod: [UnknownMethod]
+    Unsupported: [NoAsset, NoReleaseAddress]
+    UserAborted: [AgentWindowClosed, StoppedByUser]
+    VersionTooOld: [VersionTooOld]
+}
