@@ -29,7 +29,7 @@ fn build() -> Result<()> {
     }
     let mut files = Files::new();
     collect(&root.join("extension-shell"), "", &mut files)?;
-    files.insert("guard.js".into(), fs::read(root.join("core/engine/page/guard.js"))?);
+    files.insert("content.js".into(), fs::read(root.join("core/chromium/probe/content.js"))?);
     bind(&compile(&root, &out)?, &out, &mut files)?;
     stamp(&mut files)?;
 

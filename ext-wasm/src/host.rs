@@ -1,10 +1,14 @@
+//! The worker's own means: the clock, the socket, and calls of `chrome`.
+
 use std::{
     cell::{OnceCell, RefCell},
     future::pending,
     rc::Rc,
 };
 
-use bsk_engine::{About, Engine, Host, SocketEvent, Task};
+use bsk_chromium::Host;
+use bsk_driver::{About, Clock, Event, Socket, SocketEvent, Task};
+use bsk_engine::Engine;
 use futures_channel::oneshot;
 use js_sys::{Array, Date, Function, JSON, Promise, Reflect, Uint8Array};
 use wasm_bindgen::prelude::*;
@@ -17,6 +21,8 @@ extern "C" {
     fn set_timeout(callback: &Function, ms: f64) -> JsValue;
     #[wasm_bindgen(js_name = clearTimeout)]
     fn clear_timeout(timer: &JsValue);
+    #[wasm_bindgen(js_namespace = performance, js_name = now)]
+    fn performance_now() -> f64;
     #[wasm_bindgen(js_name = fetch)]
     fn fetch_with(url: &str, init: &RequestInit) -> Promise;
     #[wasm_bindgen(js_namespace = crypto, js_name = getRandomValues, catch)]
@@ -25,22 +31,23 @@ extern "C" {
 
 /// The longest that `setTimeout` can wait. The engine sets a timer again that fires early.
 const MAX_TIMER_MS: u64 = i32::MAX as u64;
-/// Chrome's answer to any call from a worker that it is stopping. It says nothing about the tab or window in question.
-const STOPPING: &str = "No SW";
+/// The engine takes a time of zero for long ago.
+const CLOCK_START_MS: u64 = 1 << 32;
 
 pub struct ChromeHost {
     /// Aborted when a fresh instance has taken over. This one then does nothing more.
     life: AbortSignal,
-    socket: RefCell<Option<Socket>>,
-    listener: Rc<OnceCell<Rc<Engine>>>,
+    socket: RefCell<Option<OpenSocket>>,
+    /// It gets the socket's events.
+    pub engine: Rc<OnceCell<Rc<Engine>>>,
 }
 
-struct Socket {
+struct OpenSocket {
     socket: WebSocket,
     _on_event: Closure<dyn Fn(MessageEvent)>,
 }
 
-impl Drop for Socket {
+impl Drop for OpenSocket {
     fn drop(&mut self) {
         self.socket.set_onopen(None);
         self.socket.set_onmessage(None);
@@ -82,29 +89,28 @@ fn message_of(error: JsValue) -> String {
 
 impl ChromeHost {
     pub fn new(life: AbortSignal) -> Self {
-        ChromeHost { life, socket: RefCell::default(), listener: Rc::default() }
+        ChromeHost { life, socket: RefCell::default(), engine: Rc::default() }
     }
 
-    /// Where to put the engine that is to get the socket's events.
-    pub fn listener(&self) -> Rc<OnceCell<Rc<Engine>>> {
-        self.listener.clone()
-    }
-}
-
-impl Host for ChromeHost {
-    fn about(&self) -> About {
+    pub fn about(&self) -> About {
         let text = |path| lookup(path).ok().and_then(|(_, value)| value.as_string()).unwrap_or_default();
         let version =
             invoke("runtime.getManifest", "[]").and_then(|manifest| Reflect::get(&manifest, &"version_name".into()));
         let extension_version = version.ok().and_then(|version| version.as_string()).unwrap_or_default();
         About { origin: text("location.origin"), extension_version, user_agent: text("navigator.userAgent") }
     }
+}
 
+impl Clock for ChromeHost {
     fn now(&self) -> u64 {
+        CLOCK_START_MS + performance_now() as u64
+    }
+
+    fn date(&self) -> u64 {
         Date::now() as u64
     }
 
-    fn random(&self, bytes: &mut [u8]) {
+    fn fill_random(&self, bytes: &mut [u8]) {
         get_random_values(bytes).expect("nonces and ids must not be guessable");
     }
 
@@ -126,21 +132,20 @@ impl Host for ChromeHost {
     fn spawn(&self, task: Task) {
         wasm_bindgen_futures::spawn_local(task);
     }
+}
 
+impl Host for ChromeHost {
     fn call(&self, api: &str, arguments: &str) -> Task<Result<String, String>> {
         if self.life.aborted() {
             return Box::pin(pending());
         }
         let answer = invoke(api, arguments).map(|answer| JsFuture::from(Promise::resolve(&answer)));
         let json = async { JSON::stringify(&answer?.await?) };
-        Box::pin(async {
-            match json.await.map_err(message_of) {
-                Err(why) if why == STOPPING => pending().await,
-                json => Ok(json?.as_string().unwrap_or_else(|| "null".into())),
-            }
-        })
+        Box::pin(async { Ok(json.await.map_err(message_of)?.as_string().unwrap_or_else(|| "null".into())) })
     }
+}
 
+impl Socket for ChromeHost {
     fn fetch(&self, method: &str, url: &str) -> Task<Option<String>> {
         let init = RequestInit::new();
         init.set_method(method);
@@ -151,18 +156,18 @@ impl Host for ChromeHost {
         })
     }
 
-    fn open_socket(&self, url: &str) {
-        self.close_socket();
+    fn open(&self, url: &str) {
+        self.close();
         let Some(socket) = (!self.life.aborted()).then(|| WebSocket::new(url).ok()).flatten() else { return };
         socket.set_binary_type(BinaryType::Arraybuffer);
-        let (listener, life) = (self.listener.clone(), self.life.clone());
+        let (listener, life) = (self.engine.clone(), self.life.clone());
         let on_event = Closure::<dyn Fn(MessageEvent)>::new(move |event: MessageEvent| {
             let Some(engine) = listener.get().filter(|_| !life.aborted()) else { return };
-            engine.on_socket(match event.type_().as_str() {
+            engine.on_event(Event::Socket(match event.type_().as_str() {
                 "open" => SocketEvent::Opened,
                 "message" if event.data().is_object() => SocketEvent::Message(Uint8Array::new(&event.data()).to_vec()),
                 _ => SocketEvent::Closed,
-            });
+            }));
         });
         let handler = Some(on_event.as_ref().unchecked_ref());
         socket.set_onopen(handler);
@@ -173,17 +178,17 @@ impl Host for ChromeHost {
             .ok()
             .map(|close| close.unchecked_into::<Function>().bind1(&socket, &JsValue::from(1000)));
         self.life.set_onabort(close.as_ref().map(JsCast::unchecked_ref));
-        self.socket.replace(Some(Socket { socket, _on_event: on_event }));
+        self.socket.replace(Some(OpenSocket { socket, _on_event: on_event }));
     }
 
     fn send(&self, bytes: &[u8]) {
-        if let Some(Socket { socket, .. }) = self.socket.borrow().as_ref() {
+        if let Some(OpenSocket { socket, .. }) = self.socket.borrow().as_ref() {
             // A socket that has closed says so by its event.
             let _ = socket.send_with_u8_array(bytes);
         }
     }
 
-    fn close_socket(&self) {
+    fn close(&self) {
         self.socket.take();
     }
 }

@@ -4,6 +4,7 @@ mod host;
 
 use std::{io, rc::Rc};
 
+use bsk_chromium::Chromium;
 use bsk_engine::Engine;
 use js_sys::{Function, Promise};
 use wasm_bindgen::prelude::*;
@@ -12,7 +13,10 @@ use web_sys::{AbortSignal, console};
 pub use crate::host::ChromeHost;
 
 #[wasm_bindgen]
-pub struct Worker(Rc<Engine>);
+pub struct Worker {
+    chromium: Chromium,
+    engine: Rc<Engine>,
+}
 
 /// A panic leaves the instance in an unknown state. `on_panic` is to abort `life` and start a fresh one.
 #[wasm_bindgen]
@@ -24,22 +28,23 @@ pub async fn start(life: AbortSignal, on_panic: Function) -> Worker {
     }));
     let _ = tracing_subscriber::fmt().without_time().with_writer(|| Console).try_init();
 
-    let host = ChromeHost::new(life);
-    let listener = host.listener();
-    let engine = Engine::start(Box::new(host)).await;
-    let _ = listener.set(engine.clone());
-    Worker(engine)
+    let host = Rc::new(ChromeHost::new(life));
+    let chromium = Chromium::new(host.clone(), host.clone(), host.about());
+    let engine = Rc::new(Engine::start(chromium.driver(host.clone())).await);
+    let listener = host.engine.get_or_init(|| engine.clone()).clone();
+    chromium.listen(move |event| listener.on_event(event));
+    Worker { chromium, engine }
 }
 
 #[wasm_bindgen]
 impl Worker {
     pub fn event(&self, name: &str, arguments: &str) {
-        self.0.on_event(name, arguments);
+        self.chromium.on_event(name, arguments);
     }
 
     pub fn message(&self, message: String, sender: String) -> Promise {
-        let answer = self.0.clone().on_message(message, sender);
-        wasm_bindgen_futures::future_to_promise(async { Ok(answer.await.into()) })
+        let engine = self.engine.clone();
+        wasm_bindgen_futures::future_to_promise(async move { Ok(engine.on_message(&message, &sender).await.into()) })
     }
 }
 

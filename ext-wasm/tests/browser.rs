@@ -1,13 +1,13 @@
 //! The Host's conversions, and the policy and the engine as WASM, over a stand-in `chrome`.
 #![cfg(target_arch = "wasm32")]
 
-use bsk_engine::Host;
+use bsk_chromium::Host;
 use bsk_ext_wasm::{ChromeHost, Worker, start};
 use bsk_wire::{
     Frame, Header, PROTOCOL,
     pairing::{Handshake, Pairing, Role},
 };
-use futures_util::future::select;
+
 use js_sys::{Function, Uint8Array};
 use serde_json::{Value, json};
 use wasm_bindgen::prelude::*;
@@ -77,14 +77,6 @@ async fn values_and_errors_cross_as_json() {
     assert_eq!(host.call("echo.fail", r#"["refused"]"#).await, Err("refused".into()));
     assert_eq!(host.call("echo.none", "[]").await, Err("this browser has no chrome.echo.none".into()));
     assert_eq!(host.about().extension_version, "9.9.9");
-}
-
-#[wasm_bindgen_test]
-async fn a_worker_that_is_being_stopped_gets_no_answer_to_act_on() {
-    install("{}");
-    let host = ChromeHost::new(AbortController::new().unwrap().signal());
-    let (stopping, later) = (host.call("echo.fail", r#"["No SW"]"#), host.call("echo.fail", r#"["refused"]"#));
-    assert_eq!(select(stopping, later).await.factor_first().0, Err("refused".into()));
 }
 
 #[wasm_bindgen_test]

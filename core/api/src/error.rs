@@ -65,6 +65,21 @@ pub enum EffectState {
     Unknown,
 }
 
+/// One thing that a command waited for, and how long in all. An error has these under `data.waited`.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct Wait {
+    #[serde(rename = "for")]
+    pub what: String,
+    pub ms: u64,
+}
+
+impl Wait {
+    pub fn line(waits: &[Wait]) -> String {
+        let parts = waits.iter().map(|wait| format!("{}ms for {}", wait.ms, crate::text::printable(&wait.what)));
+        format!("waited: {}", Vec::from_iter(parts).join("; "))
+    }
+}
+
 /// Boxed, since nearly every function returns one.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub struct Error(Box<Body>);
@@ -169,7 +184,9 @@ impl Error {
             EffectState::Unknown => "\neffect: unknown; observe before you repeat this",
         };
         let hint = if self.0.hint.is_empty() { String::new() } else { format!("\nhint: {}", self.0.hint) };
-        format!("error: {}{touched}{hint}", self.0.message)
+        let waited = self.detail("waited").and_then(|waits| Vec::deserialize(waits).ok());
+        let waited = waited.map(|waits| format!("\n{}", Wait::line(&waits))).unwrap_or_default();
+        format!("error: {}{touched}{waited}{hint}", self.0.message)
     }
 }
 

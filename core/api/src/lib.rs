@@ -22,7 +22,7 @@ pub mod trace;
 mod values;
 
 pub use catalog::{Class, Command, Files, Local, Render, Reply, Request, Route, Spec, address};
-pub use error::{Code, EffectState, Error, Result};
+pub use error::{Code, EffectState, Error, Result, Wait};
 pub use reason::Reason;
 pub use target::{Target, TargetArgs};
 pub use values::{Millis, Modifiers, Point, Ref, SessionId, TabId, WindowId};

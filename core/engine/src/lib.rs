@@ -1,30 +1,12 @@
-//! The extension's engine. It reaches the browser only through [`Host`], and a tab only through a grant from the policy.
+//! The extension's engine. It reaches the browser only through a [`bsk_driver::Driver`].
+//!
+//! Imports run one way: `app`, `commands`, `action`, `session`, `page`, `runtime`.
 
-mod act;
-mod activity;
-mod blank;
-mod call;
-mod capture;
-mod chrome;
+mod action;
+mod app;
 mod commands;
-mod dispatch;
-mod engine;
-mod events;
-mod host;
-mod keeper;
-mod link;
-mod locate;
-mod mask;
-mod observe;
 mod page;
-mod pairing;
-mod probe;
-mod record;
-mod sites;
-mod store;
-mod tab;
-mod ui;
-mod zoom;
+mod runtime;
+mod session;
 
-pub use engine::Engine;
-pub use host::{About, Host, SocketEvent, Task};
+pub use app::Engine;

@@ -142,6 +142,10 @@ impl Policy {
         self.decide(|request| matches!(request.ask, Ask::Record { .. }).then_some(Verdict::Withdrawn));
     }
 
+    pub fn has_decisions(&self) -> bool {
+        !self.decisions.is_empty()
+    }
+
     pub fn take_decisions(&mut self) -> Vec<(Request, Verdict)> {
         std::mem::take(&mut self.decisions)
     }

@@ -1,12 +1,22 @@
-//! The commands that are neither input nor pictures.
+//! Every command of the catalog, in a folder for each of its groups.
 
-mod dialog;
-pub mod emulate;
-mod evaluate;
-mod help;
-mod logs;
+mod act;
+pub mod capture;
 mod navigate;
+mod record;
 mod see;
 mod session;
-mod tabs;
-mod wait;
+
+use bsk_api::{Command, Result};
+
+use crate::session::Call;
+
+/// What a command does in the browser.
+pub trait Run: Command {
+    /// Whether it gets a line in the activity log.
+    const IS_LOGGED: bool = true;
+    /// Whether the session's secrets are masked in its result.
+    const IS_MASKED: bool = true;
+
+    async fn run(self, call: &Call) -> Result<Self::Output>;
+}

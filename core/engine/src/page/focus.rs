@@ -7,93 +7,79 @@
 use std::rc::Rc;
 
 use bsk_api::{Result, TabId};
-use bsk_policy::browser::{self, Window};
-use futures_util::join;
-use serde_json::json;
+use futures_util::try_join;
 
-use crate::{
-    Engine,
-    chrome::{Ignored, parse},
-    tab::Tab,
-};
+use super::{Page, Tab};
+use crate::runtime::{Runtime, timings};
 
-/// How long after its cause a window may be raised.
-const RAISE_MS: u64 = 1000;
-const POLL_MS: u64 = 15;
-
-impl Tab<'_> {
-    /// Runs something that presses a mouse button.
-    pub async fn unnoticed<T>(&self, press: impl Future<Output = T>) -> T {
-        if self.engine.about.is_headless() || !self.draw_curtain().await.unwrap_or(false) {
-            return press.await;
-        }
-        let pressed = press.await;
-        if self.engine.policy().controls(self.id) {
-            let _ = self.engine.chrome::<Ignored>("tabs.update", json!([self.id, { "active": true }])).await;
-        }
-        pressed
+/// Runs something that presses a mouse button.
+pub async fn without_raising<T>(tab: &Tab, press: impl Future<Output = T>) -> T {
+    let runtime = tab.runtime();
+    let is_hidden = !runtime.about.is_headless() && hide_behind_blank(tab).await.unwrap_or(false);
+    let pressed = press.await;
+    if is_hidden && runtime.policy().controls(tab.id) {
+        let _ = runtime.tabs.activate(tab.id).await;
     }
+    pressed
+}
 
-    /// Says whether it had to.
-    async fn draw_curtain(&self) -> Result<bool> {
-        let (engine, id) = (self.engine, self.call.session()?);
-        let (window, curtain) = engine.policy().session(id).map(|session| (session.window, session.curtain))?;
-        let (tab, last) = join!(engine.tab_info(self.id), engine.chrome::<Window>("windows.getLastFocused", json!([])));
-        let (tab, last) = (tab?, last?);
-        if !tab.active || (last.focused && last.id == tab.window_id) {
-            return Ok(false);
+/// Says whether it had to.
+async fn hide_behind_blank(tab: &Tab) -> Result<bool> {
+    let (runtime, id) = (tab.runtime(), tab.progress.session()?);
+    let (window, blank) = runtime.policy().session(id).map(|session| (session.window, session.curtain))?;
+    let (info, last) = try_join!(runtime.tabs.get(tab.id), runtime.tabs.last_focused_window())?;
+    if !info.active || (last.focused && last.id == info.window_id) {
+        return Ok(false);
+    }
+    if info.window_id != window {
+        // A popup window takes no second tab.
+        hand_back(runtime, &tab.page, tab.id);
+        return Ok(false);
+    }
+    let blank = match blank {
+        Some(blank) => blank,
+        None => {
+            let made = runtime.tabs.create(&runtime.blank_url(), window, None, false).await?.id;
+            runtime.decide(|policy, _| policy.add_curtain(id, made));
+            made
         }
-        if tab.window_id != window {
-            // A popup window takes no second tab.
-            engine.hand_focus_back(self.id, self.id);
-            return Ok(false);
-        }
-        let curtain = match curtain {
-            Some(curtain) => curtain,
-            None => {
-                let blank = json!([{ "windowId": window, "url": self.engine.blank_url(), "active": false }]);
-                let made = engine.chrome::<browser::Tab>("tabs.create", blank).await?.id;
-                engine.decide(|policy, _| policy.add_curtain(id, made));
-                made
-            }
-        };
-        engine.chrome::<Ignored>("tabs.update", json!([curtain, { "active": true }])).await.map(|_| true)
+    };
+    runtime.tabs.activate(blank).await.map(|_| true)
+}
+
+/// Notes where the person is working, before the agent touches this tab.
+pub fn note(tab: &Tab) {
+    let (runtime, page) = (tab.runtime(), tab.page.clone());
+    if !runtime.about.is_headless() {
+        let asked = runtime.tabs.last_focused_window();
+        runtime.spawn(async move {
+            let window = asked.await.ok();
+            page.acting.write().focus_before = window;
+        });
     }
 }
 
-impl Engine {
-    /// Notes where the person is working, before the agent touches this tab.
-    pub(crate) fn note_focus(self: &Rc<Self>, tab: TabId) {
-        if self.about.is_headless() {
-            return;
-        }
-        let (page, asked) = (self.page(tab), self.host.call("windows.getLastFocused", "[]"));
-        self.spawn(async move |engine| {
-            let answer = engine.within(RAISE_MS, asked).await.and_then(Result::ok);
-            page.borrow_mut().focus_before = answer.and_then(|json| parse("the focused window", &json).ok());
-        });
-    }
+/// `raised` is the tab whose window may come forward for what the agent did in `source`.
+pub(super) fn hand_back(runtime: &Rc<Runtime>, source: &Rc<Page>, raised: TabId) {
+    let (own, source) = (runtime.clone(), source.clone());
+    runtime.spawn(async move { _ = take_focus_from(&own, &source, raised).await });
+}
 
-    /// `raised` is the tab whose window may come forward for what the agent did in `source`.
-    pub(super) fn hand_focus_back(self: &Rc<Self>, source: TabId, raised: TabId) {
-        let page = self.page(source);
-        self.spawn(async move |engine| {
-            let end = engine.now() + RAISE_MS;
-            while engine.now() < end && !engine.policy().is_helped(source) {
-                let Ok(tab) = engine.tab_info(raised).await else { return };
-                let Ok(window) = engine.chrome::<Window>("windows.get", json!([tab.window_id])).await else { return };
-                let Some(before) = page.borrow().focus_before.clone() else { return };
-                let agent_window = engine.policy().holder(source).map(|session| session.window);
-                if before.focused && (before.id == window.id || Some(before.id) == agent_window) {
-                    return;
-                }
-                if window.focused {
-                    // Another program's window cannot be named, but it is next in line.
-                    let id = if before.focused { before.id } else { window.id };
-                    return engine.fire("windows.update", json!([id, { "focused": before.focused }]));
-                }
-                engine.host.sleep(POLL_MS).await;
-            }
-        });
+async fn take_focus_from(runtime: &Runtime, source: &Page, raised: TabId) -> Option<()> {
+    let end = runtime.now() + timings::WINDOW_RAISE;
+    while runtime.now() < end && !runtime.policy().is_helped(source.id) {
+        let window = runtime.tabs.window(runtime.tabs.get(raised).await.ok()?.window_id).await.ok()?;
+        let before = source.acting.read().focus_before.clone()?;
+        let agent_window = runtime.policy().holder(source.id).map(|session| session.window);
+        if before.focused && (before.id == window.id || Some(before.id) == agent_window) {
+            break;
+        }
+        if window.focused {
+            // Another program's window cannot be named, but it is next in line.
+            drop(runtime.tabs.set_focused(if before.focused { before.id } else { window.id }, before.focused));
+            break;
+        }
+        runtime.clock.sleep(timings::POLL).await;
     }
+    None
 }

@@ -1,79 +1,64 @@
-//! What is known of one controlled tab, kept up by its DevTools events.
+//! What is known of each controlled tab, as small trackers that its events keep up.
+//!
+//! The driver's pages are private to this module. The rest of the engine reaches one only through a [`Tab`].
 
 mod attach;
-mod focus;
+mod events;
+pub mod focus;
 pub mod frames;
-pub mod logs;
+pub mod interception;
+pub mod log;
 mod opened;
-pub mod resend;
-mod track;
+pub mod requests;
+pub mod survey;
+mod tab;
 
-use std::{cell::RefCell, rc::Rc};
+use std::{
+    cell::{Cell, RefCell},
+    collections::HashMap,
+    ops::Range,
+    rc::Rc,
+};
 
 use bsk_api::{
     TabId,
     capture::Emulation,
     report::{Answer, Dialog},
+    see::ConsoleEntry,
 };
+use bsk_driver::{Area, FrameId, Input, Reply, Token, Watched, probe::Recorded};
+use bsk_policy::browser::Window;
 use serde::{Deserialize, Serialize};
-use serde_json::Value;
 
-pub use self::attach::FOREIGN_FRAME;
-use crate::{Engine, observe::Memory, record::Seen};
+pub use self::tab::{Tab, unless_dialog};
+use crate::runtime::{Runtime, timings};
 
 /// The most happenings that one command reports.
 const MAX_HAPPENINGS: usize = 50;
 
-#[derive(Default)]
-pub struct Page {
-    pub attachment: Attachment,
-    /// The top document's URL. Every grant is checked against it.
-    pub url: String,
-    pub crashed: bool,
-    pub frames: frames::Frames,
-    pub logs: logs::Logs,
-    pub notes: Notes,
-    pub memory: Memory,
-    /// How many commands are sending input or scripts now.
-    pub acting: u32,
-    /// When the last of them ended.
-    pub acted_at: u64,
-    /// The window that the person had used last when the latest action began.
-    pub focus_before: Option<bsk_policy::browser::Window>,
-    /// The running command's `--dialog`.
-    pub dialog_answer: Option<Answer>,
-    /// The requests of a `check` or `uncheck` that ended before they were answered.
-    pub unconfirmed_toggle: Option<std::ops::Range<u64>>,
-    /// How many presses have reached their targets.
-    pub hits: u64,
-    /// What happened since the running action began.
-    pub happenings: Vec<Happening>,
-    /// New windows that the page has asked for and that have not been seen yet.
-    pub openings: Vec<opened::Opening>,
-    /// How many tabs it opened that are still being judged.
-    pub adopting: u32,
-    /// The top frame's commits when the agent last acted or waited. `wait-for-navigation` counts from there.
-    pub commits_known: u64,
-    /// Messages that undo what a command has under way, such as a held key. Sent when it ends, however it ends.
-    pub undo: Vec<(Option<String>, &'static str, Value)>,
-    /// Present from a reload until its request has been judged.
-    pub reload_guard: Option<resend::Guard>,
-    /// The loader of the top frame's latest reload.
-    pub reload_loader: String,
-    /// The top document came by going back or forward.
-    pub is_from_history: bool,
-    /// Present while `download` holds responses back.
-    pub paused: Option<Vec<crate::act::Paused>>,
-    /// Present while the person is being recorded.
-    pub recorded: Option<Vec<Seen>>,
+pub struct Pages {
+    runtime: Rc<Runtime>,
+    driver: Rc<dyn bsk_driver::Pages>,
+    all: RefCell<HashMap<TabId, Rc<Page>>>,
 }
 
-#[derive(Debug, Clone, Copy, Default, PartialEq)]
-pub enum Attachment {
-    #[default]
-    Detached,
-    Attaching,
-    Attached,
+#[derive(Default)]
+pub struct Page {
+    pub id: TabId,
+    pub frames: Watched<frames::Frames>,
+    pub requests: Watched<requests::Requests>,
+    pub console: RefCell<log::Log<ConsoleEntry>>,
+    pub notes: Watched<Notes>,
+    pub acting: Watched<Acting>,
+    pub openings: Watched<opened::Openings>,
+    pub memory: RefCell<survey::Memory>,
+    /// Present while the person is being recorded.
+    pub recorded: Watched<Option<Vec<Seen>>>,
+    attachment: Watched<attach::Attachment>,
+    interceptor: Watched<interception::Interceptor>,
+    /// Console messages from before this date are not for the agent.
+    fresh_from: Cell<u64>,
+    undo: RefCell<Undo>,
 }
 
 /// What the browser would not tell a new worker again.
@@ -90,7 +75,27 @@ pub struct Notes {
     pub ever_scripted: bool,
 }
 
-#[derive(Debug, Clone)]
+/// What the agent is doing in the page, and what has come of it.
+#[derive(Default)]
+pub struct Acting {
+    /// How many commands are sending input or scripts now.
+    pub commands: u32,
+    pub ended_at: u64,
+    /// The running command's `--dialog`.
+    pub dialog_answer: Option<Answer>,
+    /// The window that the person had used last when the latest action began.
+    pub focus_before: Option<Window>,
+    /// The top frame's commits when the agent last acted or waited. `wait-for-navigation` counts from there.
+    pub commits_known: u64,
+    /// The requests of a `check` or `uncheck` that ended before they were answered.
+    pub unconfirmed_toggle: Option<Range<u64>>,
+    /// How many presses have reached their targets.
+    pub hits: u64,
+    /// Since the running action began.
+    pub happenings: Vec<Happening>,
+}
+
+#[derive(Debug, Clone, PartialEq)]
 pub enum Happening {
     Dialog(Dialog),
     Download(String),
@@ -99,30 +104,85 @@ pub enum Happening {
         url: String,
     },
     FileChooser {
-        frame: String,
-        node: Option<i64>,
+        frame: FrameId,
+        input: Option<Token>,
     },
-    DragStarted(Value),
+    DragStarted(Token),
     /// A reload was about to send a form again.
     ResendStopped,
 }
 
-impl Page {
-    fn record(&mut self, seen: impl FnOnce() -> Seen) {
-        if let Some(recorded) = &mut self.recorded {
-            recorded.push(seen());
-        }
-    }
+/// What a recording is made from.
+pub enum Seen {
+    Input(Box<Recorded>),
+    /// The person used the address bar or the browser's buttons.
+    Went(String),
+    Arrived(String),
+    Answered(Answer),
+}
 
-    pub fn happened(&mut self, happening: Happening) {
-        if self.happenings.len() < MAX_HAPPENINGS {
-            self.happenings.push(happening);
+type CleanUp = Box<dyn FnOnce(&dyn bsk_driver::Page) -> Reply>;
+
+/// What takes back the things that a command has under way, however it ends.
+#[derive(Default)]
+struct Undo {
+    /// Lets go of held keys and buttons.
+    releases: Vec<Input>,
+    /// The last goes first.
+    clean_ups: Vec<CleanUp>,
+}
+
+impl Undo {
+    fn into_messages(self) -> impl Iterator<Item = CleanUp> {
+        let Undo { releases, mut clean_ups } = self;
+        if !releases.is_empty() {
+            clean_ups.push(Box::new(|page| page.input(releases)));
         }
+        clean_ups.into_iter().rev()
     }
 }
 
-impl Engine {
-    pub(crate) fn page(&self, tab: TabId) -> Rc<RefCell<Page>> {
-        self.pages.borrow_mut().entry(tab).or_default().clone()
+impl Page {
+    pub fn url(&self) -> String {
+        self.frames.read().url.clone()
+    }
+
+    pub fn happened(&self, happening: Happening) {
+        let happenings = &mut self.acting.write().happenings;
+        happenings.extend((happenings.len() < MAX_HAPPENINGS).then_some(happening));
+    }
+
+    /// Whether what the page does now may be the agent's doing.
+    pub fn may_be_driven(&self, now: u64) -> bool {
+        let acting = self.acting.read();
+        acting.commands > 0 || self.notes.read().scripted || now < acting.ended_at + timings::ACTIVATION
+    }
+}
+
+impl Pages {
+    pub fn new(runtime: Rc<Runtime>, driver: Rc<dyn bsk_driver::Pages>) -> Pages {
+        Pages { runtime, driver, all: RefCell::default() }
+    }
+
+    pub fn get(&self, id: TabId) -> Rc<Page> {
+        self.all.borrow_mut().entry(id).or_insert_with(|| Rc::new(Page { id, ..Page::default() })).clone()
+    }
+
+    pub fn find(&self, id: TabId) -> Option<Rc<Page>> {
+        self.all.borrow().get(&id).cloned()
+    }
+
+    pub fn all(&self) -> Vec<Rc<Page>> {
+        self.all.borrow().values().cloned().collect()
+    }
+
+    fn save_notes(&self) {
+        let notes: HashMap<_, _> = self.all().iter().map(|page| (page.id, page.notes.get())).collect();
+        drop(self.runtime.store(Area::Memory, "notes", &notes));
+    }
+
+    /// For answering a page's events and for letting it go, which no command's grant covers.
+    fn ungranted(&self, page: &Page) -> Box<dyn bsk_driver::Page> {
+        self.driver.open(page.id, Rc::new(|| Ok(())))
     }
 }

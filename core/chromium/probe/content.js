@@ -1,0 +1,99 @@
+// The content script of a controlled tab. It works without the debugger, which is why it is apart from the probe.
+//
+// One frame of another extension (a password manager's menu) bars the debugger from the whole tab. While the agent
+// works, such frames are lifted out of the page. They are put back for the person.
+
+(() => {
+  if (typeof globalThis.bskContent === 'function') return globalThis.bskContent();
+
+  /** @type {Map<Element, { parent: Node, next: Node | null }>} */
+  const lifted = new Map();
+  const WATCH = { childList: true, subtree: true, attributeFilter: ['src'] };
+  const observer = new MutationObserver((records) => {
+    for (const record of records) {
+      if (record.type === 'attributes') lift(/** @type {Element} */ (record.target));
+      for (const node of record.addedNodes) if (node instanceof HTMLElement) inspect(node, false);
+    }
+  });
+
+  /** @param {Element} element */
+  const shadowOf = (element) => (element instanceof HTMLElement ? chrome.dom.openOrClosedShadowRoot(element) : null);
+
+  /** @param {Element} element */
+  function lift(element) {
+    const isForeign = element instanceof HTMLIFrameElement && element.src.startsWith('chrome-extension://');
+    if (!isForeign || !element.parentNode) return;
+    lifted.set(element, { parent: element.parentNode, next: element.nextSibling });
+    element.remove();
+  }
+
+  /**
+   * Looking into every element is slow, so it is done only when the debugger has been refused.
+   * @param {Element | ShadowRoot} root
+   * @param {boolean} thorough
+   */
+  function inspect(root, thorough) {
+    const inside =
+      root instanceof ShadowRoot || root.firstElementChild ? root.querySelectorAll(thorough ? '*' : 'iframe') : [];
+    for (const element of root instanceof Element ? [root, ...inside] : inside) {
+      lift(element);
+      const shadow = shadowOf(element);
+      if (!shadow) continue;
+      observer.observe(shadow, WATCH);
+      inspect(shadow, thorough);
+    }
+  }
+
+  function putBack() {
+    observer.disconnect();
+    for (const [frame, { parent, next }] of lifted) {
+      if (!frame.isConnected) parent.insertBefore(frame, next?.parentNode === parent ? next : null);
+    }
+    lifted.clear();
+  }
+
+  /**
+   * Which of the selectors match here, and which of the texts are shown. A selector that is not CSS gives null.
+   * @param {string[]} selectors
+   * @param {string[]} texts
+   */
+  function check(selectors, texts) {
+    /** @type {(Document | ShadowRoot)[]} */
+    const roots = [document];
+    for (const root of roots)
+      for (const element of root.querySelectorAll('*')) roots.push(...[shadowOf(element) ?? []].flat());
+    const tops = texts.length ? roots.flatMap((root) => [...root.children]) : [];
+    const shown = tops
+      .map((top) => (top instanceof HTMLElement && top.checkVisibility() ? top.innerText : ''))
+      .join(' ');
+    const squashed = shown.replace(/\s+/g, ' ');
+    /** @param {string} selector */
+    const exists = (selector) => {
+      try {
+        return roots.some((root) => root.querySelector(selector));
+      } catch {
+        return null;
+      }
+    };
+    return { selectors: selectors.map(exists), texts: texts.map((text) => squashed.includes(text)) };
+  }
+
+  chrome.runtime.onMessage.addListener((message, _sender, respond) => {
+    if (message.op === 'lift') inspect(document.documentElement, true);
+    if (['check', 'rest', 'release'].includes(message.op)) putBack();
+    if (message.op === 'unmark') globalThis.bsk?.unmark?.();
+    if (message.op === 'release') globalThis.bsk?.dispose?.();
+    // What a page lacks while it loads is not missing yet.
+    respond(
+      message.op === 'check' && document.readyState !== 'loading' ? check(message.selectors, message.texts) : null,
+    );
+  });
+  // A page in the back-forward cache may come back after the tab has been returned.
+  addEventListener('pagehide', putBack);
+
+  globalThis.bskContent = () => {
+    observer.observe(document, WATCH);
+    for (const frame of document.querySelectorAll('iframe')) lift(frame);
+  };
+  globalThis.bskContent();
+})();

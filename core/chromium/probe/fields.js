@@ -1,0 +1,182 @@
+// Form fields: what they hold, and the changes that no input event can make.
+
+import { closest, everything, focusedElement, holds, nextTurn } from './dom.js';
+import { editorAround, isEditable, surfaceOf, undrawnIn, valueOf } from './editors.js';
+import { held, hold } from './refs.js';
+import { TYPED, cluesOf } from './secrets.js';
+import { isDrawn } from './sight.js';
+import { ALL_DRAWN } from './undrawn.js';
+
+/** @import { Field, Kind, Probe, SelectOption } from './api.js' */
+
+const PICKED = new Set(['date', 'time', 'datetime-local', 'month', 'week', 'range', 'color']);
+const MAX_OPTIONS = 5000;
+
+/**
+ * @param {HTMLSelectElement} select
+ * @returns {{ options: SelectOption[], hasMoreOptions: boolean }}
+ */
+export function optionsOf(select) {
+  const offered = [...select.options].filter((option) => !option.hidden || option.selected);
+  return {
+    options: offered
+      .slice(0, MAX_OPTIONS)
+      .map((option) => [option.label, option.value, option.selected, option.matches(':disabled')]),
+    hasMoreOptions: offered.length > MAX_OPTIONS,
+  };
+}
+
+/**
+ * @param {Element} element
+ * @returns {Kind}
+ */
+function kindOf(element) {
+  if (element instanceof HTMLSelectElement) return 'select';
+  if (element instanceof HTMLInputElement) {
+    if (TYPED.has(element.type)) return 'line';
+    if (PICKED.has(element.type)) return 'picker';
+    return element.type === 'file' ? 'file' : ['checkbox', 'radio'].includes(element.type) ? 'toggle' : 'other';
+  }
+  if (surfaceOf(element)) return 'surface';
+  if (element instanceof HTMLTextAreaElement) return 'lines';
+  if (isEditable(element) && !element.matches('img,br,hr,video,audio,canvas,iframe')) return 'editor';
+  return element.matches('[aria-checked],[aria-pressed],[role=checkbox],[role=switch],[role=radio]')
+    ? 'toggle'
+    : 'other';
+}
+
+/**
+ * The field that a target stands for: itself, a label's control, its editor, or the only such field inside it.
+ * @param {Element} element
+ * @param {string[]} kinds
+ */
+function fieldFor(element, kinds) {
+  /** @param {Element} each */
+  const isWanted = (each) => kinds.includes(kindOf(each));
+  if (kindOf(element) === 'editor') return closest(element, (each) => !isEditable(each.parentElement)) ?? element;
+  if (kindOf(element) !== 'other') return element;
+  const control = element.closest('label')?.control;
+  if (control && isWanted(control)) return control;
+  const inside = everything(element).filter((each) => !isEditable(each.parentElement) && isWanted(each));
+  const usable =
+    inside.length > 1
+      ? inside.filter((each) => isDrawn(each) && !each.matches('[aria-hidden=true],[tabindex="-1"]'))
+      : inside;
+  return usable.length === 1 ? usable[0] : element;
+}
+
+/**
+ * @param {number | null} handle The focused element, if null.
+ * @param {Kind[]} kinds
+ * @returns {Field}
+ */
+export function readField(handle, kinds) {
+  const target = handle === null ? (focusedElement() ?? document.documentElement) : held(handle);
+  const element = fieldFor(target, kinds);
+  const kind = kindOf(element);
+  const editor = kind === 'other' && kinds.includes('editor') ? editorAround(element) : null;
+  const input = element instanceof HTMLInputElement ? element : null;
+  const state = element.getAttribute('aria-checked') ?? element.getAttribute('aria-pressed');
+  return {
+    handle: hold(element),
+    kind,
+    part: kind === 'editor' && element !== target && element.contains(target) ? hold(target) : null,
+    editor: editor && hold(editor),
+    name: element.getAttribute('name') ?? '',
+    sort: input?.type ?? element.getAttribute('role') ?? element.localName,
+    connected: target.isConnected,
+    focused: holds(element, focusedElement()),
+    value: valueOf(element).toWellFormed(),
+    content: kind === 'editor' ? element.textContent.toWellFormed() : '',
+    undrawn: undrawnIn(element) ?? ALL_DRAWN,
+    clues: cluesOf(element).toWellFormed(),
+    disabled: element.matches(':disabled'),
+    readonly: element.matches(
+      ':is(input,textarea)[readonly],[aria-readonly=true],[role=textbox][contenteditable=false]',
+    ),
+    suggests: element.matches('[type=search],[role=combobox],[role=searchbox],[aria-autocomplete],[autocomplete=off]'),
+    checked: input ? (input.indeterminate ? null : input.checked) : state === 'mixed' ? null : state === 'true',
+    multiple: element.hasAttribute('multiple'),
+    ...(element instanceof HTMLSelectElement ? optionsOf(element) : { options: [], hasMoreOptions: false }),
+  };
+}
+
+/** @type {Probe['readBack']} */
+export async function readBack(handle) {
+  await nextTurn();
+  return readField(handle, []);
+}
+
+/** @type {Probe['focus']} */
+export function focus(handle, selection) {
+  const target = held(handle);
+  const element = target instanceof HTMLLabelElement ? (target.control ?? target) : target;
+  const hadFocus = holds(element, focusedElement());
+  const [over, seen] = [new AbortController(), new Set()];
+  element.addEventListener('focus', (event) => seen.add(event), { capture: true, signal: over.signal });
+  if (element instanceof HTMLElement || element instanceof SVGElement) element.focus({ preventScroll: true });
+  over.abort();
+  const kind = kindOf(element);
+  if (selection !== 'keep' && !(hadFocus && selection === 'end' && kind === 'surface')) {
+    if (kind === 'editor') getSelection()?.selectAllChildren(element);
+    if (kind === 'line' || kind === 'lines') /** @type {HTMLInputElement} */ (element).select();
+    // This reaches the caret of an email or number field too, which has no selection range.
+    if (selection === 'end' && kind !== 'surface') getSelection()?.modify('move', 'forward', 'documentboundary');
+  }
+  return holds(element, focusedElement()) ? 'has' : seen.size ? 'lost' : 'refused';
+}
+
+/** @type {Probe['blur']} */
+export function blur(handle) {
+  const [element, focused] = [held(handle), focusedElement()];
+  if (holds(element, focused) && focused instanceof HTMLElement) focused.blur();
+  return element === document.body || !holds(element, focusedElement());
+}
+
+/** @param {Element} element */
+export function announceChange(element) {
+  element.dispatchEvent(new Event('input', { bubbles: true, composed: true }));
+  element.dispatchEvent(new Event('change', { bubbles: true }));
+}
+
+/** @type {Probe['tryValue']} */
+export function tryValue(handle, value) {
+  const copy = document.createElement('input');
+  for (const name of ['type', 'min', 'max', 'step']) copy.setAttribute(name, held(handle).getAttribute(name) ?? '');
+  copy.value = value;
+  return copy.value;
+}
+
+/**
+ * For inputs whose picker is no part of the page, where keys depend on the locale.
+ * @type {Probe['setValue']}
+ */
+export function setValue(handle, value) {
+  const input = /** @type {HTMLInputElement} */ (held(handle));
+  input.value = value;
+  announceChange(input);
+}
+
+/** @type {Probe['choose']} */
+export function choose(handle, chosen) {
+  const select = /** @type {HTMLSelectElement} */ (held(handle));
+  const listed = [...select.options].filter((option) => !option.hidden || option.selected);
+  const wanted = new Set(chosen.map((index) => listed[index]));
+  for (const option of select.options) if (select.multiple || wanted.has(option)) option.selected = wanted.has(option);
+  announceChange(select);
+}
+
+/** @type {Probe['clipboardEvent']} */
+export function clipboardEvent(type, content) {
+  const element = focusedElement() ?? document.documentElement;
+  const clipboardData = new DataTransfer();
+  for (const [format, data] of Object.entries(content)) clipboardData.setData(format, data);
+  const selected = element.matches('[type=password i]') ? '' : String(getSelection());
+  const handled = !element.dispatchEvent(
+    new ClipboardEvent(type, { clipboardData, bubbles: true, cancelable: true, composed: true }),
+  );
+  const copied = handled
+    ? clipboardData.types.map((format) => [format, clipboardData.getData(format)])
+    : [['text/plain', selected]];
+  return { handled, content: Object.fromEntries(copied.filter(([, data]) => data)) };
+}

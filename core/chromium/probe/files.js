@@ -1,0 +1,104 @@
+// Files going into a page and coming out of it, without a path on any disk.
+
+import { lifetime } from './dom.js';
+import { announceChange } from './fields.js';
+import { held } from './refs.js';
+
+/** @import { PageDownload, Probe } from './api.js' */
+
+/** @type {Blob[]} Chrome keeps large blobs on disk, so the bytes do not pile up in the page. */
+let parts = [];
+/** @type {{ stop: AbortController, caught: PromiseWithResolvers<PageDownload | null>, blob?: Blob } | null} */
+let download = null;
+
+export function dropParts() {
+  parts = [];
+}
+
+/** @param {string} base64 */
+export function addPart(base64) {
+  const binary = atob(base64);
+  const bytes = new Uint8Array(binary.length);
+  for (let index = 0; index < bytes.length; index++) bytes[index] = binary.charCodeAt(index);
+  parts.push(new Blob([bytes]));
+}
+
+/** @type {Probe['giveFiles']} */
+export function giveFiles(handle, manifest, drop) {
+  const [element, all, dataTransfer] = [held(handle), new Blob(parts), new DataTransfer()];
+  let start = 0;
+  for (const [name, type, size] of manifest)
+    dataTransfer.items.add(new File([all.slice(start, (start += size))], name, { type }));
+  dropParts();
+  if (element instanceof HTMLInputElement && element.type === 'file') {
+    element.files = dataTransfer.files;
+    const taken = element.files.length === manifest.length;
+    announceChange(element);
+    return taken;
+  }
+  const { x, y, width, height } = element.getBoundingClientRect();
+  const init = {
+    dataTransfer,
+    clientX: x + width / 2,
+    clientY: y + height / 2,
+    bubbles: true,
+    cancelable: true,
+    composed: true,
+  };
+  /** @param {string} type */
+  const accepts = (type) => !element.dispatchEvent(new DragEvent(type, init));
+  return drop && ['dragenter', 'dragover', 'drop'].map(accepts).slice(1).includes(true);
+}
+
+/**
+ * Until `endDownload`, keeps what would open in a new tab in this one, where its response can be caught, and takes
+ * downloads that the page made itself.
+ * @param {number} ms
+ */
+export function beginDownload(ms) {
+  endDownload();
+  const own = (download = {
+    stop: new AbortController(),
+    caught: Promise.withResolvers(),
+    blob: /** @type {Blob | undefined} */ (undefined),
+  });
+  const signal = AbortSignal.any([own.stop.signal, lifetime.signal, AbortSignal.timeout(ms)]);
+  /** @param {Event} event */
+  const retarget = (event) => {
+    const link = event
+      .composedPath()
+      .find((each) => each instanceof Element && each.matches(event.type === 'submit' ? 'form' : 'a[href]'));
+    const target = link instanceof Element && link.getAttribute('target');
+    if (!(link instanceof Element) || !target || !/^_(blank|new)$/i.test(target)) return;
+    link.setAttribute('target', '_self');
+    setTimeout(() => link.setAttribute('target', target));
+  };
+  for (const type of ['click', 'submit']) addEventListener(type, retarget, { capture: true, signal });
+  /** @param {NavigateEvent} event */
+  const take = async (event) => {
+    const [name, isOwnMake] = [event.downloadRequest, /^(blob|data):/.test(event.destination.url)];
+    if (!isOwnMake) return name === null ? undefined : own.caught.resolve({ name, size: null });
+    event.preventDefault();
+    own.blob = await (await fetch(event.destination.url)).blob();
+    own.caught.resolve({ name: name ?? '', size: own.blob.size });
+  };
+  globalThis.navigation?.addEventListener('navigate', take, { signal });
+}
+
+export const caughtDownload = () => download?.caught.promise ?? null;
+
+/** @type {Probe['readDownload']} */
+export function readDownload(start, length) {
+  const reader = new FileReader();
+  reader.readAsDataURL(new Blob([download?.blob?.slice(start, start + length) ?? '']));
+  return new Promise((resolve, reject) => {
+    reader.addEventListener('load', () => resolve(String(reader.result).split(',')[1] ?? ''));
+    reader.addEventListener('error', () => reject(reader.error));
+  });
+}
+
+export function endDownload() {
+  download?.stop.abort();
+  download?.caught.resolve(null);
+  download = null;
+}

@@ -1,0 +1,187 @@
+// Stands between the agent's input and the page: it sees where an event lands, and stops one that would land elsewhere.
+
+import { elementAt, focusedElement, holds, lifetime, nextTurn, shadowOf } from './dom.js';
+import { readField } from './fields.js';
+import { reportFields } from './secrets.js';
+import { beginAction, endAction } from './watch.js';
+
+/** @import { Landing, Probe, Verdict } from './api.js' */
+
+/**
+ * @typedef {object} Watch
+ * @property {Element | null} target Null where the input is meant for a child frame.
+ * @property {(landed: Element | null) => boolean} isHit
+ * @property {'pointer' | 'hover' | 'keys' | 'any'} kind
+ * @property {Verdict} verdict
+ * @property {boolean} clicked
+ * @property {boolean} slipped
+ * @property {boolean} dropped
+ * @property {{ x: number, y: number, looks: string } | null} press
+ * @property {PromiseWithResolvers<Verdict>} landing
+ * @property {number} expiry
+ * @property {number} endings How many releases of a button, or insertions of text, have come.
+ * @property {(() => void) | null} onEnding
+ */
+
+/** A worker that has stopped cannot end its watch, and the person must get their page back. */
+const WATCH_MS = 5000;
+const DECISIVE = {
+  pointer: ['pointerdown'],
+  hover: ['pointermove'],
+  keys: ['keydown', 'beforeinput'],
+  any: ['pointerdown', 'keydown', 'wheel'],
+};
+const EVENTS =
+  'pointerdown mousedown pointerup mouseup click auxclick dblclick contextmenu pointermove keydown keypress keyup beforeinput paste drop';
+
+/** @type {Watch | null} */
+let watch = null;
+let touchedAt = -Infinity;
+
+/** @param {Element | null} element */
+const looksOf = (element) => `${element?.localName} ${element?.textContent?.slice(0, 100)}`;
+
+/**
+ * The element that an event went to. What is at its place now may be another, if the layout has just changed.
+ * @param {Event} event
+ */
+function landingOf(event) {
+  const [first] = event.composedPath();
+  const isPlain = first instanceof Element && !shadowOf(first) && !(first instanceof HTMLSlotElement);
+  return isPlain ? first : event instanceof MouseEvent ? elementAt(event.clientX, event.clientY) : null;
+}
+
+/** @param {Event} event */
+function onInput(event) {
+  if (!event.isTrusted) return;
+  if (!watch || Date.now() > watch.expiry) {
+    if (event.type === 'pointerdown' || event.type === 'keydown') touchedAt = performance.now();
+    return;
+  }
+  const { target, kind } = watch;
+  if (DECISIVE[kind].includes(event.type)) {
+    const [x, y] = event instanceof MouseEvent ? [event.clientX, event.clientY] : [0, 0];
+    const isHit =
+      kind === 'any' ||
+      (target !== null && (kind === 'keys' ? holds(target, focusedElement()) : watch.isHit(landingOf(event))));
+    if (watch.verdict === 'none') watch.verdict = isHit ? 'hit' : 'miss';
+    // The first click of a double click may have put something else under the pointer.
+    else if (kind === 'pointer' && watch.verdict === 'hit' && !isHit && target?.isConnected) watch.verdict = 'partial';
+    if (target && kind === 'pointer') watch.press ??= { x, y, looks: looksOf(elementAt(x, y)) };
+    if (kind === 'pointer' && watch.verdict === 'hit') globalThis.bskHit?.('');
+    watch.landing.resolve(watch.verdict);
+  }
+  if (event instanceof MouseEvent && /click|contextmenu/.test(event.type))
+    watch.clicked ||= watch.isHit(landingOf(event));
+  if (event.type === 'pointerup') watch.slipped = hasSlipped(watch);
+  if (event.type === 'drop') watch.dropped = true;
+  if (event.type === 'pointerup' || event.type === 'beforeinput') {
+    watch.endings++;
+    watch.onEnding?.();
+  }
+  // A middle click pastes the person's selection on Linux.
+  if (watch.verdict === 'miss' || watch.verdict === 'partial' || event.type === 'paste') {
+    event.preventDefault();
+    event.stopImmediatePropagation();
+  }
+}
+
+/** Called again before each input, since `document.open()` takes all listeners away. */
+export function listen() {
+  for (const type of EVENTS.split(' ')) addEventListener(type, onInput, { capture: true, signal: lifetime.signal });
+}
+
+/**
+ * @param {Element | null} target
+ * @param {Watch['kind']} kind
+ * @param {Watch['isHit']} isHit
+ */
+export function arm(target, kind, isHit) {
+  listen();
+  reportFields();
+  beginAction();
+  watch?.landing.resolve('none');
+  const [landing, expiry] = [Promise.withResolvers(), Date.now() + WATCH_MS];
+  watch = {
+    target,
+    kind,
+    isHit,
+    verdict: 'none',
+    clicked: false,
+    slipped: false,
+    dropped: false,
+    press: null,
+    landing,
+    expiry,
+    endings: 0,
+    onEnding: null,
+  };
+}
+
+export const armAny = () => arm(null, 'any', () => true);
+
+/** @type {Landing} */
+const NO_LANDING = { verdict: 'none', dropped: false, lost: false, field: null };
+
+export const landed = async () => ({ ...NO_LANDING, verdict: (await watch?.landing.promise) ?? 'none' });
+
+/**
+ * Whether a press got no click because its element slipped away, and not because the press itself did the job.
+ * @param {Watch} ended
+ */
+function wasClickLost({ target, press, clicked, slipped }) {
+  if (!target || !press || clicked) return false;
+  return target.isConnected ? slipped : looksOf(elementAt(press.x, press.y)) === press.looks;
+}
+
+/**
+ * Whether the target is still shown, but no longer where it was pressed, or the viewport no longer reaches there.
+ * @param {Watch} running
+ */
+function hasSlipped({ target, press }) {
+  if (!press || !target?.checkVisibility()) return false;
+  const box = target.getBoundingClientRect();
+  const [right, bottom] = [Math.min(box.right, innerWidth), Math.min(box.bottom, innerHeight)];
+  return press.x < box.left || press.x > right || press.y < box.top || press.y > bottom;
+}
+
+function endWatch() {
+  const ended = watch;
+  watch = null;
+  ended?.landing.resolve('none');
+  ended?.onEnding?.();
+  if (ended?.kind !== 'pointer') reportFields();
+  return ended
+    ? { verdict: ended.verdict, dropped: ended.dropped, lost: wasClickLost(ended), field: null }
+    : NO_LANDING;
+}
+
+export function standDown() {
+  endWatch();
+  endAction();
+}
+
+export async function disarm() {
+  const outcome = endWatch();
+  await nextTurn();
+  return outcome;
+}
+
+/** @type {Probe['finished']} */
+export async function finished(endings, handle) {
+  const own = watch;
+  await new Promise((resolve) => {
+    const look = () => (watch !== own || !own || own.endings >= endings) && resolve(null);
+    if (own) own.onEnding = look;
+    look();
+  });
+  // After the event's own task. A timer would also wait for the next frame.
+  await scheduler.postTask(() => {}, { priority: 'user-blocking' });
+  if (watch !== own) return { ...NO_LANDING, verdict: own?.verdict ?? 'none' };
+  const outcome = endWatch();
+  if (handle !== null) await nextTurn();
+  return { ...outcome, field: handle === null ? null : readField(handle, []) };
+}
+
+/** @param {number} ms */
+export const touchedWithin = (ms) => performance.now() - touchedAt < ms;

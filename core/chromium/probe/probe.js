@@ -1,0 +1,76 @@
+// The probe's entry. `api.d.ts` says what each function must take and give. `probe.rs` joins these modules into one
+// script, so no two of them share a top-level name.
+
+import { boxThrough, find, focusedFrame, inspect, inspectFrame, reveal } from './aim.js';
+import { beginCapture, endCapture, grown, listScrollers, prepareTile, scrollCapture } from './capture.js';
+import { hideMark, highlight, readViewport, showMark, unmark } from './capture.js';
+import { lifetime, nextFrame, nextTurn } from './dom.js';
+import { selectPart } from './editors.js';
+import { blur, choose, clipboardEvent, focus, readBack, readField, setValue, tryValue } from './fields.js';
+import { addPart, beginDownload, caughtDownload, dropParts, endDownload, giveFiles, readDownload } from './files.js';
+import { armAny, disarm, finished, landed, listen, standDown, touchedWithin } from './input.js';
+import { readMarkup } from './markup.js';
+import { beginRecording } from './record.js';
+import { frameIds, hold, listening } from './refs.js';
+import { reportFields } from './secrets.js';
+import { bind, holdWalked, walk } from './walk.js';
+import { beginAction, changed, endAction, watchFrame, watchRoot } from './watch.js';
+
+function dispose() {
+  for (const end of [endCapture, endDownload, dropParts, unmark]) end();
+  lifetime.abort();
+  globalThis.bsk = undefined;
+}
+
+/**
+ * @param {Element} element
+ * @param {string} frame
+ */
+const ownsFrame = (element, frame) => void frameIds.set(element, frame);
+
+/** @param {Node} node */
+const listens = (node) => void (node instanceof Element && listening.add(node));
+
+/** @param {unknown} reply */
+const toJson = (reply) => JSON.stringify(reply ?? null);
+
+/**
+ * One text crosses DevTools much faster than the objects in it would.
+ * @param {[string, Function]} entry
+ */
+const answeringInJson = ([name, answer]) => [
+  name,
+  (/** @type {unknown[]} */ ...given) => {
+    const reply = answer(...given);
+    return reply instanceof Promise ? reply.then(toJson) : toJson(reply);
+  },
+];
+
+/** @param {string} owner */
+export function install(owner) {
+  if (typeof globalThis.bsk?.dispose === 'function') globalThis.bsk.dispose();
+  watchRoot(document);
+  listen();
+  const seeing = {
+    walk,
+    bind,
+    holdWalked,
+    find,
+    readMarkup,
+    reportFields,
+    readViewport,
+    hideMark,
+    showMark,
+    highlight,
+  };
+  const aiming = { inspect, inspectFrame, armAny, landed, finished, disarm, standDown, touchedWithin, reveal };
+  const waiting = { beginAction, endAction, watchFrame, changed, nextFrame, nextTurn };
+  const fields = { readField, readBack, focus, blur, selectPart, tryValue, setValue, choose, clipboardEvent };
+  const files = { addPart, dropParts, giveFiles, beginDownload, caughtDownload, readDownload, endDownload };
+  const pictures = { listScrollers, beginCapture, scrollCapture, prepareTile, grown, endCapture };
+  /** @type {import('./api.js').Probe} */
+  const probe = { ...seeing, ...aiming, ...waiting, ...fields, ...files, ...pictures, focusedFrame, boxThrough };
+  const forDriver = { hold, ownsFrame, listens, beginRecording };
+  const functions = Object.entries({ ...probe, ...forDriver }).map(answeringInJson);
+  globalThis.bsk = { owner, dispose, unmark, ...Object.fromEntries(functions) };
+}

@@ -1,0 +1,519 @@
+// One walk over the document for raw facts. `facts.rs` in core/dom describes the format.
+
+import { focusedElement, isShadowed, relativeOf, shadowOf } from './dom.js';
+import { surfacesIn, undrawnIn, valueOf } from './editors.js';
+import { optionsOf } from './fields.js';
+import { iconOf, classNameOf } from './icons.js';
+import { bindRefs, frameIds, held, hold, listening, refOf } from './refs.js';
+import { cluesOf, reportFields } from './secrets.js';
+import { findModal } from './sight.js';
+import { pseudoText, readStyles } from './styles.js';
+import { undrawnAround } from './undrawn.js';
+import { watchRoot } from './watch.js';
+
+/** @import { Extra, Facts, Gap, WalkOptions } from './api.js' */
+
+const [TEXT, BLOCK, UNSEEN, HIDDEN, ON_SCREEN, BESIDE, POINTER, HANDLER, PRE, FOCUSED, CHECKED, MIXED] = bits(0);
+const [DISABLED, INVALID, EDITABLE, HOVER, HREF, SPACED, FADED, IN_POINTER] = bits(12);
+
+const MAX_NODES = 1_000_000;
+const MAX_DEPTH = 400;
+const MAX_TEXT = 100_000;
+const MAX_ALL_TEXT = 6_000_000;
+const MAX_ATTRIBUTE = 1000;
+/** Fewer blocks one above another are not looked at as a list. */
+const MIN_ROWS = 3;
+const SKIPPED = new Set(
+  'head script style template noscript link meta defs desc metadata symbol title datalist'.split(' '),
+);
+const SHAPES = new Set('path circle rect line polyline polygon ellipse use stop'.split(' '));
+const LEAVES = new Set(
+  'input textarea select iframe frame canvas video audio img progress meter object embed br hr'.split(' '),
+);
+const ATTRIBUTES = new Set([
+  ...'role alt title placeholder type required readonly multiple open controls draggable colspan rowspan scope start list size'.split(
+    ' ',
+  ),
+  ...'label hidden checked pressed expanded selected disabled readonly required invalid level haspopup current'
+    .split(' ')
+    .map((name) => `aria-${name}`),
+  ...'valuenow valuetext placeholder colindex colcount rowcount setsize colspan rowspan labelledby'
+    .split(' ')
+    .map((name) => `aria-${name}`),
+]);
+const WHOLLY = { opacityProperty: true, visibilityProperty: true };
+
+/** @type {(Element | null)[]} The latest walk's elements, by index. */
+let walked = [];
+
+/**
+ * @param {string} text
+ * @param {number} length
+ */
+const cut = (text, length) => (text.length > length ? `${text.slice(0, length)}…` : text);
+
+/** @param {number} first */
+function bits(first) {
+  return Array.from({ length: 12 }, (_, index) => 1 << (first + index));
+}
+
+/**
+ * What its ancestors leave of the screen to an element.
+ * @typedef {object} Clip
+ * @property {number} top
+ * @property {number} bottom
+ * @property {number} left Whatever lies wholly outside `left` and `right` cannot be scrolled to.
+ * @property {number} right
+ */
+
+class Walk {
+  /** @type {number[]} */
+  nodes = [];
+  strings = [' '];
+  /** @type {Partial<Extra>[]} */
+  extras = [];
+  /** @type {(Element | null)[]} */
+  elements = [];
+  /** @type {Map<string, number>} */
+  tags = new Map();
+  /** @type {Set<Gap>} */
+  gaps = new Set();
+  /** @type {Set<Element>} */
+  decorated = new Set();
+  /** @type {Set<Element>} */
+  triggers = new Set();
+  /** @type {Map<import('./refs.js').Mark, boolean>} */
+  rows = new Map();
+  /** @type {[from: number, key: string, to: Element][]} Links between nodes, filled in once all have an index. */
+  links = [];
+  /** @type {Element[]} */
+  inputs = [];
+  /** @type {import('./secrets.js').LabelTexts} */
+  labels = new Map();
+  surfaces = new Map(surfacesIn(document));
+  textLeft = MAX_ALL_TEXT;
+  /** Read once, since each reading checks the layout. */
+  window = { width: innerWidth, height: innerHeight, body: document.body, root: document.documentElement };
+  focused = focusedElement();
+  /** Set while walking a hidden element that names another. */
+  forced = false;
+
+  /** @param {WalkOptions} options */
+  constructor(options) {
+    this.options = options;
+  }
+
+  /**
+   * @param {number} parent
+   * @param {number} string
+   * @param {number} flags
+   * @param {Element | null} element
+   */
+  add(parent, string, flags, element) {
+    this.nodes.push(parent, string, flags, -1);
+    return this.elements.push(element) - 1;
+  }
+
+  /** @param {number} index */
+  extra(index) {
+    if (this.nodes[4 * index + 3] < 0) this.nodes[4 * index + 3] = this.extras.push({}) - 1;
+    return this.extras[this.nodes[4 * index + 3]];
+  }
+
+  /** @param {string} text */
+  bounded(text) {
+    const kept = text.slice(0, Math.min(MAX_TEXT, this.textLeft));
+    if (kept.length < text.length) this.gaps.add('text');
+    this.textLeft -= kept.length;
+    return kept;
+  }
+
+  /**
+   * @param {number} parent
+   * @param {string} text
+   * @param {number} flags
+   */
+  addText(parent, text, flags) {
+    if (text) this.add(parent, this.strings.push(this.bounded(text)) - 1, flags | TEXT, null);
+  }
+
+  /**
+   * Gives the element's box if it is a block, so that the next one can be placed against it.
+   * @param {Element} element
+   * @param {number} parent
+   * @param {number} inherited
+   * @param {number} depth
+   * @param {Clip} clip
+   * @param {DOMRect | null} previous
+   * @returns {DOMRect | null}
+   */
+  visit(element, parent, inherited, depth, clip, previous) {
+    const tag = element instanceof HTMLFormElement ? 'form' : element.localName;
+    if (SKIPPED.has(tag) || (SHAPES.has(tag) && !listening.has(element) && !element.matches('[onclick],[role]')))
+      return previous;
+    if (this.elements.length >= MAX_NODES) return this.gaps.add('size') && null;
+    const style = getComputedStyle(element);
+    const { display } = style;
+    if (tag === 'form' && isShadowed(element)) {
+      const flags = (inherited & (UNSEEN | ON_SCREEN | FADED)) | BLOCK;
+      const index = display === 'none' ? -1 : this.add(parent, this.strings.push(tag) - 1, flags, null);
+      if (index >= 0 && depth < MAX_DEPTH) this.visitChildren(element, tag, index, flags, depth + 1, clip, style);
+      return null;
+    }
+    let flags = inherited & (UNSEEN | ON_SCREEN | FADED);
+    if (display === 'none' && !this.forced) {
+      if (!element.matches('input:is([type=checkbox],[type=radio],[type=file])')) return previous;
+      flags |= HIDDEN | UNSEEN;
+    } else if (!this.forced && !element.checkVisibility(WHOLLY)) {
+      if (style.visibility !== 'visible') flags |= HIDDEN;
+      else if (display !== 'contents' && !element.checkVisibility()) return previous;
+      // A transparent input lies over its own picture, and takes the clicks.
+      if (style.opacity === '0' && tag !== 'input' && tag !== 'select' && tag !== 'textarea') flags |= FADED;
+    }
+
+    let box = null;
+    if (display === 'table-cell' && clip.right === Infinity && !(flags & (ON_SCREEN | UNSEEN))) {
+      // Far from the screen, a cell is where its row is. Long tables are mostly these.
+      flags |= BLOCK | (element.previousElementSibling ? BESIDE : 0);
+    } else if (display !== 'inline' && display !== 'contents' && display !== 'none') {
+      flags |= display.startsWith('inline') || display.startsWith('ruby') ? SPACED : BLOCK;
+      box = element.getBoundingClientRect();
+      if (previous && box.left >= previous.right - 1 && box.top < previous.bottom && box.bottom > previous.top)
+        flags |= BESIDE;
+      [flags, clip] = this.place(element, style, box, flags, clip);
+    }
+    if (style.cursor === 'pointer') flags |= inherited & IN_POINTER ? IN_POINTER : POINTER | IN_POINTER;
+
+    if (this.triggers.has(element)) flags |= HOVER;
+    if (element === this.focused) flags |= FOCUSED;
+
+    let name = this.tags.get(tag);
+    if (name === undefined) this.tags.set(tag, (name = this.strings.push(tag) - 1));
+    const index = this.add(parent, name, 0, element);
+    flags |= this.describe(element, tag, index, style, box) | (listening.has(element) ? HANDLER : 0);
+    // Such as a list of suggestions while it has none.
+    if (box?.height === 0 && !element.firstChild) flags &= ~(HANDLER | POINTER);
+    const className = (flags & (POINTER | HANDLER) || tag === 'button') && classNameOf(element);
+    if (className) this.extra(index).class = className;
+    this.nodes[4 * index + 2] = flags;
+
+    const field = this.surfaces.size ? this.surfaces.get(element) : undefined;
+    if (field) {
+      this.visitEditor(element, field, index, flags, depth + 1, clip);
+    } else if (depth >= MAX_DEPTH && element instanceof HTMLElement) {
+      this.gaps.add('depth');
+      this.addText(index, element.innerText, flags & (UNSEEN | HIDDEN | FADED | ON_SCREEN));
+    } else if (!LEAVES.has(tag) && !(flags & EDITABLE) && depth < MAX_DEPTH) {
+      this.visitChildren(element, tag, index, flags, depth + 1, clip, style);
+    }
+    return box;
+  }
+
+  /**
+   * An editor that draws its own text reads as one field, and then its widgets, such as a list of suggestions.
+   * @param {Element} surface
+   * @param {Element} field
+   * @param {number} parent
+   * @param {number} flags
+   * @param {number} depth
+   * @param {Clip} clip
+   */
+  visitEditor(surface, field, parent, flags, depth, clip) {
+    const index = this.add(parent, this.strings.push('div') - 1, 0, field);
+    this.describe(field, 'div', index, getComputedStyle(field), null);
+    this.describeEditor(field, index);
+    this.nodes[4 * index + 2] =
+      (flags & (UNSEEN | FADED | ON_SCREEN)) | BLOCK | EDITABLE | (field === this.focused ? FOCUSED : 0);
+    for (const widget of surface.querySelectorAll('[role=listbox],[role=dialog]'))
+      if (widget.checkVisibility(WHOLLY)) this.visit(widget, parent, flags, depth, clip, null);
+  }
+
+  /**
+   * Works out whether a box is on the screen or out of reach, and what it leaves of the screen to its content.
+   * @param {Element} element
+   * @param {CSSStyleDeclaration} style
+   * @param {DOMRect} box
+   * @param {number} flags
+   * @param {Clip} clip
+   * @returns {[number, Clip]}
+   */
+  place(element, style, box, flags, clip) {
+    const isOnScreen = box.bottom >= clip.top && box.top <= clip.bottom;
+    const isAside = box.width > 0 && (box.right <= clip.left || box.left >= clip.right);
+    const isBeyond =
+      box.width > 0 && (box.left >= this.window.width || box.right <= 0 || (!isOnScreen && flags & ON_SCREEN));
+    flags = isOnScreen ? flags | ON_SCREEN : flags & ~ON_SCREEN;
+    if (isAside || isBeyond || flags & UNSEEN) {
+      const { position } = style;
+      const isFar = box.bottom + scrollY < -500 && position === 'absolute' && parseFloat(style.top) < -500;
+      const isInWindow =
+        box.right > 0 && box.left < this.window.width && box.bottom > 0 && box.top < this.window.height;
+      // A fixed box escapes what clips its parent, and no scrolling brings it into the window.
+      if (position === 'fixed') flags = isInWindow ? (flags & ~UNSEEN) | ON_SCREEN : flags | UNSEEN;
+      else if (isAside || isFar) flags |= UNSEEN;
+      if (position === 'fixed') clip = pageClip();
+    }
+    const isTiny = box.width <= 1.5 || box.height <= 1.5;
+    const isShrunk = isTiny && element instanceof HTMLElement && element.offsetWidth > 9 && element.offsetHeight > 9;
+    if (isShrunk || style.clip === 'rect(0px, 0px, 0px, 0px)' || /^inset\((50|100)%\)/.test(style.clipPath))
+      return [flags | UNSEEN, clip];
+    if ((!isTiny && !element.firstElementChild) || element === this.window.body || element === this.window.root)
+      return [flags, clip];
+    const { overflowX } = style;
+    if (overflowX === 'visible') return [isTiny && style.clipPath !== 'none' ? flags | UNSEEN : flags, clip];
+    if (isTiny) return [flags | UNSEEN, clip];
+    const [top, bottom] = [Math.max(clip.top, box.top), Math.min(clip.bottom, box.bottom)];
+    const scrolls = overflowX === 'auto' || overflowX === 'scroll';
+    return [flags, { top, bottom, left: scrolls ? -Infinity : box.left, right: scrolls ? Infinity : box.right }];
+  }
+
+  /**
+   * Notes an element's attributes and state, and gives the flags that follow from them.
+   * @param {Element} element
+   * @param {string} tag
+   * @param {number} index
+   * @param {CSSStyleDeclaration} style
+   * @param {DOMRect | null} box
+   */
+  describe(element, tag, index, style, box) {
+    let flags = 0;
+    /** @type {Record<string, string> | undefined} */
+    let attributes;
+    for (const name of element.getAttributeNames()) {
+      if (name === 'class' || name === 'id') continue;
+      if (name === 'href') flags |= HREF;
+      else if (name === 'onclick' || name === 'onmousedown' || name === 'ondblclick') flags |= HANDLER;
+      else if (name === 'onmouseover' || name === 'onmouseenter') flags |= HOVER;
+      else if (name === 'contenteditable' && element instanceof HTMLElement && element.isContentEditable)
+        flags |= EDITABLE;
+      else if (ATTRIBUTES.has(name)) (attributes ??= {})[name] = cut(element.getAttribute(name) ?? '', MAX_ATTRIBUTE);
+    }
+    for (const id of attributes?.['aria-labelledby']?.split(/\s+/).slice(0, 20) ?? []) {
+      const label = /** @type {Document} */ (element.getRootNode()).getElementById(id);
+      if (label) this.links.push([index, 'by', label]);
+    }
+    if (tag === 'i' || tag === 'svg' || (tag === 'span' && !element.firstChild)) {
+      const icon = iconOf(element);
+      const title = tag === 'svg' && element.querySelector(':scope > title')?.textContent;
+      if (icon) (attributes ??= {}).icon = icon;
+      if (title) (attributes ??= {}).alt = cut(title, MAX_ATTRIBUTE);
+    }
+    if (this.options.urls && (element instanceof HTMLAnchorElement || element instanceof HTMLImageElement)) {
+      (attributes ??= {}).url = cut('href' in element ? element.href : element.src, 2000);
+    }
+    if (this.options.names && LEAVES.has(tag) && element.hasAttribute('name'))
+      (attributes ??= {}).name = element.getAttribute('name')?.slice(0, 200) ?? '';
+    if (attributes) this.extra(index).a = attributes;
+    const ref = refOf(element, this.rows);
+    if (ref) this.extra(index).ref = ref;
+    if (this.options.boxes) {
+      const { x, y, width, height } = box ?? element.getBoundingClientRect();
+      if (y < innerHeight && y + height > 0)
+        this.extra(index).box = [x + element.clientLeft, y + element.clientTop, width, height];
+    }
+    if (
+      box &&
+      box.height > 40 &&
+      (tag === 'div' || element.childElementCount > 1) &&
+      /auto|scroll/.test(style.overflowY)
+    ) {
+      const range = element.scrollHeight - element.clientHeight;
+      const isOwn =
+        !LEAVES.has(tag) &&
+        tag !== 'html' &&
+        !(tag === 'body' && getComputedStyle(document.documentElement).overflowY === 'visible');
+      if (range > 10 && isOwn) this.extra(index).scroll = [Math.round(Math.abs(element.scrollTop)), range];
+    }
+    if (flags & EDITABLE) this.describeEditor(element, index);
+    return LEAVES.has(tag) || tag === 'button' || tag === 'label' ? flags | this.describeWidget(element, index) : flags;
+  }
+
+  /**
+   * @param {Element} editor
+   * @param {number} index
+   */
+  describeEditor(editor, index) {
+    Object.assign(this.extra(index), { value: this.bounded(valueOf(editor)), undrawn: undrawnIn(editor) });
+  }
+
+  /**
+   * @param {Element} element
+   * @param {number} index
+   */
+  describeWidget(element, index) {
+    let flags = element.matches(':disabled') ? DISABLED : 0;
+    if (element instanceof HTMLLabelElement) {
+      if (element.control) this.links.push([index, 'for', element.control]);
+    } else if (
+      element instanceof HTMLInputElement ||
+      element instanceof HTMLTextAreaElement ||
+      element instanceof HTMLSelectElement
+    ) {
+      const extra = this.extra(index);
+      if (element instanceof HTMLInputElement)
+        flags |= (element.checked ? CHECKED : 0) | (element.indeterminate ? MIXED : 0);
+      if (element instanceof HTMLSelectElement) {
+        const choices = optionsOf(element);
+        extra.options = choices.options;
+        if (choices.hasMoreOptions) this.gaps.add('options');
+      } else if (element instanceof HTMLInputElement && element.type === 'file')
+        extra.value = [...(element.files ?? [])].map((file) => file.name).join(', ');
+      else if (element.type !== 'checkbox' && element.type !== 'radio')
+        [extra.value, extra.clues] = [this.bounded(element.value), cluesOf(element, this.labels)];
+      this.inputs.push(element);
+      if (element.matches(':user-invalid'))
+        [flags, extra.problem] = [flags | INVALID, cut(element.validationMessage, 300)];
+    } else if (element instanceof HTMLProgressElement || element instanceof HTMLMeterElement) {
+      this.extra(index).value = `${element.value} of ${element.max}`;
+    } else if (element instanceof HTMLCanvasElement) {
+      this.extra(index).value = `${element.clientWidth}x${element.clientHeight}`;
+    } else if (frameIds.has(element)) {
+      this.extra(index).frame = frameIds.get(element);
+    }
+    return flags;
+  }
+
+  /**
+   * @param {Element} element
+   * @param {string} tag
+   * @param {number} index
+   * @param {number} flags
+   * @param {number} depth
+   * @param {Clip} clip
+   * @param {CSSStyleDeclaration} style
+   */
+  visitChildren(element, tag, index, flags, depth, clip, style) {
+    const shadow = shadowOf(element, tag);
+    if (shadow) {
+      watchRoot(shadow);
+      readStyles(shadow, this.decorated, this.triggers);
+    }
+    const assigned = element instanceof HTMLSlotElement ? element.assignedNodes() : [];
+    const isClosed =
+      (element instanceof HTMLDetailsElement && !element.open) ||
+      (flags & BLOCK && style.contentVisibility === 'hidden');
+    const plain = flags & (UNSEEN | HIDDEN | FADED | ON_SCREEN);
+    const isDecorated = this.decorated.has(element);
+    if (isDecorated) this.addText(index, pseudoText(element, '::before'), plain);
+
+    /** @type {DOMRect | null} */
+    let previous = null;
+    let [legibility, position, last] = [-1, 0, 0];
+    /** The children with text that stand one above another, and the stretch that they take. */
+    let [rows, top, bottom] = [0, Infinity, -Infinity];
+    /** @type {Node | null | undefined} */
+    let child = assigned[0] ?? relativeOf(shadow ?? element, 'firstChild');
+    for (
+      ;
+      child && this.elements.length <= MAX_NODES;
+      child = assigned.length ? assigned[++position] : relativeOf(child, 'nextSibling')
+    ) {
+      if (child instanceof Text) {
+        if (isClosed) continue;
+        const text = child.data;
+        const isBlank = !/\S/.test(text);
+        const keepsLines =
+          text.includes('\n') &&
+          (!isBlank || tag === 'pre' || tag === 'code') &&
+          style.whiteSpaceCollapse !== 'collapse';
+        if (isBlank && !keepsLines) {
+          if (text && !(previous && this.nodes[4 * last + 2] & BLOCK)) this.add(index, 0, plain | TEXT, null);
+          continue;
+        }
+        if (legibility < 0) legibility = isLegible(style, flags) ? 0 : UNSEEN;
+        this.addText(index, text, plain | legibility | (keepsLines ? PRE : 0));
+        previous = null;
+      } else if (child instanceof Element && (!isClosed || child.localName === 'summary')) {
+        const [next, textLeft] = [this.elements.length, this.textLeft];
+        previous = this.visit(child, index, flags, depth, clip, previous);
+        if (this.elements.length > next) last = next;
+        if (previous && this.textLeft < textLeft) {
+          if (!(this.nodes[4 * next + 2] & BESIDE)) rows++;
+          [top, bottom] = [Math.min(top, previous.top), Math.max(bottom, previous.bottom)];
+        }
+      }
+    }
+    const undrawn =
+      rows >= MIN_ROWS && !isShadowed(element) && undrawnAround(element, { top, bottom }, (bottom - top) / rows);
+    if (undrawn) this.extra(index).undrawn = undrawn;
+    if (isDecorated) this.addText(index, pseudoText(element, '::after'), plain);
+  }
+
+  /**
+   * Fills in the links between nodes, and gives the indexes of `wanted`.
+   * @param {(Element | null)[]} wanted
+   */
+  resolve(wanted) {
+    const sought = new Set([...wanted, ...this.links.map(([, , to]) => to)]);
+    /** @type {Map<Element | null, number>} */
+    const indexes = new Map();
+    this.elements.forEach((element, index) => element && sought.has(element) && indexes.set(element, index));
+    const found = wanted.map((element) => indexes.get(element) ?? null);
+    this.forced = true;
+    for (const [from, key, to] of this.links.slice()) {
+      if (key === 'by' && !indexes.has(to)) {
+        const index = this.elements.length;
+        this.visit(to, -1, UNSEEN, 0, pageClip(), null);
+        if (this.elements.length > index) indexes.set(to, index);
+      }
+      const index = indexes.get(to);
+      if (index === undefined) continue;
+      if (key === 'for') this.extra(from).for = index;
+      if (key === 'by') (this.extra(from).by ??= []).push(index);
+      else (this.extra(index).labels ??= []).push(from);
+    }
+    return found;
+  }
+}
+
+/** @returns {Clip} */
+function pageClip() {
+  const isRightToLeft = getComputedStyle(document.documentElement).direction === 'rtl';
+  return {
+    top: 0,
+    bottom: innerHeight,
+    left: isRightToLeft ? -Infinity : -scrollX,
+    right: isRightToLeft ? innerWidth - scrollX : Infinity,
+  };
+}
+
+/**
+ * @param {CSSStyleDeclaration} style
+ * @param {number} flags
+ */
+function isLegible(style, flags) {
+  const { color } = style;
+  const isClear = color.endsWith(', 0)') && color.startsWith('rgba') && style.backgroundClip !== 'text';
+  return (
+    !isClear &&
+    parseFloat(style.fontSize) >= 2 &&
+    !(flags & (BLOCK | SPACED | IN_POINTER) && parseFloat(style.textIndent) < -900)
+  );
+}
+
+/**
+ * @param {WalkOptions} options
+ * @returns {Facts}
+ */
+export function walk(options) {
+  const state = new Walk(options);
+  const root = document.documentElement;
+  readStyles(document, state.decorated, state.triggers);
+  if (root) state.visit(root, -1, ON_SCREEN, 0, pageClip(), null);
+  const [modal, ...picked] = state.resolve([root && findModal(), ...options.picked.map(held)]);
+  if (document.contentType === 'application/pdf') state.gaps.add('pdf');
+  if (document.readyState === 'loading') state.gaps.add('loading');
+  walked = state.elements;
+  reportFields(state.inputs);
+  const [{ nodes, strings, extras }, gaps, title] = [state, [...state.gaps], cut(document.title, 300)];
+  const height = document.scrollingElement?.scrollHeight ?? 0;
+  return { nodes, strings, extras, modal, picked, gaps, title, scroll: [Math.round(scrollY), innerHeight, height] };
+}
+
+/** @param {[index: number, ref: number][]} pairs */
+export function bind(pairs) {
+  bindRefs(pairs.map(([index, ref]) => [/** @type {Element} */ (walked[index]), ref]));
+}
+
+/** @param {number} index */
+export const holdWalked = (index) => hold(/** @type {Element} */ (walked[index]));

@@ -1,0 +1,259 @@
+//! Putting the debugger, the content script and the mark on a tab, and taking them off.
+
+use std::rc::Rc;
+
+use bsk_api::{Reason, Result, TabId, capture::Emulation};
+use bsk_driver::{FrameEvent, Interception, Page, PageEvent, Pages, Permit, Presence, Reply, Task, parse};
+use futures_util::future::join_all;
+use serde_json::{Value, json};
+
+use crate::{
+    cdp::{self, Channel, received},
+    chrome::at_once,
+    errors::{self, Refusal},
+    input,
+    target::{Link, Message, Sender, State, Target, Targets},
+};
+
+const MARK: &str = include_str!("../probe/mark.css");
+/// A page that is stuck must not hold up its own recovery or return.
+const ANSWER_MS: u64 = 1000;
+const ARRIVAL_MS: u64 = 15_000;
+const FRAME_TREE_MS: u64 = 600_000;
+const POLL_MS: u64 = 10;
+const MAX_LIFTS: usize = 5;
+
+received! { Injected { frame_id: i64 } }
+
+impl Pages for Targets {
+    fn open(&self, tab: TabId, permit: Permit) -> Box<dyn Page> {
+        Box::new(Sender { target: self.get(tab), permit })
+    }
+
+    fn attach(&self, tab: TabId, emulation: Option<Emulation>, interception: Interception) -> Reply {
+        let target = self.keep(tab);
+        let mut state = target.state.write();
+        (state.link, state.emulation, state.interception) = (Link::Attaching, emulation, interception);
+        drop(state);
+        at_once(async move {
+            let attached = attach_debugger(&target).await;
+            if attached.is_ok() {
+                mark(&target);
+                listen(&target, None);
+                let clock = &target.chrome.clock;
+                clock.until(clock.now() + ANSWER_MS, || target.state.read().knows_top).await;
+            }
+            // A detachment in the meantime stands.
+            if target.state.read().link == Link::Attaching {
+                target.state.write().link = if attached.is_ok() { Link::Attached } else { Link::Detached };
+            }
+            attached
+        })
+    }
+
+    fn detach(&self, tab: TabId) -> Task {
+        let target = self.get(tab);
+        target.state.set(State::default());
+        let detached = target.chrome.tell("debugger.detach", json!([{ "tabId": tab }]));
+        Box::pin(async { drop(detached.await) })
+    }
+
+    fn release(&self, tab: TabId) -> Task {
+        let target = self.get(tab);
+        self.all.borrow_mut().remove(&tab);
+        target.state.write().is_released = true;
+        drop(target.chrome.tell("scripting.removeCSS", mark_of(tab)));
+        tell_content(&target, "release")
+    }
+
+    /// For a form's answer, `tabs.reload` would open a question of Chrome's that no agent can answer.
+    fn revive(&self, tab: TabId, interception: Interception) -> Reply {
+        let target = self.keep(tab);
+        at_once(async move {
+            // If this fails for another reason than an earlier attachment, so does the reload.
+            let _ = target.chrome.tell("debugger.attach", json!([{ "tabId": tab }, "1.3"])).await;
+            target.state.write().interception = interception;
+            changes(Interception::default(), interception, &None).for_each(|each| drop(target.post(&None, each)));
+            let reloaded = target.chrome.in_time("Page.reload", target.post(&None, cdp::Reload::default())).await?;
+            reloaded.map(drop).map_err(|words| errors::from_api("Page.reload", &words))
+        })
+    }
+
+    fn intercept(&self, tab: TabId, wanted: Interception) {
+        let target = self.get(tab);
+        let before = std::mem::replace(&mut target.state.write().interception, wanted);
+        for channel in target.state.read().channels() {
+            changes(before, wanted, &channel).for_each(|message| drop(target.post(&channel, message)));
+        }
+    }
+
+    fn hand_over(&self, tab: TabId) -> Task {
+        tell_content(&self.get(tab), "rest")
+    }
+
+    fn clear_highlights(&self, tab: TabId) -> Task {
+        tell_content(&self.get(tab), "unmark")
+    }
+
+    fn look_for(&self, tab: TabId, selectors: Vec<String>, texts: Vec<String>) -> Task<Option<Vec<Presence>>> {
+        let (target, message) = (self.get(tab), json!({ "op": "check", "selectors": selectors, "texts": texts }));
+        at_once(async move {
+            let ask = |Injected { frame_id }| {
+                target
+                    .chrome
+                    .call::<Option<Presence>>("tabs.sendMessage", json!([tab, message, { "frameId": frame_id }]))
+            };
+            let answers = join_all(inject_content(&target).await.ok()?.into_iter().map(ask)).await;
+            answers.into_iter().map(|answer| answer.ok().flatten()).collect()
+        })
+    }
+}
+
+/// What takes a channel from one interception to another. Requests are held only for the top frame's sake.
+fn changes(before: Interception, wanted: Interception, channel: &Channel) -> impl Iterator<Item = Message> + use<> {
+    let stages = |of: Interception| {
+        let all = [(of.requests && channel.is_none(), "Request"), (of.responses, "Response")];
+        Vec::from_iter(all.into_iter().filter_map(|(is_held, stage)| is_held.then_some(stage)))
+    };
+    let pattern = |request_stage| cdp::Pattern { resource_type: "Document", request_stage };
+    let fetch = match stages(wanted) {
+        same if same == stages(before) => None,
+        none if none.is_empty() => Some(cdp::DisableFetch {}.into()),
+        held => Some(cdp::EnableFetch { patterns: held.into_iter().map(pattern).collect() }.into()),
+    };
+    let bypass = wanted.skips_service_workers;
+    fetch
+        .into_iter()
+        .chain((bypass != before.skips_service_workers).then(|| cdp::BypassServiceWorker { bypass }.into()))
+}
+
+async fn attach_debugger(target: &Target) -> Result<()> {
+    let (chrome, arguments) = (&target.chrome, json!([{ "tabId": target.tab }, "1.3"]).to_string());
+    let deadline = chrome.clock.now() + 2 * ANSWER_MS;
+    loop {
+        let error = match chrome.in_time("debugger.attach", chrome.call_raw("debugger.attach", &arguments)).await {
+            Ok(Ok(_)) => return Ok(()),
+            Ok(Err(words)) => match Refusal::of(&words) {
+                // It is the earlier worker's. Keeping it keeps an open dialog answerable; these make it tell all again.
+                Some(Refusal::AlreadyAttached) => {
+                    let resets: [Message; 3] =
+                        [cdp::AutoAttach::default().into(), cdp::DisableRuntime {}.into(), cdp::DisableFetch {}.into()];
+                    resets.into_iter().for_each(|message| drop(target.post(&None, message)));
+                    return Ok(());
+                }
+                Some(Refusal::ForeignFrame) if chrome.clock.now() < deadline => {
+                    lift_foreign_frames(target).await;
+                    continue;
+                }
+                _ => errors::from_api("debugger.attach", &words),
+            },
+            Err(silence) => silence,
+        };
+        chrome.tab(target.tab).await?;
+        let message = format!("Chrome does not let extensions control this page ({error})");
+        return Err(Reason::RestrictedTabUrl.error(message).hint("navigate to another page"));
+    }
+}
+
+async fn lift_foreign_frames(target: &Target) {
+    target.chrome.clock.within(ANSWER_MS, inject_content(target)).await;
+    tell_content(target, "lift").await;
+    target.chrome.clock.sleep(2 * POLL_MS).await;
+}
+
+fn set_up_messages(target: &Target, channel: &Channel) -> Vec<Message> {
+    let (state, filter) = (target.state.read(), Some([cdp::TargetFilter { r#type: "iframe" }]));
+    let mut messages = vec![
+        cdp::EnablePage {}.into(),
+        cdp::EnableLifecycle { enabled: true }.into(),
+        cdp::InterceptFileChooser { enabled: true }.into(),
+        cdp::EnableRuntime {}.into(),
+        cdp::EnableLog {}.into(),
+        cdp::EnableNetwork::default().into(),
+        cdp::AutoAttach { auto_attach: true, wait_for_debugger_on_start: false, flatten: Some(true), filter }.into(),
+    ];
+    // An earlier worker may have left service workers either way.
+    let unknown =
+        Interception { skips_service_workers: !state.interception.skips_service_workers, ..Default::default() };
+    messages.extend(changes(unknown, state.interception, channel));
+    if channel.is_none() {
+        // Without this, a page that is out of sight draws no frames, and input to it waits for one.
+        messages.push(cdp::EmulateFocus { enabled: true }.into());
+        messages.extend(state.emulation.iter().flat_map(|wanted| input::emulation(wanted, &target.chrome.about)));
+    }
+    messages
+}
+
+/// Turns on the events of the tab, or of one of its frames in another process. It is a task of its own, so that a slow
+/// page's answer counts whenever it comes.
+pub fn listen(target: &Rc<Target>, channel: Channel) {
+    let (target, clock) = (target.clone(), target.chrome.clock.clone());
+    clock.clone().spawn(Box::pin(async move {
+        for _ in 0..MAX_LIFTS {
+            let sent = join_all(set_up_messages(&target, &channel).into_iter().map(|each| target.post(&channel, each)));
+            let mut answers = vec![learn_frames(&target, &channel).await];
+            answers.extend(clock.within(ANSWER_MS, sent).await.into_iter().flatten());
+            let is_barred = answers.iter().any(|answer| Refusal::in_answer(answer) == Some(Refusal::ForeignFrame));
+            if !is_barred || channel.is_some() || target.state.read().link == Link::Detached {
+                return;
+            }
+            lift_foreign_frames(&target).await;
+        }
+    }));
+}
+
+pub async fn learn_frames(target: &Target, channel: &Channel) -> Result<String, String> {
+    let (clock, asked) = (&target.chrome.clock, target.post(channel, cdp::GetFrameTree {}));
+    let is_over = || (target.state.read().link == Link::Detached).then(|| Err(String::new()));
+    let json = clock.race(clock.now() + FRAME_TREE_MS, asked, is_over).await.ok_or_else(String::new)??;
+    let mut trees = Vec::from_iter(parse::<cdp::Frames>("the frames", &json).map(|all| all.frame_tree));
+    let mut is_top = channel.is_none();
+    while let Some(cdp::FrameTree { frame, child_frames }) = trees.pop() {
+        target.state.write().note_frame(&frame.id, frame.parent_id.clone(), None);
+        target.state.write().knows_top |= is_top;
+        let (url, is_top) = (frame.address(), std::mem::take(&mut is_top));
+        target.emit(PageEvent::Frame(frame.id, FrameEvent::Found { parent: frame.parent_id, url, is_top }));
+        trees.extend(child_frames);
+    }
+    Ok(json)
+}
+
+fn mark_of(tab: TabId) -> Value {
+    json!([{ "target": { "tabId": tab }, "css": MARK }])
+}
+
+/// Gives the tab's present document the mark and the content script.
+pub fn mark(target: &Rc<Target>) {
+    let (target, chrome) = (target.clone(), target.chrome.clone());
+    let before = chrome.tab(target.tab);
+    drop((chrome.tell("scripting.insertCSS", mark_of(target.tab)), inject_content(&target)));
+    // A page may tell of its new document before the browser knows, and then both went to the old one.
+    chrome.clock.clone().spawn(Box::pin(async move {
+        let is_pending =
+            async |info: Reply<bsk_policy::browser::Tab>| info.await.is_ok_and(|tab| tab.pending_url.is_some());
+        if !is_pending(before).await {
+            return;
+        }
+        let deadline = chrome.clock.now() + ARRIVAL_MS;
+        while is_pending(chrome.tab(target.tab)).await && chrome.clock.now() < deadline {
+            chrome.clock.sleep(POLL_MS).await;
+        }
+        if !target.state.read().is_released {
+            drop(["scripting.removeCSS", "scripting.insertCSS"].map(|api| chrome.tell(api, mark_of(target.tab))));
+            drop(inject_content(&target));
+        }
+    }));
+}
+
+/// Runs `content.js` in every frame that takes a content script, and gives Chrome's numbers for those frames.
+pub fn inject_content(target: &Target) -> Reply<Vec<Injected>> {
+    let frames = json!({ "tabId": target.tab, "allFrames": true });
+    let script = json!([{ "target": frames, "files": ["content.js"], "injectImmediately": true }]);
+    target.chrome.call("scripting.executeScript", script)
+}
+
+fn tell_content(target: &Target, op: &str) -> Task {
+    let (clock, told) =
+        (target.chrome.clock.clone(), target.chrome.tell("tabs.sendMessage", json!([target.tab, { "op": op }])));
+    Box::pin(async move { drop(clock.within(ANSWER_MS, told).await) })
+}

@@ -1,0 +1,72 @@
+//! The extension API's events, as `worker.js` passes them on.
+
+use std::collections::BTreeMap;
+
+use bsk_api::TabId;
+use bsk_driver::{Cause, Event};
+use serde::de::IgnoredAny;
+use serde_json::{from_str, value::RawValue};
+
+use crate::{
+    cdp::{Channel, received},
+    chrome::Chrome,
+    errors::load_error,
+    target::{State, Targets},
+    translate,
+};
+
+received! {
+    Source { tab_id: TabId, session_id: Channel }
+    Removal { is_window_closing: bool }
+    Update { url: Option<String> }
+    Opening { source_tab_id: TabId, tab_id: TabId, url: String }
+    Failure { tab_id: TabId, frame_id: i64, error: String }
+    Change { #[serde(default, deserialize_with = "bsk_api::see::present")] new_value: Option<Box<RawValue>> }
+}
+
+pub fn handle(chrome: &Chrome, targets: &Targets, name: &str, json: &str) -> serde_json::Result<()> {
+    match name {
+        "debugger.onEvent" => {
+            let (source, method, params): (Source, &str, &RawValue) = from_str(json)?;
+            translate::handle(&targets.get(source.tab_id), source.session_id, method, params.get())?;
+        }
+        "debugger.onDetach" => match from_str(json)? {
+            (Source { tab_id, .. }, "canceled_by_user") => {
+                targets.get(tab_id).state.set(State::default());
+                chrome.emit(Event::ControlCancelled(tab_id));
+            }
+            (Source { tab_id, .. }, _) => targets.get(tab_id).on_dropped(),
+        },
+        "tabs.onRemoved" => {
+            let (tab, Removal { is_window_closing }) = from_str(json)?;
+            chrome.emit(Event::TabClosed { tab, with_its_window: is_window_closing });
+        }
+        "tabs.onReplaced" => chrome.emit(from_str(json).map(|(new, old)| Event::TabReplaced { old, new })?),
+        "tabs.onUpdated" => {
+            if let (tab, Update { url: Some(url) }, IgnoredAny) = from_str(json)? {
+                chrome.emit(Event::TabNavigated { tab, url });
+            }
+        }
+        "tabs.onAttached" => chrome.emit(Event::TabChangedWindow),
+        "windows.onRemoved" => chrome.emit(from_str(json).map(|[window]: [_; 1]| Event::WindowClosed(window))?),
+        "webNavigation.onCreatedNavigationTarget" => {
+            let [Opening { source_tab_id: source, tab_id: tab, url }] = from_str(json)?;
+            chrome.emit(Event::TabOpened { source, tab, url });
+        }
+        "webNavigation.onErrorOccurred" => {
+            let [Failure { tab_id, frame_id, error }] = from_str(json)?;
+            if frame_id == 0 && load_error(error).cause == Cause::Blocked {
+                chrome.emit(Event::TabBlocked(tab_id));
+            }
+        }
+        "storage.local.onChanged" => {
+            let [changes]: [BTreeMap<String, Change>; 1] = from_str(json)?;
+            for (key, Change { new_value }) in changes {
+                chrome.emit(Event::Stored { key, json: new_value.map(|json| json.get().into()) });
+            }
+        }
+        "notifications.onClicked" => chrome.emit(from_str(json).map(|[id]: [_; 1]| Event::NotificationClicked(id))?),
+        _ => {}
+    }
+    Ok(())
+}

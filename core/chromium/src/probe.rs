@@ -1,0 +1,183 @@
+//! Putting the probe into a frame, and calling it.
+//!
+//! It runs in the extension's isolated world, where the page can neither see it nor replace its built-ins.
+
+use std::sync::LazyLock;
+
+use bsk_api::{Reason, Result, text};
+use bsk_driver::{FrameId, Reply, page_changed, probe::Call, refused};
+use futures_util::future::join_all;
+
+use crate::{
+    attach::inject_content,
+    cdp::{self, Channel},
+    target::{Sender, World, WorldKind},
+};
+
+pub const FALLBACK_WORLD: &str = "bsk";
+/// The functions through which the probe sends events.
+pub const HIT_BINDING: &str = "bskHit";
+pub const FIELDS_BINDING: &str = "bskFields";
+pub const RECORD_BINDING: &str = "bskRecord";
+
+/// How long a frame may take to show its content script's world, before one is made for it.
+const WORLD_MS: u64 = 1500;
+const MAX_INJECTIONS: usize = 3;
+/// Each element with a listener costs two messages, once.
+const MAX_LISTENERS: usize = 2000;
+
+macro_rules! modules {
+    ($($name:ident)*) => { [$(include_str!(concat!("../probe/", stringify!($name), ".js"))),*] };
+}
+
+/// In dependency order.
+const MODULES: [&str; 19] = modules![dom refs styles sight icons secrets undrawn editors fields markup watch
+    motion walk input aim files capture record probe];
+
+/// The modules as one script: without imports, exports and whole-line comments.
+static SOURCE: LazyLock<String> = LazyLock::new(|| {
+    let is_code = |line: &&str| match line.split_once("*/") {
+        Some((_, rest)) if line.starts_with(['/', '*']) => !rest.is_empty(),
+        _ => !["//", "/*", "*"].iter().any(|start| line.starts_with(start)),
+    };
+    let after_imports = |module: &'static str| module.rsplit_once(".js';\n").map_or(module, |(_, rest)| rest);
+    let lines = MODULES.into_iter().flat_map(|module| after_imports(module).lines()).map(str::trim).filter(is_code);
+    lines.map(|line| line.strip_prefix("export ").unwrap_or(line)).collect::<Vec<_>>().join("\n")
+});
+
+fn run(sender: &Sender, world: &World, expression: String) -> Reply<String> {
+    let unique_context_id = world.unique_id.clone();
+    let script =
+        cdp::EvaluateToText { expression, unique_context_id, await_promise: true, return_by_value: true, silent: true };
+    let answer = sender.send(&world.channel, script);
+    Box::pin(async {
+        let cdp::Evaluated { result, exception_details } = answer.await?;
+        exception_details.map_or(Ok(result.value), |thrown| Err(refused("the probe", &text::clip(&thrown.text(), 200))))
+    })
+}
+
+pub fn ask(sender: &Sender, world: &World, Call { name, arguments }: Call) -> Reply<String> {
+    let (first, rest) = name.split_at(1);
+    run(sender, world, format!("bsk.{}{rest}({arguments})", first.to_lowercase()))
+}
+
+/// Calls `bsk.<invocation>`, in which `this` is a node that DevTools named. Gives the reply as JSON.
+pub async fn ask_about(sender: &Sender, world: &World, backend_node_id: i64, invocation: &str) -> Result<String> {
+    let resolve = cdp::ResolveNode { backend_node_id, execution_context_id: world.id };
+    let object_id = sender.send(&world.channel, resolve).await?.object.object_id.unwrap_or_default();
+    let function_declaration = format!("function () {{ return bsk.{invocation} }}");
+    let call =
+        cdp::CallOn { object_id: object_id.clone(), function_declaration, await_promise: false, return_by_value: true };
+    let answer = sender.send(&world.channel, call);
+    drop(sender.tell(&world.channel, cdp::ReleaseObject { object_id }));
+    Ok(answer.await?.result.text())
+}
+
+pub fn ping(sender: &Sender, channel: &Channel) -> Reply {
+    sender.tell(channel, cdp::Evaluate { expression: "0".into(), ..Default::default() })
+}
+
+/// The frame's isolated world, with the probe in it.
+pub async fn install(sender: &Sender, frame: &str, owner: &str) -> Result<World> {
+    let find = || {
+        let state = sender.target.state.read();
+        let context = state.context(frame, WorldKind::Fallback).or(state.context(frame, WorldKind::ContentScript))?;
+        Some((context.world.clone(), context.has_probe))
+    };
+    if find().is_none() {
+        make_world(sender, frame, || find().is_some()).await?;
+    }
+    let (world, has_probe) = find().ok_or_else(page_changed)?;
+    if !has_probe {
+        for name in [HIT_BINDING, FIELDS_BINDING] {
+            drop(sender.tell(&world.channel, cdp::AddBinding { name, execution_context_id: world.id }));
+        }
+        let script =
+            format!("if (globalThis.bsk?.owner !== '{owner}') (() => {{\n{}\ninstall('{owner}');\n}})()", *SOURCE);
+        run(sender, &world, script).await?;
+        sender.target.state.write().context_mut(&world).ok_or_else(page_changed)?.has_probe = true;
+    }
+    Ok(world)
+}
+
+/// Only a content script's world can look into closed shadow roots, so that is tried first.
+async fn make_world(sender: &Sender, frame: &str, is_there: impl Fn() -> bool) -> Result<()> {
+    let (target, clock) = (&sender.target, &sender.target.chrome.clock);
+    let (channel, end) = (target.state.read().channel_of(frame), clock.now() + WORLD_MS);
+    for _ in 0..MAX_INJECTIONS {
+        clock.race(end, async { drop(inject_content(target).await) }, || is_there().then_some(())).await;
+        if !is_there() {
+            // Its announcement may be behind the injection's answer, but is ahead of this one.
+            ping(sender, &channel).await?;
+        }
+        // Right after a navigation, an injection may still go to the document before.
+        let is_web =
+            target.state.read().context(frame, WorldKind::Page).is_some_and(|own| own.origin.starts_with("http"));
+        if is_there() || !is_web || clock.now() >= end {
+            break;
+        }
+    }
+    if !is_there() {
+        let made = sender.tell(&channel, cdp::CreateWorld { frame_id: frame.into(), world_name: FALLBACK_WORLD }).await;
+        made.map_err(|error| if error.reason() == Reason::BrowserError { page_changed() } else { error })?;
+    }
+    clock.until(clock.now() + WORLD_MS, is_there).await;
+    Ok(())
+}
+
+pub async fn introduce_frames(sender: &Sender, world: &World, mut children: Vec<FrameId>) {
+    if let Some(context) = sender.target.state.write().context_mut(world) {
+        context.introduced.retain(|known| children.contains(known));
+        children.retain(|child| !context.introduced.contains(child));
+    }
+    let introduce = async |child: FrameId| {
+        let owner = sender.send(&world.channel, cdp::GetFrameOwner { frame_id: child.clone() }).await.ok()?;
+        let invocation = format!("ownsFrame(this, {})", serde_json::json!(child));
+        ask_about(sender, world, owner.backend_node_id, &invocation).await.ok()?;
+        Some(sender.target.state.write().context_mut(world)?.introduced.insert(child))
+    };
+    join_all(children.into_iter().map(introduce)).await;
+}
+
+/// No script can see which elements have listeners, but DevTools can. They are asked for in the page's own world, and
+/// not in shadow roots: when Chrome reports those of one world to another, it mixes up their objects, and may crash.
+pub async fn seek_listeners(sender: &Sender, world: &World) -> Result<bool> {
+    let state = &sender.target.state;
+    let mut document = state.write().context_mut(world).and_then(|context| context.document_object.clone());
+    let own = state.read().context(&world.frame, WorldKind::Page).map(|own| own.world.unique_id.clone());
+    if document.is_none() && own.is_some() {
+        let script = cdp::Evaluate { expression: "document".into(), unique_context_id: own, ..Default::default() };
+        document = sender.send(&world.channel, script).await?.result.object_id;
+        state.write().context_mut(world).into_iter().for_each(|context| context.document_object = document.clone());
+    }
+    let Some(object_id) = document else { return Ok(false) };
+    let Ok(found) = sender.send(&world.channel, cdp::GetEventListeners { object_id, depth: -1 }).await else {
+        return (sender.permit)().map(|()| false);
+    };
+    let is_press = |each: &&cdp::Listener| matches!(&*each.r#type, "click" | "dblclick" | "mousedown" | "pointerdown");
+    let presses = found.listeners.iter().filter(is_press).filter_map(|listener| listener.backend_node_id);
+    let mut new: Vec<_> = presses.take(MAX_LISTENERS).collect();
+    if let Some(context) = state.write().context_mut(world) {
+        new.retain(|node| context.listeners.insert(*node));
+    }
+    join_all(new.iter().map(|&node| ask_about(sender, world, node, "listens(this)"))).await;
+    Ok(!new.is_empty())
+}
+
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn no_two_modules_share_a_top_level_name() {
+        let declared = super::MODULES.iter().flat_map(|module| module.lines()).filter_map(|line| {
+            let line = line.trim_start_matches("export ").trim_start_matches("async ");
+            let rest = ["function* ", "function ", "const ", "let ", "class "]
+                .iter()
+                .find_map(|word| line.strip_prefix(word))?;
+            rest.split(['(', ' ']).next()
+        });
+        let mut names: Vec<_> = declared.collect();
+        names.sort_unstable();
+        assert!(names.len() > 100);
+        assert_eq!(names.windows(2).find(|pair| pair[0] == pair[1]), None);
+    }
+}

@@ -1,0 +1,250 @@
+//! From DevTools events to the driver's. Those about processes and script contexts stay here.
+
+use std::rc::Rc;
+
+use bsk_api::{navigate::WaitUntil, see::ConsoleKind};
+use bsk_driver::{Course, FrameEvent, Held, PageEvent, RequestEvent, Resource, Source, Token, well_formed};
+use serde_json::{Result, from_str, value::RawValue};
+
+use crate::{
+    attach,
+    cdp::{Channel, Frame, received},
+    console::{Exception, Place, RemoteObject},
+    errors::load_error,
+    probe::{FALLBACK_WORLD, FIELDS_BINDING, HIT_BINDING, RECORD_BINDING},
+    target::{Context, Link, Target, World, WorldKind, pack},
+};
+
+received! {
+    InFrame { frame_id: String }
+    Attached { parent_frame_id: Option<String> }
+    Detached { #[serde(default)] reason: String }
+    Requested { disposition: String, url: String }
+    Started { url: String, loader_id: String, navigation_type: String }
+    Located { url: String }
+    Named { name: String }
+    Committed { frame: Frame, #[serde(default)] r#type: String }
+    DialogOpening { r#type: String, message: String, #[serde(default)] default_prompt: String }
+    DialogClosed { result: bool }
+    Download { suggested_filename: String }
+    Chooser { frame_id: String, backend_node_id: Option<i64> }
+    WindowOpen { url: String, window_features: Vec<String> }
+    Drag { data: Box<RawValue> }
+    Binding { name: String, payload: String }
+
+    Sent {
+        request_id: String, request: Request, #[serde(default)] r#type: String, frame_id: Option<String>,
+        redirect_response: Option<Response>
+    }
+    Request { url: String, method: String }
+    Received { request_id: String, response: Response }
+    Response { status: u16, mime_type: String }
+    Ended { request_id: String, error_text: Option<String> }
+    Paused {
+        request_id: String, frame_id: String, request: Request, response_status_code: Option<u16>,
+        response_error_reason: Option<String>, #[serde(default)] response_headers: Vec<Header>
+    }
+    Header { name: String, value: String }
+
+    ConsoleCall { r#type: String, timestamp: f64, args: Vec<RemoteObject> }
+    ExceptionThrown { timestamp: f64, exception_details: Exception }
+    EntryAdded { entry: LogEntry }
+    LogEntry { level: String, text: String, timestamp: f64, #[serde(flatten)] place: Place }
+
+    ContextCreated { context: Description }
+    Description { id: i64, unique_id: String, origin: String, name: String, aux_data: AuxData }
+    AuxData { frame_id: String, is_default: bool }
+    ContextDestroyed { execution_context_unique_id: String }
+    Session { session_id: String, target_info: Option<TargetInfo> }
+    TargetInfo { target_id: String, parent_frame_id: Option<String> }
+}
+
+pub fn handle(target: &Rc<Target>, channel: Channel, method: &str, json: &str) -> Result<()> {
+    // After a restart, events of the earlier worker's attachment come before this one has asked for any.
+    let is_unasked = target.state.read().link == Link::Detached;
+    let event = match method {
+        "Fetch.requestPaused" => PageEvent::Held(held(from_str(json)?, &channel)),
+        "Page.javascriptDialogOpening" => {
+            let DialogOpening { r#type: kind, message, default_prompt: default_text } = from_str(json)?;
+            PageEvent::DialogOpened { kind, message, default_text }
+        }
+        "Page.javascriptDialogClosed" => PageEvent::DialogClosed { accepted: from_str::<DialogClosed>(json)?.result },
+        _ if is_unasked => return Ok(()),
+        "Inspector.targetCrashed" if channel.is_none() => PageEvent::Crashed,
+        "Page.frameNavigated" => return from_str(json).map(|event| commit(target, &channel, event)),
+        "Page.downloadWillBegin" => PageEvent::DownloadStarted { name: from_str::<Download>(json)?.suggested_filename },
+        "Page.fileChooserOpened" => {
+            let Chooser { frame_id: frame, backend_node_id } = from_str(json)?;
+            PageEvent::FileChooserOpened { frame, input: backend_node_id.map(|node| Token(node.to_string())) }
+        }
+        "Page.windowOpen" => {
+            let WindowOpen { url, window_features } = from_str(json)?;
+            PageEvent::WindowRequested { url, linked: !window_features.iter().any(|feature| feature == "noopener") }
+        }
+        "Input.dragIntercepted" => PageEvent::DragStarted(Token(from_str::<Drag>(json)?.data.get().into())),
+        "Runtime.bindingCalled" => match from_str::<Binding>(json)? {
+            call if call.name == HIT_BINDING => PageEvent::Hit,
+            call if call.name == FIELDS_BINDING => PageEvent::Fields(from_str(&call.payload)?),
+            call if call.name == RECORD_BINDING => PageEvent::Recorded(from_str(&well_formed(&call.payload))?),
+            _ => return Ok(()),
+        },
+        "Runtime.consoleAPICalled" => {
+            let ConsoleCall { r#type: level, timestamp, args } = from_str(json)?;
+            let text = Vec::from_iter(args.iter().map(RemoteObject::text)).join(" ");
+            let entry = from_str::<Place>(json)?.entry(ConsoleKind::Console, level, &text);
+            PageEvent::Console { date: timestamp as u64, entry }
+        }
+        "Runtime.exceptionThrown" => {
+            let ExceptionThrown { timestamp, exception_details: thrown } = from_str(json)?;
+            let entry = thrown.place.entry(ConsoleKind::Exception, "error".into(), &thrown.text());
+            PageEvent::Console { date: timestamp as u64, entry }
+        }
+        "Log.entryAdded" => {
+            let LogEntry { level, text, timestamp, place } = from_str::<EntryAdded>(json)?.entry;
+            PageEvent::Console { date: timestamp as u64, entry: place.entry(ConsoleKind::Log, level, &text) }
+        }
+        _ if method.starts_with("Network.") => return on_request(target, method, json),
+        _ if method.starts_with("Page.") => return on_frame(target, method, json),
+        _ => return on_context(target, channel, method, json),
+    };
+    target.emit(event);
+    Ok(())
+}
+
+fn held(paused: Paused, channel: &Channel) -> Held {
+    Held {
+        token: pack(&paused.request_id, channel),
+        frame: paused.frame_id,
+        method: paused.request.method,
+        url: paused.request.url,
+        status: paused.response_error_reason.map(Err).or(paused.response_status_code.map(Ok)),
+        headers: paused.response_headers.into_iter().map(|Header { name, value }| (name, value)).collect(),
+    }
+}
+
+fn on_request(target: &Target, method: &str, json: &str) -> Result<()> {
+    let answered = |Response { status, mime_type }| RequestEvent::Answered { status, mime_type };
+    let (id, event) = match method {
+        "Network.requestWillBeSent" => {
+            let Sent { request_id, request, r#type: type_name, frame_id: frame, redirect_response } = from_str(json)?;
+            if let Some(redirect) = redirect_response {
+                target.emit(PageEvent::Request(request_id.clone(), answered(redirect)));
+            }
+            let resource = match type_name.as_str() {
+                "Document" => Resource::Document,
+                "XHR" | "Fetch" => Resource::Call,
+                "Script" | "Stylesheet" => Resource::Code,
+                _ => Resource::Other,
+            };
+            (request_id, RequestEvent::Sent { method: request.method, url: request.url, resource, type_name, frame })
+        }
+        "Network.responseReceived" => from_str(json).map(|got: Received| (got.request_id, answered(got.response)))?,
+        "Network.loadingFinished" | "Network.loadingFailed" => {
+            from_str(json).map(|end: Ended| (end.request_id, RequestEvent::Ended(end.error_text.map(load_error))))?
+        }
+        _ => return Ok(()),
+    };
+    target.emit(PageEvent::Request(id, event));
+    Ok(())
+}
+
+fn on_frame(target: &Target, method: &str, json: &str) -> Result<()> {
+    let Ok(InFrame { frame_id: frame }) = from_str(json) else { return Ok(()) };
+    let event = match method {
+        "Page.frameAttached" => {
+            let parent = from_str::<Attached>(json)?.parent_frame_id;
+            target.state.write().note_frame(&frame, parent.clone(), None);
+            FrameEvent::Added { parent }
+        }
+        // A swap only moves the frame to another process.
+        "Page.frameDetached" if from_str::<Detached>(json)?.reason != "swap" => {
+            target.state.write().forget_frame(&frame);
+            FrameEvent::Removed
+        }
+        "Page.frameRequestedNavigation" => match from_str(json)? {
+            Requested { disposition, .. } if disposition == "currentTab" => FrameEvent::NavigationRequested,
+            Requested { disposition, url } => {
+                disposition.starts_with("new").then(|| target.emit(PageEvent::WindowRequested { url, linked: false }));
+                return Ok(());
+            }
+        },
+        "Page.frameStartedNavigating" => {
+            let Started { url, loader_id, navigation_type } = from_str(json)?;
+            if navigation_type.starts_with("reload") {
+                target.state.write().reloads.insert(frame.clone(), loader_id);
+            }
+            let course = match navigation_type.as_str() {
+                "sameDocument" | "historySameDocument" => Course::WithinDocument,
+                "historyDifferentDocument" => Course::History,
+                _ => Course::NewDocument,
+            };
+            FrameEvent::NavigationStarted { url, course }
+        }
+        "Page.navigatedWithinDocument" => FrameEvent::MovedWithinDocument { url: from_str::<Located>(json)?.url },
+        "Page.frameStoppedLoading" => FrameEvent::StoppedLoading,
+        "Page.lifecycleEvent" => FrameEvent::Reached(match from_str::<Named>(json)?.name.as_str() {
+            "commit" => WaitUntil::Commit,
+            "DOMContentLoaded" => WaitUntil::DomContentLoaded,
+            "load" => WaitUntil::Load,
+            "networkIdle" => WaitUntil::NetworkIdle,
+            _ => return Ok(()),
+        }),
+        _ => return Ok(()),
+    };
+    target.emit(PageEvent::Frame(frame, event));
+    Ok(())
+}
+
+fn commit(target: &Rc<Target>, channel: &Channel, Committed { frame, r#type }: Committed) {
+    let (url, is_top, mut state) =
+        (frame.address(), channel.is_none() && frame.parent_id.is_none(), target.state.write());
+    state.forget_children(&frame.id);
+    state.note_frame(&frame.id, frame.parent_id.clone(), None);
+    state.knows_top |= is_top;
+    let source = match r#type.as_str() {
+        "BackForwardCacheRestore" => Source::Restore,
+        _ if state.reloads.get(&frame.id) == Some(&frame.loader_id) => Source::Reload,
+        _ => Source::Load,
+    };
+    drop(state);
+    target.emit(PageEvent::Frame(frame.id, FrameEvent::Committed { parent: frame.parent_id, url, is_top, source }));
+    if is_top {
+        attach::mark(target);
+    }
+    if is_top && source == Source::Restore {
+        let own = target.clone();
+        target.chrome.clock.spawn(Box::pin(async move { drop(attach::learn_frames(&own, &None).await) }));
+    }
+}
+
+fn on_context(target: &Rc<Target>, channel: Channel, method: &str, json: &str) -> Result<()> {
+    let forget = |is_gone: &dyn Fn(&Context) -> bool| target.state.write().contexts.retain(|each| !is_gone(each));
+    match method {
+        "Runtime.executionContextCreated" => {
+            let Description { id, unique_id, origin, name, aux_data } = from_str::<ContextCreated>(json)?.context;
+            let kind = match aux_data.is_default {
+                true => WorldKind::Page,
+                false if origin == target.chrome.about.origin => WorldKind::ContentScript,
+                false if name == FALLBACK_WORLD => WorldKind::Fallback,
+                false => return Ok(()),
+            };
+            let world = World { frame: aux_data.frame_id, channel, id, unique_id };
+            forget(&|old| old.world.frame == world.frame && old.kind == kind);
+            target.state.write().contexts.push(Context { world, kind, origin, ..Context::default() });
+        }
+        "Runtime.executionContextDestroyed" => {
+            let ContextDestroyed { execution_context_unique_id: gone } = from_str(json)?;
+            forget(&|context| context.world.unique_id == gone);
+        }
+        "Runtime.executionContextsCleared" => forget(&|context| context.world.channel == channel),
+        "Target.attachedToTarget" => {
+            let Session { session_id, target_info: Some(info) } = from_str(json)? else { return Ok(()) };
+            target.state.write().note_frame(&info.target_id, info.parent_frame_id.clone(), Some(session_id.clone()));
+            target.emit(PageEvent::Frame(info.target_id, FrameEvent::Added { parent: info.parent_frame_id }));
+            attach::listen(target, Some(session_id));
+        }
+        "Target.detachedFromTarget" => target.state.write().close_channel(&Some(from_str::<Session>(json)?.session_id)),
+        _ => {}
+    }
+    Ok(())
+}

@@ -1,0 +1,140 @@
+//! The raw facts that `walk.js` reports.
+//!
+//! Nodes come in document order as four numbers each: the parent's index, the index of its tag or text in `strings`,
+//! its flags, and the index of its entry in `extras`. A missing parent or entry is -1. Further roots after the first
+//! are hidden elements that name others.
+
+use std::collections::BTreeMap;
+
+use serde::Deserialize;
+
+pub mod flag {
+    pub const TEXT: u32 = 1;
+    pub const BLOCK: u32 = 1 << 1;
+    /// Clipped, too small, or out of reach. A screen reader still gets it.
+    pub const UNSEEN: u32 = 1 << 2;
+    pub const HIDDEN: u32 = 1 << 3;
+    pub const ON_SCREEN: u32 = 1 << 4;
+    /// It stands to the right of its previous sibling.
+    pub const BESIDE: u32 = 1 << 5;
+    /// The pointer turns into a hand here, and does not over the parent.
+    pub const POINTER: u32 = 1 << 6;
+    pub const HANDLER: u32 = 1 << 7;
+    /// Its line breaks are kept.
+    pub const PRE: u32 = 1 << 8;
+    pub const FOCUSED: u32 = 1 << 9;
+    pub const CHECKED: u32 = 1 << 10;
+    pub const MIXED: u32 = 1 << 11;
+    pub const DISABLED: u32 = 1 << 12;
+    pub const INVALID: u32 = 1 << 13;
+    pub const EDITABLE: u32 = 1 << 14;
+    pub const HOVER: u32 = 1 << 15;
+    pub const HREF: u32 = 1 << 16;
+    /// An inline box, which a name sets off with spaces.
+    pub const SPACED: u32 = 1 << 17;
+    /// Transparent.
+    pub const FADED: u32 = 1 << 18;
+
+    // Derived here, for the node and all below it.
+    pub const HAS_TEXT: u32 = 1 << 24;
+    pub const HAS_GRID: u32 = 1 << 25;
+    // Derived here, for what is below it only.
+    pub const HOLDS_CONTROL: u32 = 1 << 26;
+}
+
+#[derive(Debug, Default, Deserialize)]
+#[cfg_attr(feature = "ts", derive(ts_rs::TS))]
+#[serde(default)]
+pub struct Facts {
+    pub(crate) nodes: Vec<i32>,
+    pub(crate) strings: Vec<String>,
+    #[cfg_attr(feature = "ts", ts(type = "Partial<Extra>[]"))]
+    pub(crate) extras: Vec<Extra>,
+    pub(crate) modal: Option<usize>,
+    pub(crate) picked: Vec<Option<usize>>,
+    /// The offset, the window's height and the page's.
+    pub scroll: [i64; 3],
+    pub gaps: Vec<Gap>,
+    pub title: String,
+}
+
+#[derive(Debug, Default, Deserialize)]
+#[cfg_attr(feature = "ts", derive(ts_rs::TS))]
+#[serde(default)]
+pub struct Extra {
+    #[serde(rename = "a")]
+    pub(crate) attributes: BTreeMap<String, String>,
+    #[serde(rename = "ref")]
+    pub(crate) reference: Option<u32>,
+    pub(crate) value: Option<String>,
+    pub(crate) clues: String,
+    /// The class or id of a control without text.
+    pub class: Option<String>,
+    /// Why the browser finds the value invalid.
+    pub problem: Option<String>,
+    pub options: Vec<SelectOption>,
+    pub labels: Vec<usize>,
+    /// The targets of `aria-labelledby`.
+    pub by: Vec<usize>,
+    #[serde(rename = "for")]
+    pub control: Option<usize>,
+    pub(crate) frame: Option<String>,
+    /// How far it is scrolled, and how far it can be.
+    pub scroll: Option<[i64; 2]>,
+    pub undrawn: Undrawn,
+    #[serde(rename = "box")]
+    pub bounds: Option<[f64; 4]>,
+}
+
+#[derive(Debug, Clone, Deserialize)]
+#[cfg_attr(
+    feature = "ts",
+    derive(ts_rs::TS),
+    ts(type = "[label: string, value: string, selected: boolean, disabled: boolean]")
+)]
+pub struct SelectOption {
+    pub label: String,
+    pub value: String,
+    pub selected: bool,
+    pub disabled: bool,
+}
+
+/// What `undrawn.js` measured: the blank room around the drawn rows, and the height of one.
+#[derive(Debug, Clone, Copy, Default, Deserialize)]
+#[cfg_attr(feature = "ts", derive(ts_rs::TS))]
+#[serde(default)]
+pub struct Undrawn {
+    pub(crate) above: f64,
+    pub(crate) below: f64,
+    pub(crate) row: f64,
+    /// Marks that stand for folded or undrawn text.
+    pub(crate) placeholders: usize,
+}
+
+/// Something that the walk left out.
+#[derive(Debug, Clone, Copy, Deserialize)]
+#[cfg_attr(feature = "ts", derive(ts_rs::TS))]
+#[serde(rename_all = "snake_case")]
+pub enum Gap {
+    Text,
+    Size,
+    Depth,
+    Pdf,
+    Loading,
+    Options,
+}
+
+impl Gap {
+    pub fn explain(self) -> &'static str {
+        match self {
+            Gap::Text => "text is cut after 100,000 characters in one node, or 6 million in the page",
+            Gap::Size => "the page is cut after a million nodes",
+            Gap::Depth => "what is nested over 400 levels deep is shown as text, without its controls",
+            Gap::Pdf => {
+                "this is a PDF, whose content cannot be read here; take a screenshot, or download it from its link"
+            }
+            Gap::Loading => "the page is still loading",
+            Gap::Options => "a select has over 5,000 options, and only those are listed and can be chosen",
+        }
+    }
+}

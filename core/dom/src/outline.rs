@@ -1,0 +1,331 @@
+//! From the tree to an observation's lines: all visible text once, every control, and no wrapper.
+
+use std::collections::HashSet;
+
+use bsk_api::text;
+
+use crate::{
+    facts::flag,
+    lines::{Kind, Line, Writer},
+    mask,
+    tree::{Doc, Node},
+};
+
+/// A row with more nodes than this is a page's layout, not a record.
+const MAX_ROW_NODES: usize = 600;
+
+#[derive(Debug, Clone, Copy, Default)]
+pub struct Style {
+    pub hover_hints: bool,
+    pub brief: bool,
+}
+
+/// What the nodes above say of those below.
+#[derive(Clone, Copy, Default)]
+struct Within {
+    /// Their text has been printed as a name.
+    muted: bool,
+    control: bool,
+    list: bool,
+    /// The frame that they are in is off the screen.
+    off_screen: bool,
+    /// They are in a list or a table that is said to be partial.
+    partial: bool,
+}
+
+struct Outline<'a> {
+    out: Writer,
+    style: Style,
+    /// The node that was asked for.
+    scope: Option<Node<'a>>,
+    /// The nodes of the present document that only name another.
+    naming: HashSet<usize>,
+    modal: Option<Node<'a>>,
+}
+
+pub fn outline<'a>(doc: &'a Doc, scope: Option<Node<'a>>, style: Style) -> Vec<Line> {
+    let mut outline = Outline { out: Writer::default(), style, scope, naming: HashSet::new(), modal: None };
+    outline.out.brief = style.brief;
+    match scope {
+        Some(node) => {
+            outline.naming = naming_nodes(node);
+            outline.visit(node, Within::default());
+            outline.gaps(node.doc);
+        }
+        None => outline.document(doc, Within::default()),
+    }
+    outline.out.boundary();
+    outline.out.lines
+}
+
+/// Labels, legends and captions under `root` whose text will be printed as the name of something else under it.
+fn naming_nodes(root: Node) -> HashSet<usize> {
+    let mut naming = HashSet::new();
+    for node in root.subtree().filter(|node| !node.has(flag::TEXT)) {
+        let extra = node.extra();
+        let caption = matches!(node.tag(), "fieldset" | "table")
+            .then(|| node.name_source())
+            .flatten()
+            .filter(|_| container_word(node).is_some());
+        let sources: Vec<_> = match &extra.by[..] {
+            [] => node.nodes(&extra.labels).chain(caption).collect(),
+            [_] if node.control_role().is_some() => {
+                node.nodes(&extra.by).filter(|by| by.role().is_empty() && *by != node).collect()
+            }
+            _ => continue,
+        };
+        if !sources.is_empty() && node.is_shown() {
+            let name = node.name().replace(' ', "");
+            let is_said = |source: &Node| name.len() < 300 && name.contains(&source.text().replace(' ', ""));
+            naming.extend(sources.into_iter().filter(is_said).map(|source| source.index));
+        }
+    }
+    naming
+}
+
+/// The word for a container that is worth a line of its own.
+fn container_word(node: Node) -> Option<&'static str> {
+    let role = node.role();
+    let is_named =
+        || !node.extra().by.is_empty() || node.filled("aria-label").is_some() || node.name_source().is_some();
+    match role {
+        "dialog" | "alertdialog" | "alert" | "navigation" | "menu" | "menubar" | "listbox" | "tree" | "tablist"
+        | "radiogroup" | "grid" | "treegrid" => Some(role),
+        "table" if is_named() || !node.children().any(|child| child.has(flag::HAS_GRID)) => Some(role),
+        "form" | "group" | "region" | "tabpanel" | "toolbar" if is_named() => Some(role),
+        _ => None,
+    }
+}
+
+impl<'a> Outline<'a> {
+    fn document(&mut self, doc: &'a Doc, within: Within) {
+        let Some(root) = doc.root() else { return };
+        let outer = (std::mem::replace(&mut self.naming, naming_nodes(root)), self.modal.take());
+        self.gaps(doc);
+        if let Some(modal) = doc.modal() {
+            let start = self.out.lines.len();
+            let is_dialog = matches!(modal.role(), "dialog" | "alertdialog");
+            let title = if is_dialog { self.title("modal dialog", modal) } else { "modal:".into() };
+            self.container(&title, modal, within, |outline| outline.children(modal, within));
+            self.out.lines[start..].iter_mut().for_each(|line| line.on_screen = true);
+            self.out.whole_line("(the modal blocks all that follows)", Kind::Gap, true);
+            self.modal = Some(modal);
+        }
+        self.visit(root, within);
+        (self.naming, self.modal) = outer;
+    }
+
+    fn gaps(&mut self, doc: &Doc) {
+        for gap in &doc.facts.gaps {
+            self.out.whole_line(&format!("({})", gap.explain()), Kind::Gap, true);
+        }
+    }
+
+    fn title(&self, word: &str, node: Node) -> String {
+        match node.name() {
+            name if name.is_empty() => format!("{word}:"),
+            name => format!("{word} {}:", text::quote(&mask::cards(&text::clip(&name, 300)))),
+        }
+    }
+
+    /// A line that introduces deeper ones. It is dropped when nothing follows it and it has no name or ref.
+    fn container(&mut self, title: &str, node: Node, within: Within, content: impl FnOnce(&mut Self)) {
+        self.out.boundary();
+        let reference = node.extra().scroll.map(|_| node.reference());
+        let scroll = node
+            .extra()
+            .scroll
+            .zip(reference)
+            .map(|([at, range], reference)| format!("{reference} scrollable [y={at} of {range}] "));
+        let title = format!("{}{title}", scroll.unwrap_or_default());
+        self.out.piece(&title.replace(" :", ":"), reference, node.has(flag::ON_SCREEN) && !within.off_screen);
+        if self.out.flat > 0 {
+            return content(self);
+        }
+        self.out.open.kind = Kind::Container;
+        self.out.boundary();
+        let start = self.out.lines.len();
+        self.out.depth += 1;
+        content(self);
+        self.out.boundary();
+        self.out.depth -= 1;
+        if self.out.lines.len() == start && !title.contains(['"', '@']) {
+            self.out.lines.pop();
+        }
+    }
+
+    fn visit(&mut self, node: Node<'a>, mut within: Within) {
+        let on_screen = node.has(flag::ON_SCREEN) && !within.off_screen;
+        if node.has(flag::TEXT) {
+            if node.is_seen() && !within.muted {
+                self.out.text(node.string(), node.has(flag::PRE), on_screen);
+            }
+            return;
+        }
+        if self.modal == Some(node) {
+            return;
+        }
+        within.muted |= self.naming.contains(&node.index);
+        let is_block = node.has(flag::BLOCK) || node.tag() == "br";
+        if is_block && !within.muted {
+            self.out.boundary();
+        }
+        let missing = match self.scope == Some(node) {
+            true => node.missing_around(),
+            false => node.missing().filter(|_| !within.partial || node.has(flag::EDITABLE)),
+        };
+        within.partial |= missing.is_some();
+        if node.is_shown() {
+            self.element(node, within, on_screen)
+        } else {
+            self.children(node, within)
+        }
+        if let Some(missing) = missing {
+            self.out.whole_line(&format!("(partial: {missing})"), Kind::Gap, on_screen);
+        }
+        if is_block {
+            self.out.boundary();
+        }
+    }
+
+    fn element(&mut self, node: Node<'a>, within: Within, on_screen: bool) {
+        if let Some(role) = node.control_role() {
+            return self.control(node, role, true, within);
+        }
+        let role = node.role();
+        if let Some(word) =
+            node.behaviour(self.style.hover_hints).filter(|word| !within.control || *word == "draggable")
+        {
+            let is_small =
+                !node.has(flag::HOLDS_CONTROL) && node.text_size() < 200 && matches!(role, "" | "img" | "listitem");
+            // Such as the star in a row of an inbox.
+            let holds_another = || node.subtree().skip(1).any(|inner| inner.has(flag::HANDLER) && inner.is_seen());
+            if is_small && !holds_another() {
+                return self.control(node, word, true, within);
+            }
+            self.out.piece(&node.describe(word, false, false).text, Some(node.reference()), on_screen);
+            if is_small && !node.subtree().any(|inner| inner.role() == "list") {
+                return self.flat(|outline| outline.children(node, within));
+            }
+        }
+        let unmuted = Within { muted: false, control: false, ..within };
+        match role {
+            "heading" if !within.muted && (node.has(flag::HAS_TEXT) || node.has(flag::HOLDS_CONTROL)) => {
+                self.out.piece(&format!("h{}", node.heading_level()), None, on_screen);
+                if self.out.flat == 0 {
+                    self.out.open.kind = Kind::Heading;
+                }
+                self.flat(|outline| outline.children(node, within));
+            }
+            "row" if node.subtree().len() <= MAX_ROW_NODES && !node.has(flag::HAS_GRID) => self.row(node, within),
+            "img" | "progressbar" | "meter" if !within.muted => {
+                let name = Some(node.name())
+                    .filter(|name| !name.is_empty())
+                    .map(|name| format!(" {}", text::quote(&text::clip(&name, 300))));
+                let value = node.shown_value(role).map(|value| format!(" value={}", text::quote(&value)));
+                if name.is_some() || role != "img" {
+                    self.out.piece(
+                        &format!("{role}{}{}", name.unwrap_or_default(), value.unwrap_or_default()),
+                        None,
+                        on_screen,
+                    );
+                }
+                self.children(node, within);
+            }
+            "iframe" => self.frame(node, unmuted),
+            "list" if within.list && self.out.flat == 0 => {
+                self.out.boundary();
+                self.out.depth += 1;
+                self.children(node, within);
+                self.out.boundary();
+                self.out.depth -= 1;
+            }
+            _ => match (container_word(node), node.extra().scroll) {
+                (None, None) => self.children(node, Within { list: within.list || role == "list", ..within }),
+                (word, _) => {
+                    let title = word.map_or(":".into(), |word| self.title(word, node));
+                    self.container(&title, node, within, |outline| {
+                        outline.children(node, Within { list: false, ..unmuted })
+                    });
+                }
+            },
+        }
+    }
+
+    fn control(&mut self, node: Node<'a>, role: &str, named: bool, within: Within) {
+        let on_screen = node.has(flag::ON_SCREEN) && !within.off_screen;
+        let mut control = node.describe(role, named, self.scope == Some(node));
+        let opens_on_hover = node.has(flag::HOVER) && self.style.hover_hints && role != "hoverable";
+        control.text += if opens_on_hover { " [opens on hover]" } else { "" };
+        self.out.piece(&control.text, Some(node.reference()), on_screen);
+        if let Some(value) = control.long_value {
+            self.out.piece("value:", None, on_screen);
+            self.out.text(&value, true, on_screen);
+            self.out.boundary();
+        }
+        // An item's submenu is not part of its name, so the item's own text has been said even if more follows.
+        let has_branch = node.has(flag::HOLDS_CONTROL) && matches!(role, "treeitem" | "menuitem");
+        let within = Within { muted: control.says_all || has_branch, control: true, ..within };
+        if node.has(flag::HOLDS_CONTROL) {
+            self.children(node, within);
+        } else if !within.muted {
+            self.flat(|outline| outline.children(node, within));
+        }
+    }
+
+    fn flat(&mut self, content: impl FnOnce(&mut Self)) {
+        self.out.flat += 1;
+        content(self);
+        self.out.flat -= 1;
+    }
+
+    fn row(&mut self, row: Node<'a>, within: Within) {
+        let cells = row.outermost(&|node| node.is_cell());
+        let is_complete = cells.iter().map(|cell| cell.text_size()).sum::<usize>() == row.text_size();
+        if cells.len() < 2 || !is_complete {
+            return self.children(row, within);
+        }
+        if cells.iter().all(|cell| cell.role() == "columnheader" || !cell.has(flag::HAS_TEXT))
+            && row.has(flag::HAS_TEXT)
+        {
+            self.out.open.kind = Kind::Heading;
+        }
+        self.flat(|outline| {
+            for (index, cell) in cells.into_iter().enumerate() {
+                if index > 0 {
+                    outline.out.piece("|", None, false);
+                }
+                outline.visit(cell, within);
+            }
+            if row.is_true("aria-selected") {
+                outline.out.piece("[selected]", None, false);
+            }
+        });
+    }
+
+    fn frame(&mut self, node: Node<'a>, within: Within) {
+        let within = Within { off_screen: within.off_screen || !node.has(flag::ON_SCREEN), ..within };
+        self.container(&self.title("iframe", node), node, within, |outline| {
+            match node.frame().unwrap_or(Err("has not loaded")) {
+                Ok(doc) => outline.document(doc, within),
+                Err(why) => outline.out.whole_line(&format!("(this frame {why})"), Kind::Gap, !within.off_screen),
+            }
+        });
+    }
+
+    /// Blocks that stand side by side, and make one short line each, share a line.
+    fn children(&mut self, node: Node<'a>, within: Within) {
+        let mut can_join = false;
+        for child in node.children() {
+            let start = self.out.lines.len();
+            self.visit(child, within);
+            let made = self.out.lines.len().saturating_sub(start);
+            if child.has(flag::BLOCK) && made == 1 && can_join && child.has(flag::BESIDE) {
+                self.out.join_last();
+            }
+            if made > 0 || (child.has(flag::BLOCK) && !child.has(flag::BESIDE)) {
+                can_join = made == 1 && child.has(flag::BLOCK);
+            }
+        }
+    }
+}

@@ -1,0 +1,274 @@
+//! A frame's facts as a tree.
+
+use std::{
+    cell::{Cell, RefCell},
+    collections::{BTreeMap, HashMap},
+    rc::Rc,
+};
+
+use bsk_api::{Ref, text};
+
+use crate::{
+    facts::{Extra, Facts, flag},
+    mask,
+};
+
+/// The walk stops at 400, which keeps recursion over the tree safe.
+const MAX_DEPTH: usize = 512;
+
+/// A browser's name for a frame. It stays the same when the frame navigates.
+pub type FrameId = String;
+
+/// Names one document of a frame, so that nothing meant for it lands in a later one.
+#[derive(Debug, Clone, Default, PartialEq)]
+pub struct DocumentId {
+    pub frame: FrameId,
+    /// It means something only to the driver that made it.
+    pub token: String,
+}
+
+struct Entry {
+    parent: Option<usize>,
+    /// The index after its last descendant.
+    end: usize,
+    string: usize,
+    flags: u32,
+    extra: Option<usize>,
+    /// Bytes of visible text in and below it.
+    text_size: usize,
+}
+
+/// One frame's document.
+pub struct Doc {
+    pub facts: Facts,
+    entries: Vec<Entry>,
+    pub id: DocumentId,
+    /// By frame id. A frame that could not be read has the reason.
+    pub frames: HashMap<FrameId, Result<Doc, &'static str>>,
+    /// Refs given out here that the page does not know yet.
+    pub fresh: RefCell<BTreeMap<usize, u32>>,
+    last_ref: Rc<Cell<u32>>,
+    no_extra: Extra,
+}
+
+#[derive(Clone, Copy)]
+pub struct Node<'a> {
+    pub doc: &'a Doc,
+    pub index: usize,
+}
+
+impl Doc {
+    /// Gives none if the nodes do not make a tree. `last_ref` counts the refs that the session has given out.
+    pub fn new(mut facts: Facts, id: DocumentId, last_ref: Rc<Cell<u32>>) -> Option<Doc> {
+        let mut entries: Vec<Entry> = Vec::with_capacity(facts.nodes.len() / 4);
+        let mut open: Vec<usize> = Vec::new();
+        for (index, node) in std::mem::take(&mut facts.nodes).chunks_exact(4).enumerate() {
+            let [parent, string, extra] = [node[0], node[1], node[3]].map(|number| usize::try_from(number).ok());
+            while open.last().is_some_and(|&last| Some(last) != parent) {
+                open.pop();
+            }
+            let is_sound = open.last().copied() == parent
+                && open.len() < MAX_DEPTH
+                && extra.is_none_or(|extra| extra < facts.extras.len());
+            let string = string.filter(|&string| is_sound && string < facts.strings.len())?;
+            open.push(index);
+            entries.push(Entry {
+                parent,
+                end: index + 1,
+                string,
+                flags: node[2] as u32 & 0xff_ffff,
+                extra,
+                text_size: 0,
+            });
+        }
+        let (frames, fresh, no_extra) = Default::default();
+        let mut doc = Doc { facts, entries, id, frames, fresh, last_ref, no_extra };
+        doc.derive();
+        Some(doc)
+    }
+
+    /// Children come after their parents, so one pass from the end sums everything up.
+    fn derive(&mut self) {
+        for index in (0..self.entries.len()).rev() {
+            let node = Node { doc: self, index };
+            let (mut own, mut upward, mut size) = (0, 0, 0);
+            if node.has(flag::TEXT) {
+                size = if node.is_seen() { node.string().trim().len() } else { 0 };
+                own = if size > 0 { flag::HAS_TEXT } else { 0 };
+            } else if node.is_seen() || !node.extra().labels.is_empty() {
+                own = if matches!(node.role(), "table" | "grid" | "treegrid" | "iframe") { flag::HAS_GRID } else { 0 };
+                upward = if node.control_role().is_some() { flag::HOLDS_CONTROL } else { 0 };
+            }
+            let entry = &mut self.entries[index];
+            (entry.flags, entry.text_size) = (entry.flags | own, entry.text_size + size);
+            let (derived, end, size) = (entry.flags & !0xff_ffff | upward, entry.end, entry.text_size);
+            if let Some(parent) = entry.parent.map(|parent| &mut self.entries[parent]) {
+                (parent.flags, parent.end, parent.text_size) =
+                    (parent.flags | derived, parent.end.max(end), parent.text_size + size);
+            }
+        }
+    }
+
+    pub fn node(&self, index: usize) -> Option<Node<'_>> {
+        (index < self.entries.len()).then_some(Node { doc: self, index })
+    }
+
+    pub fn root(&self) -> Option<Node<'_>> {
+        self.node(0)
+    }
+
+    pub fn modal(&self) -> Option<Node<'_>> {
+        self.node(self.facts.modal?)
+    }
+
+    /// This document and those of its frames.
+    pub fn docs(&self) -> Vec<&Doc> {
+        let frames = self.root().into_iter().flat_map(Node::subtree).filter(|node| node.is_seen());
+        let inner = frames.filter(|_| !self.frames.is_empty()).filter_map(|node| node.frame()?.ok());
+        std::iter::once(self).chain(inner.flat_map(Doc::docs)).collect()
+    }
+
+    /// The node of the `nth` handle that was passed for this document, unless it is hidden.
+    pub fn picked(&self, id: &DocumentId, nth: usize) -> Option<Node<'_>> {
+        let doc = self.docs().into_iter().find(|doc| doc.id == *id)?;
+        doc.node((*doc.facts.picked.get(nth)?)?)
+    }
+
+    /// Every node of this document and of its frames.
+    pub fn all_nodes(&self) -> impl Iterator<Item = Node<'_>> {
+        self.docs().into_iter().filter_map(Doc::root).flat_map(Node::subtree)
+    }
+
+    pub fn frame_ids(&self) -> impl Iterator<Item = &FrameId> {
+        let seen = self.root().into_iter().flat_map(Node::subtree).filter(|node| node.is_seen());
+        seen.filter_map(|node| node.extra().frame.as_ref())
+    }
+}
+
+impl PartialEq for Node<'_> {
+    fn eq(&self, other: &Self) -> bool {
+        std::ptr::eq(self.doc, other.doc) && self.index == other.index
+    }
+}
+
+impl<'a> Node<'a> {
+    fn entry(self) -> &'a Entry {
+        &self.doc.entries[self.index]
+    }
+
+    /// Whether it has any of these flags.
+    pub fn has(self, flags: u32) -> bool {
+        self.entry().flags & flags != 0
+    }
+
+    pub fn is_seen(self) -> bool {
+        !self.has(flag::UNSEEN | flag::HIDDEN | flag::FADED)
+    }
+
+    /// A text node's text, or an element's tag.
+    pub fn string(self) -> &'a str {
+        &self.doc.facts.strings[self.entry().string]
+    }
+
+    pub fn tag(self) -> &'a str {
+        if self.has(flag::TEXT) { "" } else { self.string() }
+    }
+
+    pub fn extra(self) -> &'a Extra {
+        self.entry().extra.map_or(&self.doc.no_extra, |extra| &self.doc.facts.extras[extra])
+    }
+
+    pub fn attribute(self, name: &str) -> Option<&'a str> {
+        self.extra().attributes.get(name).map(String::as_str)
+    }
+
+    /// An attribute that is not blank.
+    pub fn filled(self, name: &str) -> Option<&'a str> {
+        self.attribute(name).filter(|value| !value.trim().is_empty())
+    }
+
+    pub fn is_true(self, name: &str) -> bool {
+        self.attribute(name).is_some_and(|value| value.eq_ignore_ascii_case("true"))
+    }
+
+    pub fn number(self, name: &str) -> Option<usize> {
+        self.attribute(name)?.trim().parse().ok()
+    }
+
+    /// The value as a button's caption.
+    pub fn caption(self) -> Option<&'a str> {
+        self.extra().value.as_deref()
+    }
+
+    /// The value as it may be shown. This is the only way to a field's value.
+    pub fn value(self) -> Option<String> {
+        let extra = self.extra();
+        let value = extra.value.as_deref().filter(|value| !value.is_empty())?;
+        Some(mask::value(&extra.clues, value).into())
+    }
+
+    pub fn nodes(self, indexes: &'a [usize]) -> impl Iterator<Item = Node<'a>> {
+        indexes.iter().filter_map(move |&index| self.doc.node(index))
+    }
+
+    pub fn parent(self) -> Option<Node<'a>> {
+        self.doc.node(self.entry().parent?)
+    }
+
+    /// Itself, then its ancestors.
+    pub fn lineage(self) -> impl Iterator<Item = Node<'a>> {
+        std::iter::successors(Some(self), |node| node.parent())
+    }
+
+    pub fn children(self) -> impl Iterator<Item = Node<'a>> {
+        let inside = move |index| (index < self.entry().end).then_some(Node { doc: self.doc, index });
+        std::iter::successors(inside(self.index + 1), move |child| inside(child.entry().end))
+    }
+
+    /// Itself, then all below it.
+    pub fn subtree(self) -> impl ExactSizeIterator<Item = Node<'a>> {
+        (self.index..self.entry().end).map(move |index| Node { doc: self.doc, index })
+    }
+
+    pub fn contains(self, other: Node) -> bool {
+        std::ptr::eq(self.doc, other.doc) && (self.index..self.entry().end).contains(&other.index)
+    }
+
+    pub fn text_size(self) -> usize {
+        self.entry().text_size
+    }
+
+    /// The text that a person sees in it, on one line.
+    pub fn text(self) -> String {
+        let mut out = String::new();
+        self.push_text(&mut out);
+        text::squash(&out)
+    }
+
+    fn push_text(self, out: &mut String) {
+        if self.has(flag::TEXT) {
+            return out.push_str(if self.is_seen() { self.string() } else { "" });
+        }
+        let gap = if self.has(flag::BLOCK) || self.tag() == "br" { " " } else { "" };
+        out.push_str(gap);
+        self.children().for_each(|child| child.push_text(out));
+        out.push_str(gap);
+    }
+
+    /// The document of the frame that it holds.
+    pub fn frame(self) -> Option<Result<&'a Doc, &'static str>> {
+        Some(self.doc.frames.get(self.extra().frame.as_ref()?)?.as_ref().map_err(|why| *why))
+    }
+
+    /// Its ref, a new one if it has none.
+    pub fn reference(self) -> Ref {
+        let next = || {
+            self.doc.last_ref.update(|last| last + 1);
+            self.doc.last_ref.get()
+        };
+        Ref(self
+            .extra()
+            .reference
+            .unwrap_or_else(|| *self.doc.fresh.borrow_mut().entry(self.index).or_insert_with(next)))
+    }
+}

@@ -1,0 +1,159 @@
+//! Which lines are printed: filters, the token budget, and the cursor that reaches the rest.
+
+use std::fmt::Write;
+
+use bsk_api::text::{self, count, weight};
+
+use crate::lines::{Kind, Line};
+
+/// What a note of skipped lines costs, and the closing note, in quarters of a token.
+const SKIP_WEIGHT: usize = 24;
+const CLOSING_WEIGHT: usize = 70;
+
+/// Lines, and the order in which they earn their place.
+pub struct Listing {
+    lines: Vec<Line>,
+    order: Vec<usize>,
+}
+
+pub struct Portion {
+    pub text: String,
+    pub ref_count: usize,
+    /// Where in the order to go on.
+    pub next: Option<usize>,
+}
+
+fn cost(line: &Line) -> usize {
+    weight(&line.text) + 2 * line.depth + 1
+}
+
+impl Listing {
+    /// What is on the screen comes first, then what follows its main part, then the rest from the top.
+    pub fn new(lines: Vec<Line>) -> Listing {
+        let (mut end, mut main) = (0, (0, 0));
+        for run in lines.chunk_by(|one, other| one.on_screen == other.on_screen) {
+            end += run.len();
+            if run[0].on_screen {
+                main = main.max((run.iter().map(cost).sum(), end));
+            }
+        }
+        let on_screen = (0..lines.len()).filter(|&index| lines[index].on_screen);
+        let others = (main.1..lines.len()).chain(0..main.1).filter(|&index| !lines[index].on_screen);
+        Listing { order: on_screen.chain(others).collect(), lines }
+    }
+
+    pub fn has(&self, place: usize) -> bool {
+        place < self.order.len()
+    }
+
+    /// The lines from `from` in the order that fit, in page order. There is always one, so that a cursor moves on.
+    pub fn portion(&self, head: &str, from: usize, max_tokens: u32, cursor: impl Fn(usize) -> String) -> Portion {
+        let rest = self.order.get(from..).unwrap_or_default();
+        let budget = usize::try_from(u64::from(max_tokens) * 4).unwrap_or(usize::MAX).saturating_sub(weight(head));
+        let costs = rest.iter().enumerate().map(|(place, &index)| {
+            let follows = place > 0 && rest[place - 1] + 1 == index;
+            cost(&self.lines[index]) + if follows { 0 } else { SKIP_WEIGHT }
+        });
+        let whole = if from == 0 { self.lines.iter().map(cost).sum() } else { costs.clone().sum::<usize>() };
+        let fitting = costs.scan(CLOSING_WEIGHT, |sum, cost| {
+            *sum += cost;
+            (*sum <= budget).then_some(())
+        });
+        let taken = if whole <= budget { rest.len() } else { fitting.count().max(1).min(rest.len()) };
+
+        let mut chosen = rest[..taken].to_vec();
+        chosen.sort_unstable();
+        let (mut out, mut expected) =
+            (head.to_string(), if from == 0 { 0 } else { chosen.first().copied().unwrap_or(0) });
+        for &index in &chosen {
+            if index > expected {
+                let _ = write!(out, "\n(skipped {})", count(index - expected, "line"));
+            }
+            let _ = write!(out, "\n{:indent$}{}", "", self.lines[index].text, indent = 2 * self.lines[index].depth);
+            expected = index + 1;
+        }
+        let next = (taken < rest.len()).then_some(from + taken);
+        if let Some(next) = next {
+            let _ = write!(
+                out,
+                "\n({} not shown; go on with --cursor {})",
+                count(rest.len() - taken, "line"),
+                cursor(next)
+            );
+        }
+        Portion { text: out, ref_count: chosen.iter().map(|&index| self.lines[index].ref_count).sum(), next }
+    }
+}
+
+/// Keeps the wanted lines, with the containers that they are in and the heading that they are under.
+fn with_context(lines: Vec<Line>, mut keep: Vec<bool>) -> Vec<Line> {
+    let (mut containers, mut heading): (Vec<usize>, Option<usize>) = (Vec::new(), None);
+    for (index, line) in lines.iter().enumerate() {
+        containers.retain(|&container| lines[container].depth < line.depth);
+        heading = heading.filter(|&heading| lines[heading].depth <= line.depth);
+        if keep[index] {
+            containers.iter().chain(&heading).for_each(|&context| keep[context] = true);
+        }
+        match line.kind {
+            Kind::Container => containers.push(index),
+            Kind::Heading => heading = Some(index),
+            Kind::Gap => keep[index] = true,
+            Kind::Plain => {}
+        }
+    }
+    lines.into_iter().zip(keep).filter(|(_, keep)| *keep).map(|(line, _)| line).collect()
+}
+
+pub fn interactive(lines: Vec<Line>) -> Vec<Line> {
+    let keep = lines.iter().map(|line| line.ref_count > 0).collect();
+    with_context(lines, keep)
+}
+
+/// The lines with this text, whatever its case, and their neighbours. Also gives how many there are.
+pub fn find(lines: Vec<Line>, wanted: &str) -> (Vec<Line>, usize) {
+    let quoted = text::quote(&text::squash(wanted).to_lowercase());
+    let wanted = &quoted[1..quoted.len() - 1];
+    let hits: Vec<_> = lines
+        .iter()
+        .map(|line| line.text.to_lowercase().contains(wanted) || words_of(&line.text).contains(wanted))
+        .collect();
+    let is_near = |index: usize| hits[index.saturating_sub(1)..hits.len().min(index + 2)].contains(&true);
+    (with_context(lines, (0..hits.len()).map(is_near).collect()), hits.iter().filter(|hit| **hit).count())
+}
+
+/// A line's quoted parts alone, so that a phrase is found across the links in it.
+fn words_of(line: &str) -> String {
+    line.replace("\\\"", "").split('"').skip(1).step_by(2).collect::<Vec<_>>().join(" ").to_lowercase()
+}
+
+#[cfg(test)]
+mod tests {
+    use proptest::prelude::*;
+
+    use super::*;
+
+    proptest! {
+        #[test]
+        fn cursors_reach_every_line_once_within_the_budget(
+            shapes in prop::collection::vec((0..40usize, any::<bool>(), any::<bool>()), 0..200),
+            max_tokens in 80..400u32,
+        ) {
+            let line = |(number, &(length, wide, on_screen)): (usize, &(usize, bool, bool))| {
+                Line { on_screen, ..Line::plain(format!("#{number} {}", if wide { "漢" } else { "a" }.repeat(length))) }
+            };
+            let lines: Vec<_> = shapes.iter().enumerate().map(line).collect();
+            let listing = Listing::new(lines.clone());
+            let (mut seen, mut from) = (Vec::new(), Some(0));
+            while let Some(start) = from {
+                let portion = listing.portion("head", start, max_tokens, |next| next.to_string());
+                prop_assert!(weight(&portion.text) <= max_tokens as usize * 4);
+                seen.extend(portion.text.lines().filter(|line| line.starts_with('#')).map(String::from));
+                from = portion.next;
+            }
+            let mut all: Vec<_> = lines.into_iter().map(|line| line.text).collect();
+            seen.sort();
+            all.sort();
+            prop_assert_eq!(seen, all);
+        }
+    }
+}

@@ -1,0 +1,204 @@
+//! What a browser tells. Events of one frame may come in any order.
+
+use bsk_api::{TabId, WindowId, navigate::WaitUntil, see::ConsoleEntry};
+use bsk_dom::FrameId;
+
+use crate::probe::{FieldReport, Recorded};
+
+/// It means something only to the driver that made it.
+#[derive(Debug, Clone, Default, PartialEq)]
+pub struct Token(pub String);
+
+#[derive(Debug)]
+pub enum Event {
+    Socket(SocketEvent),
+    Page(TabId, PageEvent),
+    /// The person has used the browser's own means to end the control of a tab.
+    ControlCancelled(TabId),
+    TabClosed {
+        tab: TabId,
+        with_its_window: bool,
+    },
+    TabReplaced {
+        old: TabId,
+        new: TabId,
+    },
+    TabNavigated {
+        tab: TabId,
+        url: String,
+    },
+    TabChangedWindow,
+    /// A page in `source` has opened `tab`.
+    TabOpened {
+        source: TabId,
+        tab: TabId,
+        url: String,
+    },
+    /// A request rule has stopped the tab's top document.
+    TabBlocked(TabId),
+    WindowClosed(WindowId),
+    /// A key on disk has this JSON now, or has been removed.
+    Stored {
+        key: String,
+        json: Option<String>,
+    },
+    NotificationClicked(String),
+}
+
+#[derive(Debug)]
+pub enum SocketEvent {
+    Opened,
+    Message(Vec<u8>),
+    Closed,
+}
+
+#[derive(Debug)]
+pub enum PageEvent {
+    /// The browser has thrown the driver off the page, which is otherwise as it was. Replies wait for a new `attach`.
+    Dropped,
+    Crashed,
+    Frame(FrameId, FrameEvent),
+    Request(String, RequestEvent),
+    Held(Held),
+    /// Its `sequence` is not set. A browser repeats earlier messages to each new attachment.
+    Console {
+        date: u64,
+        entry: ConsoleEntry,
+    },
+    DialogOpened {
+        kind: String,
+        message: String,
+        default_text: String,
+    },
+    DialogClosed {
+        accepted: bool,
+    },
+    DownloadStarted {
+        name: String,
+    },
+    FileChooserOpened {
+        frame: FrameId,
+        input: Option<Token>,
+    },
+    DragStarted(Token),
+    /// The page has asked for a new window. With `linked`, that gets a script handle on the page.
+    WindowRequested {
+        url: String,
+        linked: bool,
+    },
+    /// A press has reached its target. Unlike a reply, this arrives even if the press makes the document go at once.
+    Hit,
+    Fields(Vec<FieldReport>),
+    Recorded(Box<Recorded>),
+}
+
+#[derive(Debug)]
+pub enum FrameEvent {
+    Added {
+        parent: Option<FrameId>,
+    },
+    /// It was there before the events began.
+    Found {
+        parent: Option<FrameId>,
+        url: String,
+        is_top: bool,
+    },
+    Removed,
+    /// The page means to navigate. Some navigations never start, such as one to `mailto:`.
+    NavigationRequested,
+    NavigationStarted {
+        url: String,
+        course: Course,
+    },
+    MovedWithinDocument {
+        url: String,
+    },
+    /// A new document has arrived. An error page goes by the URL that failed.
+    Committed {
+        parent: Option<FrameId>,
+        url: String,
+        is_top: bool,
+        source: Source,
+    },
+    Reached(WaitUntil),
+    StoppedLoading,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq)]
+pub enum Course {
+    WithinDocument,
+    /// Back or forward, to another document.
+    History,
+    NewDocument,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq)]
+pub enum Source {
+    Load,
+    Reload,
+    /// It comes back whole from the back-forward cache.
+    Restore,
+}
+
+#[derive(Debug)]
+pub enum RequestEvent {
+    /// `type_name` is the browser's word for its kind. A redirect is a response, and then the same request again.
+    Sent {
+        method: String,
+        url: String,
+        resource: Resource,
+        type_name: String,
+        frame: Option<FrameId>,
+    },
+    Answered {
+        status: u16,
+        mime_type: String,
+    },
+    Ended(Option<LoadError>),
+}
+
+#[derive(Debug, Clone, Copy, PartialEq)]
+pub enum Resource {
+    Document,
+    /// By `fetch` or `XMLHttpRequest`.
+    Call,
+    /// A script or a style sheet.
+    Code,
+    Other,
+}
+
+#[derive(Debug, Clone, PartialEq)]
+pub struct LoadError {
+    pub cause: Cause,
+    /// In the browser's words.
+    pub text: String,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq)]
+pub enum Cause {
+    Aborted,
+    /// By a request rule.
+    Blocked,
+    /// It is the answer to a form, and the browser no longer has it.
+    NotCached,
+    Other,
+}
+
+/// A document's request or response that waits to be resumed or aborted.
+#[derive(Debug, Clone, Default)]
+pub struct Held {
+    pub token: Token,
+    pub frame: FrameId,
+    pub method: String,
+    pub url: String,
+    /// At a response: its status, or why it failed.
+    pub status: Option<Result<u16, String>>,
+    pub headers: Vec<(String, String)>,
+}
+
+impl Held {
+    /// Empty if there is none.
+    pub fn header(&self, name: &str) -> &str {
+        self.headers.iter().find(|(own, _)| own.eq_ignore_ascii_case(name)).map_or("", |(_, value)| value)
+    }
+}

@@ -1,9 +1,0 @@
-// What the guard and the probe leave in the extension's isolated world.
-declare var bskGuard: (() => void) | undefined;
-declare var bsk: { session?: string; unmark?: () => void; dispose?: () => void } | undefined;
-/** The DevTools binding that takes what the person does while they are recorded. */
-declare var bskRecord: ((json: string) => void) | undefined;
-/** The DevTools binding that says that a press has reached its target. */
-declare var bskHit: ((nothing: string) => void) | undefined;
-/** The DevTools binding that takes what fields are called and hold. */
-declare var bskFields: ((json: string) => void) | undefined;

@@ -1,0 +1,126 @@
+//! The one path of an action: resolve the target, aim at it, send the input, verify it, settle, and report.
+
+mod aim;
+mod deliver;
+pub mod fields;
+mod judge;
+pub mod keyboard;
+mod report;
+pub mod resolve;
+mod settle;
+mod settling;
+
+use std::cell::{Cell, RefCell};
+
+use bsk_api::{
+    EffectState, Error, Result, Target,
+    report::{Acted, ActionFlags},
+};
+use bsk_driver::{DocumentId, probe::BeginAction};
+
+pub use self::{
+    aim::{Aimed, reveal},
+    deliver::Ending,
+    resolve::{Attempt, Obstacle},
+};
+use crate::{
+    page::{Tab, focus},
+    session::Call,
+};
+
+/// One action on a tab, from before its input until its report.
+pub struct Action<'a> {
+    pub call: &'a Call,
+    pub tab: Tab,
+    /// Whether it would be odd for the page to show no reaction, so that a late one is worth a short wait.
+    pub expects_reaction: Cell<bool>,
+    /// Whether the caller cannot know where the focus ends up.
+    pub moves_focus: Cell<bool>,
+    /// The document that the input went to.
+    pub document: RefCell<Option<DocumentId>>,
+    flags: ActionFlags,
+    /// How things stood at the first input. Until then the page is on its own.
+    before: RefCell<Option<Before>>,
+    aims: RefCell<aim::Aims>,
+    notes: RefCell<Vec<String>>,
+}
+
+/// The page's counters when an action began.
+#[derive(Debug, Clone, Default)]
+pub struct Before {
+    pub at: u64,
+    pub url: String,
+    pub documents: u64,
+    pub requests: u64,
+    console: u64,
+    blocked: u64,
+}
+
+/// Runs `body` on the command's tab, waits for what it started, and reports.
+pub async fn act<T>(
+    call: &Call,
+    flags: &ActionFlags,
+    target: Option<&Target>,
+    body: impl AsyncFnOnce(&Action) -> Result<T>,
+) -> Result<Acted<T>> {
+    let action = Action::new(call, call.tab().await?, flags);
+    let detail = body(&action).await;
+    action.stand_down();
+    action.tab.undo().await;
+    // Input that leads to a site which is off limits ends with the refusal, wherever that meets it.
+    let settled = if detail.is_ok() { settle::settle(&action).await } else { Ok(()) };
+    call.permit_page(&action.tab).await?;
+    let detail = settled.and(detail).map_err(|error| action.with_pending_effect(error))?;
+    Ok(action.report(target, detail).await)
+}
+
+impl<'a> Action<'a> {
+    pub fn new(call: &'a Call, tab: Tab, flags: &ActionFlags) -> Self {
+        let (expects_reaction, moves_focus, document, before, aims, notes) = Default::default();
+        Action { call, tab, flags: flags.clone(), expects_reaction, moves_focus, document, before, aims, notes }
+    }
+
+    /// Call this right before the page is touched. From here on, what happens in it is put down to the agent.
+    pub fn begin(&self) -> Before {
+        let begin = || {
+            focus::note(&self.tab);
+            let page = &self.tab.page;
+            let (frames, requests, acting) = (page.frames.read(), page.requests.read(), &mut *page.acting.write());
+            acting.commands += 1;
+            (acting.dialog_answer, acting.commits_known) = (self.flags.dialog, frames.commits());
+            acting.happenings.clear();
+            let (at, url, documents, console) =
+                (self.tab.now(), page.url(), frames.documents(), page.console.borrow().last);
+            Before { at, url, documents, console, requests: requests.started, blocked: requests.blocked.last }
+        };
+        self.before.borrow_mut().get_or_insert_with(begin).clone()
+    }
+
+    /// Begins an action that the probe carries out, with no input to watch for.
+    pub fn begin_in(&self, document: &DocumentId) {
+        self.begin();
+        drop(self.tab.ask(document, BeginAction {}));
+    }
+
+    /// While the server has not answered what the input sent, nobody knows what the input did.
+    fn with_pending_effect(&self, error: Error) -> Error {
+        let is_pending = |before: &Before| self.tab.page.requests.read().is_unanswered(&(before.requests..u64::MAX));
+        match self.tab.progress.effect() != EffectState::None && self.before.borrow().as_ref().is_some_and(is_pending) {
+            true => error.effect(EffectState::Unknown),
+            false => error,
+        }
+    }
+
+    pub fn note(&self, note: impl Into<String>) {
+        self.notes.borrow_mut().push(note.into());
+    }
+}
+
+impl Drop for Action<'_> {
+    fn drop(&mut self) {
+        if self.before.borrow().is_some() {
+            let acting = &mut *self.tab.page.acting.write();
+            (acting.commands, acting.ended_at, acting.dialog_answer) = (acting.commands - 1, self.tab.now(), None);
+        }
+    }
+}

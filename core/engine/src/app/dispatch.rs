@@ -1,0 +1,97 @@
+//! From a request's bytes to its command, and from the result back to bytes.
+
+use bsk_api::{Class, Error, Reason, Reply, Request, Result, Route, Spec, TargetArgs, text};
+use bsk_wire::MAX_FRAME_BYTES;
+use serde::Serialize;
+use serde_json::value::{RawValue, to_raw_value};
+
+use crate::{
+    commands::Run,
+    runtime::timings,
+    session::{Call, Turn},
+};
+
+/// A result, and whether it is to be masked.
+type Output = (Box<RawValue>, bool);
+
+macro_rules! dispatch {
+    ($($path:literal $module:ident::$params:ident => $output:ty, $class:ident, $route:ident, $timeout:literal,
+        $summary:literal, $examples:expr;)*) => {
+        async fn dispatch(call: &Call, request: &Request) -> Result<Output> {
+            match request.method.as_str() {
+                $($path => Box::pin(run::<bsk_api::$module::$params>(call, request)).await,)*
+                other => Err(Reason::UnknownMethod
+                    .error(format!("the extension has no command {}", text::quote(&text::clip(other, 60))))
+                    .hint("update it with `bsk extension path`, then reload it in the browser")),
+            }
+        }
+    };
+}
+bsk_api::commands!(dispatch);
+
+/// `before_reply` runs once the command has ended.
+pub async fn answer(call: &Call, payload: &[u8], before_reply: impl FnOnce()) {
+    let result = match serde_json::from_slice::<Request>(payload) {
+        Ok(request) => dispatch(call, &request).await,
+        Err(error) => Err(Reason::BadRequest
+            .error(format!("the request is malformed: {error}"))
+            .hint("use a `bsk` of the extension's version")),
+    };
+    before_reply();
+    let failure = |error| encode(call, &Reply::Error(call.progress.complete(error)), true);
+    if !call.transfer.reply(result.map_or_else(failure, |(json, is_masked)| encode(call, &Reply::Ok(json), is_masked)))
+    {
+        let message = format!("the result is over the limit of {} MiB", MAX_FRAME_BYTES >> 20);
+        call.transfer.reply(failure(Reason::ResultTooLarge.error(message).hint("ask for less at a time")));
+    }
+}
+
+/// All text leaves through here, so that no command can forget the session's secrets.
+fn encode(call: &Call, value: &impl Serialize, is_masked: bool) -> String {
+    let json = serde_json::to_string(value).unwrap_or_default();
+    if is_masked { call.state().secrets.borrow().hide_in_json(json) } else { json }
+}
+
+async fn run<C: Run>(call: &Call, request: &Request) -> Result<Output> {
+    let params: C = serde_json::from_str(request.params.get()).map_err(|error| {
+        Error::invalid(format!("bad parameters: {error}"), format!("see `bsk {} --help`", C::SPEC.path))
+    })?;
+    let has_session = match C::SPEC.route {
+        Route::Browser | Route::EveryBrowser => false,
+        Route::AnySession => request.session.is_some(),
+        Route::Session | Route::Tab | Route::Dialog => true,
+    };
+    let (spec, is_peek) = (Spec { class: request.class(C::SPEC), ..C::SPEC }, params.is_peek());
+    call.progress.start(request.timeout.or(params.timeout()).unwrap_or(spec.timeout).0);
+    call.progress.set_session(request.session.filter(|_| has_session));
+    call.named_session.set(request.session);
+    call.tab_id.set(request.tab_id);
+    call.is_input.set(spec.class == Class::Input);
+    call.services.site_rules.read_if_unreadable().await;
+    let mut acted_on = None;
+    let output = async {
+        let _turn = if has_session && !is_peek { Some(Turn::take(call, spec).await?) } else { None };
+        acted_on = call.url().filter(|_| call.is_input.get());
+        match params.run(call).await {
+            Err(error) if error.reason() == Reason::WindowNotFound => Err(call.progress.lost(error).await),
+            output => output,
+        }
+    };
+    let output = output.await;
+    if is_peek {
+        log_peek(call, spec.path);
+    } else if C::IS_LOGGED {
+        let target = serde_json::from_str::<TargetArgs>(request.params.get()).ok().and_then(|on| on.optional().ok()?);
+        let url = acted_on.or_else(|| call.url());
+        call.services.activity.log(call.entry(spec.path, target.as_ref(), url.as_deref(), output.as_ref().err()));
+    }
+    Ok((to_raw_value(&output?).map_err(|error| Reason::BadResult.error(error.to_string()))?, C::IS_MASKED))
+}
+
+/// A watcher peeks every second, which would push all else out of the log.
+fn log_peek(call: &Call, path: &str) {
+    let entry = call.entry(&format!("{path} --peek"), None, call.url().as_deref(), None);
+    if entry.site.is_some() && !call.services.activity.has_recent(&entry, timings::PEEK_LOG) {
+        call.services.activity.log(entry);
+    }
+}

@@ -1,0 +1,13 @@
+//! The commands that send input to a page.
+
+mod dialog;
+mod download;
+mod editor_part;
+mod emulate;
+mod fill;
+mod forms;
+mod keys;
+mod pointer;
+mod upload;
+
+pub use self::download::pass_stream;

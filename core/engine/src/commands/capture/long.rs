@@ -1,0 +1,116 @@
+//! The long screenshot: scroll, capture a tile, append its new rows, and pass the bytes on.
+
+use bsk_api::{
+    Code, Reason, Result,
+    capture::{Extent, Picture},
+};
+use bsk_driver::{
+    DocumentId, NEVER, page_changed,
+    probe::{BeginCapture, EndCapture, Grown, ListScrollers, Measure, PrepareTile, ReadViewport, ScrollCapture},
+};
+
+use super::{
+    image::size_of,
+    painted, picture, shoot,
+    stitch::{Stitcher, Tile, main_pane, offset_for, pixels},
+};
+use crate::{
+    page::Tab,
+    runtime::{Transfer, timings},
+};
+
+/// In CSS pixels.
+const MAX_HEIGHT: f64 = 250_000.0;
+/// A page that never rests is captured as it is after this many waits at one place.
+const MAX_ROUNDS: usize = 4;
+
+pub async fn capture_long(tab: &Tab, transfer: &Transfer, extent: Extent) -> Result<Picture> {
+    let document = tab.in_one_document(async || tab.top_document().await).await?;
+    tab.ask_on_end(&document, EndCapture {});
+    // The browser may never answer for a document that has gone.
+    let is_gone =
+        || (!tab.knows(|page| page.documents()).contains(&document)).then(|| tab.check().and(Err(page_changed())));
+    let captured = tab.runtime().clock.race(NEVER, scroll_through(tab, &document, transfer, extent), is_gone).await;
+    tab.undo().await;
+    captured.unwrap_or(Err(page_changed())).map_err(|error| match error.reason() {
+        _ if error.code() == Code::Timeout => (tab.progress.timed_out("the end of the page"))
+            .hint("if the page never ends, use --scope current; otherwise raise --timeout"),
+        Reason::PageChanged => Reason::NavigatedDuringCapture
+            .error("the page navigated during the capture")
+            .hint("capture it again when it is at rest"),
+        _ => error,
+    })
+}
+
+async fn scroll_through(tab: &Tab, document: &DocumentId, transfer: &Transfer, extent: Extent) -> Result<Picture> {
+    let pane = main_pane(tab.ask(document, ListScrollers {}).await?);
+    let mut start = tab.ask(document, BeginCapture { pane }).await?;
+    let limit = if extent == Extent::Current { start.total } else { f64::INFINITY };
+    let (mut stitcher, mut size, mut done, mut waiting) = (Stitcher::default(), 0, 0, None::<Tile>);
+    while !waiting.as_ref().is_some_and(|tile| tile.is_last) {
+        let wanted = offset_for(&start, done).min((limit - start.region[3]).max(0.0));
+        let seen = scroll_and_load(tab, document, wanted, extent).await?;
+        let total = seen.total.min(limit);
+        if total > MAX_HEIGHT {
+            let message = format!("the page is over the limit of {MAX_HEIGHT} px");
+            return Err(Reason::PageTooLong.error(message).hint("if the page never ends, use --scope current"));
+        }
+        let is_last = seen.offset + seen.region[3] >= total - 1.0;
+        let measure = tab.ask(document, PrepareTile { is_first: done == 0, is_last }).await?;
+        let (is_resized, pixels) = (measure.region[2..] != start.region[2..], |length| pixels(&measure, length));
+        if is_resized && stitcher.writer.is_none() && tab.progress.left() > 0 {
+            // The debugging bar may still be sliding in.
+            (start, done, waiting) = (measure, 0, None);
+            continue;
+        }
+        // The browser takes this tile while the one before it is encoded.
+        let shot = shoot(tab, None);
+        if let Some(tile) = waiting.take() {
+            size += transfer.send_bytes(&tab.progress, &stitcher.add(tile)?).await?;
+        }
+        let png = shot.await?;
+        if (size_of(&png)?.1 as usize).abs_diff(pixels(measure.viewport.height)) > pixels(2.0) {
+            continue;
+        }
+        let (top, height) =
+            (pixels(measure.offset), (measure.region[3] * measure.viewport.ratio - 1.0).max(0.0) as usize);
+        let end = match is_last {
+            true => pixels(total.min(measure.offset + measure.region[3])),
+            false => (top + height).min(pixels(total - measure.footer)),
+        };
+        let is_misshapen = is_resized && !(measure.is_page && measure.region[2] == start.region[2]);
+        if top > done || (end <= done && !is_last) || is_misshapen {
+            let message = "the page moved or changed its size by itself, so the picture would have a gap";
+            return Err(Reason::CaptureUnstable.error(message).hint("capture it again, or take viewport screenshots"));
+        }
+        (waiting, done) = (Some(Tile { png, measure, rows: done..end.max(done), is_last }), end);
+        transfer.tell_share(done as u64, pixels(total) as u64);
+    }
+    // The last tile may be of another document.
+    tab.ask(document, ReadViewport {}).await?;
+    let last = waiting.map(|tile| stitcher.add(tile)).transpose()?.unwrap_or_default();
+    let writer = stitcher.writer.ok_or_else(page_changed)?;
+    let ((width, height), (tail, head)) = ((writer.width as u32, writer.height as u32), writer.finish()?);
+    size += transfer.send_bytes(&tab.progress, &[last, tail].concat()).await?;
+    Ok(Picture { head, ..picture(tab, (width, height), size, start.viewport.ratio) })
+}
+
+/// Scrolls, and waits for whatever the page loads in answer.
+async fn scroll_and_load(tab: &Tab, document: &DocumentId, top: f64, extent: Extent) -> Result<Measure> {
+    let scroll = || painted(tab, tab.ask(document, ScrollCapture { top }));
+    let first = tab.page.requests.read().started;
+    let is_loading = || tab.page.requests.read().is_loading_since(first);
+    let (mut measure, end, mut may_grow) =
+        (scroll().await?, tab.now() + timings::TILE_REQUESTS, extent == Extent::Follow);
+    for _ in 0..MAX_ROUNDS {
+        if is_loading() {
+            tab.until("the page's requests", end, || !is_loading()).await?;
+        } else if measure.offset + measure.region[3] >= measure.total - 1.0 && std::mem::take(&mut may_grow) {
+            tab.ask(document, Grown { ms: timings::GROWTH }).await?;
+        } else if !measure.reacted {
+            break;
+        }
+        measure = scroll().await?;
+    }
+    Ok(measure)
+}

@@ -1,0 +1,141 @@
+//! Screenshots and PDFs.
+
+mod annotate;
+mod image;
+mod long;
+mod stitch;
+
+use bsk_api::{
+    Error, Result, Target,
+    capture::{self, Extent, Picture, Printed},
+};
+use bsk_driver::{
+    NEVER, Reply, page_changed,
+    probe::{Align, HideMark, NextFrame, ReadViewport, ShowMark, Viewport},
+};
+use futures_util::try_join;
+
+use self::image::{Image, size_of};
+pub use self::long::capture_long;
+use super::{Run, act::pass_stream};
+use crate::{
+    action::{Obstacle, resolve, reveal},
+    page::{
+        Tab,
+        survey::{Listeners, Survey, bind},
+    },
+    runtime::timings,
+    session::Call,
+};
+
+/// Past this, a graphics card may repeat or blank a picture without an error.
+const MAX_SIDE: f64 = 8192.0;
+
+/// Waits for a reply that needs a frame. A tab that is out of sight may paint nothing until it is made to.
+fn painted<T>(tab: &Tab, mut reply: Reply<T>) -> impl Future<Output = Result<T>> {
+    let (clock, asked_of) = (&tab.runtime().clock, tab.page.frames.read().documents());
+    async move {
+        if let Some(done) = clock.within(timings::PAINT, &mut reply).await {
+            return done;
+        }
+        drop(tab.send(|page| page.keep_drawing()));
+        // What was asked of one document may never come from the next.
+        let is_gone = || (tab.page.frames.read().documents() != asked_of).then(|| Err(page_changed()));
+        clock.race(NEVER, reply, is_gone).await.unwrap_or(Err(page_changed()))
+    }
+}
+
+/// Asks at once, not when awaited.
+fn shoot(tab: &Tab, clip: Option<[f64; 4]>) -> impl Future<Output = Result<Vec<u8>>> {
+    painted(tab, tab.send(|page| page.screenshot(clip)))
+}
+
+fn picture(tab: &Tab, (width, height): (u32, u32), byte_size: u64, ratio: f64) -> Picture {
+    let ((path, legend, head), format) = (Default::default(), "png".into());
+    Picture { tab_id: tab.id, width, height, format, path, byte_size, scale: 1.0 / ratio, legend, head }
+}
+
+/// An element's box, once scrolling has brought it as far into view as it goes.
+async fn frame_element(tab: &Tab, target: &Target) -> Result<[f64; 4]> {
+    let attempt = async |tab: &Tab| {
+        let element = resolve::locate(tab, target).await?;
+        let bounds = reveal(tab, &element, Some(Align::Nearest)).await?;
+        // An outer frame in another process scrolls a moment later.
+        tab.ask_top(NextFrame {}).await?;
+        if reveal(tab, &element, None).await? == bounds { Ok(bounds) } else { Err(Obstacle::Moving.into()) }
+    };
+    resolve::retry(tab, target, attempt).await
+}
+
+/// Draws the refs of the controls in `area`, and gives their legend.
+async fn label_controls(tab: &Tab, image: &mut Image, view: Viewport, area: [f64; 4]) -> Result<Vec<String>> {
+    let doc = Survey { boxes: true, listeners: Listeners::First, ..Survey::default() }.take(tab).await?;
+    let mut labels = annotate::labels(&doc, [0.0, 0.0, view.width, view.height]);
+    labels.retain(|label| label.touches(area));
+    let left_out = labels.split_off(labels.len().min(annotate::MAX_LABELS)).len();
+    bind(tab, &doc).await?;
+    labels.iter().for_each(|label| label.draw(image, view.ratio));
+    let partial = (left_out > 0).then(|| format!("(partial: {left_out} more controls have no label)"));
+    Ok(labels.into_iter().map(|label| label.legend).chain(partial).collect())
+}
+
+/// Gives the PNG, the image pixels in a CSS pixel, and the legend.
+async fn capture_view(tab: &Tab, bounds: Option<[f64; 4]>, annotate: bool) -> Result<(Vec<u8>, f64, Vec<String>)> {
+    let document = tab.top_document().await?;
+    let view = tab.ask(&document, HideMark { ms: tab.progress.left() }).await?;
+    tab.ask_on_end(&document, ShowMark {});
+    let area @ [x, y, width, height] = bounds.unwrap_or([0.0, 0.0, view.width, view.height]);
+    let fits = x >= -0.5 && y >= -0.5 && x + width <= view.width + 0.5 && y + height <= view.height + 0.5;
+    if !fits && width.max(height) * view.ratio > MAX_SIDE {
+        return Err(Error::invalid(format!("the element is over the limit of {MAX_SIDE} px"), "use --full-page"));
+    }
+    let png = shoot(tab, (!fits).then_some([view.x + x, view.y + y, width, height])).await?;
+    if !fits || !(annotate || bounds.is_some()) {
+        return Ok((png, view.ratio, Vec::new()));
+    }
+    let mut image = Image::decode(&png)?;
+    let legend = if annotate { label_controls(tab, &mut image, view, area).await? } else { Vec::new() };
+    let span = |start: f64, length: f64, size: usize| {
+        let edge = |at: f64, last: usize| ((at * view.ratio).round().max(0.0) as usize).min(last);
+        let first = edge(start, size.saturating_sub(1));
+        (first, edge(start + length, size).saturating_sub(first).max(1))
+    };
+    let ((left, width), (top, height)) = (span(x, width, image.width), span(y, height, image.height));
+    Ok((image.encode(left, top, width, height)?, view.ratio, legend))
+}
+
+impl Run for capture::Screenshot {
+    async fn run(self, call: &Call) -> Result<Picture> {
+        // A peek changes nothing in the page, not even the mark, since another command may be at work there.
+        if self.peek {
+            let tab = call.unattached_tab().await?;
+            tab.attach().await?;
+            let (png, view) = try_join!(shoot(&tab, None), tab.ask_top(ReadViewport {}))?;
+            return Ok(picture(&tab, size_of(&png)?, call.send_bytes(&png).await?, view.ratio));
+        }
+        let (target, tab) = (self.on.optional()?, call.tab().await?);
+        if self.full_page {
+            if target.is_some() || self.annotate {
+                return Err(Error::invalid("--full-page takes neither a target nor --annotate", "give one of them"));
+            }
+            return capture_long(&tab, &call.transfer, self.scope.unwrap_or(Extent::Follow)).await;
+        }
+        let capture = async || match &target {
+            Some(target) => capture_view(&tab, Some(frame_element(&tab, target).await?), self.annotate).await,
+            None => capture_view(&tab, None, self.annotate).await,
+        };
+        let captured = tab.in_one_document(capture).await;
+        drop(tab.undo());
+        let (png, ratio, legend) = captured?;
+        Ok(Picture { legend, ..picture(&tab, size_of(&png)?, call.send_bytes(&png).await?, ratio) })
+    }
+}
+
+impl Run for capture::Pdf {
+    async fn run(self, call: &Call) -> Result<Printed> {
+        let tab = call.tab().await?;
+        let size = pass_stream(call, &tab, tab.send(|page| page.print()).await?).await;
+        tab.undo().await;
+        Ok(Printed { tab_id: tab.id, path: String::new(), byte_size: size? })
+    }
+}

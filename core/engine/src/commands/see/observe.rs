@@ -1,0 +1,190 @@
+//! `observe`, `snapshot`, `read` and `extract`: views of the page model.
+
+use std::rc::Rc;
+
+use bsk_api::{
+    Error, Reason, Result, Target, TargetArgs,
+    see::{self, Budget, DEFAULT_MAX_TOKENS, Extracted, Observation, RowFormat},
+    text::{self, count},
+};
+use bsk_dom::{
+    Doc, Line, Node,
+    diff::diff,
+    markdown::markdown,
+    mask,
+    outline::{Style, outline},
+    rows::{Table, rows},
+    view::{self, Listing},
+};
+
+use crate::{
+    action::{Obstacle, resolve},
+    commands::Run,
+    page::{
+        Tab,
+        survey::{Listeners, Survey, bind},
+        unless_dialog,
+    },
+    session::Call,
+};
+
+/// Surveys the page, and hands it to `read` with the target's node.
+async fn look<T>(
+    tab: &Tab,
+    target: Option<&Target>,
+    survey: Survey<'_>,
+    read: impl for<'d> Fn(&'d Doc, Option<Node<'d>>) -> T,
+) -> Result<T> {
+    let Some(target) = target else {
+        let doc = survey.take_whole(tab).await?;
+        let found = read(&doc, None);
+        return bind(tab, &doc).await.map(|()| found);
+    };
+    let attempt = async |tab: &Tab| {
+        let picked = [resolve::locate(tab, target).await?];
+        let doc = Survey { picked: &picked, ..survey }.take(tab).await?;
+        let found = read(&doc, Some(doc.picked(&picked[0].document, 0).ok_or(Obstacle::Hidden)?));
+        Ok(bind(tab, &doc).await.map(|()| found)?)
+    };
+    resolve::retry(tab, target, attempt).await
+}
+
+fn heading(tab: &Tab, doc: Option<&Doc>) -> String {
+    let mut head = format!("page {}", text::word(&text::clip(&mask::url(&tab.page.url()), 300)));
+    if let Some(Doc { facts, .. }) = doc {
+        let ([top, height, whole], title) = (facts.scroll, text::quote(&mask::cards(&facts.title)));
+        head += &format!(" {title} scroll={top}..{}/{}", top + height, whole.max(height));
+    }
+    let (problem, dialog) = (tab.page.requests.read().document.problem(), tab.page.notes.get().dialog);
+    head.extend(problem.map(|problem| format!("\n(the page failed to load: {})", text::printable(&problem))));
+    head.extend(dialog.map(|dialog| format!("\n{}\n(the page cannot be read until then)", dialog.text())));
+    head
+}
+
+/// Prints what fits, and keeps the rest for the cursor. So later pages are of the same moment as the first.
+fn present_from(
+    tab: &Tab,
+    head: &str,
+    (serial, listing): (u32, Rc<Listing>),
+    from: usize,
+    budget: &Budget,
+) -> Observation {
+    let cursor = |next| format!("c{serial}-{next}");
+    let portion = listing.portion(head, from, budget.max_tokens.unwrap_or(DEFAULT_MAX_TOKENS), cursor);
+    if portion.next.is_some() {
+        tab.page.memory.borrow_mut().listing = Some((serial, listing));
+    }
+    let (ref_count, next_cursor) = (portion.ref_count, portion.next.map(cursor));
+    Observation { text: portion.text, ref_count, tab_id: tab.id, truncated: next_cursor.is_some(), next_cursor }
+}
+
+fn present(tab: &Tab, head: &str, lines: Vec<Line>, budget: &Budget) -> Observation {
+    let serial = u16::from_le_bytes(tab.runtime().clock.random());
+    present_from(tab, head, (serial.into(), Rc::new(Listing::new(lines))), 0, budget)
+}
+
+fn go_on(tab: &Tab, cursor: &str, budget: &Budget) -> Result<Observation> {
+    tab.check()?;
+    let latest = tab.page.memory.borrow().listing.clone();
+    let place = |(serial, listing): &(u32, Rc<Listing>)| {
+        cursor.trim().strip_prefix(&format!("c{serial}-"))?.parse().ok().filter(|from| listing.has(*from))
+    };
+    let (from, latest) = latest.as_ref().and_then(place).zip(latest).ok_or_else(|| {
+        Reason::CursorExpired
+            .error("the cursor is not from this page's latest listing")
+            .hint("start again without --cursor")
+    })?;
+    Ok(present_from(tab, "(continued)", latest, from, budget))
+}
+
+pub async fn first_look(tab: &Tab) -> Result<Observation> {
+    let budget = Budget { max_tokens: None, cursor: None };
+    if tab.is_navigating() {
+        let head = format!("{}\n(the navigation has had no answer yet)", heading(tab, None));
+        return Ok(present(tab, &head, Vec::new(), &budget));
+    }
+    let on = TargetArgs { target: None, reference: None, selector: None };
+    observe(tab, see::Observe { on, interactive: false, find: None, changes: false, max_depth: None, budget }, true)
+        .await
+}
+
+async fn observe(tab: &Tab, asked: see::Observe, hover_hints: bool) -> Result<Observation> {
+    if let Some(cursor) = &asked.budget.cursor {
+        return go_on(tab, cursor, &asked.budget);
+    }
+    let (target, memory) = (asked.on.optional()?, &tab.page.memory);
+    if asked.changes && target.is_some() {
+        return Err(Error::invalid("--changes is about the whole page", "leave out the target"));
+    }
+    let earlier = memory.borrow().seen.clone().filter(|_| asked.changes);
+    let style = if earlier.is_some() { memory.borrow().style } else { Style { hover_hints, brief: false } };
+    let read = |doc: &Doc, scope: Option<Node>| {
+        let whole = Rc::new(outline(doc, None, style));
+        let shown = match &earlier {
+            Some(earlier) => diff(earlier, &whole),
+            None if scope.is_none() && (asked.changes || !asked.interactive) => whole.to_vec(),
+            None => outline(scope.map_or(doc, |scope| scope.doc), scope, Style { brief: asked.interactive, ..style }),
+        };
+        (heading(tab, Some(doc)), whole, shown)
+    };
+    let survey = Survey { listeners: Listeners::Alongside, ..Survey::default() };
+    let Some((mut head, whole, mut lines)) = unless_dialog(look(tab, target.as_ref(), survey, read).await)? else {
+        return Ok(present(tab, &heading(tab, None), Vec::new(), &asked.budget));
+    };
+    {
+        let memory = &mut *memory.borrow_mut();
+        (memory.seen, memory.latest, memory.style) = (Some(whole.clone()), Some(whole), style);
+    }
+    if asked.interactive {
+        lines = view::interactive(lines);
+    }
+    if let Some(wanted) = &asked.find {
+        let hits;
+        (lines, hits) = view::find(lines, wanted);
+        head += &format!("\n({} with {})", count(hits, "line"), text::quote(&text::clip(wanted, 60)));
+    }
+    let all = lines.len();
+    lines.retain(|line| asked.max_depth.is_none_or(|depth| line.depth <= depth as usize));
+    let deeper = all - lines.len();
+    head.extend((all == 0 && earlier.is_some()).then_some("\nnothing changed"));
+    head.extend((deeper > 0).then(|| format!("\n({} left out by --max-depth)", count(deeper, "line"))));
+    let observation = present(tab, &head, lines, &asked.budget);
+    Ok(Observation { truncated: observation.truncated || deeper > 0, ..observation })
+}
+
+impl Run for see::Observe {
+    async fn run(self, call: &Call) -> Result<Observation> {
+        observe(&call.tab().await?, self, true).await
+    }
+}
+
+impl Run for see::Snapshot {
+    async fn run(self, call: &Call) -> Result<Observation> {
+        observe(&call.tab().await?, self.observe, false).await
+    }
+}
+
+impl Run for see::Read {
+    async fn run(self, call: &Call) -> Result<Observation> {
+        let (target, tab) = (self.on.optional()?, call.tab().await?);
+        if let Some(cursor) = &self.budget.cursor {
+            return go_on(&tab, cursor, &self.budget);
+        }
+        let survey = Survey { urls: true, ..Survey::default() };
+        let (head, lines) =
+            look(&tab, target.as_ref(), survey, |doc, scope| (heading(&tab, Some(doc)), markdown(doc, scope))).await?;
+        Ok(present(&tab, &head, lines, &self.budget))
+    }
+}
+
+impl Run for see::Extract {
+    async fn run(self, call: &Call) -> Result<Extracted> {
+        let (target, tab, format) = (self.on.required()?, call.tab().await?, self.format.unwrap_or(RowFormat::Json));
+        let read = |_: &Doc, scope: Option<Node>| {
+            let (table, cut) = (scope.map(rows).unwrap_or_default(), scope.and_then(|own| own.doc.facts.gaps.first()));
+            Table { gap: table.gap.or(cut.map(|gap| gap.explain().into())), ..table }
+        };
+        let Table { columns, rows, gap } = look(&tab, Some(&target), Survey::default(), read).await?;
+        Ok(Extracted { tab_id: tab.id, format, columns, row_count: rows.len(), rows, gap })
+    }
+}

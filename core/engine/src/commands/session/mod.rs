@@ -1,0 +1,162 @@
+//! The commands for sessions, their tabs, and the person's help.
+
+mod help;
+mod tabs;
+
+use bsk_api::{
+    Class, EffectState, Error, Reason, Result, SessionId,
+    activity::{self, Entries},
+    navigate::WaitUntil,
+    session::{self, DialogPolicy, Opened, ReturnFailure, Sessions, Started, StopFailure, Stopped},
+    text,
+};
+use bsk_driver::refused;
+use bsk_policy::{Ending, Options, Session, scope};
+
+use super::{Run, navigate::visit, see::first_look};
+use crate::{runtime::timings, session::Call};
+
+/// How many entries `activity` gives without `--since`.
+const LATEST_ENTRIES: usize = 100;
+
+pub fn check_size(sides: impl IntoIterator<Item = u32>) -> Result<()> {
+    let refusal =
+        |side| Error::invalid(format!("{side} is not a window size"), "give a width and a height of 100 to 7680");
+    sides.into_iter().find(|side| !(100..=7680).contains(side)).map_or(Ok(()), |side| Err(refusal(side)))
+}
+
+/// Starts the session of a command that makes its own.
+pub async fn start_own(call: &Call, name: &str) -> Result<SessionId> {
+    let ((browser, width, height, no_focus, read_only, dialogs, unattended), name) =
+        (Default::default(), Some(name.into()));
+    Ok(session::Start { browser, width, height, no_focus, name, read_only, dialogs, unattended }
+        .run(call)
+        .await?
+        .session_id)
+}
+
+impl Run for session::Start {
+    async fn run(self, call: &Call) -> Result<Started> {
+        let (runtime, dialogs) = (&call.runtime, self.dialogs.unwrap_or(DialogPolicy::Ask));
+        check_size(self.width.into_iter().chain(self.height))?;
+        let name = self.name.map(|name| text::clip(&text::printable(&text::squash(&name)), 60).into_owned());
+        let options = Options { name, read_only: self.read_only, dialogs, idle_ms: call.session_idle_ms };
+        runtime.policy().may_open_session(&options)?;
+        call.services.settings.read().await;
+        let window = runtime.tabs.open_window(&runtime.blank_url(), !self.no_focus).await?;
+        let tab = window.tabs.first().ok_or_else(|| refused("a new window", "it has no tab"))?.id;
+        let id = loop {
+            let id = SessionId::from_random(runtime.clock.random());
+            if runtime.policy().known_sessions().all(|known| known != id) {
+                break id;
+            }
+        };
+        call.progress.set_session(Some(id));
+        runtime.decide(|policy, now| policy.open_session(now, id, window.id, tab, options));
+
+        let prepared = async {
+            if let (Some(width), Some(height)) = (self.width, self.height) {
+                runtime.tabs.resize(window.id, width, height).await?;
+            }
+            // A session works without storage. It then lasts only as long as this worker, and cannot borrow.
+            let _ = runtime.save_policy().await;
+            call.progress.check()?;
+            runtime.policy().session(id).map(|session| call.services.describe(session))
+        };
+        let prepared = prepared.await;
+        if prepared.is_err() {
+            call.services.stop(id).await;
+        }
+        prepared
+    }
+}
+
+impl Run for session::Open {
+    async fn run(self, call: &Call) -> Result<Opened> {
+        let (url, session) = (scope::destination(&self.url)?, self.start.run(call).await?);
+        let id = session.session_id;
+        let opened = async {
+            call.runtime.note(|policy, _| policy.begin(id, Class::View))?;
+            let tab = call.tab().await?;
+            let reached = visit(call, &tab, &url, self.wait_until.unwrap_or(WaitUntil::Load)).await?.reached;
+            Ok(Opened { session, reached, observation: first_look(&tab.at_least(timings::REPORT)).await? })
+        };
+        let opened = opened.await;
+        call.runtime.note(|policy, now| policy.finish(now, id));
+        // The caller never learns the id, so the session would be left to expire.
+        if opened.is_err() {
+            call.services.stop(id).await;
+            call.progress.set_effect(EffectState::None);
+        }
+        opened
+    }
+}
+
+impl Run for session::List {
+    const IS_LOGGED: bool = false;
+
+    async fn run(self, call: &Call) -> Result<Sessions> {
+        call.services.settings.read().await;
+        Ok(Sessions(call.services.listed_sessions()))
+    }
+}
+
+impl Run for session::Stop {
+    async fn run(self, call: &Call) -> Result<Stopped> {
+        let runtime = &call.runtime;
+        let ids: Vec<_> = match self.id {
+            Some(id) => vec![runtime.policy().session(id)?.id],
+            None if self.all => call.services.listed_sessions().iter().map(|each| each.started.session_id).collect(),
+            None => return Err(Error::invalid("no session is named", "give its id, or --all")),
+        };
+        let loans: Vec<_> =
+            runtime.policy().sessions().filter(|each| ids.contains(&each.id)).flat_map(Session::loans).collect();
+        runtime.decide(|policy, _| ids.iter().for_each(|id| policy.end(*id, Ending::Stopped)));
+        let waited =
+            call.progress.until("its tabs to close", || ids.iter().all(|id| !runtime.policy().is_unsettled(*id))).await;
+
+        call.progress.set_session(self.id);
+        let (policy, mut stopped) = (runtime.policy(), Stopped::default());
+        for session_id in ids {
+            match waited.as_ref().err().filter(|_| policy.is_unsettled(session_id)) {
+                Some(why) => {
+                    stopped.failed.push(StopFailure { session_id, code: why.code(), message: why.to_string() })
+                }
+                None => stopped.stopped.push(session_id),
+            }
+        }
+        for tab_id in loans {
+            match policy.receipt(tab_id) {
+                Some(Ok(_)) => stopped.returned_tab_ids.push(tab_id),
+                Some(Err(why)) => {
+                    stopped.return_failures.push(ReturnFailure { tab_id, code: why.code(), message: why.to_string() })
+                }
+                None => {}
+            }
+        }
+        Ok(stopped)
+    }
+}
+
+impl Run for activity::Activity {
+    const IS_LOGGED: bool = false;
+
+    async fn run(self, call: &Call) -> Result<Entries> {
+        let (policy, only, mut entries) =
+            (call.runtime.policy(), call.named_session.get(), call.services.activity.entries());
+        if policy.rules().is_none() {
+            let refusal = Reason::RulesUnreadable.error("the person's site rules cannot be read, so the log is closed");
+            return Err(refusal.hint("ask the person to open Site rules in the extension's popup"));
+        }
+        entries.retain(|entry| {
+            only.is_none_or(|only| entry.session_id == Some(only))
+                && self.since.is_none_or(|since| entry.at_ms + since.0 >= call.runtime.clock.date())
+                && !entry.site.as_ref().is_some_and(|host| policy.hides(host))
+        });
+        Ok(Entries(entries.split_off(if self.since.is_some() {
+            0
+        } else {
+            entries.len().saturating_sub(LATEST_ENTRIES)
+        })))
+    }
+}

@@ -1,0 +1,166 @@
+//! The session's own tabs, loans of the person's, and the Agent Window.
+
+use std::future::pending;
+
+use bsk_api::{
+    Code, EffectState, Millis, Reason, Result,
+    navigate::WaitUntil,
+    tab::{self, Borrowed, Listed, Resized, Returned, Scope, Tabs},
+};
+use bsk_dom::mask;
+use bsk_policy::{Verdict, browser::Tab, scope};
+
+use super::check_size;
+use crate::{
+    commands::{Run, navigate::visit},
+    runtime::timings,
+    session::Call,
+};
+
+const SEE_LIST: &str = "see `bsk tab list`";
+
+fn summary(tab: &Tab) -> tab::Tab {
+    tab::Tab { tab_id: tab.id, window_id: tab.window_id, url: mask::url(tab.address()) }
+}
+
+/// Waits until no tab of the session is on its way in or out. A cancel does not end this.
+async fn tabs_settled(call: &Call) -> Result<()> {
+    let (session, progress, what) =
+        (call.session()?, call.progress.at_least(timings::TAB_MOVE), "the browser to move the tab");
+    let _waiting = progress.waiting(what);
+    match call.runtime.wait(progress.left(), || !call.runtime.policy().is_unsettled(session)).await {
+        true => Ok(()),
+        false => Err(progress.timed_out(what).effect(EffectState::Unknown)),
+    }
+}
+
+impl Run for tab::List {
+    async fn run(self, call: &Call) -> Result<Tabs> {
+        let (id, tabs) = (call.session()?, call.runtime.tabs.all().await?);
+        let policy = call.runtime.policy();
+        let session = policy.session(id)?;
+        let list = |tab: Tab| {
+            Some(Listed {
+                scope: policy.listing_scope(id, &tab, &call.runtime.about.origin)?,
+                tab_id: tab.id,
+                url: mask::url(tab.address()),
+                title: mask::url(&mask::cards(&tab.title)),
+                window_id: tab.window_id,
+                active: tab.active,
+                borrowed: session.loans().any(|loan| loan == tab.id),
+                current: session.current_tab() == Some(tab.id),
+            })
+        };
+        let is_wanted = |tab: &Listed| self.scope.is_none_or(|scope| scope == Scope::All || scope == tab.scope);
+        Ok(Tabs { tabs: tabs.into_iter().filter_map(list).filter(is_wanted).collect() })
+    }
+}
+
+impl Run for tab::Create {
+    async fn run(self, call: &Call) -> Result<tab::Tab> {
+        let (runtime, id, url) =
+            (&call.runtime, call.session()?, self.url.as_deref().map(scope::destination).transpose()?);
+        runtime.policy().may_add_tab(id)?;
+        let (window, index) =
+            (runtime.policy().session(id)?.window, self.index.map(|index| index.min(10_000) as usize));
+        // It starts blank, so that its console and network logs are complete.
+        let tab = runtime.tabs.create(&runtime.blank_url(), window, index, false).await?.id;
+        if !runtime.decide(|policy, _| policy.add_tab(id, tab)) {
+            drop(runtime.tabs.close(tab));
+        }
+        call.tab_id.set(Some(tab));
+        let _ = runtime.save_policy().await;
+        if let Some(url) = url
+            && let Err(error) = async { visit(call, &call.tab().await?, &url, WaitUntil::Load).await }.await
+        {
+            let _ = runtime.decide(|policy, _| policy.close_tab(id, tab));
+            tabs_settled(call).await?;
+            call.progress.set_effect(EffectState::None);
+            return Err(error);
+        }
+        if self.no_active { Ok(summary(&runtime.tabs.get(tab).await?)) } else { tab::Select { tab }.run(call).await }
+    }
+}
+
+impl Run for tab::Select {
+    async fn run(self, call: &Call) -> Result<tab::Tab> {
+        let (id, tab) = (call.session()?, call.own_tab(Some(self.tab)).await?);
+        call.runtime.decide(|policy, _| policy.select_tab(id, tab))?;
+        Ok(summary(&call.runtime.tabs.activate(tab).await?))
+    }
+}
+
+impl Run for tab::Close {
+    async fn run(self, call: &Call) -> Result<tab::Tab> {
+        let (runtime, id, tab) = (&call.runtime, call.session()?, call.own_tab(Some(self.tab)).await?);
+        let closed = summary(&runtime.tabs.get(tab).await?);
+        runtime.decide(|policy, _| policy.close_tab(id, tab))?;
+        tabs_settled(call).await?;
+        match runtime.tabs.get(tab).await {
+            Ok(_) => Err(Reason::CloseFailed.error(format!("tab {tab} did not close")).hint("it is the person's now")),
+            Err(error) if error.code() == Code::NotFound => Ok(closed),
+            Err(error) => Err(error.effect(EffectState::Unknown)),
+        }
+    }
+}
+
+impl Run for tab::Borrow {
+    async fn run(self, call: &Call) -> Result<Borrowed> {
+        let (runtime, services, id, wait_ms) =
+            (&call.runtime, &call.services, call.session()?, call.progress.timeout_ms());
+        services.settings.read().await;
+        let info = runtime.tabs.get(self.tab).await?;
+        if runtime.policy().holder(self.tab).is_none() && !info.incognito {
+            call.permit_site(info.address()).await?;
+        }
+        call.progress.check()?;
+        let ticket = runtime.decide(|policy, now| policy.ask_to_borrow(now, id, &info, wait_ms))?;
+        let tab = match services.prompts.ask(&call.progress, ticket, None, pending()).await? {
+            Verdict::Allowed(tab) => Ok(tab),
+            Verdict::Denied => Err(Reason::BorrowDenied
+                .error("the person denied the loan")
+                .hint("do not ask again; open the page in a tab of your own")),
+            Verdict::TabClosed => Err(Reason::TabClosed.error(format!("tab {} was closed", self.tab)).hint(SEE_LIST)),
+            _ => Err(Reason::BorrowUnanswered
+                .error(format!("nobody answered in {}", Millis(wait_ms)))
+                .hint("ask the person in your conversation first")),
+        }?;
+        tabs_settled(call).await?;
+        let Some(borrowed) = runtime.policy().lent(id, tab) else {
+            call.progress.check()?;
+            let taken_back = Reason::TabTakenBack.error("the person took the tab back").hint(SEE_LIST);
+            return Err(runtime.policy().receipt(tab).and_then(Result::err).unwrap_or(taken_back));
+        };
+        // A tab that cannot be worked on, or that nobody waits for any more, goes straight back.
+        let ready = async {
+            call.progress.check()?;
+            services.site_rules.enforce().await?;
+            runtime.tabs.activate(tab).await?;
+            services.pages.attach(tab).await
+        };
+        if let Err(error) = ready.await {
+            let _ = runtime.decide(|policy, _| policy.give_back(id, tab));
+            return tabs_settled(call).await.and(Err(error));
+        }
+        Ok(borrowed)
+    }
+}
+
+impl Run for tab::Return {
+    async fn run(self, call: &Call) -> Result<Returned> {
+        let id = call.session()?;
+        call.runtime.decide(|policy, _| policy.give_back(id, self.tab))?;
+        tabs_settled(call).await?;
+        let reopened = Reason::TabClosed.error("the tab was closed, and has been reopened for the person");
+        call.runtime.policy().receipt(self.tab).unwrap_or(Err(reopened.hint(SEE_LIST)))
+    }
+}
+
+impl Run for tab::Resize {
+    async fn run(self, call: &Call) -> Result<Resized> {
+        check_size([self.width, self.height])?;
+        let window_id = call.runtime.policy().session(call.session()?)?.window;
+        let shape = call.runtime.tabs.resize(window_id, self.width, self.height).await?.shape;
+        Ok(Resized { window_id, width: shape.width, height: shape.height })
+    }
+}

@@ -1,0 +1,108 @@
+//! Hands a page's events to its trackers, and answers those that need an answer.
+
+use std::rc::Rc;
+
+use bsk_api::{
+    TabId,
+    report::{Answer, Dialog, Handled},
+    see::ConsoleEntry,
+    text,
+};
+use bsk_driver::{FrameEvent, PageEvent, Source};
+
+use super::{Happening, Page, Pages, Seen, attach::Attachment, focus};
+
+fn record(page: &Page, seen: Seen) {
+    if page.recorded.read().is_some() {
+        page.recorded.write().get_or_insert_default().push(seen);
+    }
+}
+
+impl Pages {
+    pub fn on_event(self: &Rc<Self>, tab: TabId, event: PageEvent) {
+        let (Some(page), now) = (self.find(tab), self.runtime.now()) else { return };
+        match event {
+            PageEvent::Held(held) => self.on_held(&page, held),
+            PageEvent::DialogOpened { kind, message, default_text } => {
+                page.notes.write().dialog_default = text::clip(&default_text, 10_000).into();
+                self.on_dialog(
+                    &page,
+                    Dialog { kind, message: text::clip(&message, 1000).into(), handled: Handled::Pending },
+                );
+            }
+            PageEvent::DialogClosed { accepted } => {
+                record(&page, Seen::Answered(if accepted { Answer::Accept } else { Answer::Dismiss }));
+                page.notes.write().dialog = None;
+                self.save_notes();
+                // A dismissed leave-page dialog calls the reload off.
+                self.intercept(&page, |interceptor| _ = interceptor.reload.take_if(|_| !accepted));
+            }
+            _ if page.attachment.get() == Attachment::Detached => {}
+            PageEvent::Dropped => self.reattach(page),
+            PageEvent::Crashed => page.frames.write().has_crashed = true,
+            PageEvent::Frame(frame, event) => self.on_frame(&page, &frame, event),
+            PageEvent::Request(id, event) => {
+                let is_acting = page.acting.read().commands > 0;
+                page.requests.write().apply(now, id, event, &page.frames.read().top_id, is_acting);
+            }
+            PageEvent::Console { date, .. } if date < page.fresh_from.get() => {}
+            PageEvent::Console { entry, .. } => {
+                page.console.borrow_mut().push(|sequence| ConsoleEntry { sequence, ..entry })
+            }
+            PageEvent::DownloadStarted { name } => page.happened(Happening::Download(text::clip(&name, 200).into())),
+            PageEvent::FileChooserOpened { frame, input } => page.happened(Happening::FileChooser { frame, input }),
+            PageEvent::DragStarted(data) => page.happened(Happening::DragStarted(data)),
+            PageEvent::WindowRequested { url, linked } => page.openings.write().announce(now, url, linked),
+            PageEvent::Hit => page.acting.write().hits += 1,
+            PageEvent::Recorded(input) => record(&page, Seen::Input(input)),
+            // Secrets belong to the session.
+            PageEvent::Fields(_) => {}
+        }
+    }
+
+    fn on_frame(&self, page: &Page, frame: &str, event: FrameEvent) {
+        let is_top = frame == page.frames.read().top_id;
+        // A page announces its own navigations before they start.
+        let is_unannounced = page.frames.read().top().is_none_or(|top| top.pending.is_none());
+        page.frames.write().apply(self.runtime.now(), frame, &event);
+        match event {
+            FrameEvent::NavigationStarted { url, .. } if is_top && is_unannounced => record(page, Seen::Went(url)),
+            FrameEvent::MovedWithinDocument { url } if is_top => {
+                // Whether the new history entry keeps a form's data depends on how it was made.
+                page.requests.write().page_method.take_if(|method| method != "GET");
+                record(page, Seen::Arrived(url));
+            }
+            FrameEvent::Committed { is_top: true, url, source, .. } => {
+                let (is_restored, was_scripted) = (source == Source::Restore, page.notes.read().ever_scripted);
+                page.requests.write().leave_document(is_restored || url.starts_with("about:"));
+                page.notes.write().scripted = is_restored && was_scripted;
+                page.notes.write().dialog = None;
+                page.memory.borrow_mut().listing = None;
+                record(page, Seen::Arrived(url));
+                // A service worker may have answered the reload. Another document may be a form's, just before it.
+                if source == Source::Reload {
+                    self.intercept(page, |interceptor| interceptor.reload = None);
+                }
+                if was_scripted {
+                    self.save_notes();
+                }
+            }
+            _ => {}
+        }
+    }
+
+    fn on_dialog(&self, page: &Rc<Page>, mut dialog: Dialog) {
+        if page.acting.read().commands > 0 {
+            focus::hand_back(&self.runtime, page, page.id);
+        }
+        let answer = self.runtime.policy().answer_dialog(page.id, &dialog.kind, page.acting.read().dialog_answer);
+        if let Some(accept) = answer.map(|answer| answer == Answer::Accept) {
+            dialog.handled = if accept { Handled::Accepted } else { Handled::Dismissed };
+            drop(self.ungranted(page).answer_dialog(accept, &page.notes.read().dialog_default));
+        } else {
+            page.notes.write().dialog = Some(dialog.clone());
+            self.save_notes();
+        }
+        page.happened(Happening::Dialog(dialog));
+    }
+}

@@ -1,0 +1,142 @@
+//! A tab's requests: their log, those in flight, and which of them an action should wait for.
+
+use std::{collections::HashMap, ops::Range};
+
+use bsk_api::{
+    see::{NetworkEntry, NetworkKind},
+    text,
+};
+use bsk_driver::{Cause, LoadError, RequestEvent, Resource};
+
+use super::log::{Log, MAX_ENTRIES};
+use crate::runtime::timings;
+
+const MAX_URL_CHARS: usize = 2000;
+
+#[derive(Default)]
+pub struct Requests {
+    pub log: Log<NetworkEntry>,
+    /// The URLs that a site rule has stopped.
+    pub blocked: Log<String>,
+    /// Counts them. Each has the count before it as its number.
+    pub started: u64,
+    /// How the top frame's latest document request went.
+    pub document: Outcome,
+    /// The method that a reload of the present page would use, where that is known.
+    pub page_method: Option<String>,
+    in_flight: HashMap<String, InFlight>,
+    /// Addresses that the page called on its own: when last, and how often.
+    background: HashMap<String, (u64, u32)>,
+}
+
+#[derive(Debug, Clone, Default)]
+pub struct Outcome {
+    method: Option<String>,
+    pub status: Option<u16>,
+    pub error: Option<LoadError>,
+}
+
+struct InFlight {
+    number: u64,
+    /// Its line in the log, without how it went.
+    entry: NetworkEntry,
+    is_top_document: bool,
+    is_awaited: bool,
+    /// A call or a navigation that has had no response yet, and that may be changing something on the server.
+    is_unanswered: bool,
+}
+
+impl Outcome {
+    pub fn problem(&self) -> Option<String> {
+        let status = self.status.filter(|status| *status >= 400).map(|status| format!("HTTP {status}"));
+        status.or(self.error.clone().filter(|error| error.cause != Cause::Aborted).map(|error| error.text))
+    }
+}
+
+impl Requests {
+    /// `is_acting` says whether the agent is doing something in the page now.
+    pub fn apply(&mut self, now: u64, id: String, event: RequestEvent, top_frame: &str, is_acting: bool) {
+        match event {
+            RequestEvent::Sent { method, url, resource, type_name, frame } => {
+                let (url, is_call) = (text::clip(&url, MAX_URL_CHARS).into_owned(), resource == Resource::Call);
+                let is_polling = is_call && self.is_polling(now, &method, &url, is_acting);
+                let is_top_document = resource == Resource::Document && frame.as_deref() == Some(top_frame);
+                if is_top_document {
+                    self.document = Outcome { method: Some(method.clone()), ..Outcome::default() };
+                }
+                if self.in_flight.len() >= MAX_ENTRIES {
+                    self.in_flight.retain(|_, request| request.number + MAX_ENTRIES as u64 / 2 >= self.started);
+                }
+                let is_awaited = !is_polling && resource != Resource::Other;
+                let is_unanswered = (is_call || resource == Resource::Document) && (is_awaited || method != "GET");
+                let ((sequence, status, mime_type, error_text), kind) = (Default::default(), NetworkKind::Response);
+                let resource_type = Some(type_name);
+                let entry = NetworkEntry { sequence, kind, method, url, status, mime_type, resource_type, error_text };
+                let number = self.started;
+                self.in_flight.insert(id, InFlight { number, entry, is_top_document, is_awaited, is_unanswered });
+                self.started += 1;
+            }
+            RequestEvent::Answered { status, mime_type } => {
+                let Some(request) = self.in_flight.get_mut(&id) else { return };
+                request.is_awaited &= mime_type != "text/event-stream";
+                request.is_unanswered = false;
+                let (status, mime_type) = (Some(status), Some(mime_type));
+                if request.is_top_document {
+                    self.document.status = status;
+                }
+                self.log.push(|sequence| NetworkEntry { sequence, status, mime_type, ..request.entry.clone() });
+            }
+            RequestEvent::Ended(error) => {
+                let (Some(request), Some(error)) = (self.in_flight.remove(&id), error) else { return };
+                if error.cause == Cause::Blocked {
+                    self.blocked.push(|_| request.entry.url.clone());
+                }
+                let (kind, error_text) = (NetworkKind::Failure, Some(error.text.clone()));
+                self.log.push(|sequence| NetworkEntry { sequence, kind, error_text, ..request.entry });
+                if request.is_top_document {
+                    self.document.error = Some(error);
+                }
+            }
+        }
+    }
+
+    /// One call by the page itself may be its first load of what an action then loads again. Two are polling.
+    fn is_polling(&mut self, now: u64, method: &str, url: &str, is_acting: bool) -> bool {
+        let address = format!("{method} {}", url.split('?').next().unwrap_or_default());
+        self.background.retain(|_, (at, _)| now < *at + timings::BACKGROUND);
+        let calls = self.background.get(&address).map_or(0, |(_, calls)| *calls);
+        if !is_acting && self.background.len() < MAX_ENTRIES {
+            self.background.insert(address, (now, calls + 1));
+        }
+        calls >= 2
+    }
+
+    /// Whether a request from this number on is still running, and is worth waiting for.
+    pub fn is_loading_since(&self, first: u64) -> bool {
+        self.in_flight.values().any(|request| request.is_awaited && request.number >= first)
+    }
+
+    /// Whether a request with one of these numbers still waits for its response.
+    pub fn is_unanswered(&self, numbers: &Range<u64>) -> bool {
+        self.in_flight.values().any(|request| request.is_unanswered && numbers.contains(&request.number))
+    }
+
+    /// The same for the requests from this number on that are no background traffic.
+    pub fn awaits_answer_since(&self, first: u64) -> bool {
+        self.in_flight.values().any(|request| request.is_unanswered && request.is_awaited && request.number >= first)
+    }
+
+    pub fn is_answer_to_form(&self) -> bool {
+        self.page_method.as_ref().is_some_and(|method| method != "GET")
+    }
+
+    /// A new document has its own traffic.
+    pub fn leave_document(&mut self, without_request: bool) {
+        if without_request {
+            self.document = Outcome::default();
+        }
+        self.page_method = self.document.method.take();
+        self.in_flight.retain(|_, request| request.is_top_document);
+        self.background.clear();
+    }
+}

@@ -1,0 +1,67 @@
+//! What each session keeps in the worker's memory.
+
+use std::{
+    cell::{Cell, RefCell},
+    collections::{HashMap, VecDeque},
+    rc::Rc,
+};
+
+use bsk_api::SessionId;
+use bsk_dom::mask::Secrets;
+use bsk_driver::{
+    Area, Watched,
+    probe::{Clipboard, FieldReport},
+};
+
+use crate::runtime::Runtime;
+
+pub struct States {
+    runtime: Rc<Runtime>,
+    all: RefCell<HashMap<SessionId, Rc<State>>>,
+}
+
+#[derive(Default)]
+pub struct State {
+    /// The commands that wait their turn, the running one first.
+    pub queue: Watched<VecDeque<u64>>,
+    pub last_turn: Cell<u64>,
+    pub last_ref: Rc<Cell<u32>>,
+    pub clipboard: RefCell<Clipboard>,
+    pub secrets: RefCell<Secrets>,
+}
+
+impl States {
+    pub fn new(runtime: Rc<Runtime>) -> States {
+        States { runtime, all: RefCell::default() }
+    }
+
+    pub fn get(&self, session: SessionId) -> Rc<State> {
+        self.all.borrow_mut().entry(session).or_default().clone()
+    }
+
+    pub fn find(&self, session: SessionId) -> Option<Rc<State>> {
+        self.all.borrow().get(&session).cloned()
+    }
+
+    pub fn learn_secrets(&self, session: SessionId, fields: &[FieldReport]) {
+        let state = self.get(session);
+        if fields.iter().filter(|(clues, name, value)| state.secrets.borrow_mut().learn(clues, name, value)).count() > 0
+        {
+            self.save_secrets();
+        }
+    }
+
+    pub fn forget_ended(&self) {
+        let is_over = |id: &_, _: &mut _| self.runtime.policy().sessions().all(|session| session.id != *id);
+        if self.all.borrow_mut().extract_if(is_over).count() > 0 {
+            self.save_secrets();
+        }
+    }
+
+    /// They outlast the worker, and are never on disk.
+    fn save_secrets(&self) {
+        let all = self.all.borrow();
+        let secrets: HashMap<_, _> = all.iter().map(|(id, state)| (id, &state.secrets)).collect();
+        drop(self.runtime.store(Area::Memory, "secrets", &secrets));
+    }
+}
