@@ -4,8 +4,9 @@
 
 use bsk_api::{Reason, Result, SessionId, TabId, WindowId, tab::Returned};
 
+use super::Policy;
 use crate::{
-    Ending, Policy,
+    Ending,
     browser::{Browser, Group, Shape, Tab},
     origin::Origin,
     scope,

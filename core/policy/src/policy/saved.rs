@@ -5,7 +5,8 @@ use std::collections::BTreeMap;
 use bsk_api::SessionId;
 use serde::{Deserialize, Serialize};
 
-use crate::{Ending, Policy, Session, browser::Browser};
+use super::Policy;
+use crate::{Ending, Session, browser::Browser};
 
 const VERSION: u32 = 1;
 

@@ -2,10 +2,8 @@
 
 use bsk_api::{Reason, Result, SessionId, TabId, report::Answer, session::DialogPolicy};
 
-use crate::{
-    Ask, Policy, scope,
-    tabs::{Held, out_of_scope},
-};
+use super::{Policy, tabs::out_of_scope};
+use crate::{Ask, scope, tabs::Held};
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Purpose {

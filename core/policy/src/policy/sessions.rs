@@ -1,0 +1,138 @@
+//! A session's life: its start, its use and its end.
+
+use std::collections::BTreeMap;
+
+use bsk_api::{Class, Reason, Result, SessionId, TabId, WindowId, session::DialogPolicy};
+
+use super::Policy;
+use crate::{Ending, Options, Session, Verdict, tabs::Held};
+
+const MAX_SESSIONS: usize = 32;
+/// How many ended sessions are remembered, so that their agents can be told why.
+const MAX_ENDED: usize = 64;
+
+impl Policy {
+    /// All sessions, those that are still returning their tabs included.
+    pub fn sessions(&self) -> impl Iterator<Item = &Session> {
+        self.saved.sessions.values()
+    }
+
+    /// Every id that this browser can say something about.
+    pub fn known_sessions(&self) -> impl Iterator<Item = SessionId> {
+        self.saved.sessions.keys().chain(self.saved.ended.iter().map(|(id, _)| id)).copied()
+    }
+
+    /// A session that takes commands.
+    pub fn session(&self, id: SessionId) -> Result<&Session> {
+        let ended = || self.saved.ended.iter().find(|(ended, _)| *ended == id).map(|(_, ending)| *ending);
+        match self.saved.sessions.get(&id) {
+            Some(session) => session.ending.map_or(Ok(session), |ending| Err(ending.error(id))),
+            None => Err(ended().map_or_else(
+                || Reason::SessionNotFound.error(format!("there is no session {id}")).hint("see `bsk session list`"),
+                |ending| ending.error(id),
+            )),
+        }
+    }
+
+    pub(crate) fn session_mut(&mut self, id: SessionId) -> Result<&mut Session> {
+        self.session(id)?;
+        self.saved.sessions.get_mut(&id).ok_or_else(|| Ending::Stopped.error(id))
+    }
+
+    pub fn may_open_session(&self, options: &Options) -> Result<()> {
+        if options.read_only && options.dialogs == DialogPolicy::Accept {
+            let refusal = Reason::ReadOnly.error("a read-only session cannot accept dialogs");
+            return Err(refusal.hint("leave out --read-only or --dialogs accept"));
+        }
+        if self.saved.sessions.len() < MAX_SESSIONS {
+            return Ok(());
+        }
+        let message = format!("this browser has {MAX_SESSIONS} sessions, which is the limit");
+        Err(Reason::TooManySessions.error(message).hint("stop one with `bsk session stop ID`"))
+    }
+
+    /// Records a session in the window that was just made for it. `id` must not be among the known ones.
+    pub fn open_session(&mut self, now: u64, id: SessionId, window: WindowId, tab: TabId, options: Options) {
+        let session = Session {
+            id,
+            window,
+            options,
+            created_at: now,
+            ending: (!self.settings.connect).then_some(Ending::Disconnected),
+            ref_ceiling: 1,
+            curtain: None,
+            answers: BTreeMap::new(),
+            recency: vec![tab],
+            tabs: BTreeMap::from([(tab, Held::own(Some(window), None))]),
+            last_used: now,
+            running: 0,
+        };
+        self.saved.sessions.insert(id, session);
+    }
+
+    /// Admits a command. Until [`Policy::finish`], the session is not idle.
+    pub fn begin(&mut self, id: SessionId, class: Class) -> Result<()> {
+        self.check_not_helped(id)?;
+        let session = self.session_mut(id)?;
+        if session.options.read_only && class == Class::Input {
+            let message =
+                format!("session {id} is read-only: it takes no input, script or upload, and accepts no dialog");
+            return Err(Reason::ReadOnly.error(message).hint("start a session without --read-only"));
+        }
+        session.running += 1;
+        Ok(())
+    }
+
+    pub fn finish(&mut self, now: u64, id: SessionId) {
+        if let Some(session) = self.saved.sessions.get_mut(&id) {
+            session.running = session.running.saturating_sub(1);
+            session.last_used = now;
+        }
+    }
+
+    pub fn raise_ref_ceiling(&mut self, id: SessionId, ceiling: u32) {
+        if let Some(session) = self.saved.sessions.get_mut(&id) {
+            session.ref_ceiling = session.ref_ceiling.max(ceiling);
+        }
+    }
+
+    /// The person's Stop.
+    pub fn abort(&mut self, now: u64, id: SessionId) {
+        if self.session(id).is_ok() {
+            self.cool_down(now);
+        }
+        self.end(id, Ending::Aborted);
+    }
+
+    /// Withdraws every grant at once. The plan then returns the loans and closes the session's own tabs.
+    pub fn end(&mut self, id: SessionId, ending: Ending) {
+        let Ok(session) = self.session_mut(id) else { return };
+        session.ending = Some(ending);
+        session.tabs.values_mut().for_each(Held::let_go);
+        self.decide(|request| (request.session == id).then_some(Verdict::Withdrawn));
+    }
+
+    pub fn end_all(&mut self, ending: Ending) {
+        for id in self.saved.sessions.keys().copied().collect::<Vec<_>>() {
+            self.end(id, ending);
+        }
+    }
+
+    pub(crate) fn expire_sessions(&mut self, now: u64) {
+        let idle = self.sessions().filter(|session| session.expiry().is_some_and(|at| at <= now));
+        for id in idle.map(|session| session.id).collect::<Vec<_>>() {
+            self.end(id, Ending::Expired);
+        }
+    }
+
+    /// Forgets ended sessions that have no tab left.
+    pub(crate) fn bury(&mut self) {
+        let ended = &mut self.saved.ended;
+        self.saved.sessions.retain(|&id, session| {
+            let over = session.ending.filter(|_| session.tabs.is_empty());
+            ended.extend(over.map(|ending| (id, ending)));
+            over.is_none()
+        });
+        ended.drain(..ended.len().saturating_sub(MAX_ENDED));
+    }
+}
