@@ -2,6 +2,7 @@
 
 use std::path::PathBuf;
 
+pub use crate::local::FileInfo;
 use crate::{
     Error, Files, Local, Millis, Modifiers, Point, Reason, Ref, Render, TabId, TargetArgs,
     report::{ActionFlags, Detail, Dialog},
@@ -253,12 +254,6 @@ impl Local for Download {
 }
 
 data! {
-    pub struct FileInfo {
-        pub name: String,
-        pub mime_type: String,
-        pub byte_size: u64,
-    }
-
     pub struct Done {}
 
     /// In CSS pixels of the viewport.

@@ -5,13 +5,16 @@ mod define;
 
 pub mod act;
 pub mod activity;
+pub mod address;
 pub mod capture;
 mod catalog;
 mod error;
 pub mod help;
+mod local;
 pub mod navigate;
 mod reason;
 pub mod record;
+mod render;
 pub mod report;
 pub mod see;
 pub mod session;
@@ -21,8 +24,10 @@ pub mod text;
 pub mod trace;
 mod values;
 
-pub use catalog::{Class, Command, Files, Local, Render, Reply, Request, Route, Spec, address};
+pub use catalog::{Class, Command, Reply, Request, Route, Spec};
 pub use error::{Code, EffectState, Error, Result, Wait};
+pub use local::{Files, Local};
 pub use reason::Reason;
+pub use render::Render;
 pub use target::{Target, TargetArgs};
 pub use values::{Millis, Modifiers, Point, Ref, SessionId, TabId, WindowId};
