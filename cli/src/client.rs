@@ -4,7 +4,7 @@ use std::{env, time::Duration};
 
 use bsk_api::{Code, EffectState, Error, Reason, Reply, Result, capture::Progress};
 use bsk_relay::ipc::{self, Connection};
-use bsk_wire::{CHUNK_WINDOW, Fault, Frame, Header, RelayStatus};
+use bsk_wire::{CHUNK_WINDOW, DaemonStatus, Fault, Frame, Header};
 use indicatif::{ProgressBar, ProgressStyle};
 use tokio::{
     sync::mpsc::UnboundedSender,
@@ -118,7 +118,7 @@ impl Client {
     }
 
     /// Waits up to `wait_ms` for the browsers that can be expected.
-    pub async fn status(&mut self, wait_ms: u64) -> Result<RelayStatus> {
+    pub async fn status(&mut self, wait_ms: u64) -> Result<DaemonStatus> {
         ask_status(self.connection().await?, wait_ms).await
     }
 
@@ -208,7 +208,7 @@ fn show_progress(bar: &mut Option<ProgressBar>, Progress { done, total }: Progre
     bar.set_position(done);
 }
 
-pub async fn ask_status(relay: &mut Connection, wait_ms: u64) -> Result<RelayStatus> {
+pub async fn ask_status(relay: &mut Connection, wait_ms: u64) -> Result<DaemonStatus> {
     relay.send(Header::Status { wait_ms }).await.map_err(lost)?;
     let answer = tokio::time::timeout(Duration::from_millis(wait_ms) + CANCEL_WAIT, relay.receive()).await;
     match answer.map_err(|_| {

@@ -6,8 +6,7 @@ use bsk_api::{Error, Millis, Reason, Result, text};
 use bsk_relay::{
     Config, Listeners,
     ipc::{Connection, Listener},
-    loopback,
-    tls::Public,
+    loopback, tls,
 };
 use bsk_wire::Header;
 use serde_json::json;
@@ -198,7 +197,7 @@ async fn serve(home: &Home, options: Options, printer: &Printer) -> Result<Outpu
     })?;
     let mut remote = None;
     if let (Some(address), Some(chain), Some(key)) = (options.listen, &options.tls_cert, &options.tls_key) {
-        let (bound, public) = Public::bind(address, chain, key).await.map_err(|error| {
+        let (bound, public) = tls::Listener::bind(address, chain, key).await.map_err(|error| {
             Error::invalid(
                 format!("cannot serve TLS on {address}: {error}"),
                 "check --listen, --tls-cert and --tls-key",
@@ -213,15 +212,16 @@ async fn serve(home: &Home, options: Options, printer: &Printer) -> Result<Outpu
     skill::sync();
     let config = Config {
         pairing: extension::pairing(home, Some(port))?,
-        book: pair::book(home)?,
+        pairings: pair::book(home)?,
         recent_file: home.path.join("recent.json"),
         session_idle: Duration::from_millis(options.session_idle.0),
         daemon_idle: Some(Duration::from_millis(options.daemon_idle.0)).filter(|idle| !idle.is_zero()),
     };
     let socket = home.socket()?;
     let callers = Listener::bind(&socket).map_err(failed("listen on", socket.display()))?;
-    let sandboxed =
-        loopback::Door::open(&home.loopback_file()).await.map_err(failed("write", home.loopback_file().display()))?;
+    let sandboxed = loopback::Listener::bind(&home.loopback_file())
+        .await
+        .map_err(failed("write", home.loopback_file().display()))?;
     tracing::info!("bsk {} is listening on port {port}", env!("CARGO_PKG_VERSION"));
     if env::var_os("BSK_REQUEST_HELP").is_some() {
         tracing::warn!(
@@ -234,7 +234,7 @@ async fn serve(home: &Home, options: Options, printer: &Printer) -> Result<Outpu
         detach::report_ready();
     }
     tokio::select! {
-        () = bsk_relay::serve(config, Listeners { callers, sandboxed, browsers, remote }) => {}
+        () = bsk_relay::serve(config, Listeners { callers, sandboxed_callers: sandboxed, browsers, remote_browsers: remote }) => {}
         () = interruption() => tracing::info!("relay stopping: interrupted"),
     }
     Ok(Output::default())

@@ -1,7 +1,7 @@
 //! `doctor`: each link from the agent to the browser, with the fix for one that is broken.
 
 use bsk_api::{Reason, Result, text::count};
-use bsk_wire::{PROTOCOL, RelayStatus};
+use bsk_wire::{DaemonStatus, PROTOCOL};
 use serde::Serialize;
 
 use crate::{
@@ -91,7 +91,7 @@ fn skills() -> Finding {
     }
 }
 
-fn port(relay: &Result<RelayStatus>) -> Finding {
+fn port(relay: &Result<DaemonStatus>) -> Finding {
     match relay {
         Ok(relay) => good(format!("the daemon holds port {}", relay.port)),
         Err(error) if error.reason() == Reason::PortInUse => broken(error),
@@ -130,7 +130,7 @@ fn connection(browsers: &[Browser]) -> Finding {
     good(browsers.iter().map(ToString::to_string).collect::<Vec<_>>().join("\n"))
 }
 
-fn versions(relay: &RelayStatus, browsers: &[Browser]) -> Finding {
+fn versions(relay: &DaemonStatus, browsers: &[Browser]) -> Finding {
     let own = format!("bsk is {} (protocol {PROTOCOL})", env!("CARGO_PKG_VERSION"));
     let (mut others, mut fixes) = (Vec::new(), Vec::new());
     if relay.version != env!("CARGO_PKG_VERSION") || relay.protocol != PROTOCOL {
@@ -155,7 +155,7 @@ pub async fn run() -> Result<Output> {
     let mut findings = vec![("bsk home writable", writable(&home)), ("agent skill up to date", skills())];
     let relay = async { Client::new(home.clone()?).status(browser_wait_ms()?).await }.await;
     let browsers: Vec<_> = relay.iter().flat_map(|relay| &relay.peers).map(Browser::new).collect();
-    let with_daemon = |check: &dyn Fn(&RelayStatus) -> Finding| relay.as_ref().map_or(moot("no daemon runs"), check);
+    let with_daemon = |check: &dyn Fn(&DaemonStatus) -> Finding| relay.as_ref().map_or(moot("no daemon runs"), check);
     findings.extend([
         (
             "daemon running",

@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use bsk_api::{Error, Millis, Reason, Result, activity::timestamp, text};
-use bsk_relay::pairings::{Book, Entry};
+use bsk_relay::pairings::{Entry, Pairings};
 use bsk_wire::Header;
 use serde_json::json;
 
@@ -41,8 +41,8 @@ enum Command {
 }
 
 /// It is in the data folder, so an agent that has only `BSK_HOME` cannot pair anything.
-pub fn book(home: &Home) -> Result<Book> {
-    Ok(Book::at(home.data()?.join("pairings.json")))
+pub fn book(home: &Home) -> Result<Pairings> {
+    Ok(Pairings(home.data()?.join("pairings.json")))
 }
 
 pub async fn run(home: Home, options: Options) -> Result<Output> {
@@ -53,7 +53,7 @@ pub async fn run(home: Home, options: Options) -> Result<Output> {
         }
         None => {
             let address = format!("ws://127.0.0.1:{}", Client::new(home).status(0).await?.port);
-            let code = book.offer(Duration::from_millis(options.expires.0)).map_err(unusable)?;
+            let code = book.new_code(Duration::from_millis(options.expires.0)).map_err(unusable)?;
             let text = format!(
                 "{code}\nEnter this code under Relay in the extension's popup. It works once, within {}.\nOn this machine the address is {address}; from another, give the wss:// address of this one.",
                 options.expires

@@ -1,93 +1,99 @@
 //! One CLI connection: a call at a time, any number in a row.
 
-use std::{sync::Arc, time::Duration};
+use std::{io, sync::Arc, time::Duration};
 
-use bsk_wire::{Fault, Frame, Header, pairing::Pairing};
-use tokio::net::TcpStream;
+use bsk_wire::{Fault, Frame, Header};
 
 use crate::{
-    hub::{Hub, Route},
     ipc::{Connection, Error},
-    loopback,
+    router::{Call, Router},
 };
 
-pub async fn serve(hub: Arc<Hub>, mut caller: Connection) {
-    hub.caller_came();
-    if let Err(Error::Frame(error)) = converse(&hub, &mut caller).await {
+pub async fn serve(router: Arc<Router>, mut caller: Connection) {
+    router.add_caller();
+    if let Err(Error::Frame(error)) = answer(&router, &mut caller).await {
         tracing::warn!("dropped a caller: {error}");
         let _ = caller.send(Header::Fault(Fault::BadFrame { message: error.to_string() })).await;
     }
-    hub.caller_left();
+    router.remove_caller();
 }
 
-pub async fn serve_sandboxed(hub: Arc<Hub>, pairing: Pairing, stream: TcpStream) {
-    let Ok(permit) = hub.strangers.try_acquire() else { return };
-    let admitted = loopback::admit(&pairing, stream).await;
+pub async fn serve_sandboxed(router: Arc<Router>, handshake: impl Future<Output = io::Result<Connection>>) {
+    let Ok(permit) = router.local_handshakes.try_acquire() else { return };
+    let admitted = handshake.await;
     drop(permit);
     match admitted {
-        Ok(caller) => serve(hub, caller).await,
+        Ok(caller) => serve(router, caller).await,
         Err(error) => tracing::warn!("refused a caller: {error}"),
     }
 }
 
-async fn converse(hub: &Hub, caller: &mut Connection) -> Result<(), Error> {
+async fn answer(router: &Router, caller: &mut Connection) -> Result<(), Error> {
     loop {
         let frame = caller.receive().await?;
         match frame.header {
             Header::Call { id, ref to, wait_ms } => {
                 let routed = tokio::select! {
-                    routed = hub.route(to.as_deref(), Duration::from_millis(wait_ms)) => routed,
+                    routed = router.start_call(to.as_deref(), Duration::from_millis(wait_ms)) => routed,
                     interruption = caller.receive() => interruption.map(|_| Err(Fault::Cancelled))?,
                 };
                 match routed {
-                    Ok(route) => carry(hub, caller, route, id, frame).await?,
+                    Ok(call) => carry(router, caller, call, id, frame).await?,
                     Err(fault) => caller.send(Header::Fault(fault)).await?,
                 }
             }
             Header::Status { wait_ms } => {
-                caller.send(Header::Report(hub.status(Duration::from_millis(wait_ms)).await)).await?;
+                caller.send(Header::Report(router.status(Duration::from_millis(wait_ms)).await)).await?;
             }
-            Header::Forget { peer } => hub.forget(&peer),
-            Header::Revoked => hub.cut_revoked(),
-            Header::Shutdown => hub.stop(),
+            Header::Forget { peer } => router.forget_browser(&peer),
+            Header::Revoked => router.forget_revoked_browsers(),
+            Header::Shutdown => router.stop(),
             // These crossed the reply of the call that they belong to.
             Header::Cancel { .. } | Header::Chunk { .. } | Header::Ack { .. } => {}
             _ => {
-                let message = "the relay does not take this type of frame from a caller".into();
+                let message = "the daemon does not take this type of frame from a caller".into();
                 caller.send(Header::Fault(Fault::BadFrame { message })).await?;
             }
         }
     }
 }
 
-/// Passes frames both ways until the reply. However else the call ends, the browser is told to cancel it.
-async fn carry(hub: &Hub, caller: &mut Connection, mut route: Route, caller_id: u64, call: Frame) -> Result<(), Error> {
-    let mut answered = false;
-    let carried = async {
-        let _ = route.browser.send(renumber(call, route.id)).await;
-        while !answered {
-            tokio::select! {
-                frame = route.replies.recv() => {
-                    let Some(frame) = frame else { return caller.send(Header::Fault(Fault::PeerLost)).await };
-                    answered = matches!(frame.header, Header::Reply { .. });
-                    caller.send(renumber(frame, caller_id)).await?;
-                }
-                frame = caller.receive() => {
-                    let frame = frame?;
-                    if matches!(frame.header, Header::Cancel { .. } | Header::Chunk { .. } | Header::Ack { .. }) {
-                        let _ = route.browser.send(renumber(frame, route.id)).await;
-                    }
+/// However the call ends without a reply, the browser is told to cancel it.
+async fn carry(
+    router: &Router,
+    caller: &mut Connection,
+    mut call: Call,
+    caller_id: u64,
+    first: Frame,
+) -> Result<(), Error> {
+    let _ = call.browser.send(renumber(first, call.id)).await;
+    let last = pass_frames(caller, &mut call, caller_id).await;
+    router.end_call(call.id);
+    let is_answered = matches!(last, Ok(Frame { header: Header::Reply { .. }, .. }));
+    let sent = async { caller.send(last?).await }.await;
+    if !is_answered {
+        let _ = call.browser.send(Header::Cancel { id: call.id }.into()).await;
+    }
+    sent
+}
+
+/// Passes frames both ways, and gives the one that ends the call.
+async fn pass_frames(caller: &mut Connection, call: &mut Call, caller_id: u64) -> Result<Frame, Error> {
+    loop {
+        tokio::select! {
+            frame = call.replies.recv() => match frame.map(|frame| renumber(frame, caller_id)) {
+                None => return Ok(Header::Fault(Fault::PeerLost).into()),
+                Some(reply @ Frame { header: Header::Reply { .. }, .. }) => return Ok(reply),
+                Some(frame) => caller.send(frame).await?,
+            },
+            frame = caller.receive() => {
+                let frame = frame?;
+                if matches!(frame.header, Header::Cancel { .. } | Header::Chunk { .. } | Header::Ack { .. }) {
+                    let _ = call.browser.send(renumber(frame, call.id)).await;
                 }
             }
         }
-        Ok(())
     }
-    .await;
-    hub.end_call(route.id);
-    if !answered {
-        let _ = route.browser.send(Header::Cancel { id: route.id }.into()).await;
-    }
-    carried
 }
 
 fn renumber(mut frame: Frame, id: u64) -> Frame {

@@ -1,9 +1,9 @@
-//! The codes that `bsk pair` has given out, and the browsers that have used one. Both the CLI and the relay change this
+//! The codes that `bsk pair` has given out, and the browsers that have used one. Both the CLI and the daemon change this
 //! file, under a lock.
 
 use std::{
     fs::{self, File},
-    io::{self, Write},
+    io,
     path::PathBuf,
     time::Duration,
 };
@@ -11,11 +11,11 @@ use std::{
 use bsk_wire::pairing::{Code, Key};
 use serde::{Deserialize, Serialize};
 
-use crate::recent::now_ms;
+use crate::system::{now_ms, random, write_private};
 
 const MAX_ENTRIES: usize = 100;
 
-pub struct Book(PathBuf);
+pub struct Pairings(pub PathBuf);
 
 #[derive(Clone, Default, Serialize, Deserialize)]
 pub struct Entry {
@@ -25,7 +25,7 @@ pub struct Entry {
     pub at_ms: u64,
     /// The extension's origin. A code that has not been used has none.
     pub(crate) origin: Option<String>,
-    /// The browser dialled the relay's own port, so its proofs hold for no other.
+    /// The browser dialled the daemon's own port, so its proofs hold for no other.
     pub(crate) direct: bool,
     pub browser: String,
 }
@@ -46,11 +46,7 @@ impl Entry {
     }
 }
 
-impl Book {
-    pub fn at(path: PathBuf) -> Book {
-        Book(path)
-    }
-
+impl Pairings {
     /// Without the codes that have expired. A file that cannot be read is an error, and is never written over.
     pub(crate) fn entries(&self) -> io::Result<Vec<Entry>> {
         let bytes = match fs::read(&self.0) {
@@ -71,35 +67,24 @@ impl Book {
         lock.lock()?;
         let mut entries = self.entries()?;
         let result = change(&mut entries)?;
-        let mut draft = tempfile::NamedTempFile::new_in(self.0.parent().unwrap_or(&self.0))?;
-        draft.write_all(&serde_json::to_vec(&Content { version: 1, entries })?)?;
-        draft.persist(&self.0)?;
-        Ok(result)
+        write_private(&self.0, &Content { version: 1, entries }).map(|()| result)
     }
 
     pub fn paired(&self) -> io::Result<Vec<Entry>> {
         Ok(self.entries()?.into_iter().filter(|entry| entry.origin.is_some()).collect())
     }
 
-    /// Makes a code.
-    pub fn offer(&self, life: Duration) -> io::Result<String> {
-        let code = Code::from_random(crate::random()?);
-        let entry = Entry {
-            id: code.id(),
-            secret: code.secret(),
-            at_ms: now_ms() + life.as_millis() as u64,
-            ..Entry::default()
-        };
-        self.change(|entries| match entries.len() {
-            MAX_ENTRIES.. => {
-                Err(io::Error::other(format!("there are {MAX_ENTRIES} pairings and codes, which is the limit")))
+    pub fn new_code(&self, life: Duration) -> io::Result<String> {
+        let (code, at_ms) = (Code::from_random(random()?), now_ms() + life.as_millis() as u64);
+        self.change(|entries| {
+            if entries.len() >= MAX_ENTRIES {
+                return Err(io::Error::other(format!(
+                    "there are {MAX_ENTRIES} pairings and codes, which is the limit"
+                )));
             }
-            _ => {
-                entries.push(entry);
-                Ok(())
-            }
-        })?;
-        Ok(code.to_string())
+            entries.push(Entry { id: code.id(), secret: code.secret(), at_ms, ..Entry::default() });
+            Ok(code.to_string())
+        })
     }
 
     /// Turns a code into a pairing. Of two browsers that race with one code, the second gets an error.

@@ -12,7 +12,7 @@ use tokio_rustls::{
     },
 };
 
-pub struct Public {
+pub struct Listener {
     pub(crate) listener: TcpListener,
     pub(crate) tls: TlsAcceptor,
 }
@@ -25,9 +25,9 @@ pub fn provider() -> CryptoProvider {
     ring::default_provider()
 }
 
-impl Public {
+impl Listener {
     /// Takes the certificate chain and its key as PEM files. Also gives the address that was bound.
-    pub async fn bind(address: SocketAddr, chain: &Path, key: &Path) -> io::Result<(SocketAddr, Public)> {
+    pub async fn bind(address: SocketAddr, chain: &Path, key: &Path) -> io::Result<(SocketAddr, Listener)> {
         let bad = |path: &Path, why| io::Error::other(format!("{}: {why}", path.display()));
         let certificates =
             CertificateDer::pem_file_iter(chain).and_then(Iterator::collect).map_err(|why| bad(chain, why))?;
@@ -37,6 +37,6 @@ impl Public {
             .and_then(|builder| builder.with_no_client_auth().with_single_cert(certificates, key))
             .map_err(io::Error::other)?;
         let listener = TcpListener::bind(address).await?;
-        Ok((listener.local_addr()?, Public { listener, tls: Arc::new(config).into() }))
+        Ok((listener.local_addr()?, Listener { listener, tls: Arc::new(config).into() }))
     }
 }

@@ -7,7 +7,7 @@ use sha2::{Digest, Sha256};
 /// Crockford's, which has no letter that passes for a digit.
 const ALPHABET: &[u8; 32] = b"0123456789ABCDEFGHJKMNPQRSTVWXYZ";
 
-/// 100 bits. A relay proves the code to whoever asks, so it must stand up to guessing offline.
+/// 100 bits. A daemon proves the code to whoever asks, so it must stand up to guessing offline.
 #[derive(Debug, Clone, PartialEq)]
 pub struct Code([u8; 20]);
 

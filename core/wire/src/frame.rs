@@ -2,41 +2,41 @@
 
 use serde::{Deserialize, Serialize};
 
-use crate::{MAX_FRAME_BYTES, Version, pairing::Key};
+use crate::{MAX_FRAME_BYTES, Version};
 
 const MAX_HEADER_BYTES: usize = 256 << 10;
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 #[serde(tag = "type", rename_all = "snake_case")]
 pub enum Header {
-    /// Browser to relay: opens the handshake. Without a key, the secret is the unpacked extension's.
+    /// Browser to daemon: opens the handshake. Without a key, the secret is the unpacked extension's.
     Hello {
         protocol: Version,
         nonce: String,
         #[serde(default, skip_serializing_if = "Option::is_none")]
         key: Option<Key>,
     },
-    /// Relay to browser: proves the secret and asks for the same.
+    /// Daemon to browser: proves the secret and asks for the same.
     Challenge {
         protocol: Version,
         nonce: String,
         proof: String,
     },
-    /// Browser to relay.
+    /// Browser to daemon.
     Proof {
         proof: String,
     },
-    /// Relay to browser: the handshake is over.
+    /// Daemon to browser: the handshake is over.
     Welcome {
         relay_version: String,
         session_idle_ms: u64,
     },
-    /// Browser to relay, first after `Welcome` and again at every change.
+    /// Browser to daemon, first after `Welcome` and again at every change.
     Announce(Peer),
-    /// Either way; the relay echoes it.
+    /// Either way; the daemon echoes it.
     Ping,
 
-    /// Starts a call. Without an address it goes to the only browser. The relay holds it for up to `wait_ms`
+    /// Starts a call. Without an address it goes to the only browser. The daemon holds it for up to `wait_ms`
     /// while no browser is there.
     Call {
         id: u64,
@@ -63,21 +63,21 @@ pub enum Header {
     Progress {
         id: u64,
     },
-    /// Relay to caller, in place of a reply.
+    /// Daemon to caller, in place of a reply.
     Fault(Fault),
 
-    /// Caller to relay: asks for a `Report`, waiting up to `wait_ms` for a first browser.
+    /// Caller to daemon: asks for a `Report`, waiting up to `wait_ms` for a first browser.
     Status {
         wait_ms: u64,
     },
-    Report(RelayStatus),
-    /// Caller to relay: this browser was closed on purpose, so calls need not wait for it.
+    Report(DaemonStatus),
+    /// Caller to daemon: this browser was closed on purpose, so calls need not wait for it.
     Forget {
         peer: String,
     },
-    /// Caller to relay: some pairings have been revoked, so their connections must end.
+    /// Caller to daemon: some pairings have been revoked, so their connections must end.
     Revoked,
-    /// Caller to relay.
+    /// Caller to daemon.
     Shutdown,
 
     /// A frame from a later version. Ignored by browsers, refused to callers.
@@ -86,7 +86,7 @@ pub enum Header {
 }
 
 impl Header {
-    /// The call that this frame belongs to. The relay renumbers calls, since every caller counts from one.
+    /// The call that this frame belongs to. The daemon renumbers calls, since every caller counts from one.
     pub fn call_id(&mut self) -> Option<&mut u64> {
         match self {
             Header::Call { id, .. }
@@ -100,13 +100,24 @@ impl Header {
     }
 }
 
+/// Names the secret of a browser that is paired by a code.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct Key {
+    pub id: String,
+    /// The code itself is being used, for the first and only time.
+    pub is_code: bool,
+    /// The port that the browser dialled. Through a tunnel or a proxy it is not the daemon's.
+    pub port: u16,
+    pub browser: String,
+}
+
 /// What a browser says of itself.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub struct Peer {
     pub id: String,
     /// The opaque addresses that it answers for.
     pub addresses: Vec<String>,
-    /// Whether it has work that should keep the relay running.
+    /// Whether it has work that should keep the daemon running.
     pub busy: bool,
     /// Passed on to callers unread.
     pub details: serde_json::Value,
@@ -120,7 +131,7 @@ pub struct PeerStatus {
 }
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
-pub struct RelayStatus {
+pub struct DaemonStatus {
     pub version: String,
     pub protocol: Version,
     pub pid: u32,
@@ -129,7 +140,7 @@ pub struct RelayStatus {
     pub peers: Vec<PeerStatus>,
 }
 
-/// Why the relay could not carry a call.
+/// Why the daemon could not carry a call.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 #[serde(tag = "fault", rename_all = "snake_case")]
 pub enum Fault {

@@ -1,11 +1,11 @@
-//! What the CLI, the relay and the extension say to each other. Payloads are opaque here.
+//! What the CLI, the daemon and the extension say to each other. Payloads are opaque here.
 
 mod code;
 mod frame;
 pub mod pairing;
 mod version;
 
-pub use frame::{Fault, Frame, FrameError, Header, Peer, PeerStatus, RelayStatus};
+pub use frame::{DaemonStatus, Fault, Frame, FrameError, Header, Peer, PeerStatus};
 pub use version::Version;
 
 /// The protocol that this build speaks. Any peer of the same major version may connect.
@@ -17,7 +17,7 @@ pub const MAX_FRAME_BYTES: usize = 16 << 20;
 /// The size of one piece of a file.
 pub const CHUNK_BYTES: usize = 512 << 10;
 
-/// How many chunks a sender may have unacknowledged. It bounds the relay's memory per call.
+/// How many chunks a sender may have unacknowledged. It bounds the daemon's memory per call.
 pub const CHUNK_WINDOW: usize = 4;
 
 /// How often a browser pings. Chrome ends a worker that has been silent for 30 s.

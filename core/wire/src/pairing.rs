@@ -4,12 +4,13 @@ use hmac::{Hmac, KeyInit, Mac};
 use serde::{Deserialize, Serialize};
 use sha2::Sha256;
 
-pub use crate::code::Code;
+use crate::{Header, PROTOCOL};
+pub use crate::{code::Code, frame::Key};
 
 /// The id that the manifest's `key` gives the unpacked extension.
 pub const EXTENSION_ID: &str = "kiehhknhjcjfmjipdiebkbomppilligi";
 
-/// The file in the unpacked extension's folder that tells it where its relay is.
+/// The file in the unpacked extension's folder that tells it where its daemon is.
 pub const PAIRING_FILE: &str = "pairing.json";
 
 #[derive(Clone, PartialEq, Serialize, Deserialize)]
@@ -17,17 +18,6 @@ pub struct Pairing {
     pub version: u32,
     pub port: u16,
     pub secret: String,
-}
-
-/// Names the secret of a browser that is paired by a code.
-#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
-pub struct Key {
-    pub id: String,
-    /// The code itself is being used, for the first and only time.
-    pub is_code: bool,
-    /// The port that the browser dialled. Through a tunnel or a proxy it is not the relay's.
-    pub port: u16,
-    pub browser: String,
 }
 
 #[derive(Debug, Clone, Copy)]
@@ -41,7 +31,7 @@ pub enum Role {
 }
 
 /// One handshake. The port is part of the proof, so a stranger on an old port cannot pass the handshake through to
-/// the real relay and sit in the middle.
+/// the real daemon and sit in the middle.
 pub struct Handshake<'a> {
     pub pairing: &'a Pairing,
     pub browser_nonce: &'a str,
@@ -55,6 +45,15 @@ impl Handshake<'_> {
 
     pub fn verify(&self, role: Role, proof: &str) -> bool {
         hex::decode(proof).is_ok_and(|proof| self.mac(role).verify_slice(&proof).is_ok())
+    }
+
+    /// The daemon's answer to a hello.
+    pub fn challenge(&self) -> Header {
+        Header::Challenge { protocol: PROTOCOL, nonce: self.relay_nonce.into(), proof: self.prove(Role::Relay) }
+    }
+
+    pub fn is_proved_by(&self, role: Role, answer: &Header) -> bool {
+        matches!(answer, Header::Proof { proof } if self.verify(role, proof))
     }
 
     fn mac(&self, role: Role) -> Hmac<Sha256> {
