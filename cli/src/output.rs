@@ -6,8 +6,10 @@ use std::{
 };
 
 use bsk_api::{EffectState, Error, Reason, Result, text::printable};
-use clap::error::ErrorKind;
-use serde::Serialize;
+use serde::{Serialize, de::DeserializeOwned};
+use serde_json::Value;
+
+use crate::platform::failed;
 
 #[derive(Default)]
 pub struct Output {
@@ -15,6 +17,8 @@ pub struct Output {
     pub text: String,
     /// Why the command, which exits with 0 by contract, did not do its job.
     pub shortfall: Option<String>,
+    /// The shortfall as an error, if it stops a batch.
+    pub failure: Option<Error>,
     /// For a report that is printed whole although a part of it failed.
     pub exit_code: u8,
     /// What the command did to the page, for the error if this cannot be printed.
@@ -29,9 +33,24 @@ pub struct Printer {
 }
 
 impl Output {
-    pub fn new(json: &impl Serialize, text: impl Into<String>) -> Output {
-        Output { json: serde_json::to_string(json).unwrap_or_default(), text: text.into(), ..Output::default() }
+    pub fn new(json: impl Serialize, text: impl Into<String>) -> Output {
+        Output { json: serde_json::to_string(&json).unwrap_or_default(), text: text.into(), ..Output::default() }
     }
+
+    /// A JSON array, and a line for each of its items.
+    pub fn list(items: impl Iterator<Item = (Value, String)>, when_empty: &str) -> Output {
+        let (items, texts): (Vec<_>, Vec<_>) = items.unzip();
+        Output::new(items, if texts.is_empty() { when_empty.into() } else { texts.join("\n") })
+    }
+
+    pub fn parse<T: DeserializeOwned>(&self) -> Result<T> {
+        serde_json::from_str(&self.json).map_err(unreadable)
+    }
+}
+
+pub fn unreadable(error: serde_json::Error) -> Error {
+    let message = format!("the extension's reply cannot be read: {error}");
+    Reason::BadReply.error(message).hint("compare the versions in `bsk status`")
 }
 
 /// A reader that has gone is no error. A script's value stays exact in a pipe, but must not steer a terminal.
@@ -41,10 +60,10 @@ pub fn print(text: &str) -> Result<()> {
     check_written(writeln!(stdout, "{text}").and_then(|()| stdout.flush()))
 }
 
-fn check_written(written: io::Result<()>) -> Result<()> {
+pub fn check_written(written: io::Result<()>) -> Result<()> {
     match written {
         Err(error) if error.kind() == io::ErrorKind::BrokenPipe => Ok(()),
-        other => other.map_err(crate::files::failed("write", "standard output")),
+        other => other.map_err(failed("write", "standard output")),
     }
 }
 
@@ -52,20 +71,23 @@ pub fn can_ask() -> bool {
     io::stdin().is_terminal() && io::stderr().is_terminal()
 }
 
-fn complain(text: &str) {
+fn print_to_stderr(text: &str) {
     let _ = writeln!(io::stderr(), "{}", printable(text));
 }
 
 impl Printer {
+    pub const QUIET: Printer = Printer { json: false, quiet: true, verbosity: 0 };
+
     pub fn warn(&self, warning: &str) {
         if !self.quiet {
-            complain(&format!("warning: {warning}"));
+            print_to_stderr(&format!("warning: {warning}"));
         }
     }
 
-    pub fn detail(&self, detail: impl FnOnce() -> String) {
+    /// Writes a line for `-v`.
+    pub fn verbose(&self, detail: impl FnOnce() -> String) {
         if self.verbosity > 0 {
-            complain(&detail());
+            print_to_stderr(&detail());
         }
     }
 
@@ -81,31 +103,8 @@ impl Printer {
             Err(error) => error,
         };
         if !self.json || print(&serde_json::to_string(&error).unwrap_or_default()).is_err() {
-            complain(&error.text());
+            print_to_stderr(&error.text());
         }
         ExitCode::from(error.exit_code())
     }
-}
-
-pub fn usage_error(error: &clap::Error) -> Error {
-    let text = error.render().to_string();
-    let paragraph = |start: &str| {
-        text.split("\n\n").map(str::trim).find_map(|part| part.strip_prefix(start)).map(bsk_api::text::squash)
-    };
-    let usage = paragraph("Usage:").unwrap_or_default();
-    let command: Vec<_> =
-        usage.split(' ').skip(1).take_while(|word| word.starts_with(char::is_alphabetic)).chain(["--help"]).collect();
-    let hint = paragraph("tip:").map(|tip| format!("{tip}; ")).unwrap_or_default()
-        + &format!("see `bsk {}`", command.join(" "));
-    Reason::Usage.error(paragraph("error:").unwrap_or("a command is missing".into())).hint(hint)
-}
-
-/// Help and the version are no errors.
-pub fn usage(error: &clap::Error, json: bool) -> ExitCode {
-    let is_bare = error.kind() == ErrorKind::DisplayHelpOnMissingArgumentOrSubcommand && !json;
-    if error.use_stderr() && !is_bare {
-        return Printer { json, ..Printer::default() }.finish(Err(usage_error(error)));
-    }
-    let printed = check_written(error.print());
-    Printer::default().finish(printed.map(|()| Output { exit_code: u8::from(is_bare), ..Output::default() }))
 }

@@ -1,11 +1,15 @@
-//! `mcp`: the catalog's tools on standard input and output. A call takes the same path as a command line.
+//! `mcp`: the catalog's tools on standard input and output. A call becomes the same value as a command line does.
 
+pub mod arguments;
 mod sessions;
+#[cfg(test)]
+mod tests;
+pub mod tools;
 
 use std::{fs, sync::Arc};
 
 use base64::{Engine as _, prelude::BASE64_STANDARD};
-use bsk_api::{Error, Reason, Result, capture::Picture};
+use bsk_api::{Error, Reason, Result, capture::Picture, session::Start};
 use rmcp::{
     ErrorData, RoleServer, ServerHandler, ServiceExt,
     model::{
@@ -18,14 +22,14 @@ use serde_json::json;
 use tokio::sync::{RwLock, mpsc};
 use tokio_util::sync::CancellationToken;
 
-use self::sessions::Own;
+use self::{
+    sessions::OwnSessions,
+    tools::{GUIDE, Tool},
+};
 use crate::{
-    client::{Client, interruption},
-    files::failed,
-    home::Home,
-    output::Output,
-    table::unreadable,
-    tools::{self, GUIDE, Tool},
+    client::Client,
+    output::Printer,
+    platform::{Home, VERSION, failed, interruption},
 };
 
 /// Models refuse larger pictures, so those stay files.
@@ -44,20 +48,16 @@ pub struct Options {
 
 struct Server {
     home: Home,
-    tools: Vec<Tool>,
-    own: Own,
+    tools: [Tool; 7],
+    sessions: OwnSessions,
     /// Cancelled when the client has gone.
     life: CancellationToken,
     /// Every call holds this for reading, so the end can wait for them all.
     calls: RwLock<()>,
 }
 
-fn picture(output: &Output) -> Result<Vec<ContentBlock>> {
-    let Picture { path, width, height, byte_size, scale, legend, .. } =
-        serde_json::from_str(&output.json).map_err(unreadable)?;
-    let about = legend
-        .iter()
-        .fold(format!("{width}x{height} px; `at` takes pixels times {scale}"), |all, line| all + "\n" + line);
+fn attach(Picture { path, width, height, byte_size, scale, legend, .. }: Picture) -> Result<Vec<ContentBlock>> {
+    let about = [vec![format!("{width}x{height} px; `at` takes pixels times {scale}")], legend].concat().join("\n");
     if byte_size > MAX_IMAGE_BYTES || width.max(height) > MAX_IMAGE_SIDE {
         return Ok(vec![ContentBlock::text(format!("too large to attach, so it is saved as {path}: {about}"))]);
     }
@@ -70,12 +70,10 @@ impl Server {
         let unknown = || Error::invalid(format!("there is no tool {:?}", request.name), "list the tools");
         let tool = self.tools.iter().find(|tool| tool.name == request.name).ok_or_else(unknown)?;
         let mut arguments = request.arguments.unwrap_or_default();
-        let session = arguments.shift_remove("session").filter(|session| !session.is_null());
-        let line = tool.line(arguments)?;
-        let is_picture = line.command == "screenshot";
-        let output = self.own.run(client, line, session).await?;
-        if is_picture {
-            return picture(&output);
+        let command = tool.command(arguments.shift_remove("command"))?;
+        let output = self.sessions.run(client, command, arguments).await?;
+        if let Some(Ok(picture)) = (command.row.spec.tool == bsk_api::Tool::Screenshot).then(|| output.parse()) {
+            return attach(picture);
         }
         let warning = output.shortfall.map(|why| format!("\nwarning: {why}")).unwrap_or_default();
         Ok(vec![ContentBlock::text(output.text + &warning)])
@@ -85,7 +83,7 @@ impl Server {
 impl ServerHandler for Server {
     fn get_info(&self) -> ServerConfig {
         ServerConfig::new(ServerCapabilities::builder().enable_tools().build())
-            .with_server_info(Implementation::new("bsk", env!("CARGO_PKG_VERSION")))
+            .with_server_info(Implementation::new("bsk", VERSION))
             .with_instructions(GUIDE)
     }
 
@@ -95,9 +93,8 @@ impl ServerHandler for Server {
         _: RequestContext<RoleServer>,
     ) -> Result<ListToolsResult, ErrorData> {
         let listed = |tool: &Tool| {
-            let hints = ToolAnnotations::new().read_only(tool.read_only).destructive(tool.destructive);
-            rmcp::model::Tool::new(tool.name, tool.description.clone(), tool.input_schema.clone())
-                .with_annotations(hints)
+            let hints = ToolAnnotations::new().read_only(tool.is_read_only()).destructive(tool.is_destructive());
+            rmcp::model::Tool::new(tool.name, tool.description(), tool.input_schema()).with_annotations(hints)
         };
         Ok(ListToolsResult::with_all_items(self.tools.iter().map(listed).collect()))
     }
@@ -109,7 +106,7 @@ impl ServerHandler for Server {
     ) -> Result<CallToolResponse, ErrorData> {
         let _running = self.calls.read().await;
         let (sender, mut news) = mpsc::unbounded_channel();
-        let (mut client, cancel) = (Client::new(self.home.clone()), self.life.child_token());
+        let (mut client, cancel) = (Client::new(self.home.clone(), Printer::QUIET), self.life.child_token());
         (client.cancel, client.progress) = (cancel.clone(), Some(sender));
         let mut call = std::pin::pin!(self.call(request, &mut client));
         let result = loop {
@@ -124,9 +121,9 @@ impl ServerHandler for Server {
             }
         };
         let failure = |error: Error| {
-            let code =
-                format!("\ncode: {} ({})", json!(error.code()).as_str().unwrap_or_default(), error.reason_text());
-            let mut failure = CallToolResult::error(vec![ContentBlock::text(error.text() + &code)]);
+            let (code, reason) = (json!(error.code()), error.reason_text());
+            let text = format!("{}\ncode: {} ({reason})", error.text(), code.as_str().unwrap_or_default());
+            let mut failure = CallToolResult::error(vec![ContentBlock::text(text)]);
             failure.structured_content = Some(json!(error));
             failure
         };
@@ -140,12 +137,10 @@ async fn pump_stdin(mut pipe: tokio::io::DuplexStream, life: CancellationToken) 
     life.cancel();
 }
 
-pub async fn run(home: Home, options: Options) -> Result<Output> {
-    let browser = options.browser.map(|browser| format!("--browser={browser}"));
-    let start_flags =
-        ["--name=MCP".into()].into_iter().chain(browser).chain(options.no_focus.then(|| "--no-focus".into())).collect();
-    let (own, life) = (Own { start_flags, ids: Default::default() }, CancellationToken::new());
-    let server = Arc::new(Server { home, tools: tools::all(), own, life: life.clone(), calls: RwLock::default() });
+pub async fn serve(home: Home, Options { browser, no_focus }: Options) -> Result<()> {
+    let start = Start { name: Some("MCP".into()), browser, no_focus, ..Start::default() };
+    let (sessions, life) = (OwnSessions { start, ids: Default::default() }, CancellationToken::new());
+    let server = Arc::new(Server { home, tools: Tool::all(), sessions, life: life.clone(), calls: RwLock::default() });
     let (input, pipe) = tokio::io::duplex(64 << 10);
     tokio::spawn(pump_stdin(pipe, life.clone()));
     let running = server.clone().serve((input, tokio::io::stdout())).await.map_err(|error| {
@@ -154,6 +149,6 @@ pub async fn run(home: Home, options: Options) -> Result<Output> {
     tokio::select! { _ = running.waiting() => {}, () = life.cancelled() => {}, () = interruption() => {} }
     life.cancel();
     let _ended = server.calls.write().await;
-    server.own.stop_all(&mut Client::new(server.home.clone())).await;
-    Ok(Output::default())
+    server.sessions.stop_all(&mut Client::new(server.home.clone(), Printer::QUIET)).await;
+    Ok(())
 }

@@ -4,7 +4,7 @@ use std::path::PathBuf;
 
 pub use crate::local::FileInfo;
 use crate::{
-    Error, Files, Local, Millis, Modifiers, Point, Reason, Ref, Render, TabId, TargetArgs,
+    Error, Files, Local, Millis, Modifiers, Point, Reason, Ref, Render, TabId, TargetArgs, Tool,
     report::{ActionFlags, Detail, Dialog},
     text,
 };
@@ -24,16 +24,13 @@ words! {
 
 params! {
     pub struct Aimed {
-        #[serde(flatten)]
         #[command(flatten)]
         pub on: TargetArgs,
-        #[serde(flatten)]
         #[command(flatten)]
         pub flags: ActionFlags,
     }
 
     pub struct Click {
-        #[serde(flatten)]
         #[command(flatten)]
         pub action: Aimed,
         /// The mouse button [default: left]
@@ -51,7 +48,6 @@ params! {
     }
 
     pub struct Hover {
-        #[serde(flatten)]
         #[command(flatten)]
         pub action: Aimed,
         /// How long to rest there [default: 200ms]
@@ -63,7 +59,6 @@ params! {
     }
 
     pub struct Fill {
-        #[serde(flatten)]
         #[command(flatten)]
         pub action: Aimed,
         /// The new value; an empty one clears the field
@@ -80,7 +75,6 @@ params! {
     }
 
     pub struct Type {
-        #[serde(flatten)]
         #[command(flatten)]
         pub action: Aimed,
         /// The text to type
@@ -89,7 +83,6 @@ params! {
     }
 
     pub struct Select {
-        #[serde(flatten)]
         #[command(flatten)]
         pub action: Aimed,
         /// An option's value or label; may be repeated
@@ -98,31 +91,26 @@ params! {
     }
 
     pub struct Check {
-        #[serde(flatten)]
         #[command(flatten)]
         pub action: Aimed,
     }
 
     pub struct Uncheck {
-        #[serde(flatten)]
         #[command(flatten)]
         pub action: Aimed,
     }
 
     pub struct Focus {
-        #[serde(flatten)]
         #[command(flatten)]
         pub action: Aimed,
     }
 
     pub struct Blur {
-        #[serde(flatten)]
         #[command(flatten)]
         pub action: Aimed,
     }
 
     pub struct ScrollTo {
-        #[serde(flatten)]
         #[command(flatten)]
         pub action: Aimed,
     }
@@ -144,13 +132,11 @@ params! {
         /// How long to hold the key, in milliseconds
         #[arg(long)]
         pub hold_ms: Option<u32>,
-        #[serde(flatten)]
         #[command(flatten)]
         pub flags: ActionFlags,
     }
 
     pub struct Wheel {
-        #[serde(flatten)]
         #[command(flatten)]
         pub action: Aimed,
         /// CSS pixels to the right
@@ -162,7 +148,6 @@ params! {
     }
 
     pub struct Drag {
-        #[serde(flatten)]
         #[command(flatten)]
         pub action: Aimed,
         /// Where to drop it
@@ -171,7 +156,6 @@ params! {
     }
 
     pub struct Upload {
-        #[serde(flatten)]
         #[command(flatten)]
         pub action: Aimed,
         /// A file to give; may be repeated. At most 512 MiB in all
@@ -188,7 +172,6 @@ params! {
     }
 
     pub struct Download {
-        #[serde(flatten)]
         #[command(flatten)]
         pub action: Aimed,
         /// Where to save it [default: the site's name for it, in the current folder]
@@ -205,13 +188,11 @@ params! {
         /// The answer to a prompt
         #[arg(long, allow_hyphen_values = true)]
         pub text: Option<String>,
-        #[serde(flatten)]
         #[command(flatten)]
         pub flags: ActionFlags,
     }
 
     pub struct DismissDialog {
-        #[serde(flatten)]
         #[command(flatten)]
         pub flags: ActionFlags,
     }
@@ -232,10 +213,17 @@ impl Local for Press {}
 impl Local for Wheel {}
 impl Local for Drag {}
 impl Local for AcceptDialog {}
-impl Local for DismissDialog {}
 impl Local for DialogStatus {}
 
+impl Local for DismissDialog {
+    const TOOL: Option<Tool> = Some(Tool::Act);
+}
+
 impl Local for Fill {
+    fn missing(&self) -> Option<&'static str> {
+        (self.value.is_none() && !self.value_stdin).then_some("value")
+    }
+
     fn stdin(&mut self) -> Option<&mut String> {
         self.value_stdin.then(|| self.value.insert(String::new()))
     }
@@ -353,6 +341,8 @@ impl Detail for Uploaded {
 }
 
 impl Detail for Downloaded {
+    const LEAVES_PAGE_ALONE: bool = true;
+
     fn pairs(&self) -> String {
         format!(" path={} bytes={}", text::word(&self.path), self.byte_size)
     }

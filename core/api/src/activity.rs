@@ -2,7 +2,7 @@
 
 use std::time::{Duration, UNIX_EPOCH};
 
-use crate::{Local, Millis, Render, SessionId, text};
+use crate::{Local, Millis, Render, SessionId, SessionRole, Tool, text};
 
 params! {
     pub struct Activity {
@@ -12,7 +12,10 @@ params! {
     }
 }
 
-impl Local for Activity {}
+impl Local for Activity {
+    const SESSION_ROLE: Option<SessionRole> = Some(SessionRole::Filters);
+    const TOOL: Option<Tool> = Some(Tool::Session);
+}
 
 data! {
     /// Oldest first.

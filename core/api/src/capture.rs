@@ -2,7 +2,7 @@
 
 use std::path::PathBuf;
 
-use crate::{Files, Local, Millis, Render, TabId, TargetArgs};
+use crate::{Files, Local, Millis, Render, TabId, TargetArgs, Tool};
 
 words! {
     pub enum Extent { Follow = "follow", Current = "current" }
@@ -10,7 +10,6 @@ words! {
 
 params! {
     pub struct Screenshot {
-        #[serde(flatten)]
         #[command(flatten)]
         pub on: TargetArgs,
         /// Scroll through the whole page and capture all of it (the timeout is then 2m)
@@ -87,6 +86,13 @@ params! {
 }
 
 impl Local for Screenshot {
+    const TOOL: Option<Tool> = Some(Tool::Screenshot);
+
+    fn missing(&self) -> Option<&'static str> {
+        // Clap does not ask for a flag that conflicts with a given one.
+        (self.scope.is_some() && !self.full_page && !self.annotate).then_some("full_page")
+    }
+
     fn files(&mut self) -> Files<'_> {
         Files::Receive { out: self.out.as_deref(), extension: "png", overwrite: true }
     }
@@ -105,6 +111,8 @@ impl Local for Screenshot {
 }
 
 impl Local for Pdf {
+    const TOOL: Option<Tool> = Some(Tool::Screenshot);
+
     fn files(&mut self) -> Files<'_> {
         Files::Receive { out: self.out.as_deref(), extension: "pdf", overwrite: true }
     }

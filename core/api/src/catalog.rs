@@ -4,7 +4,7 @@ use serde::{Deserialize, Serialize, de::DeserializeOwned};
 use serde_json::value::RawValue;
 
 use crate::{
-    Error, Local, Millis, Render, SessionId, TabId,
+    Error, Local, Millis, Render, SessionId, SessionRole, TabId, Tool,
     report::{ActionFlags, Answer},
 };
 
@@ -135,6 +135,9 @@ macro_rules! specify {
                 timeout: Millis($timeout),
                 summary: $summary,
                 examples: &$examples,
+                session_role: Self::SESSION_ROLE,
+                tool: tool(Self::TOOL, Class::$class, Route::$route),
+                deprecated_variable: Self::DEPRECATED_VARIABLE,
             };
         }
     )*};
@@ -145,6 +148,17 @@ mod rows {
     use crate::{act, activity, capture, help, navigate, record, report, see, session, tab};
 
     commands!(specify);
+
+    const fn tool(own: Option<Tool>, class: Class, route: Route) -> Tool {
+        match (own, class, route) {
+            (Some(own), ..) => own,
+            (_, Class::Manage, _) => Tool::Session,
+            (_, Class::Input, _) => Tool::Act,
+            (_, _, Route::Session) => Tool::Tabs,
+            (_, Class::Read, _) => Tool::Observe,
+            (_, Class::View, _) => Tool::Navigate,
+        }
+    }
 }
 
 pub trait Command: Serialize + DeserializeOwned + Local {
@@ -160,6 +174,16 @@ pub struct Spec {
     pub timeout: Millis,
     pub summary: &'static str,
     pub examples: &'static [&'static str],
+    pub session_role: Option<SessionRole>,
+    pub tool: Tool,
+    pub deprecated_variable: Option<&'static str>,
+}
+
+impl Spec {
+    /// Whether it works in a session or on one, which the caller may have a default for.
+    pub fn needs_session(&self) -> bool {
+        !matches!(self.route, Route::Browser | Route::EveryBrowser) || self.session_role == Some(SessionRole::Stops)
+    }
 }
 
 /// What a command can do to a page.

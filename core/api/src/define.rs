@@ -1,25 +1,25 @@
 //! Macros that add the derives for the wire, the flags and the schema to a plain definition.
 
-/// A command's parameters. `#[arg]` and `#[command]` go to clap when it is built in.
+/// A command's parameters. `#[arg]` goes to clap when it is built in. `#[command(flatten)]` also flattens the JSON.
 macro_rules! params {
     ($(
-        $(#[doc = $doc:literal])*
+        $(#[$meta:meta])*
         pub struct $name:ident {$(
             $(#[doc = $field_doc:literal])*
             $(#[serde($($serde:tt)*)])?
             $(#[arg($($arg:tt)*)])?
-            $(#[command($($command:tt)*)])?
+            $(#[command($flatten:ident)])?
             pub $field:ident: $type:ty,
         )*}
     )*) => {$(
-        $(#[doc = $doc])*
+        $(#[$meta])*
         #[derive(Debug, Clone, serde::Serialize, serde::Deserialize)]
         #[cfg_attr(feature = "cli", derive(clap::Args, schemars::JsonSchema))]
         pub struct $name {$(
             $(#[doc = $field_doc])*
             $(#[serde($($serde)*)])?
             $(#[cfg_attr(feature = "cli", arg($($arg)*))])?
-            $(#[cfg_attr(feature = "cli", command($($command)*))])?
+            $(#[serde($flatten)] #[cfg_attr(feature = "cli", command($flatten))])?
             pub $field: $type,
         )*}
     )*};

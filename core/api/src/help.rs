@@ -2,7 +2,7 @@
 
 use std::str::FromStr;
 
-use crate::{Local, Ref, Render, TabId, text};
+use crate::{Local, Ref, Render, TabId, Tool, text};
 
 words! {
     pub enum Outcome {
@@ -33,6 +33,9 @@ params! {
 }
 
 impl Local for RequestHelp {
+    const TOOL: Option<Tool> = Some(Tool::Tabs);
+    const DEPRECATED_VARIABLE: Option<&'static str> = Some("BSK_REQUEST_HELP");
+
     fn needs(&self, _: bool) -> (u16, u16) {
         (3, 0)
     }

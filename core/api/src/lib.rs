@@ -26,7 +26,7 @@ mod values;
 
 pub use catalog::{Class, Command, Reply, Request, Route, Spec};
 pub use error::{Code, EffectState, Error, Result, Wait};
-pub use local::{Files, Local};
+pub use local::{Files, Local, SessionRole, Tool};
 pub use reason::Reason;
 pub use render::Render;
 pub use target::{Target, TargetArgs};

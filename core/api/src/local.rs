@@ -2,11 +2,30 @@
 
 use std::path::{Path, PathBuf};
 
-use crate::{Millis, Result};
+use crate::{Millis, Result, SessionId};
 
 /// The part of a command that the caller's side looks after.
 pub trait Local {
-    /// The relay address, where a parameter names it.
+    const SESSION_ROLE: Option<SessionRole> = None;
+
+    /// Its MCP and dsh tool, where that is not the usual one for its class.
+    const TOOL: Option<Tool> = None;
+
+    /// An environment variable that once changed this command, and now has no effect.
+    const DEPRECATED_VARIABLE: Option<&'static str> = None;
+
+    /// Says which parameter is missing, given the others. It repeats clap's `requires` and `required_unless_present`,
+    /// which clap applies only to a command line. A test in the CLI keeps the two in step.
+    fn missing(&self) -> Option<&'static str> {
+        None
+    }
+
+    /// Where to put the caller's session, when the parameters need one and name none.
+    fn session(&mut self) -> Option<&mut Option<SessionId>> {
+        None
+    }
+
+    /// The browser's or the session's address, where a parameter names it.
     fn address(&self) -> Option<String> {
         None
     }
@@ -46,6 +65,30 @@ pub trait Local {
     }
 }
 
+/// What a command that runs outside any session has to do with sessions.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum SessionRole {
+    /// Its result is, or extends, a `session::Started`.
+    Starts,
+    /// Its result is a `session::Sessions`.
+    Lists,
+    Stops,
+    /// `--session` narrows its result. A default session does not.
+    Filters,
+}
+
+/// The few tools that MCP and dsh group the commands into.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Tool {
+    Session,
+    Observe,
+    Screenshot,
+    Navigate,
+    Act,
+    Evaluate,
+    Tabs,
+}
+
 /// Paths stay with the caller. Only bytes travel.
 pub enum Files<'a> {
     None,
@@ -60,8 +103,15 @@ pub enum Files<'a> {
         out: &'a Path,
         field: &'static str,
     },
+    /// Like `SaveText`, with a newline after the last line.
+    SaveLines {
+        out: &'a Path,
+        field: &'static str,
+    },
     /// The result's `trace` goes to a file, which its `output` then names.
     SaveTrace(&'a Path),
+    /// The result's `output` names the file of the latest `SaveTrace`, which another process writes.
+    NameTrace,
     /// The caller describes these files in `manifest`, then sends them one after another.
     Send {
         paths: &'a [PathBuf],

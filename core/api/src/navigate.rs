@@ -1,7 +1,7 @@
 //! Navigating and waiting.
 
 use crate::{
-    Local, Render, TabId, TargetArgs,
+    EffectState, Error, Local, Reason, Render, TabId, TargetArgs,
     report::{Acted, ActionFlags, Answer, Detail},
     text,
 };
@@ -32,7 +32,6 @@ params! {
         /// How far the page must load [default: load]
         #[arg(long)]
         pub wait_until: Option<WaitUntil>,
-        #[serde(flatten)]
         #[command(flatten)]
         pub flags: ActionFlags,
     }
@@ -40,19 +39,16 @@ params! {
     pub struct Navigate {
         /// An http or https URL (the scheme may be left out), about:blank, `back` or `forward`
         pub url: String,
-        #[serde(flatten)]
         #[command(flatten)]
         pub loading: Loading,
     }
 
     pub struct Back {
-        #[serde(flatten)]
         #[command(flatten)]
         pub loading: Loading,
     }
 
     pub struct Forward {
-        #[serde(flatten)]
         #[command(flatten)]
         pub loading: Loading,
     }
@@ -62,19 +58,16 @@ params! {
         #[serde(default)]
         #[arg(long)]
         pub hard: bool,
-        #[serde(flatten)]
         #[command(flatten)]
         pub loading: Loading,
     }
 
     pub struct WaitForNavigation {
-        #[serde(flatten)]
         #[command(flatten)]
         pub loading: Loading,
     }
 
     pub struct Wait {
-        #[serde(flatten)]
         #[command(flatten)]
         pub on: TargetArgs,
         /// What the target must become [default: visible]
@@ -144,6 +137,11 @@ impl Reached {
     pub fn shortfall(self) -> Option<String> {
         (self == Reached::Timeout).then(|| "the page did not finish loading in time; observe it, or wait longer".into())
     }
+
+    pub fn failure(self) -> Option<Error> {
+        let error = Reason::Timeout.error(self.shortfall()?);
+        Some(error.effect(EffectState::Committed).hint("see `bsk wait-for-navigation`"))
+    }
 }
 
 impl Detail for Arrival {
@@ -154,6 +152,10 @@ impl Detail for Arrival {
 
     fn shortfall(&self) -> Option<String> {
         self.reached.shortfall()
+    }
+
+    fn failure(&self) -> Option<Error> {
+        self.reached.failure()
     }
 }
 

@@ -62,6 +62,10 @@ impl Local for Stop {
     fn address(&self) -> Option<String> {
         self.browser.as_deref().map(address::browser)
     }
+
+    fn files(&mut self) -> Files<'_> {
+        Files::NameTrace
+    }
 }
 
 impl Local for Replay {

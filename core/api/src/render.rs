@@ -1,11 +1,28 @@
 //! What the caller's side must know of a result.
 
+use serde_json::{Value, json};
+
+use crate::Error;
+
 /// The text form of a result.
 pub trait Render {
     fn text(&self, command: &str) -> String;
 
-    /// Set when the command exits with 0 by contract but did not do its job. It goes to stderr and stops a batch.
+    /// Set when the command exits with 0 by contract but did not do its job. It goes to stderr.
     fn shortfall(&self) -> Option<String> {
         None
+    }
+
+    /// The shortfall as an error, where later commands must not build on it. It stops a batch.
+    fn failure(&self) -> Option<Error> {
+        None
+    }
+
+    /// The result of a command that goes to every browser, when there is none. Each browser's lists are appended to it.
+    fn empty() -> Value
+    where
+        Self: Sized,
+    {
+        json!([])
     }
 }

@@ -2,7 +2,7 @@
 
 use std::fmt::Write;
 
-use crate::{EffectState, Ref, Render, TabId, text};
+use crate::{EffectState, Error, Ref, Render, TabId, text};
 
 words! {
     pub enum Answer { Accept = "accept", Dismiss = "dismiss" }
@@ -76,11 +76,19 @@ data! {
 
 /// The part of an action's first line that is its own.
 pub trait Detail {
+    /// Whether the action leaves the page as it is when all goes well, so that "nothing changed" would mislead.
+    const LEAVES_PAGE_ALONE: bool = false;
+
     /// `key=value` pairs, each after a space.
     fn pairs(&self) -> String;
 
     /// See [`Render::shortfall`].
     fn shortfall(&self) -> Option<String> {
+        None
+    }
+
+    /// See [`Render::failure`].
+    fn failure(&self) -> Option<Error> {
         None
     }
 }
@@ -112,7 +120,7 @@ impl<T: Detail> Render for Acted<T> {
             lines.extend(
                 changes.effect_state.map(|_| "effect: unknown until the server answers; do not repeat this".into()),
             );
-            if lines.is_empty() && command != "download" {
+            if lines.is_empty() && !T::LEAVES_PAGE_ALONE {
                 lines.push("nothing changed".into());
             }
         }
@@ -121,5 +129,9 @@ impl<T: Detail> Render for Acted<T> {
 
     fn shortfall(&self) -> Option<String> {
         self.detail.shortfall()
+    }
+
+    fn failure(&self) -> Option<Error> {
+        self.detail.failure()
     }
 }

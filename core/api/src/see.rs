@@ -5,7 +5,7 @@ use std::{fmt::Write, path::PathBuf};
 use serde_json::value::RawValue;
 
 use crate::{
-    Files, Local, Render, TabId, TargetArgs,
+    EffectState, Error, Files, Local, Reason, Render, TabId, TargetArgs, Tool,
     report::{Answer, Dialog},
     text,
 };
@@ -29,7 +29,6 @@ params! {
     }
 
     pub struct Observe {
-        #[serde(flatten)]
         #[command(flatten)]
         pub on: TargetArgs,
         /// Only controls, with their headings and rows
@@ -46,28 +45,23 @@ params! {
         /// Leave out lines that are indented deeper than this
         #[arg(long)]
         pub max_depth: Option<u32>,
-        #[serde(flatten)]
         #[command(flatten)]
         pub budget: Budget,
     }
 
     pub struct Snapshot {
-        #[serde(flatten)]
         #[command(flatten)]
         pub observe: Observe,
     }
 
     pub struct Read {
-        #[serde(flatten)]
         #[command(flatten)]
         pub on: TargetArgs,
-        #[serde(flatten)]
         #[command(flatten)]
         pub budget: Budget,
     }
 
     pub struct Extract {
-        #[serde(flatten)]
         #[command(flatten)]
         pub on: TargetArgs,
         /// [default: json]
@@ -80,7 +74,6 @@ params! {
     }
 
     pub struct GetHtml {
-        #[serde(flatten)]
         #[command(flatten)]
         pub on: TargetArgs,
         /// The most to give, up to 8 MiB [default: 524288]
@@ -105,7 +98,6 @@ params! {
     }
 
     pub struct Console {
-        #[serde(flatten)]
         #[command(flatten)]
         pub paging: Network,
         /// Give stack traces
@@ -138,7 +130,7 @@ impl Local for Network {}
 
 impl Local for Extract {
     fn files(&mut self) -> Files<'_> {
-        self.out.as_deref().map_or(Files::None, |out| Files::SaveText { out, field: "rows" })
+        self.out.as_deref().map_or(Files::None, |out| Files::SaveLines { out, field: "rows" })
     }
 }
 
@@ -149,6 +141,8 @@ impl Local for GetHtml {
 }
 
 impl Local for Evaluate {
+    const TOOL: Option<Tool> = Some(Tool::Evaluate);
+
     fn stdin(&mut self) -> Option<&mut String> {
         (self.expression == "-").then_some(&mut self.expression)
     }
@@ -354,6 +348,10 @@ impl Render for Evaluated {
 
     fn shortfall(&self) -> Option<String> {
         self.error.as_ref().map(|thrown| format!("the script threw {}", text::quote(&thrown.text)))
+    }
+
+    fn failure(&self) -> Option<Error> {
+        Some(Reason::ScriptThrew.error(self.shortfall()?).effect(EffectState::Unknown).hint("correct the script"))
     }
 }
 

@@ -2,7 +2,12 @@
 
 use std::fmt::Write;
 
-use crate::{Code, Local, Render, SessionId, TabId, WindowId, address, navigate::WaitUntil, see::Observation, text};
+use serde_json::{Value, json};
+
+use crate::{
+    Code, Error, Local, Render, SessionId, SessionRole, TabId, WindowId, address, help::RequestHelp,
+    navigate::WaitUntil, see::Observation, text,
+};
 
 words! {
     /// What happens to confirm, prompt and leave-page dialogs. Alerts are always accepted.
@@ -12,6 +17,7 @@ words! {
 }
 
 params! {
+    #[derive(Default)]
     pub struct Start {
         /// The browser's id or label, when several are connected
         #[arg(long, value_name = "ID-or-LABEL")]
@@ -48,7 +54,6 @@ params! {
         /// How far the page must load [default: load]
         #[arg(long)]
         pub wait_until: Option<WaitUntil>,
-        #[serde(flatten)]
         #[command(flatten)]
         pub start: Start,
     }
@@ -66,6 +71,17 @@ params! {
 }
 
 impl Local for Start {
+    const SESSION_ROLE: Option<SessionRole> = Some(SessionRole::Starts);
+    const DEPRECATED_VARIABLE: Option<&'static str> = RequestHelp::DEPRECATED_VARIABLE;
+
+    fn missing(&self) -> Option<&'static str> {
+        match (self.width, self.height) {
+            (Some(_), None) => Some("height"),
+            (None, Some(_)) => Some("width"),
+            _ => None,
+        }
+    }
+
     fn address(&self) -> Option<String> {
         self.browser.as_deref().map(address::browser)
     }
@@ -76,6 +92,13 @@ impl Local for Start {
 }
 
 impl Local for Open {
+    const SESSION_ROLE: Option<SessionRole> = Some(SessionRole::Starts);
+    const DEPRECATED_VARIABLE: Option<&'static str> = RequestHelp::DEPRECATED_VARIABLE;
+
+    fn missing(&self) -> Option<&'static str> {
+        self.start.missing()
+    }
+
     fn address(&self) -> Option<String> {
         self.start.address()
     }
@@ -85,9 +108,17 @@ impl Local for Open {
     }
 }
 
-impl Local for List {}
+impl Local for List {
+    const SESSION_ROLE: Option<SessionRole> = Some(SessionRole::Lists);
+}
 
 impl Local for Stop {
+    const SESSION_ROLE: Option<SessionRole> = Some(SessionRole::Stops);
+
+    fn session(&mut self) -> Option<&mut Option<SessionId>> {
+        (self.id.is_none() && !self.all).then_some(&mut self.id)
+    }
+
     fn address(&self) -> Option<String> {
         self.id.map(address::session)
     }
@@ -147,7 +178,7 @@ data! {
         pub message: String,
     }
 
-    /// What a browser tells the relay of itself, for `status` and `browsers`.
+    /// What a browser tells the daemon of itself, for `status` and `browsers`.
     #[derive(Default)]
     #[serde(default)]
     pub struct BrowserDetails {
@@ -172,6 +203,10 @@ impl Render for Opened {
 
     fn shortfall(&self) -> Option<String> {
         self.reached.shortfall()
+    }
+
+    fn failure(&self) -> Option<Error> {
+        self.reached.failure()
     }
 }
 
@@ -202,5 +237,9 @@ impl Render for Stopped {
         let sessions = self.failed.iter().map(|failure| format!("session {}: {}", failure.session_id, failure.message));
         let tabs = self.return_failures.iter().map(|failure| format!("tab {}: {}", failure.tab_id, failure.message));
         sessions.chain(tabs).reduce(|all, next| format!("{all}; {next}"))
+    }
+
+    fn empty() -> Value {
+        json!(Stopped::default())
     }
 }

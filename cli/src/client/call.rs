@@ -1,0 +1,118 @@
+//! One call to one browser: its frames, its deadline and its cancellation.
+
+use std::{pin::pin, time::Duration};
+
+use bsk_api::{Class, Code, EffectState, Error, Reason, Reply, Result};
+use bsk_wire::{CHUNK_WINDOW, Fault, Frame, Header};
+use itertools::Itertools;
+use tokio::time::{Instant, sleep_until};
+
+use super::{Browser, Client, browser_wait_ms, command::Prepared, progress::ProgressView};
+use crate::{
+    daemon::refused,
+    output::unreadable,
+    platform::{interrupted, interruption},
+};
+
+/// On top of a command's timeout: the wait for a browser that was there a moment ago, and the command's clean-up.
+const SLACK: Duration = Duration::from_secs(70);
+/// How long a cancelled command may take to release keys and restore the page.
+const CANCEL_WAIT: Duration = Duration::from_secs(5);
+/// One call runs at a time, and the daemon renumbers it.
+const ID: u64 = 1;
+
+impl Client {
+    /// Gives the result as JSON.
+    pub(super) async fn call(&mut self, to: Option<String>, command: &mut Prepared) -> Result<String> {
+        let Prepared { payload, class, timeout, transfer, .. } = command;
+        let effect_if_lost = if *class == Class::Read { EffectState::None } else { EffectState::Unknown };
+        let mut progress = match self.progress.clone() {
+            Some(watcher) => ProgressView::Forwarded(watcher),
+            None if self.printer.quiet => ProgressView::Hidden,
+            None => ProgressView::Bar(None),
+        };
+        let (cancel, wait_ms, daemon) = (self.cancel.clone(), browser_wait_ms()?, self.daemon().await?);
+        let header = Header::Call { id: ID, to: to.clone(), wait_ms };
+        daemon.send(Frame { header, payload: payload.clone() }).await?;
+
+        let mut deadline = Instant::now() + Duration::from_millis(timeout.0 + wait_ms) + SLACK;
+        let mut interruption = pin!(cancel.run_until_cancelled(interruption()));
+        // How many chunks the browser has room for, and why this side has cancelled the call, if it has.
+        let (mut credit, mut cancelled) = (0, None::<Error>);
+        loop {
+            let is_wanted = cancelled.is_none();
+            let exchange = async {
+                while credit > 0 && is_wanted {
+                    let Some(payload) = transfer.next_chunk()? else { break };
+                    daemon.send(Frame { header: Header::Chunk { id: ID }, payload }).await?;
+                    credit -= 1;
+                }
+                let Frame { header, payload } = daemon.receive().await?;
+                match header {
+                    Header::Reply { .. } => return Ok(Some(Ok(payload))),
+                    Header::Fault(fault) => return Ok(Some(Err(explain(fault, to.as_deref(), effect_if_lost)))),
+                    Header::Chunk { .. } if is_wanted => {
+                        transfer.take_chunk(&payload)?;
+                        daemon.send(Header::Ack { id: ID }).await?;
+                    }
+                    Header::Ack { .. } => credit = (credit + 1).min(CHUNK_WINDOW),
+                    Header::Progress { .. } => progress.show(&payload),
+                    _ => {}
+                }
+                Ok(None)
+            };
+            let error = tokio::select! {
+                exchanged = exchange => match exchanged {
+                    Ok(None) => continue,
+                    Ok(Some(last)) => return outcome(&last?, cancelled),
+                    Err(error) => error,
+                },
+                _ = &mut interruption, if is_wanted => interrupted(),
+                () = sleep_until(deadline) => {
+                    let silent = Reason::NoReply.error("the browser did not reply").hint("see `bsk status`");
+                    return Err(cancelled.unwrap_or(silent).effect(effect_if_lost));
+                }
+            };
+            if error.reason() == Reason::RelayLost || daemon.send(Header::Cancel { id: ID }).await.is_err() {
+                return Err(error.effect(effect_if_lost));
+            }
+            (cancelled, deadline) = (cancelled.or(Some(error)), deadline.min(Instant::now() + CANCEL_WAIT));
+        }
+    }
+}
+
+fn outcome(reply: &[u8], cancelled: Option<Error>) -> Result<String> {
+    match (serde_json::from_slice(reply).map_err(unreadable)?, cancelled) {
+        (Reply::Ok(_), Some(why)) if why.code() != Code::Cancelled => Err(why),
+        // Work that was done before a Ctrl-C arrived is reported as done.
+        (Reply::Ok(result), _) => Ok(result.get().into()),
+        (Reply::Error(error), Some(why)) => Err(why.effect(error.effect_state())),
+        (Reply::Error(error), None) => Err(error),
+    }
+}
+
+fn explain(fault: Fault, to: Option<&str>, effect_if_lost: EffectState) -> Error {
+    match (fault, to.and_then(|to| to.split_once(':')).unwrap_or_default()) {
+        (Fault::NoPeer, _) => Reason::NoBrowser
+            .error("no browser is connected")
+            .hint("open the browser that has the extension (see `bsk extension path`), or run `bsk browser launch`"),
+        (Fault::UnknownAddress, ("session", id)) => Reason::SessionNotFound
+            .error(format!("there is no session {id}"))
+            .hint("see `bsk session list`, or run `bsk session start`"),
+        (Fault::UnknownAddress, (_, name)) => {
+            Reason::BrowserNotFound.error(format!("no connected browser is called {name:?}")).hint("see `bsk browsers`")
+        }
+        (Fault::Ambiguous { peers }, _) => {
+            let browsers = Browser::all(&peers);
+            let message = format!("several browsers are connected:\n  {}", browsers.iter().join("\n  "));
+            Reason::MultipleBrowsers.error(message).with("browsers", browsers).hint("choose one with --browser ID")
+        }
+        (Fault::Cancelled, _) => interrupted(),
+        (Fault::PeerLost, _) => Reason::BrowserLost
+            .error("the browser went away during the command")
+            .hint("if it is still open, the session is kept")
+            .effect(effect_if_lost),
+        (Fault::BadFrame { message }, _) => refused().reword(|_| message),
+        (Fault::Unknown | Fault::UnknownKey | Fault::TooManyAttempts, _) => refused(),
+    }
+}

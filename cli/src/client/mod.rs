@@ -1,0 +1,64 @@
+//! Running the catalog's commands in a browser. The command line, `batch` and MCP all make a [`Command`], and hand it to
+//! [`Client::run`].
+
+mod browser;
+mod call;
+mod catalog;
+mod command;
+mod progress;
+mod run;
+mod transfer;
+
+use bsk_api::{Millis, Result, capture::Progress};
+use bsk_wire::DaemonStatus;
+use tokio::sync::mpsc::UnboundedSender;
+use tokio_util::sync::CancellationToken;
+
+pub use self::{
+    browser::Browser,
+    catalog::{CATALOG, Row},
+    command::{Command, CommonFlags},
+};
+use crate::{
+    daemon::{self, Connection},
+    output::Printer,
+    platform::{Home, variable},
+};
+
+pub struct Client {
+    pub home: Home,
+    pub printer: Printer,
+    /// Cancels calls as Ctrl-C does.
+    pub cancel: CancellationToken,
+    /// Takes the news of a long call, in place of the progress bar.
+    pub progress: Option<UnboundedSender<Progress>>,
+    connection: Option<Connection>,
+}
+
+pub fn browser_wait_ms() -> Result<u64> {
+    Ok(variable("BSK_BROWSER_WAIT_MS")?.unwrap_or(Millis(5000)).0)
+}
+
+impl Client {
+    /// It connects when it is first used.
+    pub fn new(home: Home, printer: Printer) -> Client {
+        Client { home, printer, cancel: CancellationToken::new(), progress: None, connection: None }
+    }
+
+    async fn daemon(&mut self) -> Result<&mut Connection> {
+        let connection = match self.connection.take() {
+            Some(connection) => connection,
+            None => daemon::connect(&self.home).await?,
+        };
+        Ok(self.connection.insert(connection))
+    }
+
+    /// Waits up to `wait_ms` for the browsers that can be expected.
+    pub async fn status(&mut self, wait_ms: u64) -> Result<DaemonStatus> {
+        self.daemon().await?.status(wait_ms).await
+    }
+
+    pub async fn browsers(&mut self, wait_ms: u64) -> Result<Vec<Browser>> {
+        Ok(Browser::all(&self.status(wait_ms).await?.peers))
+    }
+}

@@ -1,0 +1,30 @@
+//! What becomes of the `Progress` frames of one call.
+
+use bsk_api::capture::Progress;
+use indicatif::{ProgressBar, ProgressStyle};
+use tokio::sync::mpsc::UnboundedSender;
+
+pub enum ProgressView {
+    Hidden,
+    /// The bar draws only on a terminal, and clears itself when it is dropped.
+    Bar(Option<ProgressBar>),
+    Forwarded(UnboundedSender<Progress>),
+}
+
+impl ProgressView {
+    /// A payload that cannot be read is from a later version, and is passed over.
+    pub fn show(&mut self, payload: &[u8]) {
+        let Ok(progress) = serde_json::from_slice::<Progress>(payload) else { return };
+        match self {
+            ProgressView::Hidden => {}
+            ProgressView::Forwarded(watcher) => drop(watcher.send(progress)),
+            ProgressView::Bar(bar) => {
+                let style = ProgressStyle::with_template("capturing {wide_bar} {pos}/{len} px");
+                let style = style.unwrap_or_else(|_| ProgressStyle::default_bar());
+                let bar = bar.get_or_insert_with(|| ProgressBar::new(progress.total).with_style(style));
+                bar.set_length(progress.total);
+                bar.set_position(progress.done);
+            }
+        }
+    }
+}

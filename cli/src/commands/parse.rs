@@ -1,0 +1,114 @@
+//! Parsing a command line: the catalog's commands, and the local ones.
+
+use std::ffi::OsString;
+
+use clap::{Arg, ArgAction, Command, FromArgMatches, Subcommand};
+
+use super::{Invocation, LocalCommand};
+use crate::{
+    client::{CATALOG, Row},
+    output::{Output, Printer},
+};
+
+const GROUPS: [(&str, &str); 5] = [
+    ("record", "Record a task that the person does, for replay"),
+    ("session", "Start, list and stop sessions"),
+    ("tab", "List, open, select, close, borrow and return tabs"),
+    ("window", "Change the Agent Window"),
+    ("dialog", "Answer a page's confirm, prompt or leave-page dialog"),
+];
+
+/// Building every command would take as long as running one, so only those that `is_named` get their flags.
+fn command(is_named: impl Fn(&str) -> bool) -> Command {
+    let global = |name: &'static str, help: &'static str| {
+        Arg::new(name).long(name).global(true).action(ArgAction::SetTrue).help(help).display_order(900)
+    };
+    let mut root = Command::new("bsk")
+        .version(env!("CARGO_PKG_VERSION"))
+        .about(env!("CARGO_PKG_DESCRIPTION"))
+        .after_help("Start with: bsk open URL")
+        .arg_required_else_help(true)
+        .subcommand_required(true)
+        .arg(global("json", "Print the result or the error as JSON"))
+        .arg(global("quiet", "Print no warnings and no progress"))
+        .arg(global("verbose", "Say more on stderr; may be repeated").short('v').action(ArgAction::Count));
+    for row in CATALOG {
+        let build =
+            |name| if is_named(name) { row.definition(name) } else { Command::new(name).about(row.spec.summary) };
+        root = match row.spec.path.split_once(' ') {
+            None => root.subcommand(build(row.spec.path)),
+            Some((group, name)) if root.find_subcommand(group).is_some() => {
+                root.mut_subcommand(group, |group| group.subcommand(build(name)))
+            }
+            Some((group, name)) => {
+                let about = GROUPS.iter().find(|(own, _)| *own == group).map_or("", |(_, about)| about);
+                root.subcommand(Command::new(group).about(about).subcommand_required(true).subcommand(build(name)))
+            }
+        };
+    }
+    LocalCommand::augment_subcommands(root)
+}
+
+pub fn completions(shell: clap_complete::Shell) -> Output {
+    let mut script = Vec::new();
+    clap_complete::generate(shell, &mut command(|_| true), "bsk", &mut script);
+    let script = String::from_utf8_lossy(&script);
+    Output::new(serde_json::json!({ "script": script }), script)
+}
+
+pub fn parse(arguments: &[OsString]) -> Result<(Printer, Invocation), clap::Error> {
+    let matches = command(|name| arguments.iter().any(|word| word == name)).try_get_matches_from(arguments)?;
+    let printer = Printer {
+        json: matches.get_flag("json"),
+        quiet: matches.get_flag("quiet"),
+        verbosity: matches.get_count("verbose"),
+    };
+    let (mut path, mut leaf) = (Vec::new(), &matches);
+    while let Some((name, inner)) = leaf.subcommand() {
+        path.push(name);
+        leaf = inner;
+    }
+    let invocation = match Row::find(&path.join(" ")) {
+        Some(row) => Invocation::InBrowser((row.from_matches)(leaf)?),
+        None => Invocation::Local(LocalCommand::from_arg_matches(&matches)?),
+    };
+    Ok((printer, invocation))
+}
+
+#[cfg(test)]
+mod tests {
+    use std::{fs, path::Path};
+
+    use super::*;
+
+    fn check(line: &str) {
+        let words: Vec<OsString> =
+            shlex::split(line).unwrap_or_else(|| panic!("{line}")).into_iter().map(Into::into).collect();
+        if let Some(error) = parse(&words).err().filter(clap::Error::use_stderr) {
+            panic!("{line}\n{error}");
+        }
+    }
+
+    #[test]
+    fn the_flags_are_consistent_and_every_example_parses() {
+        command(|_| true).debug_assert();
+        CATALOG.iter().flat_map(|row| row.spec.examples).for_each(|example| check(&format!("bsk {example}")));
+    }
+
+    #[test]
+    fn every_command_line_in_the_docs_parses() {
+        let root = Path::new(env!("CARGO_MANIFEST_DIR")).join("..");
+        let files =
+            ["", "docs", "skill", "dsh-plugin"].into_iter().flat_map(|folder| fs::read_dir(root.join(folder)).unwrap());
+        let pages = files
+            .map(|file| file.unwrap().path())
+            .filter(|path| path.extension().is_some_and(|extension| extension == "md"));
+        let text: String = pages.map(|path| fs::read_to_string(path).unwrap()).collect();
+        let lines: Vec<_> =
+            text.split("```sh").skip(1).flat_map(|block| block.split("```").next().unwrap().lines()).collect();
+        let commands: Vec<_> =
+            lines.iter().filter_map(|line| line.trim().split(" | ").find(|part| part.starts_with("bsk "))).collect();
+        assert!(commands.len() > 20);
+        commands.into_iter().for_each(check);
+    }
+}

@@ -1,0 +1,39 @@
+//! `status` and `browsers`.
+
+use bsk_api::{Render, Result, session::Sessions};
+use bsk_wire::{DaemonStatus, PROTOCOL};
+use itertools::Itertools;
+use serde_json::json;
+
+use crate::{
+    client::{Browser, Client, browser_wait_ms},
+    output::Output,
+    platform::VERSION,
+};
+
+fn listed(browsers: &[Browser]) -> String {
+    let none = "no browser is connected; see `bsk extension path` or `bsk browser launch`";
+    if browsers.is_empty() { none.into() } else { browsers.iter().join("\n") }
+}
+
+pub async fn browsers(mut client: Client) -> Result<Output> {
+    let browsers = client.browsers(browser_wait_ms()?).await?;
+    Ok(Output::new(&browsers, listed(&browsers)))
+}
+
+pub async fn status(mut client: Client) -> Result<Output> {
+    let DaemonStatus { version, protocol, pid, uptime_secs, port, peers } = client.status(browser_wait_ms()?).await?;
+    let browsers = Browser::all(&peers);
+    let sessions = Sessions(browsers.iter().flat_map(|browser| browser.sessions.clone()).collect());
+    let json = json!({
+        "daemon_version": version, "protocol_version": protocol, "pid": pid, "uptime_secs": uptime_secs,
+        "ws_port": port, "sock_path": client.home.socket().unwrap_or_default().to_string_lossy(),
+        "browsers": browsers, "sessions": sessions,
+        "version_skew_browsers": browsers.iter().filter(|browser| browser.version_skew).collect::<Vec<_>>(),
+    });
+    let mut daemon = format!("daemon {version} (protocol {protocol}), pid {pid}, port {port}, up {uptime_secs}s");
+    if version != VERSION || protocol != PROTOCOL {
+        daemon += &format!(" (this bsk is {VERSION}, protocol {PROTOCOL})");
+    }
+    Ok(Output::new(json, [daemon, listed(&browsers), sessions.text("status")].join("\n")))
+}

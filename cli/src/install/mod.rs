@@ -1,0 +1,6 @@
+//! What `bsk` puts on this machine: the extension, the skill, and its own later releases.
+
+pub mod extension;
+pub mod release;
+pub mod skill;
+pub mod swap;

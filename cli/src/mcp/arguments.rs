@@ -1,0 +1,137 @@
+//! A command's parameters as a tool offers them, and reading a call's arguments into a command.
+
+use bsk_api::{
+    Class, Error, Reason, Result,
+    text::{clip, quote},
+};
+use clap::{Arg, ArgAction};
+use itertools::Itertools;
+use serde_json::{Map, Value, json};
+
+use crate::client::{Command, Row};
+
+/// Flags for watchers, deprecated ones, standard input, and other spellings.
+const LEFT_OUT: [&str; 5] = ["peek", "unattended", "no_confirm", "value_stdin", "id"];
+const EXPLAINED: [(&str, &str); 5] = [
+    ("target", "@e3, CSS, text=Save or role=button[name=\"Save\"]"),
+    ("timeout", "such as 5s"),
+    ("at", "X,Y"),
+    ("key", "such as Enter or Ctrl+A"),
+    ("completion_criteria", "JSON: {\"any\":[{\"url_contains\":\"/home\"}]}"),
+];
+
+pub type Arguments = Map<String, Value>;
+
+pub struct Signature {
+    pub row: &'static Row,
+    pub parameters: Vec<Parameter>,
+}
+
+pub struct Parameter {
+    /// As the command's JSON has it.
+    pub name: String,
+    pub flag: Arg,
+    kind: Kind,
+    conflicts: Vec<String>,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+enum Kind {
+    /// False is the same as leaving it out.
+    Switch,
+    Boolean,
+    Number,
+    Object,
+    Text,
+    Texts,
+}
+
+impl Signature {
+    pub fn of(row: &'static Row) -> Signature {
+        let (definition, schema) = (row.definition(""), (row.schema)());
+        let has_target = definition.get_arguments().any(|flag| flag.get_id() == "target");
+        let is_offered = |flag: &&Arg| match flag.get_id().as_str() {
+            "reference" | "selector" => !has_target,
+            // A tool that says it only reads must not write over a file.
+            "out" => row.spec.class != Class::Read,
+            id => !flag.is_hide_set() && !LEFT_OUT.contains(&id),
+        };
+        let name_of = |flag: &Arg| flag.get_long().unwrap_or(flag.get_id().as_str()).replace('-', "_");
+        let parameter = |flag: &Arg| {
+            let name = name_of(flag);
+            let declared = &schema["params"]["properties"][&name]["type"];
+            let kind = match (flag.get_action(), declared.get(0).unwrap_or(declared).as_str()) {
+                (ArgAction::Append, _) => Kind::Texts,
+                (ArgAction::SetTrue, _) => Kind::Switch,
+                (_, Some("boolean")) => Kind::Boolean,
+                (_, Some("integer" | "number")) => Kind::Number,
+                (_, Some("object")) => Kind::Object,
+                _ if name == "tab_id" => Kind::Number,
+                _ => Kind::Text,
+            };
+            let conflicts = definition.get_arg_conflicts_with(flag).into_iter().map(name_of).collect();
+            Parameter { name, flag: flag.clone(), kind, conflicts }
+        };
+        Signature { row, parameters: definition.get_arguments().filter(is_offered).map(parameter).collect() }
+    }
+
+    pub fn names(&self) -> impl Iterator<Item = &str> {
+        self.parameters.iter().map(|parameter| parameter.name.as_str())
+    }
+
+    /// It takes and refuses what the command line would.
+    pub fn read(&self, arguments: Arguments) -> Result<Command> {
+        let path = self.row.spec.path;
+        let mut values = Map::new();
+        for (name, given) in arguments.into_iter().filter(|(_, given)| !given.is_null()) {
+            let parameter = self.parameters.iter().find(|parameter| parameter.name == name).ok_or_else(|| {
+                let hint = format!("it takes: {}", self.names().sorted().join(", "));
+                Error::invalid(format!("{path} takes no {}", quote(&name)), hint)
+            })?;
+            values.extend(parameter.read(&given)?.map(|value| (name, value)));
+        }
+        for Parameter { name, flag, conflicts, .. } in &self.parameters {
+            let why = match conflicts.iter().find(|other| values.contains_key(*other)) {
+                Some(other) if values.contains_key(name) => format!("`{name}` cannot be used with `{other}`"),
+                _ if flag.is_required_set() && !values.contains_key(name) => format!("missing field `{name}`"),
+                _ => continue,
+            };
+            return Err(Reason::Usage.error(why).hint(format!("see `bsk {path} --help`")));
+        }
+        (self.row.from_json)(&values.into())
+    }
+}
+
+impl Parameter {
+    pub fn schema(&self) -> Value {
+        let words: Vec<_> = self.flag.get_possible_values().iter().map(|word| word.get_name().to_string()).collect();
+        let mut schema = match self.kind {
+            Kind::Texts => json!({ "type": "array", "items": { "type": "string" } }),
+            Kind::Switch | Kind::Boolean => json!({ "type": "boolean" }),
+            Kind::Number => json!({ "type": "number" }),
+            Kind::Text if !words.is_empty() => json!({ "type": "string", "enum": words }),
+            Kind::Text | Kind::Object => json!({ "type": "string" }),
+        };
+        if let Some((_, about)) = EXPLAINED.iter().find(|(name, _)| *name == self.name) {
+            schema["description"] = json!(about);
+        }
+        schema
+    }
+
+    /// Models quote numbers, unquote texts, and mix up a value and a list of one, so each is taken for the other.
+    fn read(&self, given: &Value) -> Result<Option<Value>> {
+        let text = |value: &Value| value.as_str().map_or_else(|| value.to_string(), Into::into);
+        let message = || format!("{} is {}", self.name, clip(&given.to_string(), 200));
+        let read = match (self.kind, given.as_array().map_or(std::slice::from_ref(given), Vec::as_slice)) {
+            (_, []) | (Kind::Switch, [Value::Bool(false)]) => return Ok(None),
+            (Kind::Switch, [Value::Bool(true)]) => Value::Bool(true),
+            (Kind::Switch, _) => return Err(Error::invalid(message(), "give true or false")),
+            (Kind::Texts, values) => values.iter().map(text).collect(),
+            (Kind::Text, [value]) => text(value).into(),
+            (_, [value]) => serde_json::from_str(&text(value)).unwrap_or_default(),
+            _ => Value::Null,
+        };
+        let unfit = || Reason::Usage.error(message()).hint("give one value of the type that the tool declares");
+        if read.is_null() { Err(unfit()) } else { Ok(Some(read)) }
+    }
+}

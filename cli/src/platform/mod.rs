@@ -1,0 +1,13 @@
+//! Files, folders, the environment, processes and signals. Nothing here knows a command.
+
+pub mod background;
+mod draft;
+mod environment;
+mod files;
+mod home;
+pub mod input;
+mod signals;
+
+pub use self::{draft::*, environment::*, files::*, home::*, signals::*};
+
+pub const VERSION: &str = env!("CARGO_PKG_VERSION");
