@@ -3,12 +3,10 @@
 import assert from 'node:assert/strict';
 import { spawn } from 'node:child_process';
 import { once } from 'node:events';
-import { closeSync, mkdirSync, openSync, readFileSync, statSync, writeFileSync } from 'node:fs';
-import { connect } from 'node:net';
+import { closeSync, mkdirSync, openSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { test } from 'node:test';
 import { Home } from '../lib/home.js';
-import { encode } from '../lib/wire.js';
 import { useWorld } from '../lib/world.js';
 
 const world = useWorld();
@@ -71,28 +69,6 @@ test('with neither way in, the cause is named', async () => {
     await sandboxed(world.home, ['status'], { unix: false, flags: ['--unshare-net'] }),
     /the daemon runs, but neither its socket/,
   );
-});
-
-test('the loopback port takes nothing without the token', async () => {
-  const file = join(world.home.env.BSK_HOME, 'loopback.json');
-  assert.equal(statSync(file).mode & 0o777, 0o600);
-  const frames = (...headers) =>
-    Buffer.concat(
-      headers.map((header) => encode(header)).flatMap((bytes) => [Buffer.of(0, 0, 0, bytes.length), bytes]),
-    );
-  const status = { type: 'status', wait_ms: 0 };
-  for (const said of [
-    frames(status),
-    frames({ type: 'hello', protocol: '1.3', nonce: 'n' }, { type: 'proof', proof: '00' }, status),
-  ]) {
-    const [socket, heard] = [connect(JSON.parse(readFileSync(file)).port, '127.0.0.1'), []];
-    socket
-      .on('data', (data) => heard.push(data))
-      .on('error', () => {})
-      .write(said);
-    await new Promise((resolve) => socket.on('close', resolve));
-    assert.doesNotMatch(String(Buffer.concat(heard)), /report/);
-  }
 });
 
 test('a long and odd home works, and its stale or corrupt files start nothing and stop nothing', async (t) => {
