@@ -1,4 +1,4 @@
-// What the native tests of the CLI and the relay leave open: a real idle time, and both programs in one call.
+// What the native tests of the CLI and the daemon leave open: a real idle time, and both programs in one call.
 import assert from 'node:assert/strict';
 import { existsSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';

@@ -1,5 +1,5 @@
-//! The daemon's message relay: it listens, authenticates and routes. It knows no command and holds no session, so the
-//! daemon may die at any moment.
+//! The inside of the daemon: it listens, authenticates and routes. It knows no command and holds no session, so it may
+//! die at any moment.
 
 mod browser;
 mod caller;

@@ -1,4 +1,4 @@
-//! The daemon: the background process that runs the relay. This side starts it, reaches it and stops it.
+//! Starting, reaching and stopping the daemon. What it does with messages is in the `bsk-relay` crate.
 
 mod connection;
 mod log;

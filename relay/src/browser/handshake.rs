@@ -87,8 +87,7 @@ fn is_unpacked_extension(origin: &str) -> bool {
     origin.strip_prefix("chrome-extension://") == Some(EXTENSION_ID)
 }
 
-/// A browser sets `Origin` itself, so no web page passes. Another extension passes only if paired, or while a code is out.
-#[expect(clippy::result_large_err, reason = "tungstenite chooses the error's type")]
+/// A browser sets `Origin` itself, so no web page passes. Another extension passes if it is paired or a code is out.
 async fn upgrade(stream: Stream, entries: &[Entry]) -> Result<(Socket, String)> {
     let mut origin = String::new();
     let check_origin = |request: &Request, response| {

@@ -1,4 +1,4 @@
-//! The relay over real sockets, with stand-ins for the extension and the CLI.
+//! The daemon over real sockets, with stand-ins for the extension and the CLI.
 
 mod calls;
 mod handshake;
