@@ -112,7 +112,7 @@ test_browser() {
   export BSK_XTASK=$TARGET/debug/xtask
   step "real-browser tests"
   local files=()
-  for part in "${@:-}"; do files+=(evals/tests/*"$part"*.test.js); done
+  for part in "${@:-}"; do files+=(tests/*"$part"*.test.js); done
   node --test --test-concurrency=3 --test-timeout=600000 --test-reporter=spec "${files[@]}"
 }
 
@@ -206,7 +206,8 @@ case ${1:-} in
     ;;
   gen)
     need_rust
-    BSK_GENERATE=1 cargo test --locked --workspace -- --exact skill::reference::the_reference_is_fresh tools::tests::the_plugin_has_the_present_tools
+    BSK_GENERATE=1 cargo test --locked -p bsk-driver --lib declarations::
+    BSK_GENERATE=1 cargo test --locked -p bsk --bin bsk generated::
     ;;
   fmt)
     need_node .
@@ -229,7 +230,7 @@ case ${1:-} in
 ./x soak [faults|memory]     random faults, and a long run of commands; takes --seed, --faults, --commands
 ./x screens                  pictures of every screen, in each language and theme
 ./x record-release COMMIT    record what a release declares, does and stores, for the compatibility tests
-./x gen                      write the files that are made from the command catalog
+./x gen                      write the files that are made from the command catalog and the probe's table
 ./x fmt                      format all code
 USAGE
     [ $# = 0 ]

@@ -224,8 +224,6 @@ fn no_crate_has_an_import_circle() {
         }
     }
     assert!(graphs["cli/src/main.rs"]["commands"].contains("client"), "the check has gone blind");
-    graphs.remove("core/engine/src/lib.rs"); // EXEMPT until the engine is rebuilt. Delete this line then.
-    graphs.get_mut("core/api/src/lib.rs").unwrap().remove("reason"); // EXEMPT until `Code` moves to reason.rs.
     let circles = Vec::from_iter(graphs.iter().filter_map(|(name, graph)| Some(format!("{name}: {}", circle(graph)?))));
     assert!(circles.is_empty(), "import circles:\n{}", circles.join("\n"));
 }

@@ -6,7 +6,7 @@ use std::{
     process::Command,
 };
 
-const CORE: [&str; 4] = ["bsk-wire", "bsk-api", "bsk-policy", "bsk-engine"];
+const CORE: [&str; 7] = ["bsk-wire", "bsk-api", "bsk-policy", "bsk-dom", "bsk-driver", "bsk-chromium", "bsk-engine"];
 
 fn root() -> PathBuf {
     Path::new(env!("CARGO_MANIFEST_DIR")).join("..")
@@ -45,14 +45,25 @@ fn the_core_has_no_runtime_and_no_clock() {
     }
 }
 
-#[test]
-fn commands_reach_a_tab_only_through_a_grant() {
-    for folder in ["commands", "act", "observe", "capture"] {
-        for path in sources(&root().join("core/engine/src").join(folder)) {
-            let source = fs::read_to_string(&path).unwrap();
-            for way_round in [".cdp(", "host.call(", "debugger.sendCommand", "write_settings", "policy.answer("] {
-                assert!(!source.contains(way_round), "{} has {way_round}", path.display());
-            }
-        }
+/// Fails if a source file under these folders of the engine has one of these texts.
+fn assert_engine_lacks(folders: &[&str], forbidden: &[&str]) {
+    for path in folders.iter().flat_map(|folder| sources(&root().join("core/engine/src").join(folder))) {
+        let source = fs::read_to_string(&path).unwrap();
+        assert_eq!(forbidden.iter().find(|text| source.contains(*text)), None, "in {}", path.display());
     }
+}
+
+#[test]
+fn the_engine_knows_no_browser() {
+    assert_links_none("bsk-engine", &["bsk-chromium"]);
+    let domains =
+        ["DOM", "Emulation", "Fetch", "Input", "IO", "Network", "Page", "Runtime", "Target", "tabs", "storage"];
+    let names = domains.map(|domain| format!("\"{domain}."));
+    assert_engine_lacks(&[""], &names.each_ref().map(String::as_str));
+    assert_engine_lacks(&[""], &["json!", "chrome.", "net::ERR_"]);
+}
+
+#[test]
+fn no_command_changes_a_setting_or_answers_a_prompt() {
+    assert_engine_lacks(&["commands", "action", "page"], &["settings.write(", "site_rules.write(", "policy.answer("]);
 }

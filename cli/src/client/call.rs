@@ -31,7 +31,8 @@ impl Client {
             None if self.printer.quiet => ProgressView::Hidden,
             None => ProgressView::Bar(None),
         };
-        let (cancel, wait_ms, daemon) = (self.cancel.clone(), browser_wait_ms()?, self.daemon().await?);
+        let (printer, cancel, wait_ms, daemon) =
+            (self.printer, self.cancel.clone(), browser_wait_ms()?, self.daemon().await?);
         let header = Header::Call { id: ID, to: to.clone(), wait_ms };
         daemon.send(Frame { header, payload: payload.clone() }).await?;
 
@@ -56,7 +57,7 @@ impl Client {
                         daemon.send(Header::Ack { id: ID }).await?;
                     }
                     Header::Ack { .. } => credit = (credit + 1).min(CHUNK_WINDOW),
-                    Header::Progress { .. } => progress.show(&payload),
+                    Header::Progress { .. } => progress.show(&printer, &payload),
                     _ => {}
                 }
                 Ok(None)

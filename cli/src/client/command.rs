@@ -98,6 +98,7 @@ fn prepare<C: bsk_api::Command>(
         session: session.or(flags.session.filter(|_| C::SPEC.session_role == Some(SessionRole::Filters))),
         tab_id: flags.tab_id,
         timeout: flags.timeout,
+        verbose: client.printer.verbosity > 0,
         params: to_raw_value(&params).map_err(|error| Error::invalid(error.to_string(), "check the arguments"))?,
     };
     Ok(Prepared {

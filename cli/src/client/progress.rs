@@ -1,8 +1,10 @@
 //! What becomes of the `Progress` frames of one call.
 
-use bsk_api::capture::Progress;
+use bsk_api::{Wait, capture::Progress};
 use indicatif::{ProgressBar, ProgressStyle};
 use tokio::sync::mpsc::UnboundedSender;
+
+use crate::output::Printer;
 
 pub enum ProgressView {
     Hidden,
@@ -13,7 +15,10 @@ pub enum ProgressView {
 
 impl ProgressView {
     /// A payload that cannot be read is from a later version, and is passed over.
-    pub fn show(&mut self, payload: &[u8]) {
+    pub fn show(&mut self, printer: &Printer, payload: &[u8]) {
+        if let Ok(waits) = serde_json::from_slice::<Vec<Wait>>(payload) {
+            return printer.verbose(|| Wait::line(&waits));
+        }
         let Ok(progress) = serde_json::from_slice::<Progress>(payload) else { return };
         match self {
             ProgressView::Hidden => {}

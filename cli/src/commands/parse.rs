@@ -31,7 +31,11 @@ fn command(is_named: impl Fn(&str) -> bool) -> Command {
         .subcommand_required(true)
         .arg(global("json", "Print the result or the error as JSON"))
         .arg(global("quiet", "Print no warnings and no progress"))
-        .arg(global("verbose", "Say more on stderr; may be repeated").short('v').action(ArgAction::Count));
+        .arg(
+            global("verbose", "Say on stderr what the command waited for, and how long it took")
+                .short('v')
+                .action(ArgAction::Count),
+        );
     for row in CATALOG {
         let build =
             |name| if is_named(name) { row.definition(name) } else { Command::new(name).about(row.spec.summary) };

@@ -224,6 +224,9 @@ pub struct Request {
     pub tab_id: Option<TabId>,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub timeout: Option<Millis>,
+    /// Asks for the wait log, which then comes as a progress frame before the reply.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub verbose: bool,
     pub params: Box<RawValue>,
 }
 

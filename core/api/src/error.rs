@@ -3,48 +3,11 @@ use std::fmt;
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 
-use crate::Reason;
+use crate::{Code, Reason};
 
 pub type Result<T, E = Error> = std::result::Result<T, E>;
 
 const LOOK_FIRST: &str = "it may have worked, so see what it did with `bsk observe` before your next step";
-
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(rename_all = "snake_case")]
-pub enum Code {
-    InvalidParams,
-    NotFound,
-    PermissionDenied,
-    Unsupported,
-    NoBrowserConnected,
-    MultipleBrowsersOnline,
-    Cancelled,
-    UserAborted,
-    CdpFailed,
-    Timeout,
-    UnknownMethod,
-    VersionTooOld,
-    /// Also stands for a code from a later version.
-    #[serde(other)]
-    ProtocolError,
-}
-
-impl Code {
-    pub fn exit_code(self) -> u8 {
-        match self {
-            Code::InvalidParams
-            | Code::NotFound
-            | Code::PermissionDenied
-            | Code::Unsupported
-            | Code::NoBrowserConnected
-            | Code::MultipleBrowsersOnline => 1,
-            Code::ProtocolError | Code::Cancelled | Code::UserAborted => 2,
-            Code::CdpFailed => 3,
-            Code::Timeout => 4,
-            Code::UnknownMethod | Code::VersionTooOld => 5,
-        }
-    }
-}
 
 impl Reason {
     pub fn error(self, message: impl Into<String>) -> Error {

@@ -25,9 +25,9 @@ pub mod trace;
 mod values;
 
 pub use catalog::{Class, Command, Reply, Request, Route, Spec};
-pub use error::{Code, EffectState, Error, Result, Wait};
+pub use error::{EffectState, Error, Result, Wait};
 pub use local::{Files, Local, SessionRole, Tool};
-pub use reason::Reason;
+pub use reason::{Code, Reason};
 pub use render::Render;
 pub use target::{Target, TargetArgs};
 pub use values::{Millis, Modifiers, Point, Ref, SessionId, TabId, WindowId};

@@ -1,6 +1,43 @@
 //! Every cause of an error that a program can tell apart, under the code that it is reported with.
 
-use crate::Code;
+use serde::{Deserialize, Serialize};
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Code {
+    InvalidParams,
+    NotFound,
+    PermissionDenied,
+    Unsupported,
+    NoBrowserConnected,
+    MultipleBrowsersOnline,
+    Cancelled,
+    UserAborted,
+    CdpFailed,
+    Timeout,
+    UnknownMethod,
+    VersionTooOld,
+    /// Also stands for a code from a later version.
+    #[serde(other)]
+    ProtocolError,
+}
+
+impl Code {
+    pub fn exit_code(self) -> u8 {
+        match self {
+            Code::InvalidParams
+            | Code::NotFound
+            | Code::PermissionDenied
+            | Code::Unsupported
+            | Code::NoBrowserConnected
+            | Code::MultipleBrowsersOnline => 1,
+            Code::ProtocolError | Code::Cancelled | Code::UserAborted => 2,
+            Code::CdpFailed => 3,
+            Code::Timeout => 4,
+            Code::UnknownMethod | Code::VersionTooOld => 5,
+        }
+    }
+}
 
 macro_rules! reasons {
     ($($code:ident: [$($reason:ident),* $(,)?])*) => {

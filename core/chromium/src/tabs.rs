@@ -63,7 +63,7 @@ impl Tabs for ChromeTabs {
             let (windows, groups, targets) = join!(windows, groups, targets);
             let (mut windows, targets) = (windows?, targets.unwrap_or_default());
             for tab in windows.iter_mut().flat_map(|window| &mut window.tabs) {
-                tab.witness = targets.iter().find(|own| own.tab_id == Some(tab.id)).map(|own| own.id.clone());
+                tab.target_id = targets.iter().find(|own| own.tab_id == Some(tab.id)).map(|own| own.id.clone());
             }
             // Not every Chromium browser has tab groups.
             Ok(Browser { windows, groups: groups.unwrap_or_default() })

@@ -50,7 +50,7 @@ pub struct Tab {
     pub group_id: Option<i64>,
     /// The tab's debugging target. Unlike a tab id, it never comes again in another run of the browser.
     #[serde(skip)]
-    pub witness: Option<String>,
+    pub target_id: Option<String>,
 }
 
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]

@@ -25,7 +25,8 @@ pub struct Session {
     /// No ref at or above this has been given out. It is raised in blocks, so that it is seldom saved.
     pub ref_ceiling: u32,
     /// A blank tab of its own that the agent is not shown. The engine puts it in front of a tab for a moment.
-    pub curtain: Option<TabId>,
+    #[serde(rename = "curtain")]
+    pub front_blank: Option<TabId>,
     /// What the person said about the sites that their rules ask about.
     #[serde(default)]
     pub(crate) answers: BTreeMap<String, bool>,
@@ -111,13 +112,13 @@ impl Session {
     pub(crate) fn drop_tab(&mut self, tab: TabId) {
         self.tabs.remove(&tab);
         // The last tab that is left is the agent's to work in.
-        self.curtain.take_if(|curtain| *curtain == tab || self.tabs.len() == 1);
+        self.front_blank.take_if(|front_blank| *front_blank == tab || self.tabs.len() == 1);
     }
 
     pub(crate) fn rename_tab(&mut self, old: TabId, new: TabId) {
-        self.curtain = self.curtain.map(|curtain| if curtain == old { new } else { curtain });
+        self.front_blank = self.front_blank.map(|blank| if blank == old { new } else { blank });
         let Some(held) = self.tabs.remove(&old) else { return };
-        self.tabs.insert(new, Held { witness: None, ..held });
+        self.tabs.insert(new, Held { target_id: None, ..held });
         self.recency.iter_mut().filter(|tab| **tab == old).for_each(|tab| *tab = new);
         for held in self.tabs.values_mut() {
             if let Terms::Own(Own { opener: Some(opener), .. }) = &mut held.terms

@@ -7,7 +7,8 @@ use crate::origin::Origin;
 
 #[derive(Debug, Clone, Serialize, Deserialize)]
 pub(crate) struct Held {
-    pub witness: Option<String>,
+    #[serde(rename = "witness")]
+    pub target_id: Option<String>,
     pub terms: Terms,
     /// Failed attempts at its present step.
     #[serde(skip)]
@@ -65,7 +66,7 @@ pub(crate) enum Stage {
 
 impl Held {
     pub fn own(window: Option<WindowId>, opener: Option<TabId>) -> Held {
-        Held { witness: None, terms: Terms::Own(Own { window, opener, closing: false }), failures: 0 }
+        Held { target_id: None, terms: Terms::Own(Own { window, opener, closing: false }), failures: 0 }
     }
 
     pub fn agreed(site: String) -> Held {
@@ -79,7 +80,7 @@ impl Held {
             displaced: false,
             reopening_after: None,
         };
-        Held { witness: None, terms: Terms::Loan(Box::new(loan)), failures: 0 }
+        Held { target_id: None, terms: Terms::Loan(Box::new(loan)), failures: 0 }
     }
 
     pub fn loan(&self) -> Option<&Loan> {

@@ -31,18 +31,25 @@ bsk_api::commands!(dispatch);
 
 /// `before_reply` runs once the command has ended.
 pub async fn answer(call: &Call, payload: &[u8], before_reply: impl FnOnce()) {
-    let result = match serde_json::from_slice::<Request>(payload) {
-        Ok(request) => dispatch(call, &request).await,
+    let request = serde_json::from_slice::<Request>(payload);
+    let result = match &request {
+        Ok(request) => dispatch(call, request).await.map_err(|error| call.progress.complete(error)),
         Err(error) => Err(Reason::BadRequest
             .error(format!("the request is malformed: {error}"))
             .hint("use a `bsk` of the extension's version")),
     };
     before_reply();
-    let failure = |error| encode(call, &Reply::Error(call.progress.complete(error)), true);
+    let (waits, is_told) =
+        (call.progress.waits(), result.as_ref().is_err_and(|error| error.detail("waited").is_some()));
+    if request.is_ok_and(|request| request.verbose) && !waits.is_empty() && !is_told {
+        call.transfer.tell(encode(call, &waits, true));
+    }
+    let failure = |error| encode(call, &Reply::Error(error), true);
     if !call.transfer.reply(result.map_or_else(failure, |(json, is_masked)| encode(call, &Reply::Ok(json), is_masked)))
     {
         let message = format!("the result is over the limit of {} MiB", MAX_FRAME_BYTES >> 20);
-        call.transfer.reply(failure(Reason::ResultTooLarge.error(message).hint("ask for less at a time")));
+        let error = Reason::ResultTooLarge.error(message).hint("ask for less at a time");
+        call.transfer.reply(failure(call.progress.complete(error)));
     }
 }
 

@@ -26,7 +26,7 @@ pub async fn without_raising<T>(tab: &Tab, press: impl Future<Output = T>) -> T 
 /// Says whether it had to.
 async fn hide_behind_blank(tab: &Tab) -> Result<bool> {
     let (runtime, id) = (tab.runtime(), tab.progress.session()?);
-    let (window, blank) = runtime.policy().session(id).map(|session| (session.window, session.curtain))?;
+    let (window, blank) = runtime.policy().session(id).map(|session| (session.window, session.front_blank))?;
     let (info, last) = try_join!(runtime.tabs.get(tab.id), runtime.tabs.last_focused_window())?;
     if !info.active || (last.focused && last.id == info.window_id) {
         return Ok(false);
@@ -40,7 +40,7 @@ async fn hide_behind_blank(tab: &Tab) -> Result<bool> {
         Some(blank) => blank,
         None => {
             let made = runtime.tabs.create(&runtime.blank_url(), window, None, false).await?.id;
-            runtime.decide(|policy, _| policy.add_curtain(id, made));
+            runtime.decide(|policy, _| policy.add_front_blank(id, made));
             made
         }
     };

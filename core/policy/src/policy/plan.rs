@@ -153,8 +153,8 @@ impl Policy {
 
         let held = session.tabs.get_mut(&tab)?;
         let seen = browser.tab(tab);
-        if let Some(witness) = seen.and_then(|seen| seen.witness.clone()) {
-            held.witness = Some(witness);
+        if let Some(target_id) = seen.and_then(|seen| seen.target_id.clone()) {
+            held.target_id = Some(target_id);
         }
         let (was_usable, exhausted) = (held.is_usable(), held.failures >= MAX_FAILURES);
         let next = match &mut held.terms {

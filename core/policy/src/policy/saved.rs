@@ -30,7 +30,7 @@ impl Default for Saved {
 pub enum Run<'a> {
     /// `storage.session` is intact, so only the worker restarted.
     Same,
-    /// Either the extension was reloaded or the browser restarted. The tabs' witnesses tell which.
+    /// Either the extension was reloaded or the browser restarted. If the saved debugger target ids still exist, it was a reload.
     Unknown(&'a Browser),
 }
 
@@ -46,9 +46,9 @@ impl Policy {
         policy.saved.sessions.values_mut().for_each(|session| session.last_used = now);
         let Run::Unknown(browser) = run else { return policy };
 
-        let is_same_browser = browser
-            .tabs()
-            .any(|tab| tab.witness.is_some() && policy.held(tab.id).is_some_and(|held| held.witness == tab.witness));
+        let is_same_browser = browser.tabs().any(|tab| {
+            tab.target_id.is_some() && policy.held(tab.id).is_some_and(|held| held.target_id == tab.target_id)
+        });
         if !is_same_browser {
             return Policy::default();
         }

@@ -60,7 +60,7 @@ impl Policy {
             created_at: now,
             ending: (!self.settings.connect).then_some(Ending::Disconnected),
             ref_ceiling: 1,
-            curtain: None,
+            front_blank: None,
             answers: BTreeMap::new(),
             recency: vec![tab],
             tabs: BTreeMap::from([(tab, Held::own(Some(window), None))]),

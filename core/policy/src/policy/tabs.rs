@@ -51,7 +51,7 @@ impl Policy {
             return None;
         }
         match self.holder(tab.id) {
-            Some(holder) => (holder.id == id && holder.curtain != Some(tab.id)).then_some(Scope::Agent),
+            Some(holder) => (holder.id == id && holder.front_blank != Some(tab.id)).then_some(Scope::Agent),
             None => (!tab.incognito && !tab.address().starts_with(own_origin)).then_some(Scope::User),
         }
     }
@@ -81,9 +81,9 @@ impl Policy {
         true
     }
 
-    pub fn add_curtain(&mut self, id: SessionId, tab: TabId) {
+    pub fn add_front_blank(&mut self, id: SessionId, tab: TabId) {
         self.add_tab(id, tab);
-        self.saved.sessions.entry(id).and_modify(|session| session.curtain = Some(tab));
+        self.saved.sessions.entry(id).and_modify(|session| session.front_blank = Some(tab));
     }
 
     /// A page in `source` opened `tab` in answer to the agent. `linked` says whether it kept a handle on its opener.

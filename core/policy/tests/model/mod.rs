@@ -32,7 +32,7 @@ impl Chrome {
     pub fn new_tab(&mut self, window: WindowId, url: &str) -> TabId {
         let id = self.id();
         self.insert(
-            Tab { id, url: url.into(), witness: Some(format!("{}-{id}", self.run)), ..Tab::default() },
+            Tab { id, url: url.into(), target_id: Some(format!("{}-{id}", self.run)), ..Tab::default() },
             window,
             usize::MAX,
         );
@@ -115,7 +115,7 @@ impl Chrome {
         let mut ids: Vec<_> = self.browser.tabs().map(|tab| tab.id).collect();
         for tab in self.browser.windows.iter_mut().flat_map(|window| &mut window.tabs) {
             tab.id = ids.pop().unwrap();
-            tab.witness = Some(format!("{}-{}", self.run, tab.id));
+            tab.target_id = Some(format!("{}-{}", self.run, tab.id));
         }
     }
 

@@ -94,7 +94,7 @@ fn session(policy: &Policy, session: &Session) -> SessionLine {
     SessionLine {
         id: session.id,
         name: session.options.name.clone(),
-        tabs: session.tab_ids().filter(|tab| session.curtain != Some(*tab)).count(),
+        tabs: session.tab_ids().filter(|tab| session.front_blank != Some(*tab)).count(),
         loans: session.loan_names().map(|(title, site)| Loan { title: title.into(), site }).collect(),
         asking: policy.requests().any(|(_, request)| request.session == session.id),
         read_only: session.options.read_only,

@@ -68,7 +68,7 @@ impl Player<'_> {
             if let Ok(session) = runtime.policy().session(self.session) {
                 let is_new = |tab: &TabId| !self.earlier_tabs.contains(tab) && !self.tabs.contains(tab);
                 let new: Vec<_> =
-                    session.tab_ids().filter(is_new).filter(|tab| Some(*tab) != session.curtain).collect();
+                    session.tab_ids().filter(is_new).filter(|tab| Some(*tab) != session.front_blank).collect();
                 self.tabs.extend(new);
             }
             number < self.tabs.len()
