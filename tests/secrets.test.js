@@ -78,7 +78,7 @@ test('code fields are known by their label, digit boxes by their group, and hidd
     <fieldset><legend>Verification code</legend>${boxes(2, 'c')}</fieldset><div>${boxes(4, 'd', 'inputmode=numeric')}</div>
     <label>5-digit ZIP code <input id=zip name=zip maxlength=5 inputmode=numeric></label><fieldset><legend>Initials</legend>${boxes(2, 'i')}</fieldset>
     <input type=hidden name=password value=HiddenPw123><input type=hidden name=csrf_token value=HiddenToken><input type=hidden name=step value=two>
-    <button onclick="fetch('/check?x=' + [0, 1, 2, 3].map((n) => form['d' + n].value).join(''), { keepalive: true })">Go</button></form>`);
+    <button onclick="fetch('/check?x=' + [0, 1, 2, 3].map((n) => form['d' + n].value).join('')).then(() => form.submit()); return false">Go</button></form>`);
   const typed = { '#a': 582913, '#b': 640275, '[name=c0]': 77, '#zip': 90210, '[name=i0]': 'AL' };
   await agent.text(
     'batch',

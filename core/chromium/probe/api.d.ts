@@ -48,7 +48,7 @@ export interface Probe {
   finished: (endings: number, read_back: number | null) => Landing | Promise<Landing>;
   disarm: () => Landing | Promise<Landing>;
   standDown: () => void | Promise<void>;
-  touchedWithin: (ms: number) => boolean | Promise<boolean>;
+  touchedSince: (date: number) => boolean | Promise<boolean>;
   reveal: (handle: number, align: Align | null) => [number, number, number, number] | null | Promise<[number, number, number, number] | null>;
   boxThrough: (frame: string, inner: [number, number, number, number]) => [number, number, number, number] | null | Promise<[number, number, number, number] | null>;
   beginAction: () => void | Promise<void>;

@@ -36,7 +36,7 @@ const EVENTS =
 
 /** @type {Watch | null} */
 let watch = null;
-let touchedAt = -Infinity;
+let touchedAt = 0;
 
 /** @param {Element | null} element */
 const looksOf = (element) => `${element?.localName} ${element?.textContent?.slice(0, 100)}`;
@@ -55,7 +55,7 @@ function landingOf(event) {
 function onInput(event) {
   if (!event.isTrusted) return;
   if (!watch || Date.now() > watch.expiry) {
-    if (event.type === 'pointerdown' || event.type === 'keydown') touchedAt = performance.now();
+    if (event.type === 'pointerdown' || event.type === 'keydown') touchedAt = Date.now();
     return;
   }
   const { target, kind } = watch;
@@ -183,5 +183,5 @@ export async function finished(endings, handle) {
   return { ...outcome, field: handle === null ? null : readField(handle, []) };
 }
 
-/** @param {number} ms */
-export const touchedWithin = (ms) => performance.now() - touchedAt < ms;
+/** @param {number} date */
+export const touchedSince = (date) => touchedAt > date;

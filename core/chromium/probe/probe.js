@@ -8,7 +8,7 @@ import { lifetime, nextFrame, nextTurn } from './dom.js';
 import { selectPart } from './editors.js';
 import { blur, choose, clipboardEvent, focus, readBack, readField, setValue, tryValue } from './fields.js';
 import { addPart, beginDownload, caughtDownload, dropParts, endDownload, giveFiles, readDownload } from './files.js';
-import { armAny, disarm, finished, landed, listen, standDown, touchedWithin } from './input.js';
+import { armAny, disarm, finished, landed, listen, standDown, touchedSince } from './input.js';
 import { readMarkup } from './markup.js';
 import { beginRecording } from './record.js';
 import { frameIds, hold, listening } from './refs.js';
@@ -63,7 +63,7 @@ export function install(owner) {
     showMark,
     highlight,
   };
-  const aiming = { inspect, inspectFrame, armAny, landed, finished, disarm, standDown, touchedWithin, reveal };
+  const aiming = { inspect, inspectFrame, armAny, landed, finished, disarm, standDown, touchedSince, reveal };
   const waiting = { beginAction, endAction, watchFrame, changed, nextFrame, nextTurn };
   const fields = { readField, readBack, focus, blur, selectPart, tryValue, setValue, choose, clipboardEvent };
   const files = { addPart, dropParts, giveFiles, beginDownload, caughtDownload, readDownload, endDownload };

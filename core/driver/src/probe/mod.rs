@@ -78,8 +78,8 @@ questions! {
     Disarm {} -> Landing;
     /// Ends a watch for which no input came.
     StandDown {} -> ();
-    /// Whether input that was not the agent's has come this recently.
-    TouchedWithin { ms: u64 } -> bool;
+    /// Whether input that was not the agent's has come after this date.
+    TouchedSince { date: u64 } -> bool;
     /// Scrolls an element into view and gives its box, or nothing if it is not drawn.
     Reveal { handle: Handle, align: Option<Align> } -> Option<[f64; 4]>;
     /// Carries a box out of a child frame.

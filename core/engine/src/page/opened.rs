@@ -3,7 +3,7 @@
 use std::rc::Rc;
 
 use bsk_api::TabId;
-use bsk_driver::probe::{Question, TouchedWithin};
+use bsk_driver::probe::{Question, TouchedSince};
 use futures_util::future::join_all;
 
 use super::{Happening, Page, Pages, focus};
@@ -72,8 +72,9 @@ impl Pages {
 
     /// Whether real input has reached the page since the agent's. In doubt, the tab is the person's.
     async fn was_touched_by_person(&self, page: &Page) -> bool {
-        let (driver, ms) = (self.ungranted(page), self.runtime.now() - page.acting.read().ended_at);
-        let asked = join_all(driver.documents().iter().map(|each| driver.ask(each, TouchedWithin { ms }.call())));
+        let (driver, ago) = (self.ungranted(page), self.runtime.now() - page.acting.read().ended_at);
+        let date = self.runtime.clock.date().saturating_sub(ago);
+        let asked = join_all(driver.documents().iter().map(|each| driver.ask(each, TouchedSince { date }.call())));
         let answers = self.runtime.clock.within(timings::WINDOW_ARRIVAL, asked).await.unwrap_or_default();
         answers.is_empty() || answers.iter().any(|touched| touched.as_deref() != Ok("false"))
     }
