@@ -68,6 +68,7 @@ async fn take_steps(tab: &Tab, settling: &mut Settling, frames: &[Option<FrameId
                 let late =
                     async { Ok(async { brief.ask(&document(&brief, 0).await?, changed).await }.await == Ok(true)) };
                 let has_come = tab.race("a late reaction", NEVER, late, || has_moved_on().then_some(true)).await?;
+                tab.check()?;
                 settling.on_late_reaction(has_come == Some(true));
             }
             Step::WatchFrames { which, ms } => {

@@ -165,8 +165,8 @@ impl Settling {
                 if !which.is_empty() && now < end {
                     return Some(Step::WatchFrames { which, ms: end - now });
                 }
-                let has_reacted = self.frames.iter().any(|frame| frame.reactions > Some(0));
-                if std::mem::take(&mut self.may_linger) && !has_reacted && self.is_still(view) {
+                let may_have_reacted = self.frames.iter().any(|frame| frame.is_unanswered || frame.reactions > Some(0));
+                if std::mem::take(&mut self.may_linger) && !may_have_reacted && self.is_still(view) {
                     Phase::Linger
                 } else {
                     Phase::Review

@@ -1,0 +1,15 @@
+//! The engine over a fake driver, on virtual time: every race, wait and timeout.
+
+mod aiming;
+mod fake;
+mod files;
+mod forms;
+mod link;
+mod loans;
+mod navigation;
+mod person;
+mod restarts;
+mod sessions;
+mod settling;
+mod simulation;
+mod waits;
