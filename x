@@ -121,17 +121,18 @@ test_full() {
   BSK_FULL_SIZE=1 test_browser files headed navigation neighbours path real-pages screenshots
 }
 
-# Takes a commit, builds it apart, and sets BSK_RELEASED_BIN.
+# Takes a commit and perhaps `release`, builds it apart, and sets BSK_RELEASED_BIN.
 build_release() {
-  local folder=$TARGET/releases/$1
+  local profile=${2:-debug}
+  local folder=$TARGET/releases/$1-$profile
   export BSK_RELEASED_BIN=$folder/bsk
   [ ! -x "$BSK_RELEASED_BIN" ] || return 0
   git cat-file -e "$1^{commit}" || missing "commit $1" "git fetch --unshallow"
   step "building $1"
   mkdir -p "$folder/source"
   git archive "$1" | tar -x -C "$folder/source"
-  (cd "$folder/source" && CARGO_TARGET_DIR=$folder/source/target cargo build --locked -p bsk)
-  mv "$folder/source/target/debug/bsk" "$BSK_RELEASED_BIN"
+  (cd "$folder/source" && CARGO_TARGET_DIR=$folder/source/target cargo build --locked -p bsk ${2:+--release})
+  mv "$folder/source/target/$profile/bsk" "$BSK_RELEASED_BIN"
   rm -rf "$folder/source"
 }
 
@@ -187,6 +188,7 @@ case ${1:-} in
     need_test_tools
     need_node evals/bench
     build release
+    [[ " $* " != *" --released "* ]] || build_release "$RELEASE" release
     node evals/bench/run.js "${@:2}"
     ;;
   eval | miniwob | soak)
@@ -199,10 +201,10 @@ case ${1:-} in
     build_release "${2:?give the commit}"
     BSK_BIN=$BSK_RELEASED_BIN node evals/compat/record.js "$2"
     ;;
-  screens)
+  screens | record-facts)
     need_test_tools
     build debug
-    node evals/screens.js
+    node "evals/$1.js"
     ;;
   gen)
     need_rust
@@ -224,12 +226,13 @@ case ${1:-} in
 ./x test upgrade             apart from those: an upgrade from the latest release, and its parts mixed with today's
 ./x test dsh                 apart from those: the plugin inside a real DeepSeek Harness
 ./x test platforms           apart from those: lint for Windows and macOS, and the Windows program under Wine
-./x bench [PART...]          time and tokens (against the peers), scale, long, idle
+./x bench [PART...]          time and tokens (against the peers, or with --released the latest release), scale, long, idle
 ./x eval [TASK...]           the tasks, by their reference solutions or by --agent 'COMMAND'
 ./x miniwob [KIND...]        MiniWoB++, by scripts that see and act only through bsk
 ./x soak [faults|memory]     random faults, and a long run of commands; takes --seed, --faults, --commands
 ./x screens                  pictures of every screen, in each language and theme
 ./x record-release COMMIT    record what a release declares, does and stores, for the compatibility tests
+./x record-facts             record what the probe reports of the pages in core/dom/tests, for its snapshots
 ./x gen                      write the files that are made from the command catalog and the probe's table
 ./x fmt                      format all code
 USAGE

@@ -12,14 +12,17 @@ import { compareTimes, compareTokens } from './peers.js';
 import { agentBrowser, ours, playwright } from './tools.js';
 
 const PARTS = ['time', 'tokens', 'scale', 'long', 'idle'];
-const options = { only: { type: 'string' }, 'no-playwright': { type: 'boolean' } };
+const options = { only: { type: 'string' }, 'no-playwright': { type: 'boolean' }, released: { type: 'boolean' } };
 const { values, positionals } = parseArgs({ options, allowPositionals: true });
 const unknown = positionals.find((part) => !PARTS.includes(part));
 if (unknown) throw new Error(`there is no part "${unknown}"; give any of ${PARTS.join(', ')}`);
 const wants = (part) => positionals.length === 0 || positionals.includes(part);
 
-await inWorld({ daemon: ['--session-idle', '1h'] }, async (world) => {
-  const agent = await world.session('--width', 1280, '--height', 900);
+const daemon = ['--session-idle', '1h'];
+const session = (world) => world.session('--width', 1280, '--height', 900);
+
+await inWorld({ daemon }, async (world) => {
+  const agent = await session(world);
   const bsk = ours(world, agent);
   await bsk.navigate(world.site.page(''));
   await bsk.screenshot();
@@ -29,6 +32,13 @@ await inWorld({ daemon: ['--session-idle', '1h'] }, async (world) => {
     `${cpus().length} × ${cpus()[0].model}, ${Math.round(totalmem() / 2 ** 30)} GB, ${product}, viewport ${viewport.join('×')}`,
   );
 
+  if (values.released) {
+    return inWorld({ daemon, program: process.env.BSK_RELEASED_BIN }, async (earlier) => {
+      const tools = [bsk, { ...ours(earlier, await session(earlier)), name: 'the release' }];
+      if (wants('time')) await compareTimes(world, tools, values.only);
+      if (wants('tokens')) await compareTokens(world, tools);
+    });
+  }
   if (wants('time') || wants('tokens')) {
     const peers = [agentBrowser, ...(values['no-playwright'] ? [] : [playwright])].map((make) =>
       make(world.home.folder, viewport),

@@ -58,3 +58,39 @@ pub(crate) fn watching<T>(waiter: &Rc<Waker>, condition: impl FnOnce() -> T) -> 
     WAITER.set(outer);
     answer
 }
+
+#[cfg(test)]
+mod tests {
+    use std::{
+        sync::{
+            Arc,
+            atomic::{AtomicUsize, Ordering::Relaxed},
+        },
+        task::Wake,
+    };
+
+    use super::*;
+
+    struct Counter(AtomicUsize);
+
+    impl Wake for Counter {
+        fn wake(self: Arc<Self>) {
+            self.0.fetch_add(1, Relaxed);
+        }
+    }
+
+    #[test]
+    fn a_wait_is_woken_once_by_what_it_has_read_and_only_while_it_lasts() {
+        let (read, unread, wakes) = (Watched::new(0), Watched::new(0), Arc::new(Counter(0.into())));
+        let waiter = Rc::new(Waker::from(wakes.clone()));
+        watching(&waiter, || read.get() + read.get());
+        unread.set(1);
+        assert_eq!(wakes.0.load(Relaxed), 0);
+        read.set(1);
+        assert_eq!(wakes.0.load(Relaxed), 1);
+        watching(&waiter, || read.get());
+        drop(waiter);
+        read.set(2);
+        assert_eq!(wakes.0.load(Relaxed), 1);
+    }
+}

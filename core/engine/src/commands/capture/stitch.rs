@@ -102,3 +102,22 @@ fn commonest(image: &Image, rows: Range<usize>, columns: Range<usize>) -> Vec<u8
     }
     counts.into_iter().max_by_key(|(_, rank)| *rank).map_or(vec![255; 3 * columns.len()], |(row, _)| row.to_vec())
 }
+
+#[cfg(test)]
+mod tests {
+    use bsk_driver::probe::Viewport;
+
+    use super::*;
+
+    #[test]
+    fn the_largest_pane_that_fits_the_window_is_captured_unless_the_page_scrolls() {
+        let choose = |page_range, sizes: &[[f64; 2]]| {
+            let pane = |(handle, &[width, height]): (Handle, &[f64; 2])| Pane { handle, width, height, range: 500.0 };
+            let viewport = Viewport { width: 1000.0, height: 800.0, ratio: 1.0, x: 0.0, y: 0.0 };
+            main_pane(Scrollers { viewport, page_range, panes: (0..).zip(sizes).map(pane).collect() })
+        };
+        let (sidebar, content, too_high) = ([250.0, 800.0], [750.0, 740.0], [1000.0, 900.0]);
+        assert_eq!(choose(16.0, &[sidebar, too_high, content]), Some(2));
+        assert_eq!((choose(900.0, &[content]), choose(0.0, &[[150.0, 800.0]])), (None, None));
+    }
+}
