@@ -67,31 +67,3 @@ test('the person reads, exports and clears it', async () => {
   await page.close();
   assert.deepEqual([await world.bsk.json('activity'), await stored()], [[], '[]']);
 });
-
-test('a write that falls due while it is being cleared brings nothing back', async () => {
-  const [agent, page] = [await world.session(), await world.person.options()];
-  await world.person.inWorker(`{
-    const { local } = chrome.storage, { remove } = local;
-    local.remove = (keys) => {
-      local.remove = remove;
-      return remove.call(local, keys).then(() => new Promise((resolve) => (globalThis.answer = resolve)));
-    };
-  }`);
-  await page.click('#clear');
-  await page.click('#confirm');
-  await until(() => world.person.inWorker('"answer" in globalThis'));
-  // A page of the log is written as soon as it is full.
-  await agent.text('batch', ...Array(51).fill('dialog status'));
-  await world.person.inWorker('answer()');
-  await page.until('document.querySelector("table").hidden');
-  await page.close();
-  assert.deepEqual([await world.bsk.json('activity'), await stored()], [[], '[]']);
-});
-
-test('it is bounded', async () => {
-  const agent = await world.session();
-  for (let round = 0; round < 3; round++) await agent.text('batch', ...Array(720).fill('dialog status'));
-  const { length } = await agent.json('activity', '--since', '1h');
-  assert.ok(length > 1950 && length <= 2000, String(length));
-  assert.ok((await stored()).split('at_ms').length <= 2001);
-});

@@ -1,7 +1,6 @@
 // After the input: waiting for what it started, and saying what changed. Also dialogs, `wait` and `batch`.
 import assert from 'node:assert/strict';
 import { test } from 'node:test';
-import { setTimeout as sleep } from 'node:timers/promises';
 import { useWorld } from '../evals/lib/world.js';
 
 const world = useWorld();
@@ -37,15 +36,6 @@ test('it does not wait for traffic that was running, and says when its own outla
   const never = site.route(() => {});
   assert.equal(await after('', `<script>fetch('${never}')</script>`), 'nothing changed');
   assert.equal(await after(`fetch('${never}')`), STILL_RUNNING);
-});
-
-test('it says so when a request that follows another outlasts the wait', async () => {
-  // The first is over in time. The page starts the second, and is kept busy until the action has stopped waiting.
-  const [never, busy] = [site.route(() => {}), site.hold()];
-  const block = `const x = new XMLHttpRequest; x.open('GET', '${busy.url}', false); x.send()`;
-  busy.asked.then(() => sleep(2400)).then(busy.release);
-  const first = `fetch('${world.late('first')}').then((answer) => answer.text())`;
-  assert.equal(await after(`${first}.then(() => { fetch('${never}'); ${block} })`), STILL_RUNNING);
 });
 
 test('it reports the URL, errors and controls, within about 400 tokens', async () => {

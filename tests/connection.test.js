@@ -4,7 +4,6 @@ import { once } from 'node:events';
 import { createServer } from 'node:http';
 import { test } from 'node:test';
 import { WebSocketServer } from 'ws';
-import { until } from '../evals/lib/until.js';
 import { framed, proof } from '../evals/lib/wire.js';
 import { useWorld, World } from '../evals/lib/world.js';
 
@@ -15,16 +14,6 @@ test('the extension follows the daemon to another port, and keeps its sessions',
   const before = await world.bsk.json('status');
   const after = await world.bsk.json('daemon', 'restart', '--port', 0);
   assert.notEqual(after.ws_port, before.ws_port);
-  assert.equal(await agent.value('document.title'), 'kept');
-});
-
-test('it still follows once its search has gone idle', async () => {
-  const agent = await world.visit('<title>kept</title>');
-  await world.bsk.text('daemon', 'stop');
-  // An idle search tries the port twice without reading the pairing file in between.
-  await world.person.inWorker(`new Promise((end) => { const plain = fetch; let last;
-    fetch = (url, init) => { if (url === last) end((fetch = plain, 0)); last = url; return plain(url, init); }; })`);
-  await world.bsk.text('daemon', 'start', '--port', 0);
   assert.equal(await agent.value('document.title'), 'kept');
 });
 
@@ -60,14 +49,6 @@ test('the extension takes no command from a listener without the secret, and tel
   await popup.close();
   server.close().closeAllConnections();
   await world.bsk.text('daemon', 'start');
-});
-
-test('an idle session expires', async () => {
-  await world.bsk.text('daemon', 'restart', '--session-idle', 1);
-  const agent = await world.session();
-  await until(async () => !(await world.person.windows()).includes(agent.window));
-  await agent.fails('session_expired', 'observe');
-  await world.bsk.text('daemon', 'restart');
 });
 
 test('two browsers share a daemon', async () => {

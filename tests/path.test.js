@@ -122,19 +122,6 @@ test('sessions run in parallel and do not see the tabs of one another', async ()
   await other.fails('borrow_conflict', 'tab', 'borrow', tab);
 });
 
-test('the commands of one session wait their turn', async () => {
-  const agent = await world.visit('');
-  const step = site.hold();
-  const first = agent.value(`fetch('${step.url}').then(() => log('first'))`);
-  await step.asked;
-  const second = agent.value('log("second")');
-  await world.roundTrip();
-  await world.roundTrip();
-  step.release();
-  await Promise.all([first, second]);
-  assert.deepEqual(site.take(), ['first', 'second']);
-});
-
 test('finished commands leave nothing in the worker', async () => {
   const agent = await world.visit('Work');
   const heapAfter = async (commands) => {

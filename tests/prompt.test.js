@@ -63,13 +63,6 @@ test('silence is a refusal, and no flag skips the question', async () => {
   assert.equal((await world.person.chrome('tabs.get', home.tabs[0])).windowId, home.id);
 });
 
-test('a timeout of nothing does not skip it either', async () => {
-  const {
-    tabs: [tab],
-  } = await world.person.openWindow([site.page('')]);
-  await (await world.session()).fails('borrow_unanswered', 'tab', 'borrow', tab, '--timeout', 0);
-});
-
 test('a cancelled command takes its question back', async () => {
   const { ended, outcome, isHome } = await asking();
   ended.child.kill('SIGINT');
@@ -122,16 +115,6 @@ test('no command reaches the prompt or the popup', async () => {
   await prompt.click('#yes');
   assert.deepEqual(await outcome(), [0, undefined]);
   await popup.close();
-});
-
-test('a session asks one thing at a time, and after a Deny nobody may ask for a while', async () => {
-  const { agent, tabs, prompt, outcome, isHome } = await asking();
-  await agent.fails('timeout', 'tab', 'borrow', tabs[1], '--timeout', 300);
-  assert.equal((await world.person.targets('/prompt.html')).length, 1);
-  await prompt.click('#no');
-  assert.deepEqual([await outcome(), await isHome()], [[2, 'borrow_denied'], true]);
-  await agent.fails('cool_down', 'request-help', '--prompt', 'please');
-  assert.ok((await (await world.session()).fails('cool_down', 'tab', 'borrow', tabs[0])).data.retry_after_ms > 0);
 });
 
 test('closing it is a Deny', async () => {

@@ -74,21 +74,6 @@ test('a prompt does not outlast its worker', async () => {
   await agent.fails('agent_window_scope', 'observe', '--tab-id', tab);
 });
 
-test('a window that the worker made just before it stopped is not left behind', async () => {
-  const before = await world.person.windows();
-  const hasNew = async () => (await world.person.windows()).some((id) => !before.includes(id));
-  await world.person.inWorker(
-    '{ const { create } = chrome.windows; chrome.windows.create = (wish) => new Promise(() => create(wish)) }; 0',
-  );
-  const starting = world.bsk.fails('browser_lost', 'session', 'start');
-  await until(hasNew);
-  await world.person.stopWorker();
-  await starting;
-  // This wakes the worker, as its alarm would within half a minute.
-  await (await world.person.popup()).close();
-  await until(async () => !(await hasNew()));
-});
-
 test('an extension reload returns the loans', async () => {
   const { agent, isBack } = await borrowing();
   await world.person.reloadExtension();

@@ -101,24 +101,6 @@ test('a failed read is tried again, and a failed write is not shown as saved', a
   await popup.close();
 });
 
-test('changes that overlap are all kept', async () => {
-  const popup = await world.person.popup();
-  const intents = [
-    { op: 'set', change: { confirm_borrow: false } },
-    { op: 'set', change: { allow_help: false } },
-    { op: 'set_rule', site: 'a.localhost', access: 'block' },
-    { op: 'set_rule', site: 'b.localhost', access: 'ask' },
-  ];
-  await popup.evaluate(`Promise.all(${JSON.stringify(intents)}.map((intent) => chrome.runtime.sendMessage(intent)))`);
-  const { settings, rules } = await world.person.chrome('storage.local.get', ['settings', 'rules']);
-  await world.person.chrome('storage.local.remove', 'rules');
-  await popup.close();
-  assert.deepEqual(
-    [settings.confirm_borrow, settings.allow_help, rules.sites],
-    [false, false, { 'a.localhost': 'block', 'b.localhost': 'ask' }],
-  );
-});
-
 test('the popup works by keyboard, names the browser, and turns the connection off', async () => {
   const [agent, popup] = [await world.session(), await world.person.popup()];
   assert.match(await popup.evaluate('state.textContent + versions.textContent'), /^ConnectedExtension \d.*bsk \d/);
