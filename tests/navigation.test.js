@@ -94,7 +94,9 @@ test('tabs and sign-in popups that the agent opens join the session and end with
   );
   assert.match(await agent.text('observe', '--tab-id', tabs[0].tab_id), /"linked"/);
   await agent.text('tab', 'select', tabs[2].tab_id);
-  assert.match(await agent.text('click', 'text=Approve'), /the tab has closed; the current one is \d+/);
+  const approved = await agent.text('click', 'text=Approve');
+  assert.match(approved, /the tab has closed; the current one is \d+/);
+  assert.doesNotMatch(approved, /url:/);
   await site.saw('token');
   assert.match(await agent.text('observe'), /"Sign in"/);
   await agent.text('session', 'stop');

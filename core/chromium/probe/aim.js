@@ -187,15 +187,16 @@ export async function inspect(handle, wish) {
   if (root instanceof ShadowRoot) watchRoot(root);
   if (wish.align) target.scrollIntoView({ block: wish.align, inline: 'center', behavior: 'instant' });
   const followed = wish.follow ? await follow(target) : null;
-  const [motion, visible] = [motionOf(target), isVisible(target)];
+  const [motion, visible, disabled] = [motionOf(target), isVisible(target), isDisabled(target)];
   const found = target.isConnected ? searchWithLabel(target, wish) : {};
-  if (found.spot && purpose !== 'drop')
+  // Only what may get input next is guarded, since a guard stops the person's input too.
+  if (found.spot && purpose !== 'drop' && !(disabled && ['pointer', 'keys'].includes(purpose)))
     arm(target, purpose === 'look' ? 'any' : purpose, (landed) => isSame() && reaches(target, landed));
   return {
     isSame: isSame(),
     isVisible: visible,
     isInDrawnHolder: !visible && target.checkVisibility() && isDrawn(holderOf(holderOf(target) ?? target) ?? target),
-    isDisabled: isDisabled(target),
+    isDisabled: disabled,
     motion,
     followed,
     ...pointOf(found),

@@ -11,9 +11,16 @@ use serde_json::value::RawValue;
 use crate::{cdp, target::Message};
 
 /// Input is given in CSS pixels. Chrome counts in others once a site is zoomed or a page is shown small.
+#[derive(Clone, Copy)]
 pub struct Scales {
     pub place: f64,
     pub wheel: f64,
+}
+
+impl Default for Scales {
+    fn default() -> Self {
+        Scales { place: 1.0, wheel: 1.0 }
+    }
 }
 
 pub fn message(input: Input, scales: &Scales, is_mac: bool) -> Message {

@@ -89,20 +89,27 @@ impl Page for Sender {
         Box::pin(probe::ask(self, &world, Call { name: "BeginRecording", arguments: String::new() }).map_ok(drop))
     }
 
-    fn input(&self, events: Vec<Input>) -> Reply {
+    fn measure_for(&self, events: &[Input]) -> Reply {
+        let has_wheel = events.iter().any(|event| matches!(event, Input::Mouse(Mouse::Wheel(..), ..)));
+        let has_place = events.iter().any(|event| matches!(event, Input::Mouse(..) | Input::Drag(..)));
         self.begin(async move |sender| {
-            let (target, mut scales) = (&sender.target, input::Scales { place: 1.0, wheel: 1.0 });
-            if events.iter().any(|event| matches!(event, Input::Mouse(Mouse::Wheel(..), ..))) {
+            let (target, mut scales) = (&sender.target, input::Scales::default());
+            if has_wheel {
                 scales.wheel = magnification(&sender).await.map(|each| each.zoom * each.scale)?;
             }
             // A tab that poses as a phone ignores the site's zoom, yet Chrome multiplies the pointer's place by it.
-            let is_phone = target.state.read().emulation.as_ref().is_some_and(|emulation| emulation.mobile);
-            if is_phone && events.iter().any(|event| matches!(event, Input::Mouse(..) | Input::Drag(..))) {
+            if has_place && target.state.read().emulation.as_ref().is_some_and(|emulation| emulation.mobile) {
                 scales.place = 1.0 / target.chrome.call::<f64>("tabs.getZoom", json!([target.tab])).await?;
             }
-            let send = |event| sender.tell(&None, input::message(event, &scales, target.chrome.about.is_mac()));
-            join_all(events.into_iter().map(send)).await.into_iter().collect()
+            target.scales.set(scales);
+            Ok(())
         })
+    }
+
+    fn input(&self, events: Vec<Input>) -> Reply {
+        let (scales, is_mac) = (self.target.scales.get(), self.target.chrome.about.is_mac());
+        let sent = join_all(events.into_iter().map(|event| self.tell(&None, input::message(event, &scales, is_mac))));
+        Box::pin(async { sent.await.into_iter().collect() })
     }
 
     fn take_over_drags(&self, enabled: bool) -> Reply {

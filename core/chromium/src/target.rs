@@ -1,7 +1,7 @@
 //! The debugger's view of one tab: its processes and script contexts, and the sending of messages to them.
 
 use std::{
-    cell::RefCell,
+    cell::{Cell, RefCell},
     collections::{BTreeMap, HashMap, HashSet},
     iter,
     rc::Rc,
@@ -17,6 +17,7 @@ use crate::{
     cdp::{Channel, Command},
     chrome::{Chrome, at_once},
     errors::{self, Refusal},
+    input::Scales,
 };
 
 const MAX_RESENDS: usize = 3;
@@ -30,6 +31,7 @@ pub struct Target {
     pub tab: TabId,
     pub chrome: Rc<Chrome>,
     pub state: Watched<State>,
+    pub scales: Cell<Scales>,
 }
 
 #[derive(Default)]
@@ -171,7 +173,8 @@ impl Targets {
 
     /// A tab that is not attached gets a target that nothing keeps.
     pub fn get(&self, tab: TabId) -> Rc<Target> {
-        let fresh = || Rc::new(Target { tab, chrome: self.chrome.clone(), state: Watched::default() });
+        let fresh =
+            || Rc::new(Target { tab, chrome: self.chrome.clone(), state: Watched::default(), scales: Cell::default() });
         self.all.borrow().get(&tab).cloned().unwrap_or_else(fresh)
     }
 

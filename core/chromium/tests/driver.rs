@@ -226,6 +226,8 @@ fn a_paste_shortcut_has_no_key_code_so_that_the_persons_clipboard_stays_out() {
 fn the_wheel_counts_in_css_pixels_on_a_zoomed_site() {
     let rig = Rig::new();
     rig.answer("Page.getLayoutMetrics", Ok(json!({ "cssVisualViewport": { "zoom": 1.5, "scale": 2 } })));
-    drop(rig.page().input(vec![Input::Mouse(Mouse::Wheel(0.0, 100.0), Position::default(), Modifiers::default())]));
+    let events = vec![Input::Mouse(Mouse::Wheel(0.0, 100.0), Position::default(), Modifiers::default())];
+    drop(rig.page().measure_for(&events));
+    drop(rig.page().input(events));
     assert_eq!(rig.sent("Input.dispatchMouseEvent")[0]["deltaY"], 300.0);
 }

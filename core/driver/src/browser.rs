@@ -1,4 +1,4 @@
-//! The browser around the pages: tabs and windows, the extension's own means, and the socket to the relay.
+//! The browser around the pages: tabs and windows, the extension's own means, and the socket to the daemon.
 
 use bsk_api::{TabId, WindowId};
 use bsk_policy::browser::{Browser, Group, Shape, Tab, Window};

@@ -63,7 +63,9 @@ pub trait Page {
     /// From now on, what the person does in the document comes as events.
     fn record(&self, document: &DocumentId) -> Reply;
 
-    /// Sends the events together. A dialog that one of them opens holds the reply back.
+    /// Learns how the page is magnified, if these events depend on that.
+    fn measure_for(&self, events: &[Input]) -> Reply;
+    /// Sends the events together and at once, by the latest measure. A dialog that one of them opens holds the reply back.
     fn input(&self, events: Vec<Input>) -> Reply;
     /// While this is on, a native drag is announced by an event, and goes on only by [`Input::Drag`].
     fn take_over_drags(&self, is_on: bool) -> Reply;

@@ -157,6 +157,9 @@ impl Action<'_> {
             match judgement {
                 Judgement::Ready(point) => return Ok(point),
                 Judgement::Again { wish: next, after_ms } => {
+                    if after_ms > 0 {
+                        self.stand_down_in(|armed| armed == document);
+                    }
                     tab.pause("the debugging bar to slide in", after_ms).await?;
                     wish = next;
                 }
@@ -184,7 +187,14 @@ impl Action<'_> {
 
     /// A frame that goes on watching would stop the person's own input.
     pub fn stand_down(&self) {
-        let armed = std::mem::take(&mut self.aims.borrow_mut().armed);
-        armed.iter().for_each(|document| drop(self.tab.cleaning().ask(document, StandDown {})));
+        self.stand_down_in(|_| true);
+    }
+
+    fn stand_down_in(&self, is_meant: impl Fn(&DocumentId) -> bool) {
+        let aims = &mut *self.aims.borrow_mut();
+        aims.ahead = None;
+        for document in aims.armed.extract_if(.., |armed| is_meant(armed)) {
+            drop(self.tab.cleaning().ask(&document, StandDown {}));
+        }
     }
 }

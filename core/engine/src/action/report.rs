@@ -72,7 +72,9 @@ impl Action<'_> {
                 Err(_) => self.note("the page could not be read; observe it"),
             },
         }
-        let (requests, is_new) = (page.requests.read(), page.frames.read().documents() != before.documents);
+        // A closed tab has no documents at all.
+        let (requests, is_new) =
+            (page.requests.read(), ![0, before.documents].contains(&page.frames.read().documents()));
         changes.url = (is_new || page.url() != before.url).then(|| mask::url(&page.url()));
         for happening in &page.acting.read().happenings {
             match happening {

@@ -101,8 +101,11 @@ pub async fn find(tab: &Tab, target: &Target, ahead: Option<Ahead>) -> Result<Ma
         })
     };
     let top = tab.top_frame().await?;
+    // A sighting would grow old, and its guard would stop the person's input, while other frames are searched.
+    let is_ref = matches!(target, Target::Ref(_));
+    let ahead = ahead.filter(|_| is_ref || tab.page.frames.read().loaded().len() < 2);
     let mut all = find_in(tab, &top, ahead).await?;
-    if all.total == 0 || !matches!(target, Target::Ref(_)) {
+    if all.total == 0 || !(is_ref || all.sighting.is_some()) {
         let (inner, frames) = (tab.at_most(timings::FRAME_ANSWER), tab.page.frames.read().loaded());
         let asked = frames.iter().filter(|frame| **frame != top).map(|frame| find_in(&inner, frame, None));
         for mut more in join_all(asked).await.into_iter().flatten() {
@@ -114,7 +117,10 @@ pub async fn find(tab: &Tab, target: &Target, ahead: Option<Ahead>) -> Result<Ma
             (all.total, all.visible) = (all.total + more.total, all.visible + more.visible);
         }
     }
-    tab.check().map(|()| all)
+    if all.sighting.is_none() {
+        tab.check()?;
+    }
+    Ok(all)
 }
 
 async fn find_nodes(tab: &Tab, search: impl Fn(&Doc) -> Vec<Node>) -> Result<Matches> {

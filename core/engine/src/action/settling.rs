@@ -4,6 +4,8 @@
 //! goes round again if any of these started something new. Its inputs are the time, the page's trackers and the probe's
 //! answers. A probe that did not answer never counts as quiet.
 
+use std::collections::BTreeMap;
+
 use bsk_api::navigate::WaitUntil;
 use bsk_driver::probe::FrameReport;
 
@@ -87,7 +89,8 @@ pub struct Settling {
     /// The count of requests when this round's had all ended, if they did in time.
     requests_ended: Option<u64>,
     frames: Vec<Watched>,
-    scrolled: Option<[i64; 3]>,
+    /// By frame, the innermost first.
+    scrolled: BTreeMap<usize, [i64; 3]>,
 }
 
 impl Settling {
@@ -95,7 +98,7 @@ impl Settling {
     pub fn new(before: Before, now: u64, deadline: u64, frames: usize, is_thorough: bool, may_linger: bool) -> Self {
         let (documents, requests_end, frames) =
             (before.documents, now + timings::REQUESTS, vec![Watched::default(); frames]);
-        let (phase, requests_ended, scrolled) = (Phase::Navigation, None, None);
+        let (phase, requests_ended, scrolled) = (Phase::Navigation, None, BTreeMap::new());
         Settling {
             before,
             deadline,
@@ -199,7 +202,7 @@ impl Settling {
             if frame.reactions.replace(after).unwrap_or(before) == after { frame.still_frames + 1 } else { 0 };
         let is_appearing = animation_left.is_some_and(|left| left < end.saturating_sub(now) as f64);
         frame.is_done = frame.still_frames >= if is_restyled { SLIDE_FRAMES } else { 1 } && !is_appearing;
-        self.scrolled = scrolled.or(self.scrolled);
+        self.scrolled.extend(scrolled.map(|offsets| (index, offsets)));
     }
 
     pub fn on_late_reaction(&mut self, has_come: bool) {
@@ -222,7 +225,7 @@ impl Settling {
     }
 
     fn notes(&self, view: &View) -> Vec<String> {
-        let scrolled = self.scrolled.map(|[left, top, range]| match left {
+        let scrolled = self.scrolled.values().next().map(|[left, top, range]| match left {
             0 => format!("scrolled to y={top} of {range}"),
             _ => format!("scrolled to x={left} y={top} of {range}"),
         });

@@ -19,7 +19,7 @@ pub struct Engine {
 }
 
 impl Engine {
-    /// Restores what was saved and starts looking for the relay. Events must be held back until this is done.
+    /// Restores what was saved and starts looking for the daemon. Events must be held back until this is done.
     pub async fn start(driver: Driver) -> Engine {
         let services = Services::start(&driver).await;
         let capture = Rc::new(screens::Capture::new(services.clone()));

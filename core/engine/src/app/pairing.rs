@@ -1,4 +1,4 @@
-//! Which relay this browser dials: the one named in the extension's folder, or one that the person paired it with.
+//! Which daemon this browser dials: the one named in the extension's folder, or one that the person paired it with.
 
 use bsk_api::{Reason, Result};
 use bsk_wire::pairing::{self, Key, Pairing};
@@ -7,7 +7,7 @@ use url::{Host, Url};
 
 const DEFAULT_ADDRESS: &str = "ws://127.0.0.1:52800";
 
-/// A relay that was paired by a code, as it is stored under `relay`.
+/// A daemon that was paired by a code, as it is stored under `relay`.
 #[derive(Clone, PartialEq, Serialize, Deserialize)]
 pub struct Paired {
     version: u32,

@@ -286,9 +286,11 @@ impl Tab {
     }
 
     pub async fn input(&self, events: impl IntoIterator<Item = Input>) -> Result<()> {
+        let events = Vec::from_iter(events);
+        self.send(|page| page.measure_for(&events)).await?;
         self.check()?;
         let before = self.progress.set_effect(EffectState::Unknown);
-        match self.send(|page| page.input(events.into_iter().collect())).await {
+        match self.send(|page| page.input(events)).await {
             // The input may open a dialog, or close or replace the page, before the page can acknowledge it.
             Err(error) if !matches!(error.reason(), Reason::DialogPending | Reason::PageChanged) => return Err(error),
             _ => self.progress.set_effect(before),
@@ -319,9 +321,10 @@ impl Tab {
     /// Without a grant, it is left to the detachment.
     pub fn undo(&self) -> impl Future<Output = ()> + use<> {
         let (tab, rescuing) = (self.cleaning(), self.cleaning().rescuing());
-        let undo = if rescuing.check().is_ok() { self.page.undo.take() } else { Default::default() };
+        let is_granted = rescuing.check().is_ok();
+        let undo = if is_granted { self.page.undo.take() } else { Default::default() };
         let sent = join_all(undo.into_messages().map(|message| rescuing.send(message)));
-        if self.page.interceptor.read().responses.is_some() {
+        if is_granted && self.page.interceptor.read().responses.is_some() {
             self.pages.intercept(&self.page, |interceptor| interceptor.responses = None);
         }
         async move {

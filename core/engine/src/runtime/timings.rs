@@ -115,9 +115,9 @@ pub const PEEK_LOG: u64 = 300_000;
 pub const REPLAY_WAIT: u64 = 5000;
 pub const REPLAY_STEP: u64 = 30_000;
 
-// The relay.
+// The daemon.
 
-/// A relay that has just gone is likely to come back soon, perhaps on another port.
+/// A daemon that has just gone is likely to come back soon, perhaps on another port.
 pub const EAGER_SEARCH: u64 = 10_000;
 pub const EAGER_PAUSE: u64 = 400;
 pub const IDLE_PAUSE: u64 = 900;

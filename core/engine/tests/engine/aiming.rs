@@ -1,7 +1,7 @@
 //! From a target to input that lands on it.
 
 use bsk_api::{EffectState, Reason};
-use bsk_driver::PageEvent;
+use bsk_driver::{FrameEvent, PageEvent};
 use serde_json::{Value, json};
 
 use crate::fake::{Agent, Page};
@@ -216,4 +216,31 @@ fn a_drag_lets_go_of_the_button_when_its_goal_vanishes() {
     agent.page.on_input(|page| page.state().sighting["isVisible"] = json!(false));
     agent.on_target("drag", json!({ "to": "#bin", "timeout": "1s" })).fails(Reason::ElementNotVisible);
     assert!(agent.page.state().log.ends_with(&["Release(Left, 0)".into(), "drags false".into()]));
+}
+
+#[test]
+fn with_other_frames_to_search_the_target_is_looked_at_only_afterwards() {
+    let agent = seeing(json!({}));
+    agent.click().ok();
+    let found = FrameEvent::Found { parent: Some("top".into()), url: "https://ads.test/".into(), is_top: false };
+    agent.page.emit(PageEvent::Frame("ad".into(), found));
+    agent.world.pass(10);
+    agent.click().fails(Reason::AmbiguousTarget);
+    assert_eq!(agent.page.count("StandDown"), 0);
+}
+
+#[test]
+fn the_persons_input_is_not_stopped_while_the_debugging_bar_is_waited_for() {
+    let agent = seeing(json!({ "roomBelow": 10, "documentAge": 100 }));
+    agent.start("click", json!({ "target": "#go" }));
+    agent.world.pass(200);
+    assert!(agent.page.count("Find") == 1 && !agent.page.state().is_armed);
+}
+
+#[test]
+fn a_wheel_whose_page_left_before_it_was_sent_is_aimed_again() {
+    let agent = seeing(json!({}));
+    agent.page.state().answers.insert("measure", Value::Null);
+    agent.on_target("wheel", json!({ "delta_y": 100 })).ok();
+    assert_eq!((agent.page.count("measure"), agent.page.count("Wheel")), (2, 1));
 }

@@ -1,4 +1,4 @@
-//! Finding the relay, and losing it.
+//! Finding the daemon, and losing it.
 
 use bsk_api::Reason;
 use bsk_driver::SocketEvent;

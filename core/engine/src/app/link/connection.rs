@@ -1,4 +1,4 @@
-//! One connection to a relay: proving the secret, and passing frames on. A reply never goes to a later connection.
+//! One connection to a daemon: proving the secret, and passing frames on. A reply never goes to a later connection.
 
 use std::{
     cell::{Cell, RefCell},
@@ -57,7 +57,7 @@ impl Connection {
         if is_over() { Some(SocketEvent::Closed) } else { self.inbox.write().pop_front() }
     }
 
-    /// Gives none if the other end is no relay of ours. After a welcome, it also gives the secret that replaces a code.
+    /// Gives none if the other end is no daemon of ours. After a welcome, it also gives the secret that replaces a code.
     pub async fn shake_hands(
         &self,
         Dial { pairing, key, .. }: &Dial,
@@ -90,7 +90,7 @@ impl Connection {
         Some((status, Some(handshake.prove(Role::Successor))))
     }
 
-    /// Until the relay goes silent or `is_over`. `when_idle` runs at each ping before which no call has come.
+    /// Until the daemon goes silent or `is_over`. `when_idle` runs at each ping before which no call has come.
     pub async fn serve(self: &Rc<Self>, session_idle_ms: u64, is_over: impl Fn() -> bool, when_idle: impl Fn()) {
         let runtime = &self.services.runtime;
         self.announce();
@@ -140,7 +140,7 @@ impl Connection {
         }
     }
 
-    /// What the relay should know of this browser, if it does not yet.
+    /// What the daemon should know of this browser, if it does not yet.
     fn news(&self) -> Option<Peer> {
         let (runtime, sessions) = (&self.services.runtime, self.services.listed_sessions());
         let (id, label) = (runtime.browser_id.borrow().clone(), runtime.policy().settings().label.clone());

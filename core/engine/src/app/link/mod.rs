@@ -1,4 +1,4 @@
-//! The connection to the relay: finding it, and keeping it.
+//! The connection to the daemon: finding it, and keeping it.
 
 mod connection;
 
@@ -50,12 +50,12 @@ pub enum Status {
     Searching,
     Off,
     Unpaired,
-    /// Something holds the port that is not this extension's relay.
+    /// Something holds the port that is not this extension's daemon.
     Stranger {
         port: u16,
     },
     Incompatible,
-    /// The relay that was paired by a code does not take this browser.
+    /// The daemon that was paired by a code does not take this browser.
     Refused,
     TooManyAttempts,
     Connected {
@@ -102,7 +102,7 @@ impl Link {
         }
     }
 
-    /// The sessions were given to the agents of the earlier relay, so they end.
+    /// The sessions were given to the agents of the earlier daemon, so they end.
     pub async fn keep(&self, paired: Option<Paired>) -> Result<()> {
         self.runtime.store(Area::Disk, "relay", &paired).await?;
         self.paired.set(paired);
@@ -202,7 +202,7 @@ impl Link {
         }
     }
 
-    /// `code` is what the person has just entered. It is kept if the relay takes it.
+    /// `code` is what the person has just entered. It is kept if the daemon takes it.
     async fn connect(&self, dial: &Dial, code: Option<Paired>) -> Status {
         if !self.is_listening(dial).await {
             return Status::Searching;

@@ -1,4 +1,4 @@
-//! The long screenshot that the person starts in the popup. It needs no relay and no session.
+//! The long screenshot that the person starts in the popup. It needs no daemon and no session.
 
 use std::rc::Rc;
 

@@ -1,6 +1,6 @@
 //! The extension's own pages: the intents that they send, and the views that they get back.
 //!
-//! This is the only way to a setting or to a prompt's answer, and nothing from the relay leads here.
+//! This is the only way to a setting or to a prompt's answer, and nothing from the daemon leads here.
 
 mod capture;
 mod views;

@@ -1,7 +1,7 @@
 //! `emulate`.
 
 use bsk_api::{
-    Error, Result,
+    EffectState, Error, Reason, Result,
     capture::{self, Emulated, Emulation},
     text,
 };
@@ -80,7 +80,11 @@ impl Run for capture::Emulate {
         if !cleared && wanted == Emulation::default() && earlier == wanted {
             return Err(Error::invalid("there is nothing to emulate", "give --device, a size, or another setting"));
         }
-        tab.send(|page| page.emulate(&wanted)).await?;
+        // It takes several messages, and an earlier one may have been applied.
+        tab.send(|page| page.emulate(&wanted)).await.map_err(|error| match error.reason() {
+            Reason::DialogPending => error,
+            _ => error.effect(EffectState::Unknown),
+        })?;
         tab.touch();
         let applied = (!cleared).then_some(wanted);
         tab.update_notes(|notes| notes.emulation.clone_from(&applied));

@@ -124,6 +124,7 @@ async fn toggle(action: &Action<'_>, target: &Target, checked: bool, may_change:
     let is_right = |facts: &probe::Field| facts.checked == Some(checked);
     let click = async |tab: &Tab, mut field: Field| {
         if may_change {
+            action.stand_down();
             let settled = field.verify(tab, timings::TOGGLE_STATE, is_right).await?;
             field = settled.filter(|read| read.facts.connected).ok_or(Obstacle::Moving)?;
         }

@@ -513,6 +513,14 @@ impl bsk_driver::Page for Opened {
         self.tell("record".into(), |_| ())
     }
 
+    fn measure_for(&self, events: &[Input]) -> Reply {
+        if !events.iter().any(|event| matches!(event, Input::Mouse(Mouse::Wheel(..), ..))) {
+            return Box::pin(async { Ok(()) });
+        }
+        let is_leaving = self.page.state().answers.remove("measure").is_some();
+        self.post("measure".into(), move |_, answer| answer(if is_leaving { Err(page_changed()) } else { Ok(()) }))
+    }
+
     fn input(&self, events: Vec<Input>) -> Reply {
         self.tell("input".into(), move |page| events.iter().for_each(|event| page.take_input(event)))
     }
