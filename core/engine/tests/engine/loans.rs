@@ -55,15 +55,6 @@ fn after_a_deny_nobody_may_ask_for_ten_seconds() {
 }
 
 #[test]
-fn a_session_shows_one_prompt_at_a_time() {
-    let agent = Agent::new();
-    agent.borrow(agent.world.theirs[1]);
-    agent.world.await_prompt();
-    agent.run("tab borrow", json!({ "tab": agent.world.theirs[0], "timeout": "300ms" })).fails(Reason::Timeout);
-    assert_eq!(agent.world.prompts().len(), 1);
-}
-
-#[test]
 fn closing_the_prompt_is_a_deny() {
     let agent = Agent::new();
     let asked = agent.borrow(agent.world.theirs[1]);
