@@ -1,14 +1,14 @@
 // Finding elements, and finding the point at which input will reach one.
 
 import { CONTROLS, closest, elementAt, everything, focusedElement, holderOf, holds, lineage } from './dom.js';
-import { readField } from './fields.js';
+import { focus, readField } from './fields.js';
 import { arm } from './input.js';
 import { follow, motionOf } from './motion.js';
 import { elementOf, frameIds, held, hold, isUnchanged } from './refs.js';
 import { boxesOf, isDisabled, isDrawn, isVisible, labelsOf } from './sight.js';
 import { watchRoot } from './watch.js';
 
-/** @import { Probe, Sighting, Wish } from './api.js' */
+/** @import { Field, Probe, Sighting, Wish } from './api.js' */
 
 const MAX_MATCHES = 10;
 /** @type {ScrollLogicalPosition[]} */
@@ -33,10 +33,24 @@ export async function find(query, ahead) {
   if (!all) return null;
   const visible = all.filter(isVisible);
   const handles = (visible.length ? visible : all).slice(0, MAX_MATCHES).map(hold);
-  const found = { total: all.length, visible: visible.length, handles, field: null, sighting: null };
+  const found = { total: all.length, visible: visible.length, handles, field: null, sighting: null, focused: null };
   if (!ahead || visible.length !== 1) return found;
   const field = ahead.kinds.length ? readField(handles[0], ahead.kinds) : null;
-  return { ...found, field, sighting: await inspect(field?.handle ?? handles[0], ahead.wish) };
+  const sighting = await inspect(field?.handle ?? handles[0], ahead.wish);
+  if (!ahead.focus || !field || !isPlainAndReady(field, sighting, ahead.focus.stillFor))
+    return { ...found, field, sighting };
+  return { ...found, field, sighting, focused: await focus(field.handle, ahead.focus.selection) };
+}
+
+/**
+ * @param {Field} field
+ * @param {Sighting} sighting
+ * @param {number} stillFor
+ */
+function isPlainAndReady({ kind, sort, readonly }, { motion, ...seen }, stillFor) {
+  const isPlain = ['line', 'lines'].includes(kind) && sort !== 'number' && !readonly;
+  const isStill = !motion.isAnimated && !motion.isRestyled && (motion.scrolledAgo ?? motion.watchedFor) > stillFor;
+  return isPlain && isStill && seen.isSame && seen.isVisible && !seen.isDisabled && seen.point !== null;
 }
 
 /** The child frame that has the focus, if one has. */

@@ -1,14 +1,15 @@
 // Written by `./x gen` from core/driver/src/probe.
 
-export type Ahead = { kinds: Array<Kind>, wish: Wish, };
+export type Ahead = { kinds: Array<Kind>, wish: Wish, focus: FocusAhead | null, };
 export type Align = "start" | "center" | "end" | "nearest";
 export type ClipboardUse = "copy" | "cut" | "paste";
 export type Clipped = { handled: boolean, content: { [key in string]: string }, };
 export type Extra = { a: { [key in string]: string }, ref: number | null, value: string | null, clues: string, class: string | null, problem: string | null, options: Array<SelectOption>, labels: Array<number>, by: Array<number>, for: number | null, frame: string | null, scroll: [number, number] | null, undrawn: Undrawn, box: [number, number, number, number] | null, };
 export type Facts = { nodes: Array<number>, strings: Array<string>, extras: Partial<Extra>[], modal: number | null, picked: Array<number | null>, scroll: [number, number, number], gaps: Array<Gap>, title: string, };
 export type Field = { handle: number, kind: Kind, part: number | null, editor: number | null, name: string, sort: string, connected: boolean, focused: boolean, value: string, content: string, undrawn: Undrawn, clues: string, disabled: boolean, readonly: boolean, suggests: boolean, checked: boolean | null, multiple: boolean, options: Array<SelectOption>, hasMoreOptions: boolean, };
+export type FocusAhead = { selection: Selection, stillFor: number, };
 export type Focused = "has" | "lost" | "refused";
-export type Found = { total: number, visible: number, handles: Array<number>, field: Field | null, sighting: Sighting | null, };
+export type Found = { total: number, visible: number, handles: Array<number>, field: Field | null, sighting: Sighting | null, focused: Focused | null, };
 export type FrameReport = { reactions: [number, number], isRestyled: boolean, animationLeft: number | null, scrolls: number, scrolled: [number, number, number] | null, };
 export type Gap = "text" | "size" | "depth" | "pdf" | "loading" | "options";
 export type Glimpse = { centre: [number, number], frames: number, clock: number | null, };

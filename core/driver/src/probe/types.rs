@@ -42,6 +42,15 @@ shared! { Serialize:
         /// If there are any, the field is read, and it is the field that is inspected.
         pub kinds: Vec<Kind>,
         pub wish: Wish,
+        pub focus: Option<FocusAhead>,
+    }
+
+    /// Focuses a writable text field at once, if its sighting leaves nothing to judge.
+    #[derive(Clone, Copy)]
+    pub struct FocusAhead {
+        pub selection: Selection,
+        /// For how many milliseconds nothing may have moved it.
+        pub still_for: f64,
     }
 
     #[derive(Clone, Copy)]
@@ -76,6 +85,7 @@ shared! { Deserialize:
         pub handles: Vec<Handle>,
         pub field: Option<Field>,
         pub sighting: Option<Sighting>,
+        pub focused: Option<Focused>,
     }
 
     #[derive(Clone, Default)]

@@ -5,19 +5,19 @@
 
 use std::collections::HashMap;
 
-use bsk_api::{Point, Result, Target, act::Position};
+use bsk_api::{Point, Reason, Result, Target, act::Position};
 use bsk_driver::{
     DocumentId, FrameId,
     probe::{
-        Ahead, Align, ArmAny, BoxThrough, Field, Glimpse, Inspect, InspectFrame, Kind, Purpose, Reveal, Sighting,
-        StandDown, Wish,
+        Ahead, Align, ArmAny, BoxThrough, Field, FocusAhead, Focused, Glimpse, Inspect, InspectFrame, Kind, Purpose,
+        Reveal, Selection, Sighting, StandDown, Wish,
     },
 };
 
 use super::{
     Action,
     judge::{Judgement, judge},
-    resolve::{self, Attempt, Halt, Obstacle},
+    resolve::{self, Attempt, Halt, Matches, Obstacle},
 };
 use crate::{
     page::{Tab, survey::Element},
@@ -38,6 +38,10 @@ pub struct Aims {
     pub(super) armed: Vec<DocumentId>,
     /// A sighting that came with the finding of its element, and when.
     ahead: Option<(Element, Sighting, u64)>,
+    /// What the first attempt is to select, if it can focus the field as it finds it.
+    selection: Option<Selection>,
+    /// What came of that.
+    pub(super) focused: Option<Focused>,
     glimpses: HashMap<FrameId, Option<Glimpse>>,
 }
 
@@ -76,8 +80,7 @@ impl Action<'_> {
         mut then: impl AsyncFnMut(&Tab, Element, Option<Field>) -> Attempt<T>,
     ) -> Result<T> {
         let attempt = async |tab: &Tab| {
-            let mut found =
-                resolve::find(tab, target, Some(Ahead { kinds: kinds.into(), wish: wish(purpose, at) })).await?;
+            let mut found = self.find(tab, target, kinds, wish(purpose, at)).await?;
             let field = found.field.take();
             if let Some((sighting, Element { document, handle })) = found.sighting.take().zip(found.elements.first()) {
                 self.note_armed(document, &sighting);
@@ -88,6 +91,27 @@ impl Action<'_> {
             then(tab, found.only(tab, target).await?, field).await
         };
         self.retry(target, attempt).await
+    }
+
+    /// Lets the message that finds a plain field focus it too, which saves a round trip.
+    pub fn focus_when_found(&self, selection: Selection) {
+        self.aims.borrow_mut().selection = Some(selection);
+    }
+
+    async fn find(&self, tab: &Tab, target: &Target, kinds: &[Kind], wish: Wish) -> Result<Matches> {
+        let selection = self.aims.borrow_mut().selection.take();
+        let focus = selection.map(|selection| FocusAhead { selection, still_for: timings::RECENT_MOTION });
+        if focus.is_some() {
+            self.begin();
+        }
+        let mut found = resolve::find(tab, target, Some(Ahead { kinds: kinds.into(), wish, focus })).await;
+        let focused = found.as_mut().ok().and_then(|found| found.focused.take());
+        let has_dialog = found.as_ref().is_err_and(|error| error.reason() == Reason::DialogPending);
+        if focus.is_some() && focused.is_none() && !has_dialog {
+            self.withdraw();
+        }
+        self.aims.borrow_mut().focused = focused;
+        found
     }
 
     pub async fn retry<T>(&self, target: &Target, mut attempt: impl AsyncFnMut(&Tab) -> Attempt<T>) -> Result<T> {

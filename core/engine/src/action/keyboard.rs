@@ -51,7 +51,12 @@ pub async fn focused_document(tab: &Tab) -> Result<DocumentId> {
 pub async fn focus(action: &Action<'_>, element: &Element, selection: Selection) -> Result<()> {
     action.begin();
     let tab = action.tab.at_least(crate::runtime::timings::INPUT);
-    match tab.ask(&element.document, Focus { handle: element.handle, selection }).await? {
+    let ahead = action.aims.borrow_mut().focused.take();
+    let focused = match ahead {
+        Some(focused) => focused,
+        None => tab.ask(&element.document, Focus { handle: element.handle, selection }).await?,
+    };
+    match focused {
         Focused::Has => Ok(()),
         Focused::Lost => {
             tab.touch();

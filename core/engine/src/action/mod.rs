@@ -96,6 +96,14 @@ impl<'a> Action<'a> {
         self.before.borrow_mut().get_or_insert_with(begin).clone()
     }
 
+    /// Takes back a beginning after which the page was not touched.
+    fn withdraw(&self) {
+        if self.before.take().is_some() {
+            let acting = &mut *self.tab.page.acting.write();
+            (acting.commands, acting.dialog_answer) = (acting.commands - 1, None);
+        }
+    }
+
     /// Begins an action that the probe carries out, with no input to watch for.
     pub fn begin_in(&self, document: &DocumentId) {
         self.begin();

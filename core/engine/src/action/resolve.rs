@@ -4,7 +4,7 @@ use bsk_api::{EffectState, Error, Reason, Result, Target, text};
 use bsk_dom::{Doc, Node, search};
 use bsk_driver::{
     page_changed,
-    probe::{Ahead, Field, Find, HoldWalked, Query, Sighting},
+    probe::{Ahead, Field, Find, Focused, HoldWalked, Query, Sighting},
 };
 use futures_util::future::join_all;
 
@@ -67,6 +67,7 @@ pub struct Matches {
     /// The answers to what was asked ahead, about the top frame's only visible match.
     pub(super) field: Option<Field>,
     pub(super) sighting: Option<Sighting>,
+    pub(super) focused: Option<Focused>,
 }
 
 pub fn label(target: &Target) -> String {
@@ -98,6 +99,7 @@ pub async fn find(tab: &Tab, target: &Target, ahead: Option<Ahead>) -> Result<Ma
             elements,
             field: found.field,
             sighting: found.sighting,
+            focused: found.focused,
         })
     };
     let top = tab.top_frame().await?;
@@ -130,7 +132,7 @@ async fn find_nodes(tab: &Tab, search: impl Fn(&Doc) -> Vec<Node>) -> Result<Mat
         let handle = tab.ask(&node.doc.id, HoldWalked { index: node.index }).await?;
         elements.push(Element { document: node.doc.id.clone(), handle });
     }
-    Ok(Matches { total: nodes.len(), visible: nodes.len(), elements, field: None, sighting: None })
+    Ok(Matches { total: nodes.len(), visible: nodes.len(), elements, field: None, sighting: None, focused: None })
 }
 
 impl Matches {

@@ -134,3 +134,16 @@ fn typing_stops_when_the_page_changes_under_it() {
     let error = agent.on_target("type", json!({ "value": "abcdef" })).fails(Reason::PageChanged);
     assert!(error.message().ends_with("(after 3 of 6 characters)") && agent.page.count("down") == 3);
 }
+
+#[test]
+fn a_ready_field_is_focused_as_it_is_found_and_any_other_once_it_is_judged() {
+    let agent = with_field(json!({}));
+    agent.on_target("fill", json!({ "value": "a", "no_changes": true })).ok();
+    assert_eq!(agent.page.state().log, ["Find", "Finished", "input", "Text(\"a\")"]);
+
+    agent.page.state().sighting["isDisabled"] = json!(true);
+    agent.page.after(100, |page| page.fetch("GET", 60_000, |_| {}));
+    agent.page.after(1000, |page| page.state().sighting["isDisabled"] = json!(false));
+    let filled = agent.on_target("fill", json!({ "value": "b" }));
+    assert_eq!((filled.ms < 1500, agent.page.count("Focus")), (true, 1));
+}

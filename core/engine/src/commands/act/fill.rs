@@ -127,6 +127,8 @@ impl Run for act::Fill {
             self.value.filter(|value| value.len() <= MAX_VALUE_BYTES).ok_or_else(missing)?.replace("\r\n", "\n");
         mask::refuse_as_value(&value)?;
         act(call, &self.action.flags, Some(&target), async |action| {
+            let selection = if clears { Selection::All } else { Selection::End };
+            action.focus_when_found(selection);
             let fill = async |tab: &Tab, field: Field| {
                 if let Some(part) = field.facts.part {
                     return editor_part::fill(action, &target, &field, part, (&value, clears)).await.map(Entered::Part);
@@ -134,7 +136,7 @@ impl Run for act::Fill {
                 let suited = suit(tab, &field, &value).await?;
                 let aimed = action.aim(tab, &field.element, Purpose::Keys, None).await?;
                 field.remember_if_secret(action, &value)?;
-                focus(action, &field.element, if clears { Selection::All } else { Selection::End }).await?;
+                focus(action, &field.element, selection).await?;
                 let is_one_event = matches!(field.facts.kind, Kind::Line | Kind::Lines) && !suited.is_empty();
                 let ending = is_one_event.then_some(Ending { events: 1, read_back: Some(field.element.handle) });
                 let landing =

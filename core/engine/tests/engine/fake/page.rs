@@ -294,7 +294,14 @@ impl Page {
                 let (matches, ahead) = (self.state().matches, &given[1]);
                 let sighting = (matches == 1 && !ahead.is_null()).then(|| self.inspect(&ahead["wish"]));
                 let field = (sighting.is_some() && ahead["kinds"] != json!([])).then(|| self.state().field.clone());
-                json!({ "total": matches, "visible": matches, "handles": vec![1; matches], "sighting": sighting, "field": field })
+                let is_plain =
+                    field.as_ref().is_some_and(|field| field["kind"] == "line" && field["readonly"] == false);
+                let is_ready = sighting.as_ref().is_some_and(|seen| seen["isDisabled"] == false);
+                let focused = self.state().answers.get("Focus").cloned().unwrap_or("has".into());
+                json!({
+                    "total": matches, "visible": matches, "handles": vec![1; matches], "sighting": sighting, "field": field,
+                    "focused": (is_plain && is_ready && !ahead["focus"].is_null()).then_some(focused),
+                })
             }
             "Inspect" => self.inspect(&given[1]),
             "ArmAny" => self.inspect(&json!({}))["nothing"].take(),
