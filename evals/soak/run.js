@@ -23,7 +23,7 @@ for (const part of positionals.length ? positionals : Object.keys(PARTS)) {
   if (samples)
     printTable(
       'Memory, MB',
-      ['Commands', 'Relay', 'WASM', "Worker's heap"],
+      ['Commands', 'Daemon', 'WASM', "Worker's heap"],
       samples.map((sample) => Object.values(sample).map(number)),
     );
   console.log(counts, `\n${part}: ${breaches.length} breaches`, ...breaches.map((breach) => `\n${breach}`));
