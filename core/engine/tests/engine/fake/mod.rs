@@ -113,7 +113,9 @@ impl World {
     pub fn start(&self, method: &str, mut params: Value) -> Running {
         let mut request = json!({ "method": method });
         for key in ["session", "tab_id", "timeout", "verbose"] {
-            params.as_object_mut().unwrap().remove(key).map(|value| request[key] = value);
+            if let Some(value) = params.as_object_mut().unwrap().remove(key) {
+                request[key] = value;
+            }
         }
         request["params"] = params;
         self.last_call.update(|last| last + 1);

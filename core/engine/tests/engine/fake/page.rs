@@ -33,6 +33,7 @@ pub struct Page {
 }
 
 type Work = Box<dyn FnOnce(&Page)>;
+type Reaction = Rc<dyn Fn(&Page)>;
 
 #[derive(Default)]
 pub struct State {
@@ -46,9 +47,9 @@ pub struct State {
     pub verdicts: VecDeque<&'static str>,
     pub texts: Vec<String>,
     /// Runs at each click, key or text that hits.
-    pub on_input: Option<Rc<dyn Fn(&Page)>>,
+    pub on_input: Option<Reaction>,
     /// Runs in place of a navigation that loads at once.
-    pub on_navigation: Option<Rc<dyn Fn(&Page)>>,
+    pub on_navigation: Option<Reaction>,
     pub stream: VecDeque<Vec<u8>>,
 
     pub is_attached: bool,
