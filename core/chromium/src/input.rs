@@ -8,20 +8,10 @@ use bsk_api::{
 use bsk_driver::{About, DragStep, Input, Mouse, Stroke};
 use serde_json::value::RawValue;
 
-use crate::{cdp, target::Message};
-
-/// Input is given in CSS pixels. Chrome counts in others once a site is zoomed or a page is shown small.
-#[derive(Clone, Copy)]
-pub struct Scales {
-    pub place: f64,
-    pub wheel: f64,
-}
-
-impl Default for Scales {
-    fn default() -> Self {
-        Scales { place: 1.0, wheel: 1.0 }
-    }
-}
+use crate::{
+    cdp,
+    target::{Message, Scales},
+};
 
 pub fn message(input: Input, scales: &Scales, is_mac: bool) -> Message {
     let scaled = |at: Position| (at.x * scales.place, at.y * scales.place);

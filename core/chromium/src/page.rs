@@ -14,7 +14,7 @@ use crate::{
     cdp::{self, received},
     errors::load_error,
     input, probe,
-    target::{Sender, World, WorldKind, pack, unpack},
+    target::{Scales, Sender, World, WorldKind, pack, unpack},
 };
 
 const SAME_TAB: &str = include_str!("../probe/same-tab.js");
@@ -93,7 +93,7 @@ impl Page for Sender {
         let has_wheel = events.iter().any(|event| matches!(event, Input::Mouse(Mouse::Wheel(..), ..)));
         let has_place = events.iter().any(|event| matches!(event, Input::Mouse(..) | Input::Drag(..)));
         self.begin(async move |sender| {
-            let (target, mut scales) = (&sender.target, input::Scales::default());
+            let (target, mut scales) = (&sender.target, Scales::default());
             if has_wheel {
                 scales.wheel = magnification(&sender).await.map(|each| each.zoom * each.scale)?;
             }

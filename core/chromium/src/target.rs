@@ -17,7 +17,6 @@ use crate::{
     cdp::{Channel, Command},
     chrome::{Chrome, at_once},
     errors::{self, Refusal},
-    input::Scales,
 };
 
 const MAX_RESENDS: usize = 3;
@@ -32,6 +31,19 @@ pub struct Target {
     pub chrome: Rc<Chrome>,
     pub state: Watched<State>,
     pub scales: Cell<Scales>,
+}
+
+/// Input is given in CSS pixels. Chrome counts in others once a site is zoomed or a page is shown small.
+#[derive(Clone, Copy)]
+pub struct Scales {
+    pub place: f64,
+    pub wheel: f64,
+}
+
+impl Default for Scales {
+    fn default() -> Self {
+        Scales { place: 1.0, wheel: 1.0 }
+    }
 }
 
 #[derive(Default)]
