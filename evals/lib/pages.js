@@ -13,17 +13,17 @@ const DJANGO = '5.2.20';
 const MINIWOB = '1.0';
 const MODULES = fileURLToPath(new URL('../node_modules', import.meta.url));
 const CACHE = join(MODULES, '.cache');
-const PYTHON = process.platform === 'win32' ? 'python' : 'python3';
+export const PYTHON = process.platform === 'win32' ? 'python' : 'python3';
 
 /** A browser flag. Real pages link to fonts and scripts on other hosts, which tests must not fetch. */
 export const LOOPBACK_ONLY =
   '--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1, EXCLUDE localhost, EXCLUDE *.localhost';
 
-const run = (program, args, options) =>
+export const run = (program, args, options) =>
   execFileSync(program, args, { encoding: 'utf8', stdio: 'pipe', ...options }).trim();
 
 /** A folder in the cache, which `fill` makes if it is missing. It appears whole or not at all. */
-function cached(name, fill) {
+export function cached(name, fill) {
   const folder = join(CACHE, name);
   if (existsSync(folder)) return folder;
   mkdirSync(CACHE, { recursive: true });
@@ -40,8 +40,8 @@ function cached(name, fill) {
 }
 
 /** An npm package's own files, without its dependencies. */
-const packed = (spec) =>
-  cached(spec, (folder) => {
+export const packed = (spec) =>
+  cached(spec.replace('/', '-'), (folder) => {
     const archive = run('npm', ['pack', spec, '--ignore-scripts', '--silent'], { cwd: folder });
     run('tar', ['-xzf', archive, '--strip-components=1'], { cwd: folder });
     rmSync(join(folder, archive));
@@ -95,11 +95,22 @@ print(server.server_port, flush=True)
 server.serve_forever()
 `;
 
+const SIGNED_IN = `
+def as_admin(respond):
+    from django.contrib.auth.models import User
+    def middleware(request):
+        request.user = User.objects.get(username='admin')
+        return respond(request)
+    return middleware
+MIDDLEWARE.append('project.settings.as_admin')
+`;
+
 /**
  * A fresh Django admin at `${url}/admin/`, with the users `user001` to `user150` and the groups Editors and Support.
  * `shell(code)` runs Python against its database, with `User` and `Group` imported, and gives what it printed.
+ * With `signedIn`, every request is the admin's.
  */
-export async function startDjango() {
+export async function startDjango({ signedIn = false } = {}) {
   const packages = cached(`django-${DJANGO}`, (target) =>
     run(PYTHON, ['-m', 'pip', 'install', '--quiet', '--target', target, `django==${DJANGO}`]),
   );
@@ -110,7 +121,7 @@ export async function startDjango() {
   const settings = join(folder, 'project/settings.py');
   // The default hasher takes most of a second for each login.
   const hasher = "PASSWORD_HASHERS = ['django.contrib.auth.hashers.MD5PasswordHasher']";
-  writeFileSync(settings, `${readFileSync(settings, 'utf8')}\n${hasher}\n`);
+  writeFileSync(settings, `${readFileSync(settings, 'utf8')}\n${hasher}\n${signedIn ? SIGNED_IN : ''}`);
   Object.assign(options.env, { DJANGO_SETTINGS_MODULE: 'project.settings', ADMIN_PASSWORD: password });
 
   const server = spawn(PYTHON, ['-c', SERVER], { ...options, stdio: ['ignore', 'pipe', 'pipe'] });
