@@ -191,10 +191,16 @@ case ${1:-} in
     [[ " $* " != *" --released "* ]] || build_release "$RELEASE" release
     node evals/bench/run.js "${@:2}"
     ;;
-  eval | miniwob | soak)
+  eval)
+    need_test_tools
+    [[ " $* " != *[\ =]"agent-browser "* ]] || need_node evals/bench
+    [[ " $* " =~ \ (--compare|--tool[\ =]agent-browser)\  ]] || build "${PROFILE:-release}"
+    node evals/tasks/run.js "${@:2}"
+    ;;
+  miniwob | soak)
     need_test_tools
     build "${PROFILE:-release}"
-    node "evals/${1/eval/tasks}/run.js" "${@:2}"
+    node "evals/$1/run.js" "${@:2}"
     ;;
   record-release)
     need_test_tools
@@ -228,6 +234,8 @@ case ${1:-} in
 ./x test platforms           apart from those: lint for Windows and macOS, and the Windows program under Wine
 ./x bench [PART...]          time and tokens (against the peers, or with --released the latest release), scale, long, idle
 ./x eval [TASK...]           the tasks, by their reference solutions or by --agent 'COMMAND'
+./x eval --apps [TASK...]    tasks in real apps, by --agent 'COMMAND' or --attend FOLDER; takes --tool agent-browser
+./x eval --compare FOLDER... the results of attended runs, by task and tool
 ./x miniwob [KIND...]        MiniWoB++, by scripts that see and act only through bsk
 ./x soak [faults|memory]     random faults, and a long run of commands; takes --seed, --faults, --commands
 ./x screens                  pictures of every screen, in each language and theme

@@ -1,41 +1,9 @@
-// Who does a task: its reference solution, or any command-line agent. Both get the same counting `bsk`.
+// Who does a task: its reference solution, or any command-line agent. Both work at a `Desk`.
 
 import { execFile, spawn } from 'node:child_process';
 import { once } from 'node:events';
-import { mkdirSync, mkdtempSync, readdirSync, readFileSync, writeFileSync } from 'node:fs';
-import { delimiter, join } from 'node:path';
 import { promisify } from 'node:util';
-import { ROOT } from '../lib/home.js';
 import { Reader } from '../lib/reader.js';
-
-const quote = (word) => `'${word.replaceAll("'", `'\\''`)}'`;
-
-/** A folder to work in, with a `bsk` that keeps what each call prints. */
-export class Desk {
-  constructor(home) {
-    this.folder = mkdtempSync(join(home.folder, 'desk-'));
-    [this.bin, this.calls] = ['bin', '.calls'].map((name) => join(this.folder, name));
-    for (const folder of [this.bin, this.calls]) mkdirSync(folder);
-    const env = ['HOME', 'BSK_HOME', 'XDG_DATA_HOME'].map((name) => `${name}=${quote(home.env[name])}`).join(' ');
-    const script = `#!/bin/sh
-call=$(mktemp -d ${quote(this.calls)}/XXXXXX)
-${env} ${quote(home.program)} "$@" >"$call/out" 2>"$call/err"
-code=$?
-cat "$call/out"; cat "$call/err" >&2; exit $code
-`;
-    writeFileSync(join(this.bin, 'bsk'), script, { mode: 0o755 });
-  }
-
-  options(env) {
-    return { cwd: this.folder, env: { ...process.env, PATH: this.bin + delimiter + process.env.PATH, ...env } };
-  }
-
-  printed() {
-    return readdirSync(this.calls).map((call) =>
-      ['out', 'err'].map((name) => readFileSync(join(this.calls, call, name), 'utf8')).join(''),
-    );
-  }
-}
 
 export async function reference(task, desk) {
   let session;
@@ -60,9 +28,7 @@ export async function reference(task, desk) {
 export const commandLine = (command, limitMs) => async (task, desk) => {
   const options = { ...desk.options({ TASK: task.goal }), shell: true, detached: true, stdio: ['pipe', 2, 2] };
   const child = spawn(command, options);
-  child.stdin
-    .on('error', () => {})
-    .end(`${readFileSync(join(ROOT, 'skill/SKILL.md'), 'utf8')}\n# Your task\n\n${task.goal}\n`);
+  child.stdin.on('error', () => {}).end(`${desk.tool.skill()}\n# Your task\n\n${task.goal}\n`);
   const end = () => process.kill(-child.pid, 'SIGKILL');
   const timer = setTimeout(end, limitMs);
   process.once('exit', end);

@@ -6,12 +6,13 @@
 
 import { setTimeout as sleep } from 'node:timers/promises';
 import { inspect, isDeepStrictEqual } from 'node:util';
-import { Desk } from './agents.js';
 import { data } from './data.js';
+import { Desk } from './desk.js';
 import { documents } from './documents.js';
 import { forms } from './forms.js';
 import { personal } from './personal.js';
 import { Stage } from './stage.js';
+import { bsk } from './tools.js';
 
 /** A refusal starts a cool-down, so the tasks that ask come before it. */
 export const TASKS = { ...forms, ...data, ...documents, ...personal };
@@ -31,7 +32,7 @@ async function playPerson(person, task, signal) {
 /** Gives what went wrong as `fault`, what each call `printed`, and the `seconds`. */
 export async function attempt(world, name, agent) {
   const before = await world.person.windows();
-  const [stage, desk, over] = [new Stage(world), new Desk(world.home), new AbortController()];
+  const [stage, desk, over] = [new Stage(world), new Desk(bsk(world)), new AbortController()];
   const task = await TASKS[name](stage);
   const playing = playPerson(world.person, task, over.signal).catch(() => {});
   const start = performance.now();
@@ -50,5 +51,5 @@ export async function attempt(world, name, agent) {
   if (task.holds && !(await task.holds())) fault ||= "the person's tab is not in its place";
   for (const id of await world.person.windows())
     if (!before.includes(id)) await world.person.chrome('windows.remove', id);
-  return { fault, printed: desk.printed(), seconds };
+  return { fault, printed: desk.calls().map(({ output }) => output), seconds };
 }
