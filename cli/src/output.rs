@@ -15,6 +15,8 @@ use crate::platform::failed;
 pub struct Output {
     pub json: String,
     pub text: String,
+    /// The text for a step of a batch, if that is shorter.
+    pub brief: Option<String>,
     /// Why the command, which exits with 0 by contract, did not do its job.
     pub shortfall: Option<String>,
     /// The shortfall as an error, if it stops a batch.

@@ -24,7 +24,7 @@ export class Attendant {
     writeFileSync(join(folder, 'SKILL.md'), tool.skill());
     for (const file of tool.references) copyFileSync(file, join(folder, basename(file)));
     this.wrapper = join(folder, 'bin', tool.name);
-    writeFileSync(this.wrapper, `#!/bin/sh\necho ${quote(this.goal)} >&2; exit 1\n`, { mode: 0o755 });
+    this.refuseCalls();
     const script = `#!/bin/sh
 case $1 in next | show) ;; *) echo 'usage: task next|show' >&2; exit 2 ;; esac
 [ -S ${quote(socket)} ] || { echo 'The run is over.'; exit; }
@@ -33,6 +33,10 @@ exec curl -sS --noproxy '*' --unix-socket ${quote(socket)} "http://localhost/$1"
     writeFileSync(join(folder, 'bin/task'), script, { mode: 0o755 });
     console.error(`ready: ${join(folder, 'bin/task')} next`);
     await once(this.server, 'next');
+  }
+
+  refuseCalls() {
+    writeFileSync(this.wrapper, `#!/bin/sh\necho ${quote(this.goal)} >&2; exit 1\n`, { mode: 0o755 });
   }
 
   say(text) {
@@ -48,6 +52,7 @@ exec curl -sS --noproxy '*' --unix-socket ${quote(socket)} "http://localhost/$1"
 
   async stop(text) {
     this.say(text);
+    this.refuseCalls();
     await new Promise((done) => this.server.close(done));
   }
 }

@@ -21,6 +21,10 @@ pub struct CommonFlags {
     pub tab_id: Option<TabId>,
     #[arg(long, value_name = "DURATION")]
     pub timeout: Option<Millis>,
+    /// A later step of its batch will report what it changes.
+    #[arg(skip)]
+    #[serde(skip)]
+    pub defers: bool,
 }
 
 pub struct Command {
@@ -28,6 +32,8 @@ pub struct Command {
     pub flags: CommonFlags,
     /// False for one that names its session in a parameter, or is for all sessions.
     pub needs_session: bool,
+    /// Its result tells what the page has come to.
+    pub shows_page: bool,
     prepare: Box<Prepare>,
 }
 
@@ -51,8 +57,10 @@ impl Command {
     pub fn new<C: bsk_api::Command + Send + 'static>(mut params: C, flags: CommonFlags) -> Command {
         let is_stop = C::SPEC.session_role == Some(SessionRole::Stops);
         let needs_session = if is_stop { params.session().is_some() } else { C::SPEC.needs_session() };
+        let is_silent = || serde_json::to_value(&params).is_ok_and(|given| given["no_changes"] == true);
+        let shows_page = C::Output::SHOWS_PAGE && !is_silent();
         let prepare = Box::new(move |flags, client: &Client| prepare(params, flags, needs_session, client));
-        Command { spec: C::SPEC, flags, needs_session, prepare }
+        Command { spec: C::SPEC, flags, needs_session, shows_page, prepare }
     }
 
     /// Fills in the flags that it leaves open.
@@ -61,6 +69,7 @@ impl Command {
             session: self.flags.session.or(defaults.session.filter(|_| self.needs_session)),
             tab_id: self.flags.tab_id.or(defaults.tab_id),
             timeout: self.flags.timeout.or(defaults.timeout),
+            defers: defaults.defers,
         };
         Command { flags, ..self }
     }
@@ -99,15 +108,17 @@ fn prepare<C: bsk_api::Command>(
         tab_id: flags.tab_id,
         timeout: flags.timeout,
         verbose: client.printer.verbosity > 0,
+        defers: flags.defers,
         params: to_raw_value(&params).map_err(|error| Error::invalid(error.to_string(), "check the arguments"))?,
     };
+    let (daemon, extension) = params.needs(flags.timeout.is_some());
     Ok(Prepared {
         payload: serde_json::to_vec(&request).map_err(unreadable)?,
         address: session.map(address::session).or(params.address()),
         class: request.class(C::SPEC),
         timeout: flags.timeout.or(params.timeout()).unwrap_or(C::SPEC.timeout),
         transfer,
-        needs: params.needs(flags.timeout.is_some()),
+        needs: (daemon, extension.max(request.needs())),
         render: render::<C>,
         empty_result: C::Output::empty,
     })
@@ -126,5 +137,5 @@ fn session_for(spec: Spec, given: Option<SessionId>) -> Result<Option<SessionId>
 fn render<C: bsk_api::Command>(json: String) -> Result<Output> {
     let result: C::Output = serde_json::from_str(&json).map_err(unreadable)?;
     let (text, shortfall, failure) = (result.text(C::SPEC.path), result.shortfall(), result.failure());
-    Ok(Output { json, text, shortfall, failure, ..Output::default() })
+    Ok(Output { json, text, brief: result.brief(C::SPEC.path), shortfall, failure, ..Output::default() })
 }

@@ -1,6 +1,7 @@
 //! Running the catalog's commands in a browser. The command line, `batch` and MCP all make a [`Command`], and hand it to
 //! [`Client::run`].
 
+pub mod batch;
 mod browser;
 mod call;
 mod catalog;
@@ -8,6 +9,8 @@ mod command;
 mod progress;
 mod run;
 mod transfer;
+
+use std::time::Duration;
 
 use bsk_api::{Millis, Result, capture::Progress};
 use bsk_wire::DaemonStatus;
@@ -21,8 +24,8 @@ pub use self::{
 };
 use crate::{
     daemon::{self, Connection},
-    output::Printer,
-    platform::{Home, variable},
+    output::{Output, Printer},
+    platform::{Home, interruptible, variable},
 };
 
 pub struct Client {
@@ -37,6 +40,12 @@ pub struct Client {
 
 pub fn browser_wait_ms() -> Result<u64> {
     Ok(variable("BSK_BROWSER_WAIT_MS")?.unwrap_or(Millis(5000)).0)
+}
+
+/// `wait-ms`, which needs no browser.
+pub async fn pause(duration: Millis) -> Result<Output> {
+    interruptible(tokio::time::sleep(Duration::from_millis(duration.0))).await?;
+    Ok(Output::new(serde_json::json!({ "waited_ms": duration.0 }), format!("waited {duration}")))
 }
 
 impl Client {

@@ -1,18 +1,19 @@
-//! `batch`: several commands in one process.
+//! `batch`: reading command lines into steps.
 
 use std::ffi::OsString;
 
-use bsk_api::{Code, EffectState, Error, Millis, Result, SessionRole, session::Started, text::count};
-use serde_json::{json, value::RawValue};
+use bsk_api::{Error, Result};
 
-use super::{Invocation, LocalCommand, usage, wait};
+use super::{Invocation, LocalCommand, usage};
 use crate::{
-    client::{Client, Command, CommonFlags},
+    client::{
+        Client, CommonFlags,
+        batch::{self, MAX_STEPS, Step},
+    },
     output::{self, Output},
     platform::input,
 };
 
-const MAX_STEPS: usize = 1000;
 const SESSION_HELP: &str = "The session for all steps [default: $BSK_SESSION, or the one that a step starts]";
 
 #[derive(clap::Args)]
@@ -24,19 +25,6 @@ pub struct Options {
     lines: Vec<String>,
     #[command(flatten)]
     defaults: CommonFlags,
-}
-
-enum Step {
-    InBrowser(Command),
-    Wait(Millis),
-}
-
-#[derive(serde::Serialize)]
-struct Report {
-    command: &'static str,
-    ok: bool,
-    #[serde(skip_serializing_if = "Option::is_none")]
-    result: Option<Box<RawValue>>,
 }
 
 fn split(line: &str) -> Result<Vec<String>> {
@@ -86,50 +74,11 @@ fn parse_lines(lines: &[String]) -> Result<Vec<Step>> {
     Ok(steps)
 }
 
-pub async fn run(mut client: Client, Options { mut lines, mut defaults }: Options) -> Result<Output> {
+pub async fn run(mut client: Client, Options { mut lines, defaults }: Options) -> Result<Output> {
     if lines.is_empty() {
         lines = input::read_stdin()?.replace("\r\n", "\n").split(['\n', '\r']).map(Into::into).collect();
     }
-    let (steps, printer) = (parse_lines(&lines)?, client.printer);
-    let (total, mut reports, mut effect) = (steps.len(), Vec::new(), EffectState::None);
-    for (number, step) in (1..).zip(steps) {
-        let (command, role, outcome) = match step {
-            Step::InBrowser(step) => (step.spec.path, step.spec.session_role, client.run(step.or(defaults)).await),
-            Step::Wait(duration) => ("wait-ms", None, wait(duration).await),
-        };
-        let result = outcome.as_ref().ok().and_then(|output| RawValue::from_string(output.json.clone()).ok());
-        let outcome = outcome.and_then(|mut output| {
-            if !printer.json {
-                // A step whose report is lost must not be followed by others.
-                output::print(&format!("[{number}] {}", output.text)).map_err(|error| error.effect(output.effect))?;
-            }
-            output.failure.take().map_or(Ok(output), Err)
-        });
-        reports.push(Report { command, ok: outcome.is_ok(), result });
-        let output = outcome.map_err(|error| {
-            let tally = format!("{} ran before it, and {} after it did not", count(number - 1, "step"), total - number);
-            let error = error.reword(|why| format!("step {number} ({command}) failed: {why}\n{tally}"));
-            after(effect, number, error).with("failed_step", number).with("total_steps", total).with("steps", &reports)
-        })?;
-        output.shortfall.iter().for_each(|why| printer.warn(why));
-        if output.effect != EffectState::None {
-            effect = output.effect;
-        }
-        if role == Some(SessionRole::Starts) {
-            defaults.session = Some(output.parse::<Started>()?.session_id);
-        }
-    }
-    Ok(Output { effect, ..Output::new(json!({ "steps": reports }), "") })
-}
-
-/// Once earlier steps have had an effect, nothing may suggest running the whole batch again.
-fn after(earlier: EffectState, number: usize, error: Error) -> Error {
-    if earlier == EffectState::None || error.effect_state() != EffectState::None {
-        return error;
-    }
-    let own = if error.code() == Code::Cancelled { "observe the page" } else { error.next_step() };
-    let next = format!("{own}; go on from step {number}, since those before it are done");
-    error.hint(next).effect(earlier).with("step_effect_state", EffectState::None)
+    batch::run(&mut client, parse_lines(&lines)?, defaults, output::print).await
 }
 
 #[cfg(test)]

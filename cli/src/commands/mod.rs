@@ -13,8 +13,6 @@ mod status;
 mod update;
 pub mod usage;
 
-use std::time::Duration;
-
 use bsk_api::{Error, Millis, Result};
 use serde_json::json;
 
@@ -24,7 +22,7 @@ use crate::{
     install::extension,
     mcp,
     output::{Output, Printer},
-    platform::{Home, VERSION, interruptible},
+    platform::{Home, VERSION},
 };
 
 pub enum Invocation {
@@ -97,7 +95,7 @@ impl Invocation {
             Invocation::InBrowser(command) => client()?.run(command).await,
             Invocation::Local(command) => match command {
                 Batch(options) => batch::run(client()?, options).await,
-                WaitMs { duration } => wait(duration).await,
+                WaitMs { duration } => client::pause(duration).await,
                 Setup(options) => setup::run(client()?, options).await,
                 Doctor => Ok(doctor::run(client()).await),
                 InstallSkill(options) => install_skill::run(options),
@@ -115,11 +113,6 @@ impl Invocation {
             },
         }
     }
-}
-
-async fn wait(duration: Millis) -> Result<Output> {
-    interruptible(tokio::time::sleep(Duration::from_millis(duration.0))).await?;
-    Ok(Output::new(json!({ "waited_ms": duration.0 }), format!("waited {duration}")))
 }
 
 fn extension_path(home: &Home) -> Result<Output> {

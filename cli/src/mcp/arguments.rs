@@ -1,5 +1,7 @@
 //! A command's parameters as a tool offers them, and reading a call's arguments into a command.
 
+use std::path::Path;
+
 use bsk_api::{
     Class, Error, Reason, Result,
     text::{clip, quote},
@@ -12,7 +14,10 @@ use crate::client::{Command, Row};
 
 /// Flags for watchers, deprecated ones, standard input, and other spellings.
 const LEFT_OUT: [&str; 5] = ["peek", "unattended", "no_confirm", "value_stdin", "id"];
-const EXPLAINED: [(&str, &str); 5] = [
+const EXPLAINED: [(&str, &str); 8] = [
+    ("near", "a text in the target's row or field"),
+    ("expect", "a text to wait for afterwards"),
+    ("by", "X,Y"),
     ("target", "@e3, CSS, text=Save or role=button[name=\"Save\"]"),
     ("timeout", "such as 5s"),
     ("at", "X,Y"),
@@ -48,12 +53,16 @@ enum Kind {
 
 impl Signature {
     pub fn of(row: &'static Row) -> Signature {
+        // A tool that says it only reads must not write over a file.
+        Signature::with_out(row, row.spec.class != Class::Read)
+    }
+
+    pub fn with_out(row: &'static Row, has_out: bool) -> Signature {
         let (definition, schema) = (row.definition(""), (row.schema)());
         let has_target = definition.get_arguments().any(|flag| flag.get_id() == "target");
         let is_offered = |flag: &&Arg| match flag.get_id().as_str() {
             "reference" | "selector" => !has_target,
-            // A tool that says it only reads must not write over a file.
-            "out" => row.spec.class != Class::Read,
+            "out" => has_out,
             id => !flag.is_hide_set() && !LEFT_OUT.contains(&id),
         };
         let name_of = |flag: &Arg| flag.get_long().unwrap_or(flag.get_id().as_str()).replace('-', "_");
@@ -98,7 +107,22 @@ impl Signature {
             };
             return Err(Reason::Usage.error(why).hint(format!("see `bsk {path} --help`")));
         }
+        if let Some(out) = values.get("out").and_then(Value::as_str).filter(|_| self.row.spec.class == Class::Read) {
+            check_new_data_file(Path::new(out))?;
+        }
         (self.row.from_json)(&values.into())
+    }
+}
+
+/// Clients run a tool that only reads without asking, so it may make nothing but a new file of data.
+fn check_new_data_file(path: &Path) -> Result<()> {
+    let name = quote(&path.to_string_lossy());
+    if !path.extension().is_some_and(|own| own.eq_ignore_ascii_case("csv") || own.eq_ignore_ascii_case("json")) {
+        return Err(Error::invalid(format!("{name} is no .csv or .json file"), "give `out` one of these endings"));
+    }
+    match path.symlink_metadata() {
+        Ok(_) => Err(Reason::FileExists.error(format!("{name} exists")).hint("give `out` a new name")),
+        Err(_) => Ok(()),
     }
 }
 

@@ -1,6 +1,7 @@
 //! `mcp`: the catalog's tools on standard input and output. A call becomes the same value as a command line does.
 
 pub mod arguments;
+mod batch;
 mod sessions;
 #[cfg(test)]
 mod tests;
@@ -9,7 +10,7 @@ pub mod tools;
 use std::{fs, sync::Arc};
 
 use base64::{Engine as _, prelude::BASE64_STANDARD};
-use bsk_api::{Error, Reason, Result, capture::Picture, session::Start};
+use bsk_api::{Error, Millis, Reason, Result, capture::Picture, session::Start};
 use rmcp::{
     ErrorData, RoleServer, ServerHandler, ServiceExt,
     model::{
@@ -44,6 +45,9 @@ pub struct Options {
     /// Open Agent Windows without taking the person's focus
     #[arg(long)]
     no_focus: bool,
+    /// Without a timeout, give up on a target after this long if the page is at rest, such as 3s
+    #[arg(long, value_name = "DURATION")]
+    patience: Option<Millis>,
 }
 
 struct Server {
@@ -68,8 +72,13 @@ fn attach(Picture { path, width, height, byte_size, scale, legend, .. }: Picture
 impl Server {
     async fn call(&self, request: CallToolRequestParams, client: &mut Client) -> Result<Vec<ContentBlock>> {
         let unknown = || Error::invalid(format!("there is no tool {:?}", request.name), "list the tools");
+        let mut arguments = request.arguments.clone().unwrap_or_default();
+        if request.name == batch::NAME {
+            let steps = batch::steps(&self.tools, arguments.shift_remove("steps"))?;
+            let text = self.sessions.run_batch(client, steps, arguments.shift_remove("session")).await?;
+            return Ok(vec![ContentBlock::text(text)]);
+        }
         let tool = self.tools.iter().find(|tool| tool.name == request.name).ok_or_else(unknown)?;
-        let mut arguments = request.arguments.unwrap_or_default();
         let command = tool.command(arguments.shift_remove("command"))?;
         let output = self.sessions.run(client, command, arguments).await?;
         if let Some(Ok(picture)) = (command.row.spec.tool == bsk_api::Tool::Screenshot).then(|| output.parse()) {
@@ -96,7 +105,9 @@ impl ServerHandler for Server {
             let hints = ToolAnnotations::new().read_only(tool.is_read_only()).destructive(tool.is_destructive());
             rmcp::model::Tool::new(tool.name, tool.description(), tool.input_schema()).with_annotations(hints)
         };
-        Ok(ListToolsResult::with_all_items(self.tools.iter().map(listed).collect()))
+        let hints = ToolAnnotations::new().read_only(false).destructive(true);
+        let batch = rmcp::model::Tool::new(batch::NAME, batch::ABOUT, batch::input_schema()).with_annotations(hints);
+        Ok(ListToolsResult::with_all_items(self.tools.iter().map(listed).chain([batch]).collect()))
     }
 
     async fn call_tool(
@@ -137,10 +148,16 @@ async fn pump_stdin(mut pipe: tokio::io::DuplexStream, life: CancellationToken) 
     life.cancel();
 }
 
-pub async fn serve(home: Home, Options { browser, no_focus }: Options) -> Result<()> {
-    let start = Start { name: Some("MCP".into()), browser, no_focus, ..Start::default() };
+pub async fn serve(home: Home, Options { browser, no_focus, patience }: Options) -> Result<()> {
+    let start = Start { name: Some("MCP".into()), browser, no_focus, patience, ..Start::default() };
     let (sessions, life) = (OwnSessions { start, ids: Default::default() }, CancellationToken::new());
-    let server = Arc::new(Server { home, tools: Tool::all(), sessions, life: life.clone(), calls: RwLock::default() });
+    let server = Arc::new(Server {
+        home,
+        tools: Tool::all().map(Tool::saving_rows),
+        sessions,
+        life: life.clone(),
+        calls: RwLock::default(),
+    });
     let (input, pipe) = tokio::io::duplex(64 << 10);
     tokio::spawn(pump_stdin(pipe, life.clone()));
     let running = server.clone().serve((input, tokio::io::stdout())).await.map_err(|error| {

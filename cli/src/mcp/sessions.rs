@@ -1,7 +1,7 @@
 //! The sessions of one MCP client. It can reach no others.
 
 use bsk_api::{
-    Reason, Render, Result, SessionId, SessionRole,
+    Error, Reason, Render, Result, SessionId, SessionRole,
     session::{Sessions, Start, Started, Stop},
 };
 use serde_json::{Value, json};
@@ -9,7 +9,10 @@ use tokio::sync::Mutex;
 
 use super::arguments::{Arguments, Signature};
 use crate::{
-    client::{Client, Command},
+    client::{
+        Client, Command, CommonFlags,
+        batch::{self, Step},
+    },
     output::Output,
 };
 
@@ -18,6 +21,11 @@ pub struct OwnSessions {
     pub start: Start,
     /// The latest last. Held while one starts, so that calls which come together share it.
     pub ids: Mutex<Vec<SessionId>>,
+}
+
+/// A session that the person stopped is kept, so that calls go on saying so until another is started on purpose.
+fn is_gone(error: &Error) -> bool {
+    matches!(error.reason(), Reason::SessionNotFound | Reason::SessionExpired)
 }
 
 impl OwnSessions {
@@ -50,13 +58,29 @@ impl OwnSessions {
             (_, Err(error)) if used.is_none() => {
                 ids.extend(error.detail("session_id").and_then(|id| id.as_str()?.parse::<SessionId>().ok()));
             }
-            // One that the person stopped is kept, so that calls go on saying so until another is started on purpose.
-            (_, Err(error)) if matches!(error.reason(), Reason::SessionNotFound | Reason::SessionExpired) => {
+            (_, Err(error)) if is_gone(error) => {
                 ids.retain(|id| Some(*id) != used);
             }
             _ => {}
         }
         result
+    }
+
+    /// Gives what the steps printed. A failure's message starts with that.
+    pub async fn run_batch(&self, client: &mut Client, steps: Vec<Step>, asked: Option<Value>) -> Result<String> {
+        let session = Some(self.choose(client, asked.filter(|id| !id.is_null()), true).await?);
+        let mut printed = Vec::new();
+        let keep = |text: &str| {
+            printed.push(text.to_string());
+            Ok(())
+        };
+        match batch::run(client, steps, CommonFlags { session, ..Default::default() }, keep).await {
+            Ok(_) => Ok(printed.join("\n")),
+            Err(error) => {
+                self.ids.lock().await.retain(|id| Some(*id) != session || !is_gone(&error));
+                Err(error.reword(|why| [printed.join("\n"), why.into()].join("\n").trim_start().into()))
+            }
+        }
     }
 
     async fn choose(&self, client: &mut Client, asked: Option<Value>, may_start: bool) -> Result<SessionId> {

@@ -50,6 +50,9 @@ params! {
     pub struct Hover {
         #[command(flatten)]
         pub action: Aimed,
+        /// CSS pixels from the top left of the target, or of the viewport
+        #[arg(long, value_name = "X,Y")]
+        pub at: Option<Point>,
         /// How long to rest there [default: 200ms]
         #[arg(long)]
         pub settle: Option<Millis>,
@@ -129,6 +132,12 @@ params! {
         /// Focus this selector's element first
         #[arg(long)]
         pub selector: Option<String>,
+        /// Take the selector's match in the same row, card or field as this text
+        #[arg(long, value_name = "TEXT", allow_hyphen_values = true)]
+        pub near: Option<String>,
+        /// Take this one of the selector's matches, counted from 1
+        #[arg(long, value_name = "N")]
+        pub nth: Option<usize>,
         /// How long to hold the key, in milliseconds
         #[arg(long)]
         pub hold_ms: Option<u32>,
@@ -151,8 +160,14 @@ params! {
         #[command(flatten)]
         pub action: Aimed,
         /// Where to drop it
-        #[arg(long, value_name = "TGT")]
-        pub to: String,
+        #[arg(long, value_name = "TGT", required_unless_present = "by")]
+        pub to: Option<String>,
+        /// How far to drag it, in CSS pixels to the right and down
+        #[arg(long, value_name = "X,Y", allow_hyphen_values = true, conflicts_with = "to")]
+        pub by: Option<Point>,
+        /// Where to grab it: CSS pixels from the top left of the target, or of the viewport
+        #[arg(long, value_name = "X,Y")]
+        pub at: Option<Point>,
     }
 
     pub struct Upload {
@@ -211,12 +226,18 @@ impl Local for Blur {}
 impl Local for ScrollTo {}
 impl Local for Press {}
 impl Local for Wheel {}
-impl Local for Drag {}
+
 impl Local for AcceptDialog {}
 impl Local for DialogStatus {}
 
 impl Local for DismissDialog {
     const TOOL: Option<Tool> = Some(Tool::Act);
+}
+
+impl Local for Drag {
+    fn missing(&self) -> Option<&'static str> {
+        (self.to.is_none() && self.by.is_none()).then_some("to")
+    }
 }
 
 impl Local for Fill {
@@ -306,12 +327,20 @@ impl Detail for Position {
     fn pairs(&self) -> String {
         format!(" x={:.0} y={:.0}", self.x, self.y)
     }
+
+    fn news(&self) -> String {
+        String::new()
+    }
 }
 
 impl Detail for Filled {
     fn pairs(&self) -> String {
+        format!(" length={}{}", self.value_length, self.news())
+    }
+
+    fn news(&self) -> String {
         let altered = |actual: &str| format!("\nthe page made it {}", text::quote(&text::clip(actual, 300)));
-        format!(" length={}{}", self.value_length, self.actual_value.as_deref().map(altered).unwrap_or_default())
+        self.actual_value.as_deref().map(altered).unwrap_or_default()
     }
 }
 
@@ -325,12 +354,20 @@ impl Detail for Checked {
     fn pairs(&self) -> String {
         format!(" checked={}", self.checked)
     }
+
+    fn news(&self) -> String {
+        String::new()
+    }
 }
 
 impl Detail for Pressed {
     fn pairs(&self) -> String {
         let held: String = self.modifiers.iter().map(|name| format!("{name}+")).collect();
         format!(" key={held}{}", text::word(&self.key))
+    }
+
+    fn news(&self) -> String {
+        String::new()
     }
 }
 

@@ -1,5 +1,7 @@
 //! The table of browser commands. Flags, help, schemas, the reference and dispatch are all made from it.
 
+use std::collections::HashMap;
+
 use serde::{Deserialize, Serialize, de::DeserializeOwned};
 use serde_json::value::RawValue;
 
@@ -13,7 +15,7 @@ use crate::{
 macro_rules! commands {
     ($with:ident) => { $with! {
         "open" session::Open => session::Opened, Manage, Browser, 30_000,
-            "Start a session, navigate and observe, in one call", ["open https://example.com"];
+            "Start a session, navigate and observe, in one call", ["open https://example.com --patience 3s"];
         "session start" session::Start => session::Started, Manage, Browser, 30_000,
             "Open an Agent Window and print the session's id", ["session start --no-focus --name research"];
         "session list" session::List => session::Sessions, Manage, EveryBrowser, 30_000,
@@ -73,7 +75,7 @@ macro_rules! commands {
             "Wait for an element, a text or a URL", ["wait --text Saved", "wait .spinner --state hidden"];
 
         "click" act::Click => report::Acted<act::Position>, Input, Tab, 30_000,
-            "Click an element", ["click @e3", "click text=Save", "click canvas --at 40,25"];
+            "Click an element", ["click @e3", "click text=Delete --near Ada --expect Deleted", "click canvas --at 40,25"];
         "hover" act::Hover => report::Acted<act::Position>, View, Tab, 30_000,
             "Rest the pointer on an element", ["hover @e3"];
         "fill" act::Fill => report::Acted<act::Filled>, Input, Tab, 30_000,
@@ -81,7 +83,7 @@ macro_rules! commands {
         "type" act::Type => report::Acted<act::Filled>, Input, Tab, 30_000,
             "Type key by key, following the focus", ["type @e2 --value 123456"];
         "select" act::Select => report::Acted<act::Selected>, Input, Tab, 30_000,
-            "Choose options of a select by value or label", ["select @e5 --value Norway"];
+            "Choose options of a select or any combobox, by label or value", ["select @e5 --value Norway"];
         "check" act::Check => report::Acted<act::Checked>, Input, Tab, 30_000,
             "Turn a checkbox, radio button or switch on", ["check @e6"];
         "uncheck" act::Uncheck => report::Acted<act::Checked>, Input, Tab, 30_000,
@@ -97,7 +99,7 @@ macro_rules! commands {
         "wheel" act::Wheel => report::Acted<act::Position>, View, Tab, 30_000,
             "Turn the mouse wheel over the page or an element", ["wheel --delta-y 600"];
         "drag" act::Drag => report::Acted<act::Position>, Input, Tab, 30_000,
-            "Drag one element onto another", ["drag @e3 --to @e9"];
+            "Drag an element onto another, or by a distance", ["drag @e3 --to @e9", "drag canvas --at 20,20 --by 100,0"];
         "upload" act::Upload => report::Acted<act::Uploaded>, Input, Tab, 120_000,
             "Give files to a file input, an upload button or a drop zone", ["upload @e7 --file report.pdf"];
         "download" act::Download => report::Acted<act::Downloaded>, Input, Tab, 120_000,
@@ -227,10 +229,32 @@ pub struct Request {
     /// Asks for the wait log, which then comes as a progress frame before the reply.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub verbose: bool,
+    /// A later step of the same batch will report what this one changes in the page.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub defers: bool,
     pub params: Box<RawValue>,
 }
 
+/// The parameters that an extension of an earlier minor protocol would ignore: each with that minor, and with its command
+/// if other commands had it before.
+const LATER_PARAMETERS: [(&str, u16, Option<&str>); 6] = [
+    ("near", 4, None),
+    ("nth", 4, None),
+    ("expect", 4, None),
+    ("by", 4, None),
+    ("at", 4, Some("hover")),
+    ("at", 4, Some("drag")),
+];
+
 impl Request {
+    /// The minor protocol version that the extension needs for these parameters.
+    pub fn needs(&self) -> u16 {
+        let given: HashMap<&str, &RawValue> = serde_json::from_str(self.params.get()).unwrap_or_default();
+        let is_used = |(name, _, only): &&(&str, u16, Option<&str>)| {
+            given.get(name).is_some_and(|value| value.get() != "null") && only.is_none_or(|only| only == self.method)
+        };
+        LATER_PARAMETERS.iter().filter(is_used).map(|(_, minor, _)| *minor).max().unwrap_or(0)
+    }
     /// Accepting a dialog is input, whichever command carries the flag.
     pub fn class(&self, spec: Spec) -> Class {
         let accepts = || {

@@ -71,6 +71,9 @@ data! {
         pub tab_id: TabId,
         #[serde(default, skip_serializing_if = "Vec::is_empty")]
         pub resolved_targets: Vec<ResolvedTarget>,
+        /// An observation of the page as the person has left it.
+        #[serde(default, skip_serializing_if = "Option::is_none")]
+        pub page: Option<String>,
     }
 
     pub struct ResolvedTarget {
@@ -93,8 +96,8 @@ impl FromStr for Criteria {
 impl Render for Helped {
     fn text(&self, command: &str) -> String {
         let meaning = match self.outcome {
-            Outcome::Continued => "The person pressed Done. Observe to see where the page stands.",
-            Outcome::Completed => "The completion criteria hold. Observe to see where the page stands.",
+            Outcome::Continued => "The person pressed Done.",
+            Outcome::Completed => "The completion criteria hold.",
             Outcome::Cancelled => "The person declined, so nobody did the step.",
             Outcome::TimedOut => "Nobody answered, so the step may not have been done.",
             Outcome::Disabled => {
@@ -102,6 +105,6 @@ impl Render for Helped {
             }
         };
         let note = self.note.as_deref().map(|note| format!("\nnote: {}", text::quote(note))).unwrap_or_default();
-        format!("{command} outcome={} tab={}\n{meaning}{note}", self.outcome, self.tab_id)
+        format!("{command} outcome={} tab={}\n{meaning}{note}{}", self.outcome, self.tab_id, text::below(&self.page))
     }
 }

@@ -96,7 +96,7 @@ reasons! {
         BrowserLost, DaemonNotRunning, DaemonUnreachable, FileError, NoHome, PortInUse, RelayLost, ResultTooLarge,
         SettingsUnreadable, StartFailed,
     ]
-    Timeout: [BrowserSilent, NoReply, Timeout]
+    Timeout: [BrowserSilent, NoReply, TextNotShown, Timeout]
     UnknownMethod: [UnknownMethod]
     Unsupported: [NoAsset, NoReleaseAddress]
     UserAborted: [AgentWindowClosed, StoppedByUser]

@@ -8,6 +8,14 @@ use crate::Error;
 pub trait Render {
     fn text(&self, command: &str) -> String;
 
+    /// Whether it tells what the page has come to.
+    const SHOWS_PAGE: bool = false;
+
+    /// The text for a step of a batch, if that is shorter.
+    fn brief(&self, _command: &str) -> Option<String> {
+        None
+    }
+
     /// Set when the command exits with 0 by contract but did not do its job. It goes to stderr.
     fn shortfall(&self) -> Option<String> {
         None

@@ -10,6 +10,7 @@ words! {
 }
 
 params! {
+    #[derive(Default)]
     pub struct ActionFlags {
         /// Skip the report of changes and the wait for requests
         #[serde(default)]
@@ -18,6 +19,9 @@ params! {
         /// Answer a dialog that this action opens
         #[arg(long)]
         pub dialog: Option<Answer>,
+        /// Wait for this text to appear, and fail if it does not
+        #[arg(long, value_name = "TEXT", allow_hyphen_values = true)]
+        pub expect: Option<String>,
     }
 }
 
@@ -56,6 +60,9 @@ data! {
         pub downloads: Vec<String>,
         #[serde(skip_serializing_if = "Vec::is_empty")]
         pub errors: Vec<String>,
+        /// The action's requests that failed or got a status of 400 or more.
+        #[serde(skip_serializing_if = "Vec::is_empty")]
+        pub failed_requests: Vec<String>,
         /// Lines of the observation in page order, each marked `+` (added), `-` (removed) or `~` (changed).
         #[serde(skip_serializing_if = "Vec::is_empty")]
         pub lines: Vec<String>,
@@ -82,6 +89,11 @@ pub trait Detail {
     /// `key=value` pairs, each after a space.
     fn pairs(&self) -> String;
 
+    /// Those of them that the caller cannot know from what it asked for.
+    fn news(&self) -> String {
+        self.pairs()
+    }
+
     /// See [`Render::shortfall`].
     fn shortfall(&self) -> Option<String> {
         None
@@ -100,7 +112,37 @@ impl Dialog {
     }
 }
 
+impl<T> Acted<T> {
+    /// All that follows the first line.
+    pub fn report_lines(&self) -> Vec<String> {
+        let mut lines: Vec<_> = self.dialogs.iter().map(Dialog::text).collect();
+        let Some(changes) = &self.changes else { return lines };
+        lines.extend(changes.url.iter().map(|url| format!("url: {}", text::word(&text::clip(url, 300)))));
+        lines.extend(changes.new_tabs.iter().map(|tab| format!("new tab {}: {}", tab.tab_id, text::word(&tab.url))));
+        lines.extend(changes.downloads.iter().map(|name| format!("download started: {}", text::quote(name))));
+        lines.extend(changes.errors.iter().map(|error| format!("page error: {}", text::quote(error))));
+        lines.extend(changes.failed_requests.iter().map(|request| format!("request failed: {request}")));
+        lines.extend(changes.lines.iter().cloned());
+        lines.extend(changes.notes.iter().map(|note| format!("({note})")));
+        lines.extend(
+            changes.effect_state.map(|_| "effect: unknown until the server answers; do not repeat this".into()),
+        );
+        lines
+    }
+}
+
+impl<T: Detail> Acted<T> {
+    fn report(&self) -> String {
+        let mut lines = self.report_lines();
+        if lines.is_empty() && self.changes.is_some() && !T::LEAVES_PAGE_ALONE {
+            lines.push("nothing changed".into());
+        }
+        lines.iter().fold(String::new(), |out, line| out + "\n" + line)
+    }
+}
+
 impl<T: Detail> Render for Acted<T> {
+    const SHOWS_PAGE: bool = true;
     fn text(&self, command: &str) -> String {
         let verdict = if self.detail.shortfall().is_some() { "incomplete" } else { "ok" };
         let mut out = format!("{command} {verdict} tab={}", self.tab_id);
@@ -108,23 +150,12 @@ impl<T: Detail> Render for Acted<T> {
             let _ = write!(out, " target={}", text::word(&target));
         }
         out += &self.detail.pairs();
-        let mut lines: Vec<_> = self.dialogs.iter().map(Dialog::text).collect();
-        if let Some(changes) = &self.changes {
-            lines.extend(changes.url.iter().map(|url| format!("url: {}", text::word(&text::clip(url, 300)))));
-            lines
-                .extend(changes.new_tabs.iter().map(|tab| format!("new tab {}: {}", tab.tab_id, text::word(&tab.url))));
-            lines.extend(changes.downloads.iter().map(|name| format!("download started: {}", text::quote(name))));
-            lines.extend(changes.errors.iter().map(|error| format!("page error: {}", text::quote(error))));
-            lines.extend(changes.lines.iter().cloned());
-            lines.extend(changes.notes.iter().map(|note| format!("({note})")));
-            lines.extend(
-                changes.effect_state.map(|_| "effect: unknown until the server answers; do not repeat this".into()),
-            );
-            if lines.is_empty() && !T::LEAVES_PAGE_ALONE {
-                lines.push("nothing changed".into());
-            }
-        }
-        lines.iter().fold(out, |out, line| out + "\n" + line)
+        out + &self.report()
+    }
+
+    /// The caller knows the tab and the target, and has no use for the pointer's place.
+    fn brief(&self, command: &str) -> Option<String> {
+        self.detail.shortfall().is_none().then(|| format!("{command} ok{}{}", self.detail.news(), self.report()))
     }
 
     fn shortfall(&self) -> Option<String> {

@@ -248,6 +248,7 @@ pub fn present<'de, D: serde::Deserializer<'de>>(field: D) -> Result<Option<Box<
 }
 
 impl Render for Observation {
+    const SHOWS_PAGE: bool = true;
     fn text(&self, _: &str) -> String {
         self.text.clone()
     }

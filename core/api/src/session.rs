@@ -5,7 +5,7 @@ use std::fmt::Write;
 use serde_json::{Value, json};
 
 use crate::{
-    Code, Error, Local, Render, SessionId, SessionRole, TabId, WindowId, address, help::RequestHelp,
+    Code, Error, Local, Millis, Render, SessionId, SessionRole, TabId, WindowId, address, help::RequestHelp,
     navigate::WaitUntil, see::Observation, text,
 };
 
@@ -42,6 +42,9 @@ params! {
         /// How to answer confirm, prompt and leave-page dialogs [default: ask]
         #[arg(long)]
         pub dialogs: Option<DialogPolicy>,
+        /// Without --timeout, give up on a target after this long if the page is at rest, such as 3s
+        #[arg(long, value_name = "DURATION")]
+        pub patience: Option<Millis>,
         /// Deprecated; overrides nothing
         #[serde(skip)]
         #[arg(long)]

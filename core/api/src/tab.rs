@@ -98,6 +98,9 @@ data! {
         pub tab_id: TabId,
         pub window_id: WindowId,
         pub url: String,
+        /// An observation of the tab that has become the current one.
+        #[serde(default, skip_serializing_if = "Option::is_none")]
+        pub page: Option<String>,
     }
 
     #[derive(PartialEq)]
@@ -106,6 +109,9 @@ data! {
         pub original_window_id: WindowId,
         pub original_index: usize,
         pub agent_window_id: WindowId,
+        /// An observation of the tab.
+        #[serde(default, skip_serializing_if = "Option::is_none")]
+        pub page: Option<String>,
     }
 
     #[derive(PartialEq)]
@@ -139,13 +145,13 @@ impl Render for Tabs {
 
 impl Render for Tab {
     fn text(&self, command: &str) -> String {
-        format!("{command} ok tab={} url={}", self.tab_id, text::word(&self.url))
+        format!("{command} ok tab={} url={}{}", self.tab_id, text::word(&self.url), text::below(&self.page))
     }
 }
 
 impl Render for Borrowed {
     fn text(&self, command: &str) -> String {
-        format!("{command} ok tab={} (now the current tab)", self.tab_id)
+        format!("{command} ok tab={} (now the current tab){}", self.tab_id, text::below(&self.page))
     }
 }
 

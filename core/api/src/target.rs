@@ -3,6 +3,7 @@ use std::fmt;
 use crate::{Error, Ref, Result};
 
 params! {
+    #[derive(Default)]
     pub struct TargetArgs {
         /// A ref (@e3), a CSS selector, text=Save, or role=button[name="Save"]
         #[serde(default, skip_serializing_if = "Option::is_none")]
@@ -16,6 +17,14 @@ params! {
         #[serde(default, skip_serializing_if = "Option::is_none")]
         #[arg(long)]
         pub selector: Option<String>,
+        /// Take the match in the same row, card or field as this text
+        #[serde(default, skip_serializing_if = "Option::is_none")]
+        #[arg(long, value_name = "TEXT", allow_hyphen_values = true)]
+        pub near: Option<String>,
+        /// Take this one of the matches, counted from 1
+        #[serde(default, skip_serializing_if = "Option::is_none")]
+        #[arg(long, value_name = "N")]
+        pub nth: Option<usize>,
     }
 }
 
@@ -25,13 +34,38 @@ pub enum Target {
     Ref(Ref),
     Css(String),
     Text(String),
-    Role { role: String, name: Option<String> },
+    Role {
+        role: String,
+        name: Option<String>,
+    },
+    /// Some of a selector's matches.
+    Among {
+        all: Box<Target>,
+        near: Option<String>,
+        nth: Option<usize>,
+    },
 }
 
 const FORMS: &str = "give a ref from `bsk observe` (@e3), a CSS selector, text=Save, or role=button[name=\"Save\"]";
 
 impl TargetArgs {
     pub fn optional(&self) -> Result<Option<Target>> {
+        let (near, nth) = (self.near.clone(), self.nth);
+        match self.unnarrowed()? {
+            target if near.is_none() && nth.is_none() => Ok(target),
+            _ if nth == Some(0) => Err(Error::invalid("--nth counts from 1", "give 1 for the first match")),
+            _ if near.as_ref().is_some_and(|text| text.trim().is_empty()) => {
+                Err(Error::invalid("--near is empty", "give a text of the row, card or field"))
+            }
+            None | Some(Target::Ref(_)) => Err(Error::invalid(
+                "--near and --nth choose among the matches of a selector",
+                "give a CSS selector, text=… or role=…, or a ref without them",
+            )),
+            Some(all) => Ok(Some(Target::Among { all: Box::new(all), near, nth })),
+        }
+    }
+
+    fn unnarrowed(&self) -> Result<Option<Target>> {
         match (&self.target, self.reference, &self.selector) {
             (None, None, None) => Ok(None),
             (Some(text), None, None) => Target::parse(text).map(Some),
@@ -89,6 +123,11 @@ impl fmt::Display for Target {
             Target::Text(text) => write!(f, "text={text}"),
             Target::Role { role, name: None } => write!(f, "role={role}"),
             Target::Role { role, name: Some(name) } => write!(f, "role={role}[name={}]", crate::text::quote(name)),
+            Target::Among { all, near, nth } => {
+                all.fmt(f)?;
+                near.iter().try_for_each(|near| write!(f, " near {near}"))?;
+                nth.iter().try_for_each(|nth| write!(f, " nth {nth}"))
+            }
         }
     }
 }

@@ -79,6 +79,11 @@ pub fn weight(text: &str) -> usize {
     text.chars().map(|c| [1, 2, 4, 8][c.len_utf8() - 1]).sum()
 }
 
+/// Further lines, if there are any.
+pub fn below(lines: &Option<String>) -> String {
+    lines.as_ref().map(|lines| format!("\n{lines}")).unwrap_or_default()
+}
+
 /// `1 tab`, `2 tabs`.
 pub fn count(number: usize, noun: &str) -> String {
     format!("{number} {noun}{}", if number == 1 { "" } else { "s" })

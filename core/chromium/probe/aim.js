@@ -1,6 +1,16 @@
 // Finding elements, and finding the point at which input will reach one.
 
-import { CONTROLS, closest, elementAt, everything, focusedElement, holderOf, holds, lineage } from './dom.js';
+import {
+  CONTROLS,
+  closest,
+  elementAt,
+  everything,
+  focusedElement,
+  holderOf,
+  holds,
+  lineage,
+  selectAll,
+} from './dom.js';
 import { focus, readField } from './fields.js';
 import { arm } from './input.js';
 import { follow, motionOf } from './motion.js';
@@ -14,22 +24,12 @@ const MAX_MATCHES = 10;
 /** @type {ScrollLogicalPosition[]} */
 const ALIGNMENTS = ['center', 'end', 'start'];
 const SPOTS = [0.5, 0.2, 0.8, 0.05, 0.95];
-
-/** @param {string} selector */
-function select(selector) {
-  /** @type {(Document | ShadowRoot)[]} */
-  const roots = [document];
-  everything(document, (root) => roots.push(root));
-  try {
-    return roots.flatMap((root) => [...root.querySelectorAll(selector)]);
-  } catch {
-    return null;
-  }
-}
+/** For a shape that the usual spots miss, such as a ring or a wedge. */
+const FINE_SPOTS = Array.from({ length: 12 }, (_, index) => (index + 0.5) / 12);
 
 /** @type {Probe['find']} */
 export async function find(query, ahead) {
-  const all = typeof query === 'number' ? [elementOf(query) ?? []].flat() : select(query);
+  const all = typeof query === 'number' ? [elementOf(query) ?? []].flat() : selectAll(query);
   if (!all) return null;
   const visible = all.filter(isVisible);
   const handles = (visible.length ? visible : all).slice(0, MAX_MATCHES).map(hold);
@@ -64,8 +64,28 @@ function reaches(target, hit) {
   if (holds(target, hit)) return true;
   const control = closest(hit, (each) => each.matches(`${CONTROLS},label`));
   if (control instanceof HTMLLabelElement && control.control === target) return true;
+  if (isOwnWrapper(target, hit)) return true;
   // Clicks pass through such a part to the control that it is in.
   return control !== null && holds(control, target) && getComputedStyle(target).pointerEvents === 'none';
+}
+
+/**
+ * Whether what lies over a field belongs to the widget that is drawn for it, and so takes the field's clicks.
+ * @param {Element} field
+ * @param {Element | null} hit
+ */
+function isOwnWrapper(field, hit) {
+  if (!hit || !field.matches('input,select,[role=combobox]') || !isDecoration(field, hit)) return false;
+  const widget = closest(hit, (each) => holds(each, field));
+  const inner = closest(hit, (each) => each === widget || each.matches(CONTROLS));
+  if (
+    !widget ||
+    inner !== widget ||
+    widget.querySelectorAll('input:not([aria-hidden=true],[type=hidden]),select').length > 1
+  )
+    return false;
+  const isStandIn = field.matches('[role=combobox]') || getComputedStyle(field).opacity === '0';
+  return isStandIn && widget.getBoundingClientRect().height <= 3 * Math.max(field.getBoundingClientRect().height, 16);
 }
 
 /**
@@ -103,7 +123,16 @@ function* spotsOf(element, { at }) {
     if (right <= left || bottom <= top) continue;
     for (const down of SPOTS)
       for (const across of SPOTS) yield [left + (right - left) * across, top + (bottom - top) * down];
+    if (element instanceof SVGElement || getComputedStyle(element).clipPath !== 'none')
+      for (const down of FINE_SPOTS)
+        for (const across of FINE_SPOTS) yield [left + (right - left) * across, top + (bottom - top) * down];
   }
+  for (const shape of [element, ...element.children].filter((each) => each instanceof SVGGeometryElement))
+    for (const share of SPOTS) {
+      const point = shape.getPointAtLength(shape.getTotalLength() * share);
+      const { x, y } = point.matrixTransform(shape.getScreenCTM() ?? undefined);
+      yield [x, y];
+    }
 }
 
 /**
@@ -197,8 +226,8 @@ export async function inspect(handle, wish) {
   const [target, { purpose }] = [held(handle), wish];
   // A place to drop may change its text when a drag begins.
   const isSame = purpose === 'drop' ? () => target.isConnected : () => isUnchanged(handle);
-  const root = target.getRootNode();
-  if (root instanceof ShadowRoot) watchRoot(root);
+  for (const root of new Set([...lineage(target)].map((each) => each.getRootNode())))
+    if (root instanceof ShadowRoot) watchRoot(root);
   if (wish.align) target.scrollIntoView({ block: wish.align, inline: 'center', behavior: 'instant' });
   const followed = wish.follow ? await follow(target) : null;
   const [motion, visible, disabled] = [motionOf(target), isVisible(target), isDisabled(target)];

@@ -124,6 +124,21 @@ export function everything(root, onRoot) {
   return all.filter((element) => !isShadowed(element));
 }
 
+/**
+ * The matches in the document and in its shadow roots. Null for a selector that is not CSS.
+ * @param {string} selector
+ */
+export function selectAll(selector) {
+  /** @type {(Document | ShadowRoot)[]} */
+  const roots = [document];
+  everything(document, (root) => roots.push(root));
+  try {
+    return roots.flatMap((root) => [...root.querySelectorAll(selector)]);
+  } catch {
+    return null;
+  }
+}
+
 /** The next animation frame. A frame that is out of sight may get none, so a timer stands behind it. */
 export const nextFrame = (ms = 100) =>
   new Promise((resolve) => {
@@ -133,3 +148,13 @@ export const nextFrame = (ms = 100) =>
 
 /** Lets the tasks and zero timers run that the page has queued. */
 export const nextTurn = () => new Promise((resolve) => setTimeout(resolve));
+
+/**
+ * 32 bits that stand for a text.
+ * @param {string} text
+ */
+export function hashOf(text) {
+  let hash = 0x811c9dc5;
+  for (let index = 0; index < text.length; index++) hash = Math.imul(hash ^ text.charCodeAt(index), 0x01000193);
+  return hash >>> 0;
+}

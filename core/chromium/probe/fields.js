@@ -1,7 +1,8 @@
 // Form fields: what they hold, and the changes that no input event can make.
 
-import { closest, everything, focusedElement, holds, nextTurn } from './dom.js';
+import { closest, everything, focusedElement, holds, lineage, nextTurn } from './dom.js';
 import { editorAround, isEditable, surfaceOf, undrawnIn, valueOf } from './editors.js';
+import { toggleState } from './looks.js';
 import { held, hold } from './refs.js';
 import { TYPED, cluesOf } from './secrets.js';
 import { isDrawn } from './sight.js';
@@ -11,6 +12,12 @@ import { ALL_DRAWN } from './undrawn.js';
 
 const PICKED = new Set(['date', 'time', 'datetime-local', 'month', 'week', 'range', 'color']);
 const MAX_OPTIONS = 5000;
+const SUGGESTS = `[type=search],[role=combobox],[role=searchbox],[aria-autocomplete],[autocomplete=off],
+  [aria-label*=filter i],[aria-label*=search i],[placeholder*=filter i],[placeholder*=search i]`;
+const OPENS_LIST = '[role=combobox],[role=listbox],[aria-haspopup=listbox],[aria-autocomplete=list]';
+/** What the libraries and the authors who use no roles call such a widget. */
+const LIKE_LIST =
+  '[aria-haspopup=true],[aria-haspopup=menu],[class*=dropdown i],[class*=select i]:not([class*=selected i]),[class*=picker i]';
 
 /**
  * @param {HTMLSelectElement} select
@@ -40,9 +47,34 @@ function kindOf(element) {
   if (surfaceOf(element)) return 'surface';
   if (element instanceof HTMLTextAreaElement) return 'lines';
   if (isEditable(element) && !element.matches('img,br,hr,video,audio,canvas,iframe')) return 'editor';
-  return element.matches('[aria-checked],[aria-pressed],[role=checkbox],[role=switch],[role=radio]')
-    ? 'toggle'
-    : 'other';
+  if (element.matches('[role=slider]')) return 'slider';
+  const isToggle = element.matches('[aria-checked],[aria-pressed],[role=checkbox],[role=switch],[role=radio]');
+  return isToggle || toggleState(element) !== null ? 'toggle' : 'other';
+}
+
+/**
+ * Whether a click on it is likely to open a list of options.
+ * @param {Element} element
+ */
+const opensList = (element) =>
+  [...lineage(element).take(3)].some((each) => each.matches(`${OPENS_LIST},${LIKE_LIST}`)) ||
+  everything(element).filter((each) => each.matches(OPENS_LIST) && isDrawn(each)).length === 1;
+
+/** @param {Element} element */
+function checkedOf(element) {
+  if (element instanceof HTMLInputElement) return element.indeterminate ? null : element.checked;
+  const state = element.getAttribute('aria-checked') ?? element.getAttribute('aria-pressed');
+  return state === 'mixed' ? null : state === null ? toggleState(element) === true : state === 'true';
+}
+
+/**
+ * @param {Element} slider
+ * @returns {[number, number, number]}
+ */
+function rangeOf(slider) {
+  /** @type {(name: string, usual: number) => number} */
+  const read = (name, usual) => [parseFloat(slider.getAttribute(name) ?? ''), usual].filter(Number.isFinite)[0];
+  return [read('aria-valuemin', 0), read('aria-valuenow', 0), read('aria-valuemax', 100)];
 }
 
 /**
@@ -54,10 +86,13 @@ function fieldFor(element, kinds) {
   /** @param {Element} each */
   const isWanted = (each) => kinds.includes(kindOf(each));
   if (kindOf(element) === 'editor') return closest(element, (each) => !isEditable(each.parentElement)) ?? element;
-  if (kindOf(element) !== 'other') return element;
-  const control = element.closest('label')?.control;
+  const control = element.matches('input,select,textarea,[role]') ? null : element.closest('label')?.control;
   if (control && isWanted(control)) return control;
-  const inside = everything(element).filter((each) => !isEditable(each.parentElement) && isWanted(each));
+  if (kindOf(element) !== 'other') return element;
+  const wanted = everything(element).filter((each) => !isEditable(each.parentElement) && isWanted(each));
+  // A drawn switch has a track inside, or beside the real input.
+  const real = wanted.filter((each) => each.matches('input,[role]') || kindOf(each) !== 'toggle');
+  const inside = real.length ? real : wanted.filter((each) => !wanted.some((outer) => outer === each.parentElement));
   const usable =
     inside.length > 1
       ? inside.filter((each) => isDrawn(each) && !each.matches('[aria-hidden=true],[tabindex="-1"]'))
@@ -76,7 +111,6 @@ export function readField(handle, kinds) {
   const kind = kindOf(element);
   const editor = kind === 'other' && kinds.includes('editor') ? editorAround(element) : null;
   const input = element instanceof HTMLInputElement ? element : null;
-  const state = element.getAttribute('aria-checked') ?? element.getAttribute('aria-pressed');
   return {
     handle: hold(element),
     kind,
@@ -94,8 +128,10 @@ export function readField(handle, kinds) {
     readonly: element.matches(
       ':is(input,textarea)[readonly],[aria-readonly=true],[role=textbox][contenteditable=false]',
     ),
-    suggests: element.matches('[type=search],[role=combobox],[role=searchbox],[aria-autocomplete],[autocomplete=off]'),
-    checked: input ? (input.indeterminate ? null : input.checked) : state === 'mixed' ? null : state === 'true',
+    suggests: element.matches(SUGGESTS),
+    opensList: kinds.includes('select') && opensList(element),
+    checked: kind === 'toggle' && checkedOf(element),
+    range: kind === 'slider' ? rangeOf(element) : null,
     multiple: element.hasAttribute('multiple'),
     ...(element instanceof HTMLSelectElement ? optionsOf(element) : { options: [], hasMoreOptions: false }),
   };

@@ -68,7 +68,7 @@ function onInput(event) {
     // The first click of a double click may have put something else under the pointer.
     else if (kind === 'pointer' && watch.verdict === 'hit' && !isHit && target?.isConnected) watch.verdict = 'partial';
     if (target && kind === 'pointer') watch.press ??= { x, y, looks: looksOf(elementAt(x, y)) };
-    if (kind === 'pointer' && watch.verdict === 'hit') globalThis.bskHit?.('');
+    if (kind === 'pointer' && watch.verdict === 'hit') globalThis.bskSignal?.('hit');
     watch.landing.resolve(watch.verdict);
   }
   if (event instanceof MouseEvent && /click|contextmenu/.test(event.type))

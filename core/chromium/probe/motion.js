@@ -38,15 +38,26 @@ export function noteRestyling(node) {
 /**
  * The running animations of these properties.
  * @param {RegExp} properties
- * @param {Element[]} [of]
+ * @param {(Document | ShadowRoot | Element)[]} of A root stands for all that is in it.
  */
 export function animations(properties, of) {
-  return document.getAnimations().filter(({ effect, playState }) => {
-    if (playState !== 'running' || !(effect instanceof KeyframeEffect) || !effect.target) return false;
-    if (of && !of.includes(effect.target)) return false;
+  const all = of.flatMap((each) =>
+    each instanceof Element ? Element.prototype.getAnimations.call(each) : each.getAnimations(),
+  );
+  return all.filter(({ effect, playState }) => {
+    if (playState !== 'running' || !(effect instanceof KeyframeEffect)) return false;
     return effect.getKeyframes().some((frame) => Object.keys(frame).some((key) => properties.test(key)));
   });
 }
+
+/** Whether something turns without end near the middle of the window, as it does while an app is loading. */
+export const hasSpinner = () =>
+  animations(/^(transform|rotate)/, [document]).some(({ effect }) => {
+    const target = effect instanceof KeyframeEffect && effect.getTiming().iterations === Infinity && effect.target;
+    if (!target || !target.checkVisibility({ opacityProperty: true, visibilityProperty: true })) return false;
+    const { x, y, width, height } = target.getBoundingClientRect();
+    return Math.hypot((x + width / 2) / innerWidth - 0.5, (y + height / 2) / innerHeight - 0.5) < 0.15;
+  });
 
 /** @param {Animation[]} running */
 export function firstEnd(running) {

@@ -14,7 +14,7 @@ import { beginRecording } from './record.js';
 import { frameIds, hold, listening } from './refs.js';
 import { reportFields } from './secrets.js';
 import { bind, holdWalked, walk } from './walk.js';
-import { beginAction, changed, endAction, watchFrame, watchRoot } from './watch.js';
+import { beginAction, changed, endAction, stillFor, watchFrame, watchRoot } from './watch.js';
 
 function dispose() {
   for (const end of [endCapture, endDownload, dropParts, unmark]) end();
@@ -64,7 +64,7 @@ export function install(owner) {
     highlight,
   };
   const aiming = { inspect, inspectFrame, armAny, landed, finished, disarm, standDown, touchedSince, reveal };
-  const waiting = { beginAction, endAction, watchFrame, changed, nextFrame, nextTurn };
+  const waiting = { beginAction, endAction, watchFrame, changed, stillFor, nextFrame, nextTurn };
   const fields = { readField, readBack, focus, blur, selectPart, tryValue, setValue, choose, clipboardEvent };
   const files = { addPart, dropParts, giveFiles, beginDownload, caughtDownload, readDownload, endDownload };
   const pictures = { listScrollers, beginCapture, scrollCapture, prepareTile, grown, endCapture };

@@ -31,7 +31,14 @@ const send = (recorded) => globalThis.bskRecord?.(JSON.stringify(recorded));
  * @param {Partial<Extract<Recorded, { what: 'step' }>>} [more]
  */
 function report(op, element, more) {
-  const facts = walk({ picked: [hold(element)], names: true, urls: false, boxes: false });
+  const facts = walk({
+    picked: [hold(element)],
+    names: true,
+    urls: false,
+    boxes: false,
+    isLook: false,
+    matching: null,
+  });
   lastField = op === 'fill' ? element : null;
   send({ what: 'step', op, facts, field: null, key: null, modifiers: [], checked: null, ...more });
 }

@@ -13,7 +13,9 @@ const MAX_HANDLES = 256;
 const bindings = new WeakMap();
 /** @type {Map<number, WeakRef<Element>>} */
 const elements = new Map();
-const forgetter = new FinalizationRegistry((/** @type {number} */ ref) => elements.delete(ref));
+const forgetter = new FinalizationRegistry(
+  (/** @type {number} */ ref) => elements.get(ref)?.deref() ?? elements.delete(ref),
+);
 /** @type {Map<number, { element: Element, ref: number | undefined }>} */
 const handles = new Map();
 let lastHandle = 0;
@@ -107,6 +109,8 @@ export function bindRefs(pairs) {
       lengths.set(row.parentElement, length);
       marks.set(row, { row, length, key: keyOf(row, length) });
     }
+    const former = elements.get(ref)?.deref();
+    if (former && bindings.get(former)?.ref === ref) bindings.delete(former);
     bindings.set(element, { ref, mark: (row && marks.get(row)) ?? null });
     elements.set(ref, new WeakRef(element));
     forgetter.register(element, ref);
@@ -114,7 +118,7 @@ export function bindRefs(pairs) {
 }
 
 /**
- * An element's ref. One whose row now shows another record has lost it for good.
+ * An element's ref. One whose row may show another record now has lost it, until core/dom knows it for the same.
  * @param {Element} element
  * @param {Map<Mark, boolean>} [checked] Saves reading one row for each of its controls.
  */

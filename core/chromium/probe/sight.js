@@ -9,6 +9,11 @@ import { closest, elementAt, holds, lineage } from './dom.js';
 export function boxesOf(element) {
   /** @param {DOMRectList} boxes */
   const real = (boxes) => [...boxes].filter((box) => box.width > 0 && box.height > 0);
+  // A straight line has no height but that of its stroke.
+  if (element instanceof SVGGeometryElement && getComputedStyle(element).stroke !== 'none') {
+    const { x, y, width, height } = element.getBoundingClientRect();
+    if (width || height) return [new DOMRect(x - 0.5, y - 0.5, width + 1, height + 1)];
+  }
   const own = real(element.getClientRects());
   if (own.length || getComputedStyle(element).overflow !== 'visible') return own;
   const range = new Range();
@@ -48,6 +53,13 @@ export function isDisabled(element) {
   const own = element instanceof HTMLLabelElement ? (element.control ?? element) : element;
   return closest(own, (each) => each.matches(':disabled:not(fieldset),[aria-disabled=true]')) !== null;
 }
+
+/**
+ * Whether a person can point at it, as at a list or a toast that lies over a modal.
+ * @param {Element} element
+ * @param {DOMRect} box
+ */
+export const isOnTop = (element, box) => holds(element, elementAt(box.x + box.width / 2, box.y + box.height / 2));
 
 /** The element that blocks the rest of the page, by the page's own word or by a dimmed backdrop. */
 export function findModal() {

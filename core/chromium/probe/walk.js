@@ -1,26 +1,32 @@
 // One walk over the document for raw facts. `facts.rs` in core/dom describes the format.
 
-import { focusedElement, isShadowed, relativeOf, shadowOf } from './dom.js';
+import { tickingTest } from './churn.js';
+import { focusedElement, isShadowed, relativeOf, selectAll, shadowOf } from './dom.js';
 import { surfacesIn, undrawnIn, valueOf } from './editors.js';
 import { optionsOf } from './fields.js';
-import { iconOf, classNameOf } from './icons.js';
+import { classNameOf, iconOf, ligatureOf } from './icons.js';
+import { isMarkedChosen, lookOf, paintOf, swatchColor, toggleState } from './looks.js';
+import { readNotices } from './notices.js';
+import { buildOf, isKeyAttribute, keyFrom } from './records.js';
 import { bindRefs, frameIds, held, hold, listening, refOf } from './refs.js';
 import { cluesOf, reportFields } from './secrets.js';
-import { findModal } from './sight.js';
+import { findModal, isOnTop } from './sight.js';
 import { pseudoText, readStyles } from './styles.js';
 import { undrawnAround } from './undrawn.js';
-import { watchRoot } from './watch.js';
+import { noteLook, watchRoot } from './watch.js';
 
 /** @import { Extra, Facts, Gap, WalkOptions } from './api.js' */
 
 const [TEXT, BLOCK, UNSEEN, HIDDEN, ON_SCREEN, BESIDE, POINTER, HANDLER, PRE, FOCUSED, CHECKED, MIXED] = bits(0);
-const [DISABLED, INVALID, EDITABLE, HOVER, HREF, SPACED, FADED, IN_POINTER] = bits(12);
+const [DISABLED, INVALID, EDITABLE, HOVER, HREF, SPACED, FADED, IN_POINTER, BOLD, STRUCK, ALIKE, TICKING] = bits(12);
+const [ON_TOP, GRAB, INERT, FOCUSABLE, IN_GRAB] = bits(24);
 
 const MAX_NODES = 1_000_000;
 const MAX_DEPTH = 400;
 const MAX_TEXT = 100_000;
 const MAX_ALL_TEXT = 6_000_000;
 const MAX_ATTRIBUTE = 1000;
+const MAX_CANVASES = 8;
 /** Fewer blocks one above another are not looked at as a list. */
 const MIN_ROWS = 3;
 const SKIPPED = new Set(
@@ -34,10 +40,10 @@ const ATTRIBUTES = new Set([
   ...'role alt title placeholder type required readonly multiple open controls draggable colspan rowspan scope start list size'.split(
     ' ',
   ),
-  ...'label hidden checked pressed expanded selected disabled readonly required invalid level haspopup current'
+  ...'label hidden checked pressed expanded selected disabled readonly required invalid level haspopup current sort'
     .split(' ')
     .map((name) => `aria-${name}`),
-  ...'valuenow valuetext placeholder colindex colcount rowcount setsize colspan rowspan labelledby'
+  ...'valuenow valuetext placeholder colindex colcount rowcount setsize colspan rowspan labelledby multiselectable'
     .split(' ')
     .map((name) => `aria-${name}`),
 ]);
@@ -95,6 +101,10 @@ class Walk {
   /** Read once, since each reading checks the layout. */
   window = { width: innerWidth, height: innerHeight, body: document.body, root: document.documentElement };
   focused = focusedElement();
+  modal = document.documentElement && findModal();
+  ticks = tickingTest();
+  canvases = 0;
+  hasShadows = false;
   /** Set while walking a hidden element that names another. */
   forced = false;
 
@@ -160,15 +170,14 @@ class Walk {
       if (index >= 0 && depth < MAX_DEPTH) this.visitChildren(element, tag, index, flags, depth + 1, clip, style);
       return null;
     }
-    let flags = inherited & (UNSEEN | ON_SCREEN | FADED);
+    let flags = inherited & (UNSEEN | ON_SCREEN | FADED | STRUCK | INERT);
     if (display === 'none' && !this.forced) {
       if (!element.matches('input:is([type=checkbox],[type=radio],[type=file])')) return previous;
       flags |= HIDDEN | UNSEEN;
     } else if (!this.forced && !element.checkVisibility(WHOLLY)) {
       if (style.visibility !== 'visible') flags |= HIDDEN;
       else if (display !== 'contents' && !element.checkVisibility()) return previous;
-      // A transparent input lies over its own picture, and takes the clicks.
-      if (style.opacity === '0' && tag !== 'input' && tag !== 'select' && tag !== 'textarea') flags |= FADED;
+      if (style.opacity === '0' && !takesClicksUnseen(element)) flags |= FADED;
     }
 
     let box = null;
@@ -176,13 +185,20 @@ class Walk {
       // Far from the screen, a cell is where its row is. Long tables are mostly these.
       flags |= BLOCK | (element.previousElementSibling ? BESIDE : 0);
     } else if (display !== 'inline' && display !== 'contents' && display !== 'none') {
-      flags |= display.startsWith('inline') || display.startsWith('ruby') ? SPACED : BLOCK;
       box = element.getBoundingClientRect();
+      // An inline box that fills its line under another such box is a row all the same.
+      const isRow = tag === 'li' && previous && box.top >= previous.bottom - 1 && box.width === previous.width;
+      flags |= (display.startsWith('inline') && !isRow) || display.startsWith('ruby') ? SPACED : BLOCK;
       if (previous && box.left >= previous.right - 1 && box.top < previous.bottom && box.bottom > previous.top)
         flags |= BESIDE;
       [flags, clip] = this.place(element, style, box, flags, clip);
+      if (this.modal && flags & ON_SCREEN && /fixed|absolute/.test(style.position) && isOnTop(element, box))
+        flags |= ON_TOP;
     }
-    if (style.cursor === 'pointer') flags |= inherited & IN_POINTER ? IN_POINTER : POINTER | IN_POINTER;
+    const { cursor } = style;
+    if (cursor === 'pointer') flags |= inherited & IN_POINTER ? IN_POINTER : POINTER | IN_POINTER;
+    else if (cursor === 'grab' || cursor === 'move') flags |= inherited & IN_GRAB ? IN_GRAB : GRAB | IN_GRAB;
+    if (element.firstChild && style.textDecorationLine.includes('line-through')) flags |= STRUCK;
 
     if (this.triggers.has(element)) flags |= HOVER;
     if (element === this.focused) flags |= FOCUSED;
@@ -193,9 +209,12 @@ class Walk {
     flags |= this.describe(element, tag, index, style, box) | (listening.has(element) ? HANDLER : 0);
     // Such as a list of suggestions while it has none.
     if (box?.height === 0 && !element.firstChild) flags &= ~(HANDLER | POINTER);
-    const className = (flags & (POINTER | HANDLER) || tag === 'button') && classNameOf(element);
-    if (className) this.extra(index).class = className;
+    if (flags & (POINTER | HANDLER | GRAB | FOCUSABLE) || tag === 'button')
+      this.describeLooks(element, index, style, box);
+    else if (tag === 'li' && isMarkedChosen(element)) this.extra(index).marked = 'chosen';
     this.nodes[4 * index + 2] = flags;
+    const ligature = (tag === 'i' || tag === 'span' || tag.endsWith('-icon')) && ligatureOf(element, style);
+    if (ligature) (this.extra(index).a ??= {}).icon = ligature;
 
     const field = this.surfaces.size ? this.surfaces.get(element) : undefined;
     if (field) {
@@ -203,10 +222,28 @@ class Walk {
     } else if (depth >= MAX_DEPTH && element instanceof HTMLElement) {
       this.gaps.add('depth');
       this.addText(index, element.innerText, flags & (UNSEEN | HIDDEN | FADED | ON_SCREEN));
-    } else if (!LEAVES.has(tag) && !(flags & EDITABLE) && depth < MAX_DEPTH) {
+    } else if (!LEAVES.has(tag) && !(flags & EDITABLE) && !ligature && depth < MAX_DEPTH) {
       this.visitChildren(element, tag, index, flags, depth + 1, clip, style);
     }
     return box;
+  }
+
+  /**
+   * Notes what a control shows by style.
+   * @param {Element} element
+   * @param {number} index
+   * @param {CSSStyleDeclaration} style
+   * @param {DOMRect | null} box
+   */
+  describeLooks(element, index, style, box) {
+    const [className, hasWords] = [classNameOf(element), /[\p{L}\p{N}]/u.test(element.textContent)];
+    const isOn = hasWords ? null : toggleState(element);
+    const color = hasWords || isOn !== null ? null : swatchColor(element);
+    if (className) this.extra(index).class = className;
+    if (color) this.extra(index).color = color;
+    if (isOn !== null) this.extra(index).marked = isOn ? 'on' : 'off';
+    else if (isMarkedChosen(element)) this.extra(index).marked = 'chosen';
+    if (hasWords && box && box.height < 70) this.extra(index).look = lookOf(style);
   }
 
   /**
@@ -280,8 +317,12 @@ class Walk {
     /** @type {Record<string, string> | undefined} */
     let attributes;
     for (const name of element.getAttributeNames()) {
-      if (name === 'class' || name === 'id') continue;
+      if (name === 'class' || name === 'id' || name === 'style') continue;
+      const key = (name === 'href' || isKeyAttribute(name)) && element.getAttribute(name);
+      if (key && key !== '#' && !key.startsWith('javascript:')) this.extra(index).key ??= keyFrom(key);
       if (name === 'href') flags |= HREF;
+      else if (name === 'tabindex') flags |= FOCUSABLE;
+      else if (name === 'inert') flags |= INERT;
       else if (name === 'onclick' || name === 'onmousedown' || name === 'ondblclick') flags |= HANDLER;
       else if (name === 'onmouseover' || name === 'onmouseenter') flags |= HOVER;
       else if (name === 'contenteditable' && element instanceof HTMLElement && element.isContentEditable)
@@ -292,7 +333,7 @@ class Walk {
       const label = /** @type {Document} */ (element.getRootNode()).getElementById(id);
       if (label) this.links.push([index, 'by', label]);
     }
-    if (tag === 'i' || tag === 'svg' || (tag === 'span' && !element.firstChild)) {
+    if (tag === 'i' || tag === 'svg' || tag.endsWith('-icon') || (tag === 'span' && !element.firstChild)) {
       const icon = iconOf(element);
       const title = tag === 'svg' && element.querySelector(':scope > title')?.textContent;
       if (icon) (attributes ??= {}).icon = icon;
@@ -367,6 +408,7 @@ class Walk {
       this.extra(index).value = `${element.value} of ${element.max}`;
     } else if (element instanceof HTMLCanvasElement) {
       this.extra(index).value = `${element.clientWidth}x${element.clientHeight}`;
+      if (this.options.isLook && this.canvases++ < MAX_CANVASES) this.extra(index).paint = paintOf(element);
     } else if (frameIds.has(element)) {
       this.extra(index).frame = frameIds.get(element);
     }
@@ -385,6 +427,7 @@ class Walk {
   visitChildren(element, tag, index, flags, depth, clip, style) {
     const shadow = shadowOf(element, tag);
     if (shadow) {
+      this.hasShadows = true;
       watchRoot(shadow);
       readStyles(shadow, this.decorated, this.triggers);
     }
@@ -392,13 +435,13 @@ class Walk {
     const isClosed =
       (element instanceof HTMLDetailsElement && !element.open) ||
       (flags & BLOCK && style.contentVisibility === 'hidden');
-    const plain = flags & (UNSEEN | HIDDEN | FADED | ON_SCREEN);
+    const plain = flags & (UNSEEN | HIDDEN | FADED | ON_SCREEN | STRUCK);
     const isDecorated = this.decorated.has(element);
     if (isDecorated) this.addText(index, pseudoText(element, '::before'), plain);
 
     /** @type {DOMRect | null} */
     let previous = null;
-    let [legibility, position, last] = [-1, 0, 0];
+    let [textFlags, position, last, lastBuild] = [-1, 0, 0, ''];
     /** The children with text that stand one above another, and the stretch that they take. */
     let [rows, top, bottom] = [0, Infinity, -Infinity];
     /** @type {Node | null | undefined} */
@@ -420,13 +463,19 @@ class Walk {
           if (text && !(previous && this.nodes[4 * last + 2] & BLOCK)) this.add(index, 0, plain | TEXT, null);
           continue;
         }
-        if (legibility < 0) legibility = isLegible(style, flags) ? 0 : UNSEEN;
-        this.addText(index, text, plain | legibility | (keepsLines ? PRE : 0));
+        if (textFlags < 0)
+          textFlags = (isLegible(style, flags) ? 0 : UNSEEN) | (Number(style.fontWeight) >= 600 ? BOLD : 0);
+        this.addText(index, text, plain | textFlags | (keepsLines ? PRE : 0) | (this.ticks?.(child) ? TICKING : 0));
         previous = null;
       } else if (child instanceof Element && (!isClosed || child.localName === 'summary')) {
         const [next, textLeft] = [this.elements.length, this.textLeft];
         previous = this.visit(child, index, flags, depth, clip, previous);
-        if (this.elements.length > next) last = next;
+        if (this.elements.length > next) {
+          const build =
+            previous && this.textLeft < textLeft && tag !== 'tr' && !isShadowed(child) ? buildOf(child) : '';
+          if (build && build === lastBuild) for (const twin of [last, next]) this.nodes[4 * twin + 2] |= ALIKE;
+          [last, lastBuild] = [next, build];
+        }
         if (previous && this.textLeft < textLeft) {
           if (!(this.nodes[4 * next + 2] & BESIDE)) rows++;
           [top, bottom] = [Math.min(top, previous.top), Math.max(bottom, previous.bottom)];
@@ -466,6 +515,14 @@ class Walk {
   }
 }
 
+/**
+ * A transparent field lies over its own picture, and takes the clicks. One that is hidden from all only carries a value.
+ * @param {Element} element
+ */
+const takesClicksUnseen = (element) =>
+  element.matches('input,select,textarea') &&
+  (element.ariaHidden !== 'true' || element.matches('[type=checkbox],[type=radio],[type=file]'));
+
 /** @returns {Clip} */
 function pageClip() {
   const isRightToLeft = getComputedStyle(document.documentElement).direction === 'rtl';
@@ -500,14 +557,28 @@ export function walk(options) {
   const root = document.documentElement;
   readStyles(document, state.decorated, state.triggers);
   if (root) state.visit(root, -1, ON_SCREEN, 0, pageClip(), null);
-  const [modal, ...picked] = state.resolve([root && findModal(), ...options.picked.map(held)]);
+  const matching = (options.matching && selectAll(options.matching)) || [];
+  const [modal, ...picked] = state.resolve([state.modal, ...options.picked.map(held), ...matching]);
   if (document.contentType === 'application/pdf') state.gaps.add('pdf');
   if (document.readyState === 'loading') state.gaps.add('loading');
   walked = state.elements;
   reportFields(state.inputs);
   const [{ nodes, strings, extras }, gaps, title] = [state, [...state.gaps], cut(document.title, 300)];
   const height = document.scrollingElement?.scrollHeight ?? 0;
-  return { nodes, strings, extras, modal, picked, gaps, title, scroll: [Math.round(scrollY), innerHeight, height] };
+  const [notices, isRedecorated] = [readNotices(options.isLook), options.isLook && noteLook()];
+  return {
+    nodes,
+    strings,
+    extras,
+    modal,
+    picked,
+    gaps,
+    title,
+    notices,
+    isRedecorated,
+    hasShadows: state.hasShadows,
+    scroll: [Math.round(scrollY), innerHeight, height],
+  };
 }
 
 /** @param {[index: number, ref: number][]} pairs */

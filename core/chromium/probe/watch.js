@@ -1,7 +1,9 @@
 // Watches the page change, so that commands can wait on events and not on the clock.
 
+import { noteChurn } from './churn.js';
 import { lifetime, nextFrame, nextTurn } from './dom.js';
-import { LATE_FRAME_MS, animations, firstEnd, noteRestyling, scrolledAt } from './motion.js';
+import { LATE_FRAME_MS, animations, firstEnd, hasSpinner, noteRestyling, scrolledAt } from './motion.js';
+import { noteNotices } from './notices.js';
 
 /** @import { Probe } from './api.js' */
 
@@ -9,6 +11,8 @@ import { LATE_FRAME_MS, animations, firstEnd, noteRestyling, scrolledAt } from '
 const RESTLESS_MS = 3000;
 /** How long an action stays open if nobody asks about it. */
 const ACTION_MS = 3000;
+/** Attributes that change how something looks, and no text. */
+const DECORATIONS = ['style', 'class', 'src', 'transform', 'd'];
 const SHOWS = /^(opacity|visibility|transform|translate|(max)?height)/i;
 
 /** @type {WeakMap<Node, number>} When a node last changed while no action ran. */
@@ -22,24 +26,43 @@ let reactions = 0;
 let restyled = false;
 /** @type {Element | null} */
 let scrolled = null;
+/** @type {Set<ShadowRoot>} Their animations are not among the document's. */
+const shadowRoots = new Set();
+/** Whether the engine is yet to hear that the page has changed by itself since it looked. */
+let isLookedAt = false;
+/** Whether an action has changed a style since that look. */
+let isRedecorated = false;
+/** When something last changed that had been still. */
+let movedAt = 0;
 
 /**
+ * Says whether the change is the action's.
  * @param {Node} node
  * @param {number} now
  */
 function noteChange(node, now) {
-  if (now > actionEnd) restless.set(node, now);
-  else if (!(actionStart - (restless.get(node) ?? -Infinity) < RESTLESS_MS)) reactions++;
+  const [isOwn, lastOwn] = [now > actionEnd, restless.get(node) ?? -Infinity];
+  const isReaction = !isOwn && actionStart - lastOwn >= RESTLESS_MS;
+  if (isOwn) restless.set(node, now);
+  if (isReaction) reactions++;
+  if (now - lastOwn >= RESTLESS_MS) movedAt = now;
   for (const wake of waiters) wake();
+  return isReaction;
 }
 
-const observer = new MutationObserver((records) => {
-  const now = performance.now();
-  for (const { target, attributeName } of records.slice(0, 500)) {
-    const before = reactions;
+const observer = new MutationObserver((all) => {
+  const [now, records] = [performance.now(), all.slice(0, 500)];
+  for (const { target, attributeName } of records) {
     if (attributeName === 'style') noteRestyling(target);
-    noteChange(target, now);
-    restyled ||= attributeName === 'style' && reactions > before;
+    if (!noteChange(target, now)) continue;
+    restyled ||= attributeName === 'style';
+    isRedecorated ||= DECORATIONS.includes(attributeName ?? '');
+  }
+  noteChurn(records, now > actionEnd);
+  noteNotices(records);
+  if (isLookedAt && now > actionEnd) {
+    isLookedAt = false;
+    globalThis.bskSignal?.('stirred');
   }
 });
 lifetime.signal.addEventListener('abort', () => observer.disconnect());
@@ -54,6 +77,7 @@ function onScroll({ target }) {
 
 /** @param {Document | ShadowRoot} root */
 export function watchRoot(root) {
+  if (root instanceof ShadowRoot) shadowRoots.add(root);
   observer.observe(root, { subtree: true, childList: true, attributes: true, characterData: true });
   root.addEventListener('scroll', onScroll, { capture: true, passive: true, signal: lifetime.signal });
 }
@@ -61,6 +85,20 @@ export function watchRoot(root) {
 export function beginAction() {
   [actionStart, actionEnd, reactions, scrolled] = [performance.now(), performance.now() + ACTION_MS, 0, null];
   restyled = false;
+}
+
+/** Notes that the engine has looked. Says whether an action has changed a style since the look before. */
+export function noteLook() {
+  for (const root of shadowRoots) if (!root.isConnected) shadowRoots.delete(root);
+  const was = isRedecorated;
+  [isLookedAt, isRedecorated] = [true, false];
+  return was;
+}
+
+/** @type {Probe['stillFor']} */
+export function stillFor() {
+  const isBusy = [...document.querySelectorAll('[aria-busy=true]')].some((each) => each.checkVisibility());
+  return isBusy || hasSpinner() ? 0 : Math.round(performance.now() - movedAt);
 }
 
 export function endAction() {
@@ -93,7 +131,7 @@ export async function watchFrame(ms) {
   return {
     reactions: [before, reactions],
     isRestyled: restyled,
-    animationLeft: firstEnd(animations(SHOWS)),
+    animationLeft: firstEnd(animations(SHOWS, [document, ...shadowRoots])),
     scrolls,
     scrolled: scrolled && [Math.round(scrolled.scrollLeft), Math.round(scrolled.scrollTop), range],
   };

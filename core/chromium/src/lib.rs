@@ -8,6 +8,7 @@ mod errors;
 mod events;
 mod extension;
 mod input;
+mod listeners;
 mod page;
 mod probe;
 mod tabs;

@@ -70,7 +70,12 @@ impl Page for Sender {
 
     fn seek_listeners(&self, document: &DocumentId) -> Reply<bool> {
         let world = World::of(document);
-        self.begin(async move |sender| probe::seek_listeners(&sender, &world).await)
+        self.begin(async move |sender| crate::listeners::seek(&sender, &world).await)
+    }
+
+    fn seek_shadow_listeners(&self, document: &DocumentId) -> Reply<bool> {
+        let world = World::of(document);
+        self.begin(async move |sender| crate::listeners::seek_in_shadows(&sender, &world).await)
     }
 
     fn hold(&self, document: &DocumentId, node: &Token) -> Reply<Handle> {
@@ -142,6 +147,7 @@ impl Page for Sender {
         let is_console_word = |word| matches!(word, "await" | "const" | "let" | "class");
         let repl_mode = expression.split(|c: char| !c.is_alphanumeric()).any(is_console_word);
         let evaluate = cdp::Evaluate {
+            include_command_line_api: None,
             expression,
             await_promise,
             repl_mode,

@@ -16,22 +16,20 @@ use crate::{
 
 pub const FALLBACK_WORLD: &str = "bsk";
 /// The functions through which the probe sends events.
-pub const HIT_BINDING: &str = "bskHit";
+pub const SIGNAL_BINDING: &str = "bskSignal";
 pub const FIELDS_BINDING: &str = "bskFields";
 pub const RECORD_BINDING: &str = "bskRecord";
 
 /// How long a frame may take to show its content script's world, before one is made for it.
 const WORLD_MS: u64 = 1500;
 const MAX_INJECTIONS: usize = 3;
-/// Each element with a listener costs two messages, once.
-const MAX_LISTENERS: usize = 2000;
 
 macro_rules! modules {
     ($($name:ident)*) => { [$(include_str!(concat!("../probe/", stringify!($name), ".js"))),*] };
 }
 
 /// In dependency order.
-const MODULES: [&str; 19] = modules![dom refs styles sight icons secrets undrawn editors fields markup watch
+const MODULES: [&str; 23] = modules![dom refs styles sight icons looks records secrets undrawn editors fields markup churn notices watch
     motion walk input aim files capture record probe];
 
 /// The modules as one script: without imports, exports and whole-line comments.
@@ -89,7 +87,7 @@ pub async fn install(sender: &Sender, frame: &str, owner: &str) -> Result<World>
     }
     let (world, has_probe) = find().ok_or_else(page_changed)?;
     if !has_probe {
-        for name in [HIT_BINDING, FIELDS_BINDING] {
+        for name in [SIGNAL_BINDING, FIELDS_BINDING] {
             drop(sender.tell(&world.channel, cdp::AddBinding { name, execution_context_id: world.id }));
         }
         let script =
@@ -137,31 +135,6 @@ pub async fn introduce_frames(sender: &Sender, world: &World, mut children: Vec<
         Some(sender.target.state.write().context_mut(world)?.introduced.insert(child))
     };
     join_all(children.into_iter().map(introduce)).await;
-}
-
-/// No script can see which elements have listeners, but DevTools can. They are asked for in the page's own world, and
-/// not in shadow roots: when Chrome reports those of one world to another, it mixes up their objects, and may crash.
-pub async fn seek_listeners(sender: &Sender, world: &World) -> Result<bool> {
-    let state = &sender.target.state;
-    let mut document = state.write().context_mut(world).and_then(|context| context.document_object.clone());
-    let own = state.read().context(&world.frame, WorldKind::Page).map(|own| own.world.unique_id.clone());
-    if document.is_none() && own.is_some() {
-        let script = cdp::Evaluate { expression: "document".into(), unique_context_id: own, ..Default::default() };
-        document = sender.send(&world.channel, script).await?.result.object_id;
-        state.write().context_mut(world).into_iter().for_each(|context| context.document_object = document.clone());
-    }
-    let Some(object_id) = document else { return Ok(false) };
-    let Ok(found) = sender.send(&world.channel, cdp::GetEventListeners { object_id, depth: -1 }).await else {
-        return (sender.permit)().map(|()| false);
-    };
-    let is_press = |each: &&cdp::Listener| matches!(&*each.r#type, "click" | "dblclick" | "mousedown" | "pointerdown");
-    let presses = found.listeners.iter().filter(is_press).filter_map(|listener| listener.backend_node_id);
-    let mut new: Vec<_> = presses.take(MAX_LISTENERS).collect();
-    if let Some(context) = state.write().context_mut(world) {
-        new.retain(|node| context.listeners.insert(*node));
-    }
-    join_all(new.iter().map(|&node| ask_about(sender, world, node, "listens(this)"))).await;
-    Ok(!new.is_empty())
 }
 
 #[cfg(test)]

@@ -99,6 +99,8 @@ pub struct Context {
     pub listeners: HashSet<i64>,
     /// The page's own handle on its document.
     pub document_object: Option<String>,
+    /// The same on the function that searches its shadow roots for listeners.
+    pub shadow_search: Option<String>,
 }
 
 /// A command whose reply is of no interest.

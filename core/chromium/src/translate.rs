@@ -11,7 +11,7 @@ use crate::{
     cdp::{Channel, Frame, received},
     console::{Exception, Place, RemoteObject},
     errors::load_error,
-    probe::{FALLBACK_WORLD, FIELDS_BINDING, HIT_BINDING, RECORD_BINDING},
+    probe::{FALLBACK_WORLD, FIELDS_BINDING, RECORD_BINDING, SIGNAL_BINDING},
     target::{Context, Link, Target, World, WorldKind, pack},
 };
 
@@ -34,7 +34,7 @@ received! {
 
     Sent {
         request_id: String, request: Request, #[serde(default)] r#type: String, frame_id: Option<String>,
-        redirect_response: Option<Response>
+        redirect_response: Option<Response>, loader_id: Option<String>
     }
     Request { url: String, method: String }
     Received { request_id: String, response: Response }
@@ -83,7 +83,8 @@ pub fn handle(target: &Rc<Target>, channel: Channel, method: &str, json: &str) -
         }
         "Input.dragIntercepted" => PageEvent::DragStarted(Token(from_str::<Drag>(json)?.data.get().into())),
         "Runtime.bindingCalled" => match from_str::<Binding>(json)? {
-            call if call.name == HIT_BINDING => PageEvent::Hit,
+            call if call.name == SIGNAL_BINDING && call.payload == "hit" => PageEvent::Hit,
+            call if call.name == SIGNAL_BINDING => PageEvent::Stirred,
             call if call.name == FIELDS_BINDING => PageEvent::Fields(from_str(&call.payload)?),
             call if call.name == RECORD_BINDING => PageEvent::Recorded(from_str(&well_formed(&call.payload))?),
             _ => return Ok(()),
@@ -126,11 +127,14 @@ fn on_request(target: &Target, method: &str, json: &str) -> Result<()> {
     let answered = |Response { status, mime_type }| RequestEvent::Answered { status, mime_type };
     let (id, event) = match method {
         "Network.requestWillBeSent" => {
-            let Sent { request_id, request, r#type: type_name, frame_id: frame, redirect_response } = from_str(json)?;
+            let Sent { request_id, request, r#type: type_name, frame_id: frame, redirect_response, loader_id } =
+                from_str(json)?;
             if let Some(redirect) = redirect_response {
                 target.emit(PageEvent::Request(request_id.clone(), answered(redirect)));
             }
             let resource = match type_name.as_str() {
+                // A worker's script has no loader, and its end is told to the worker, not to the page.
+                _ if loader_id.is_some_and(|id| id.is_empty()) => Resource::Other,
                 "Document" => Resource::Document,
                 "XHR" | "Fetch" => Resource::Call,
                 "Script" | "Stylesheet" => Resource::Code,

@@ -4,7 +4,7 @@ use std::fmt::Write;
 
 use bsk_api::text::{self, push_quoted};
 
-use crate::{facts::flag, mask, tree::Node};
+use crate::{emphasis::color_name, facts::flag, mask, tree::Node};
 
 pub const FOCUSED: &str = " [focused]";
 pub const MAX_INLINE_VALUE: usize = 400;
@@ -18,6 +18,8 @@ pub struct Control {
     pub says_all: bool,
     /// A value that is too long for the line.
     pub long_value: Option<String>,
+    /// The words around a control without a name.
+    pub near: Option<String>,
 }
 
 impl Node<'_> {
@@ -30,13 +32,9 @@ impl Node<'_> {
             out.push(' ');
             push_quoted(&mut out, &mask::cards(&shown));
         }
-        let is_wordless = !name.chars().any(char::is_alphanumeric);
-        if let Some(icon) =
-            is_wordless.then(|| self.subtree().take(20).find_map(|node| node.attribute("icon"))).flatten()
-        {
-            let _ = write!(out, " [icon={}]", text::word(icon));
-        } else if let Some(class) = self.extra().class.as_ref().filter(|_| name.is_empty()) {
-            let _ = write!(out, " [class={}]", text::word(class));
+        let has_words = self.pieces().next().is_some();
+        if named && !has_words && !name.chars().any(char::is_alphanumeric) {
+            self.push_hint(&mut out, name.is_empty());
         }
         self.push_states(&mut out);
 
@@ -44,6 +42,16 @@ impl Node<'_> {
         let mut pair = |key: &str, value: &str| {
             let _ = write!(out, " {key}={}", text::quote(value));
         };
+        let near = (name.is_empty() && !has_words && self.is_field()).then(|| self.words_nearby()).flatten();
+        near.iter().for_each(|words| pair("near", words));
+        // Such as the title that tells one marker of a map from the next.
+        let is_news = |title: &&str| {
+            !self.has(flag::HAS_TEXT)
+                && !self.is_field()
+                && !title.contains(name.as_str())
+                && !name.contains(title.trim())
+        };
+        self.filled("title").filter(is_news).iter().for_each(|title| pair("title", &text::clip(title, 60)));
         match self.shown_value(role) {
             Some(value) if value.len() > MAX_INLINE_VALUE => long_value = Some(value),
             Some(value) if role == "canvas" => pair("size", &value),
@@ -63,8 +71,30 @@ impl Node<'_> {
         }
         let compact = |text: &str| text.split_whitespace().collect::<String>();
         let says_all = !self.has(flag::HAS_TEXT)
+            || self.own_value(role).is_some()
             || (self.text_size() <= shown.len() && compact(&shown).contains(&compact(&self.text())));
-        Control { text: out, says_all, long_value }
+        Control { text: out, says_all, long_value, near }
+    }
+
+    /// What a control without words may be known by.
+    fn push_hint(self, out: &mut String, is_blank: bool) {
+        let color = self.extra().color.as_deref().and_then(|hex| Some((color_name(hex)?, hex)));
+        let class = self.extra().class.as_deref().filter(|_| is_blank && self.is_on().is_none());
+        let _ = match (color, self.icon(), class) {
+            (Some((name, hex)), ..) => write!(out, " [color={name} {}]", text::word(hex)),
+            (_, Some(icon), _) => write!(out, " [icon={}]", text::word(icon)),
+            (.., Some(class)) => match class.strip_prefix('#') {
+                Some(id) => write!(out, " [id={}]", text::word(id)),
+                None => write!(out, " [class={}]", text::word(class)),
+            },
+            _ => Ok(()),
+        };
+    }
+
+    /// The direction that a column is sorted in.
+    pub fn sorting(self) -> Option<String> {
+        let direction = self.attribute("aria-sort").filter(|own| matches!(*own, "ascending" | "descending" | "other"));
+        direction.map(|direction| format!("[sort={direction}]"))
     }
 
     pub fn shown_value(self, role: &str) -> Option<String> {
@@ -77,12 +107,25 @@ impl Node<'_> {
                 .filled("aria-valuetext")
                 .map(Into::into)
                 .or_else(|| self.value())
+                .or_else(|| self.own_value(role))
                 .or_else(|| self.filled("aria-valuenow").map(Into::into)),
         }
     }
 
+    /// A combobox that is no input shows its value as its text.
+    fn own_value(self, role: &str) -> Option<String> {
+        let is_plain = role == "combobox" && self.has(flag::HAS_TEXT) && self.text_size() <= MAX_NAME_CHARS;
+        (is_plain && !self.has(flag::HOLDS_CONTROL | flag::EDITABLE)).then(|| mask::cards(&self.text()).into_owned())
+    }
+
     pub fn is_checked(self) -> bool {
         self.has(flag::CHECKED) || (self.tag() != "input" && self.is_true("aria-checked"))
+    }
+
+    /// Whether all its text is struck through, or all its label's.
+    fn is_struck(self) -> bool {
+        let mut texts = self.nodes(&self.extra().labels).chain([self]).flat_map(Node::pieces).peekable();
+        texts.peek().is_some() && texts.all(|text| text.has(flag::STRUCK))
     }
 
     fn push_states(self, out: &mut String) {
@@ -98,16 +141,27 @@ impl Node<'_> {
         let details = self.parent().filter(|parent| parent.tag() == "details" && self.tag() == "summary");
         let is_open = details.map(|details| details.attribute("open").is_some());
         let is_mixed = self.has(flag::MIXED) || is("aria-checked", "mixed") || is("aria-pressed", "mixed");
+        let declares = |names: &[&str]| names.iter().any(|name| self.attribute(name).is_some());
+        let has_aria_state =
+            declares(&["aria-selected", "aria-pressed", "aria-checked", "aria-current", "aria-expanded"]);
+        let is_on = self.is_on().filter(|_| !has_aria_state);
         let states = [
+            ("on", is_on == Some(true)),
+            ("off", is_on == Some(false) || (self.role() == "switch" && !self.is_checked() && is_on.is_none())),
             ("checked", self.is_checked() && !is_mixed),
             ("mixed", is_mixed),
             ("pressed", self.is_true("aria-pressed")),
-            ("selected", self.is_true("aria-selected")),
+            (
+                "selected",
+                self.is_true("aria-selected") || (self.is_marked_chosen() && !has_aria_state && !self.is_field()),
+            ),
             ("current", is_set("aria-current")),
             ("expanded", is_open == Some(true) || self.is_true("aria-expanded")),
             ("collapsed", is_open == Some(false) || is("aria-expanded", "false")),
             ("popup", is_set("aria-haspopup") && self.attribute("aria-expanded").is_none()),
             ("disabled", self.has(flag::DISABLED) || self.lineage().take(8).any(|node| node.is_true("aria-disabled"))),
+            ("inert", self.has(flag::INERT)),
+            ("struck", !self.has(flag::HOLDS_CONTROL) && self.is_struck()),
             ("readonly", self.attribute("readonly").is_some() || self.is_true("aria-readonly")),
             ("required", self.attribute("required").is_some() || self.is_true("aria-required")),
             ("invalid", self.has(flag::INVALID) || is_set("aria-invalid")),
@@ -141,6 +195,9 @@ impl Node<'_> {
             .or(Some(self.role()).filter(|role| !role.is_empty()))
             .map_or(text::word(self.tag()), Into::into);
         let name = Some(self.name()).filter(|name| !name.is_empty()).unwrap_or_else(|| self.text());
+        if let Some(words) = name.is_empty().then(|| self.words_nearby()).flatten() {
+            return format!("{} {role} near={}", self.reference(), text::quote(&words));
+        }
         let name =
             if name.is_empty() { name } else { format!(" {}", text::quote(&mask::cards(&text::clip(&name, 60)))) };
         format!("{} {role}{name}", self.reference())

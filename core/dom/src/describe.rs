@@ -23,15 +23,11 @@ fn is_same(one: &str, other: &str) -> bool {
 }
 
 fn name_of(node: Node) -> Option<String> {
-    tidy(&node.name()).or_else(|| node.subtree().take(20).find_map(|inner| inner.attribute("icon")).and_then(tidy))
+    tidy(&node.name()).or_else(|| node.icon().and_then(tidy))
 }
 
 fn is_row(node: &Node) -> bool {
     matches!(node.role(), "row" | "listitem")
-}
-
-fn is_words(node: &Node) -> bool {
-    node.has(flag::TEXT) && node.has(flag::HAS_TEXT) && node.string().chars().any(char::is_alphanumeric)
 }
 
 /// The text that comes last before it, unless another control stands in between.
@@ -42,7 +38,7 @@ fn text_before(node: Node) -> Option<String> {
         .filter_map(|index| node.doc.node(index))
         .take_while(|each| row.is_none_or(|row| row.contains(*each)));
     let mut before = earlier.take_while(|each| each.control_role().is_none() || each.contains(node));
-    before.find(is_words).and_then(|words| tidy(words.string()))
+    before.find(|each| each.is_words()).and_then(|words| tidy(words.string()))
 }
 
 /// The texts of the largest part around it that holds none of its rivals. That is never more than its row.
@@ -58,7 +54,7 @@ fn texts_around<'a>(node: Node<'a>, rivals: &[Node<'a>]) -> Vec<String> {
         }
     }
     part.subtree()
-        .filter(|each| is_words(each) && !node.contains(*each))
+        .filter(|each| each.is_words() && !node.contains(*each))
         .filter_map(|words| tidy(words.string()))
         .collect()
 }

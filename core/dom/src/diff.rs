@@ -1,71 +1,139 @@
 //! What changed between two looks, in time linear in their size.
 
-use std::{borrow::Cow, collections::HashMap};
-
-use bsk_api::text::weight;
+use std::{borrow::Cow, collections::HashMap, hash::Hash};
 
 use crate::{
     control::FOCUSED,
     lines::{Kind, Line},
+    pieces::{first_words, without_refs},
 };
 
-/// In quarters of a token.
-const REPORT_WEIGHT: usize = 1300;
-const MAX_LINE_CHARS: usize = 300;
+#[derive(Debug, Clone, PartialEq)]
+pub enum How {
+    Added,
+    Removed,
+    /// A control's line, which read like this before.
+    Changed(String),
+    /// Says where to, if there is anything to go by.
+    Moved(Option<String>),
+    /// It reads the same but for its refs.
+    Redrawn,
+    /// Only a clock or a ticker in it has moved on.
+    Ticked,
+}
+
+#[derive(Debug, Clone, PartialEq)]
+pub struct Change {
+    pub how: How,
+    pub line: Line,
+}
+
+impl Change {
+    pub fn mark(&self) -> Cow<'static, str> {
+        match &self.how {
+            How::Added => "+".into(),
+            How::Removed => "-".into(),
+            How::Changed(_) | How::Redrawn | How::Ticked => "~".into(),
+            How::Moved(None) => "~ (moved)".into(),
+            How::Moved(Some(place)) => format!("~ (moved {place})").into(),
+        }
+    }
+
+    /// The whole line after its mark.
+    pub fn marked(&self) -> Line {
+        let ref_count = if self.how == How::Removed { 0 } else { self.line.ref_count };
+        Line { text: format!("{} {}", self.mark(), self.line.text), depth: 0, ref_count, ..self.line.clone() }
+    }
+}
 
 /// The focus moves with nearly every action, and is no change to the page.
 fn key(line: &Line) -> Cow<'_, str> {
     if line.text.contains(FOCUSED) { line.text.replace(FOCUSED, "").into() } else { line.text.as_str().into() }
 }
 
-/// Lines in page order, each marked `+` (added), `-` (removed) or `~` (a control's line that changed, or a moved one).
-pub fn diff(old: &[Line], new: &[Line]) -> Vec<Line> {
+fn without_digits(line: &Line) -> String {
+    let is_numeral = |c: char| c.is_numeric() || matches!(c, '.' | ',' | '+' | '-');
+    Vec::from_iter(key(line).split(is_numeral).filter(|part| !part.is_empty())).join("0")
+}
+
+/// Which old line each new one is.
+struct Pairs<'a> {
+    old: &'a [Line],
+    new: &'a [Line],
+    twins: Vec<Option<usize>>,
+    hows: Vec<Option<How>>,
+    is_paired: Vec<bool>,
+}
+
+impl<'a> Pairs<'a> {
+    /// Pairs the lines that are left and have equal keys, in page order.
+    fn by<K: Hash + Eq>(
+        &mut self,
+        old_key: impl Fn(&'a Line) -> Option<K>,
+        new_key: impl Fn(&'a Line) -> Option<K>,
+        how: impl Fn(&Line) -> Option<How>,
+    ) {
+        let mut places: HashMap<K, Vec<usize>> = HashMap::new();
+        for (index, line) in self.old.iter().enumerate().rev().filter(|(index, _)| !self.is_paired[*index]) {
+            old_key(line).into_iter().for_each(|key| places.entry(key).or_default().push(index));
+        }
+        for (index, line) in self.new.iter().enumerate().take_while(|_| !places.is_empty()).collect::<Vec<_>>() {
+            let unpaired = Some(line).filter(|_| self.twins[index].is_none());
+            if let Some(twin) = unpaired.and_then(&new_key).and_then(|key| places.get_mut(&key)?.pop()) {
+                (self.twins[index], self.hows[index], self.is_paired[twin]) = (Some(twin), how(&self.old[twin]), true);
+            }
+        }
+    }
+}
+
+/// The changes in page order.
+pub fn diff(old: &[Line], new: &[Line]) -> Vec<Change> {
     let is_same = |(one, other): &(&Line, &Line)| key(one) == key(other);
     let head = old.iter().zip(new).take_while(is_same).count();
     let tail = old[head..].iter().rev().zip(new[head..].iter().rev()).take_while(is_same).count();
     let mut heading = new[..head].iter().rfind(|line| line.kind == Kind::Heading);
-    let (old, new) = (&old[head..old.len() - tail], &new[head..new.len() - tail]);
+    let (whole, old, new) = (new, &old[head..old.len() - tail], &new[head..new.len() - tail]);
 
-    let mut places: HashMap<Cow<str>, Vec<usize>> = HashMap::new();
-    for (index, line) in old.iter().enumerate().rev() {
-        places.entry(key(line)).or_default().push(index);
-    }
-    let twins: Vec<_> = new.iter().map(|line| places.get_mut(&key(line))?.pop()).collect();
+    let (twins, hows, is_paired) = (vec![None; new.len()], vec![None; new.len()], vec![false; old.len()]);
+    let mut pairs = Pairs { old, new, twins, hows, is_paired };
+    pairs.by(|line| Some(key(line)), |line| Some(key(line)), |_| None);
+    pairs.by(|line| line.steady.as_deref(), |line| line.steady.as_deref(), |_| Some(How::Ticked));
+    // The earlier look may have come before anything was known to tick.
+    let numbers_aside =
+        |is_ticking| move |line: &Line| (line.steady.is_some() == is_ticking).then(|| without_digits(line));
+    pairs.by(numbers_aside(false), numbers_aside(true), |_| Some(How::Ticked));
+    pairs.by(|line| line.first_ref, |line| line.first_ref, |was| Some(How::Changed(was.text.clone())));
+    let refs_aside = |line: &Line| line.first_ref.map(|_| without_refs(&key(line)));
+    pairs.by(refs_aside, refs_aside, |_| Some(How::Redrawn));
+    let Pairs { twins, hows, is_paired, .. } = pairs;
+
     let strays = strays(old.len(), new, &twins);
     let stayers: Vec<_> = twins.iter().zip(&strays).map(|(twin, is_stray)| twin.filter(|_| !is_stray)).collect();
     let in_order = longest_rising(&stayers);
-    let mut gone: Vec<_> = places.into_values().flatten().collect();
-    gone.sort_unstable();
-    let by_ref: HashMap<_, _> = gone.iter().filter_map(|&index| Some((old[index].first_ref?, index))).collect();
-    let earlier: Vec<_> = new
-        .iter()
-        .zip(&twins)
-        .map(|(line, twin)| by_ref.get(&line.first_ref.filter(|_| twin.is_none())?).copied())
-        .collect();
-    let changed: std::collections::HashSet<_> = earlier.iter().flatten().collect();
-
-    let mark = |sign: &str, line: &Line| Line { text: format!("{sign} {}", line.text), depth: 0, ..line.clone() };
-    let mut gone = gone.into_iter().filter(|index| !changed.contains(index)).peekable();
-    let mut out = Vec::new();
-    let mut next_kept = 0;
-    for (index, line) in new.iter().enumerate() {
+    let removal = |index: usize| Change { how: How::Removed, line: old[index].clone() };
+    let mut gone = (0..old.len()).filter(|&index| !is_paired[index]).peekable();
+    let (mut out, mut next_kept) = (Vec::new(), 0);
+    for (index, (line, how)) in new.iter().zip(hows).enumerate() {
         // What was removed from a stretch comes before what was put there.
         next_kept = (next_kept.max(index)..new.len()).find(|&later| in_order[later]).unwrap_or(new.len());
         let until = twins.get(next_kept).copied().flatten().unwrap_or(old.len());
-        while let Some(removed) = gone.next_if(|&removed| removed < until) {
-            out.push(Line { ref_count: 0, ..mark("-", &old[removed]) });
-        }
-        match twins[index] {
-            None => out.push(mark(if earlier[index].is_some() { "~" } else { "+" }, line)),
-            Some(_) if strays[index] && heading.is_some() => {
-                out.extend(heading.map(|heading| mark(&format!("~ (moved under {})", heading.text), line)))
+        out.extend(std::iter::from_fn(|| gone.next_if(|&removed| removed < until)).map(removal));
+        let how = match (twins[index], how) {
+            (None, _) => Some(How::Added),
+            (_, changed @ Some(How::Changed(_) | How::Ticked)) => changed,
+            _ if strays[index] && heading.is_some() => {
+                Some(How::Moved(heading.map(|own| format!("under {}", own.text))))
             }
-            Some(_) if !in_order[index] => out.push(mark("~ (moved)", line)),
-            Some(_) => {}
-        }
+            _ if !in_order[index] => {
+                let before = (head + index).checked_sub(1).and_then(|at| first_words(&whole[at].text));
+                Some(How::Moved(before.map(|words| format!("after {words}"))))
+            }
+            (_, how) => how,
+        };
+        out.extend(how.map(|how| Change { how, line: line.clone() }));
         heading = Some(line).filter(|line| line.kind == Kind::Heading).or(heading);
     }
-    out.extend(gone.map(|removed| Line { ref_count: 0, ..mark("-", &old[removed]) }));
+    out.extend(gone.map(removal));
     out
 }
 
@@ -96,35 +164,6 @@ fn longest_rising(places: &[Option<usize>]) -> Vec<bool> {
     kept
 }
 
-/// The lines that fit in a report. What is there now matters more than what is gone, and what is on the screen most.
-pub fn abridge(all: &[Line]) -> Vec<String> {
-    let mut order: Vec<_> = (0..all.len()).collect();
-    order.sort_by_key(|&index| (all[index].text.starts_with('-'), !all[index].on_screen));
-    let mut left = REPORT_WEIGHT;
-    let fits =
-        |index: &usize| left.checked_sub(weight(&shorten(&all[*index].text)) + 1).map(|rest| left = rest).is_some();
-    let mut chosen: Vec<_> = order.into_iter().take_while(fits).collect();
-    chosen.sort_unstable();
-    chosen.into_iter().map(|index| shorten(&all[index].text)).collect()
-}
-
-/// Cuts a long line so that a quotation that was open is closed again.
-fn shorten(line: &str) -> String {
-    let Some((end, _)) = line.char_indices().nth(MAX_LINE_CHARS) else { return line.into() };
-    let (mut kept, mut is_open) = (0, false);
-    let mut characters = line[..end].char_indices();
-    while let Some((at, c)) = characters.next() {
-        is_open ^= c == '"';
-        match c {
-            '\\' => drop(characters.next()),
-            // A ref that is cut short would name another node.
-            _ if is_open || matches!(c, ' ' | '"') => kept = at + c.len_utf8(),
-            _ => {}
-        }
-    }
-    format!("{}…{}", &line[..kept], if is_open { "\"" } else { "" })
-}
-
 #[cfg(test)]
 mod tests {
     use super::*;
@@ -135,7 +174,7 @@ mod tests {
             ..Line::plain(text.into())
         };
         let lines = |text: &str| text.split(',').map(line).collect::<Vec<_>>();
-        diff(&lines(old), &lines(new)).into_iter().map(|line| line.text).collect()
+        diff(&lines(old), &lines(new)).iter().map(|change| change.marked().text).collect()
     }
 
     #[test]

@@ -35,11 +35,27 @@ pub mod flag {
     /// Transparent.
     pub const FADED: u32 = 1 << 18;
 
+    pub const BOLD: u32 = 1 << 20;
+    pub const STRUCK: u32 = 1 << 21;
+    /// It is built like the sibling before or after it.
+    pub const ALIKE: u32 = 1 << 22;
+    /// A text that keeps changing by itself.
+    pub const TICKING: u32 = 1 << 23;
+    /// It can be pointed at although a modal is open.
+    pub const ON_TOP: u32 = 1 << 24;
+    /// The pointer turns into a grabbing hand here, and does not over the parent.
+    pub const GRAB: u32 = 1 << 25;
+    pub const INERT: u32 = 1 << 26;
+    /// It has a `tabindex`.
+    pub const FOCUSABLE: u32 = 1 << 27;
+    /// Those that a walk may report.
+    pub const REPORTED: u32 = (1 << 28) - 1;
+
     // Derived here, for the node and all below it.
-    pub const HAS_TEXT: u32 = 1 << 24;
-    pub const HAS_GRID: u32 = 1 << 25;
+    pub const HAS_TEXT: u32 = 1 << 28;
+    pub const HAS_GRID: u32 = 1 << 29;
     // Derived here, for what is below it only.
-    pub const HOLDS_CONTROL: u32 = 1 << 26;
+    pub const HOLDS_CONTROL: u32 = 1 << 30;
 }
 
 #[derive(Debug, Default, Deserialize)]
@@ -56,6 +72,13 @@ pub struct Facts {
     pub scroll: [i64; 3],
     pub gaps: Vec<Gap>,
     pub title: String,
+    /// The toasts and alerts that have shown since the last look.
+    pub notices: Vec<String>,
+    /// An action has changed a style since then.
+    #[serde(rename = "isRedecorated")]
+    pub is_redecorated: bool,
+    #[serde(rename = "hasShadows")]
+    pub has_shadows: bool,
 }
 
 #[derive(Debug, Default, Deserialize)]
@@ -70,6 +93,15 @@ pub struct Extra {
     pub(crate) clues: String,
     /// The class or id of a control without text.
     pub class: Option<String>,
+    /// Stands for a link's address, or for an attribute such as `data-id`.
+    pub(crate) key: Option<u32>,
+    pub(crate) marked: Option<Marked>,
+    /// A swatch's, as `#rrggbb`.
+    pub(crate) color: Option<String>,
+    /// Stands for a control's colours.
+    pub(crate) look: Option<u32>,
+    /// Stands for what a canvas shows. It is 0 if that cannot be read.
+    pub paint: Option<u32>,
     /// Why the browser finds the value invalid.
     pub problem: Option<String>,
     pub options: Vec<SelectOption>,
@@ -97,6 +129,16 @@ pub struct SelectOption {
     pub value: String,
     pub selected: bool,
     pub disabled: bool,
+}
+
+/// A state that shows by style: where a drawn switch stands, or a class such as `active`.
+#[derive(Debug, Clone, Copy, PartialEq, Deserialize)]
+#[cfg_attr(feature = "ts", derive(ts_rs::TS))]
+#[serde(rename_all = "snake_case")]
+pub enum Marked {
+    On,
+    Off,
+    Chosen,
 }
 
 /// What `undrawn.js` measured: the blank room around the drawn rows, and the height of one.

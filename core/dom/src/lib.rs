@@ -1,25 +1,33 @@
 //! The page model. It takes the raw facts of a page and gives them meaning, and it knows no browser.
 
+pub mod choices;
 mod control;
 pub mod describe;
 pub mod diff;
+mod emphasis;
 pub mod facts;
+mod identity;
 mod lines;
 pub mod markdown;
 pub mod mask;
 mod names;
 pub mod outline;
 mod partial;
+mod pieces;
 #[cfg(test)]
 mod proptests;
+mod records;
+pub mod report;
 mod roles;
 pub mod rows;
 pub mod search;
+pub mod skim;
 mod tree;
 pub mod view;
 
 pub use crate::{
     control::FOCUSED,
+    identity::Known,
     lines::Line,
     tree::{Doc, DocumentId, FrameId, Node},
 };

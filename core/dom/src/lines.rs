@@ -19,6 +19,47 @@ pub struct Line {
     pub on_screen: bool,
     pub ref_count: usize,
     pub first_ref: Option<Ref>,
+    pub zone: Zone,
+    /// A modal lies over it.
+    pub is_blocked: bool,
+    pub owner: Owner,
+    /// The node index of the long list that it is a row of.
+    pub list: Option<usize>,
+    /// The text without the parts that tick, if it has any.
+    pub steady: Option<String>,
+}
+
+/// Where in the page a line is, the most important first.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Zone {
+    Alert,
+    Popup,
+    /// Around what an action was aimed at. Only a report knows that.
+    Target,
+    #[default]
+    Main,
+    Menu,
+    Footer,
+}
+
+/// The record that a line belongs to.
+#[derive(Debug, Clone, Copy, Default, PartialEq)]
+pub enum Owner {
+    #[default]
+    None,
+    /// It is a whole record.
+    Itself,
+    /// It is one of the lines of the record with this node index.
+    Record(usize),
+}
+
+/// What holds for the lines that are being written.
+#[derive(Debug, Clone, Copy, Default)]
+pub struct Setting {
+    pub zone: Zone,
+    pub is_blocked: bool,
+    pub owner: Owner,
+    pub list: Option<usize>,
 }
 
 #[derive(Debug, Clone, Copy, Default, PartialEq)]
@@ -44,9 +85,22 @@ pub struct Writer {
     pub flat: usize,
     /// Cuts text short, when controls are what is wanted.
     pub brief: bool,
+    /// While the line is flat, each block's text gets quotes of its own.
+    pub keeps_blocks_apart: bool,
+    pub setting: Setting,
+    /// The open line is a bare ref, so the next block does not start another.
+    pub is_glued: bool,
+    /// The words that the last control was said to be near. They are not said again right after it.
+    pub near: Option<String>,
+    is_struck: bool,
+    /// The texts in the open line that tick.
+    ticking: Vec<String>,
 }
 
 impl Line {
+    pub fn has_ref(&self, wanted: Ref) -> bool {
+        self.ref_count > 0 && self.text.contains(&format!("{wanted} "))
+    }
     pub fn plain(text: String) -> Line {
         Line { text, ..Line::default() }
     }
@@ -85,14 +139,30 @@ impl Writer {
         }
     }
 
-    fn end_run(&mut self) {
+    /// Whether the text that comes next is struck through.
+    pub fn strike(&mut self, is_struck: bool) {
+        if is_struck != self.is_struck {
+            self.end_run();
+            self.is_struck = is_struck;
+        }
+    }
+
+    pub fn note_ticking(&mut self, text: &str) {
+        self.ticking.push(text::squash(text));
+    }
+
+    pub fn end_run(&mut self) {
         if self.run.trim().is_empty() {
             return self.run.clear();
         }
         let run = std::mem::take(&mut self.run);
         let masked = mask::cards(run.trim());
         let shown = if self.brief { text::clip(&masked, BRIEF_CHARS) } else { masked.as_ref().into() };
-        wrap(&shown).for_each(|part| self.push(&text::quote(part.trim_end_matches(' '))));
+        let is_said = self.near.take().is_some_and(|near| near == shown);
+        wrap(&shown).filter(|_| !is_said).for_each(|part| self.push(&text::quote(part.trim_end_matches(' '))));
+        if self.is_struck {
+            self.push("[struck]");
+        }
     }
 
     fn push(&mut self, piece: &str) {
@@ -101,15 +171,21 @@ impl Writer {
             self.close();
             self.open.on_screen = on_screen;
         }
-        if !self.open.text.is_empty() {
+        let Setting { zone, is_blocked, owner, list } = self.setting;
+        if self.open.text.is_empty() {
+            (self.open.zone, self.open.is_blocked, self.open.owner, self.open.list) = (zone, is_blocked, owner, list);
+        } else {
+            (self.open.zone, self.open.is_blocked) = (self.open.zone.min(zone), self.open.is_blocked && is_blocked);
             self.open.text.push(' ');
         }
+        self.is_glued = false;
         self.open.text.push_str(piece);
     }
 
     /// Something of our own words.
     pub fn piece(&mut self, piece: &str, reference: Option<Ref>, on_screen: bool) {
         self.end_run();
+        self.near = None;
         self.push(piece);
         self.open.on_screen |= on_screen;
         self.open.ref_count += usize::from(reference.is_some());
@@ -118,17 +194,25 @@ impl Writer {
 
     /// The edge of a block.
     pub fn boundary(&mut self) {
-        if self.flat > 0 {
+        if self.flat > 0 && !self.keeps_blocks_apart {
             return self.text(" ", false, false);
         }
         self.end_run();
-        self.close();
+        if self.flat == 0 && !self.is_glued {
+            self.close();
+        }
     }
 
     fn close(&mut self) {
         let line = std::mem::take(&mut self.open);
+        let ticking = std::mem::take(&mut self.ticking);
+        self.near = None;
         if !line.text.is_empty() {
-            self.lines.push(Line { depth: self.depth, ..line });
+            let without = |rest: String, part: &String| {
+                rest.rsplit_once(part).map_or(rest.clone(), |(one, other)| format!("{one}{other}"))
+            };
+            let steady = || ticking.iter().rfold(line.text.clone(), without);
+            self.lines.push(Line { depth: self.depth, steady: (!ticking.is_empty()).then(steady), ..line });
         }
     }
 
@@ -142,8 +226,14 @@ impl Writer {
     /// Puts the last line at the end of the one before it, if both are short.
     pub fn join_last(&mut self) -> bool {
         let [.., left, right] = &mut self.lines[..] else { return false };
-        if left.text.len() + right.text.len() > BESIDE_BYTES || [left.kind, right.kind] != [Kind::Plain; 2] {
+        let is_alike = (left.zone, left.is_blocked) == (right.zone, right.is_blocked);
+        if left.text.len() + right.text.len() > BESIDE_BYTES || [left.kind, right.kind] != [Kind::Plain; 2] || !is_alike
+        {
             return false;
+        }
+        if left.steady.is_some() || right.steady.is_some() {
+            let [one, other] = [&*left, &*right].map(|line| line.steady.as_ref().unwrap_or(&line.text));
+            left.steady = Some(format!("{one} {other}"));
         }
         left.text = format!("{} {}", left.text, right.text);
         (left.on_screen, left.ref_count) = (left.on_screen || right.on_screen, left.ref_count + right.ref_count);

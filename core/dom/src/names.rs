@@ -61,6 +61,7 @@ impl<'a> Node<'a> {
             ("table", _) => self.children().find(|child| child.tag() == "caption"),
             (_, "textbox" | "searchbox" | "combobox" | "slider" | "spinbutton" | "listbox") => None,
             (_, "heading" | "listitem" | "") => Some(self),
+            _ if self.is_menu_button() => Some(self),
             _ => self.control_role().map(|_| self),
         }
     }

@@ -5,19 +5,28 @@ use std::collections::HashSet;
 use bsk_api::text;
 
 use crate::{
+    emphasis::{Emphasis, is_arrow},
     facts::flag,
-    lines::{Kind, Line, Writer},
+    lines::{Kind, Line, Owner, Setting, Writer, Zone},
     mask,
     tree::{Doc, Node},
 };
 
 /// A row with more nodes than this is a page's layout, not a record.
 const MAX_ROW_NODES: usize = 600;
+/// With fewer records, a list is never cut short by itself.
+const MIN_LIST: usize = 5;
 
-#[derive(Debug, Clone, Copy, Default)]
+#[derive(Debug, Clone, Copy)]
 pub struct Style {
     pub hover_hints: bool,
     pub brief: bool,
+}
+
+impl Default for Style {
+    fn default() -> Self {
+        Style { hover_hints: true, brief: false }
+    }
 }
 
 /// What the nodes above say of those below.
@@ -41,10 +50,12 @@ struct Outline<'a> {
     /// The nodes of the present document that only name another.
     naming: HashSet<usize>,
     modal: Option<Node<'a>>,
+    emphasis: Emphasis,
 }
 
 pub fn outline<'a>(doc: &'a Doc, scope: Option<Node<'a>>, style: Style) -> Vec<Line> {
-    let mut outline = Outline { out: Writer::default(), style, scope, naming: HashSet::new(), modal: None };
+    let (out, naming, modal, emphasis) = Default::default();
+    let mut outline = Outline { out, style, scope, naming, modal, emphasis };
     outline.out.brief = style.brief;
     match scope {
         Some(node) => {
@@ -66,7 +77,7 @@ fn naming_nodes(root: Node) -> HashSet<usize> {
         let caption = matches!(node.tag(), "fieldset" | "table")
             .then(|| node.name_source())
             .flatten()
-            .filter(|_| container_word(node).is_some());
+            .filter(|_| node.container_word().is_some());
         let sources: Vec<_> = match &extra.by[..] {
             [] => node.nodes(&extra.labels).chain(caption).collect(),
             [_] if node.control_role().is_some() => {
@@ -83,36 +94,51 @@ fn naming_nodes(root: Node) -> HashSet<usize> {
     naming
 }
 
-/// The word for a container that is worth a line of its own.
-fn container_word(node: Node) -> Option<&'static str> {
-    let role = node.role();
-    let is_named =
-        || !node.extra().by.is_empty() || node.filled("aria-label").is_some() || node.name_source().is_some();
-    match role {
-        "dialog" | "alertdialog" | "alert" | "navigation" | "menu" | "menubar" | "listbox" | "tree" | "tablist"
-        | "radiogroup" | "grid" | "treegrid" => Some(role),
-        "table" if is_named() || !node.children().any(|child| child.has(flag::HAS_GRID)) => Some(role),
-        "form" | "group" | "region" | "tabpanel" | "toolbar" if is_named() => Some(role),
-        _ => None,
-    }
-}
-
 impl<'a> Outline<'a> {
     fn document(&mut self, doc: &'a Doc, within: Within) {
         let Some(root) = doc.root() else { return };
         let outer = (std::mem::replace(&mut self.naming, naming_nodes(root)), self.modal.take());
+        let (setting, emphasis) = (self.out.setting, std::mem::take(&mut self.emphasis));
         self.gaps(doc);
         if let Some(modal) = doc.modal() {
             let start = self.out.lines.len();
             let is_dialog = matches!(modal.role(), "dialog" | "alertdialog");
             let title = if is_dialog { self.title("modal dialog", modal) } else { "modal:".into() };
+            self.out.setting.zone = Zone::Popup;
             self.container(&title, modal, within, |outline| outline.children(modal, within));
             self.out.lines[start..].iter_mut().for_each(|line| line.on_screen = true);
-            self.out.whole_line("(the modal blocks all that follows)", Kind::Gap, true);
-            self.modal = Some(modal);
+            (self.modal, self.out.setting) = (Some(modal), Setting { is_blocked: true, ..setting });
+        }
+        if root.subtree().any(|node| node.has(flag::HAS_TEXT) && node.role() == "main") {
+            self.out.setting.zone = Zone::Menu;
         }
         self.visit(root, within);
-        (self.naming, self.modal) = outer;
+        self.out.end_run();
+        ((self.naming, self.modal), self.out.setting, self.emphasis) = (outer, setting, emphasis);
+    }
+
+    /// What holds for the lines of an element.
+    fn setting_of(&self, node: Node) -> Setting {
+        let Setting { zone, is_blocked, owner, list } = self.out.setting;
+        let zone = match node.role() {
+            "alert" | "alertdialog" | "status" => Zone::Alert,
+            "main" if zone == Zone::Menu => Zone::Main,
+            _ if node.is_popup() => zone.min(Zone::Popup),
+            "complementary" if node.lineage().any(|outer| outer.role() == "main") => zone,
+            role if (role == "contentinfo" || node.tag() == "footer")
+                && zone >= Zone::Main
+                && node.is_menu()
+                && node.lineage().take(4).any(|outer| outer.tag() == "body") =>
+            {
+                Zone::Footer
+            }
+            "heading" if zone == Zone::Menu && node.heading_level() == 1 => Zone::Main,
+            _ if zone == Zone::Main && node.is_menu() => Zone::Menu,
+            _ => zone,
+        };
+        let is_over_modal = |modal: Node| (node.has(flag::ON_TOP) || node.role() == "alert") && !node.contains(modal);
+        let owner = if owner != Owner::Itself && node.is_record() { Owner::Record(node.index) } else { owner };
+        Setting { zone, is_blocked: is_blocked && !self.modal.is_some_and(is_over_modal), owner, list }
     }
 
     fn gaps(&mut self, doc: &Doc) {
@@ -157,7 +183,11 @@ impl<'a> Outline<'a> {
     fn visit(&mut self, node: Node<'a>, mut within: Within) {
         let on_screen = node.has(flag::ON_SCREEN) && !within.off_screen;
         if node.has(flag::TEXT) {
+            if node.has(flag::TICKING) {
+                self.out.note_ticking(node.string());
+            }
             if node.is_seen() && !within.muted {
+                self.out.strike(node.has(flag::STRUCK) && node.has(flag::HAS_TEXT));
                 self.out.text(node.string(), node.has(flag::PRE), on_screen);
             }
             return;
@@ -175,8 +205,12 @@ impl<'a> Outline<'a> {
             false => node.missing().filter(|_| !within.partial || node.has(flag::EDITABLE)),
         };
         within.partial |= missing.is_some();
+        let outer = self.out.setting;
         if node.is_shown() {
-            self.element(node, within, on_screen)
+            self.out.setting = self.setting_of(node);
+            self.element(node, within, on_screen);
+            self.out.is_glued &= node.extra().reference.is_none() && !node.is_thing();
+            self.states(node, within);
         } else {
             self.children(node, within)
         }
@@ -185,6 +219,37 @@ impl<'a> Outline<'a> {
         }
         if is_block {
             self.out.boundary();
+        } else if self.out.setting.zone != outer.zone {
+            self.out.end_run();
+        }
+        self.out.setting = outer;
+    }
+
+    /// What an element shows by style, after its content.
+    fn states(&mut self, node: Node, within: Within) {
+        let is_whole = self.out.setting.owner == Owner::Itself || node.is_thing();
+        let is_row = self.out.setting.owner == Owner::Itself && node.is_record() && !node.is_thing();
+        let is_chosen =
+            is_row && (node.is_true("aria-selected") || (node.is_marked_chosen() && !node.has(flag::HOLDS_CONTROL)));
+        let states = self.emphasis.states(node).filter(|_| is_whole && !within.control);
+        let states = states.chain(is_chosen.then_some("[selected]")).map(String::from).chain(node.sorting());
+        for state in Vec::from_iter(states) {
+            self.out.piece(&state, None, false);
+        }
+    }
+
+    /// A picture without text that tells something: by its title, or by being there.
+    fn icon(&mut self, node: Node, on_screen: bool) {
+        let is_small = !node.has(flag::HAS_TEXT | flag::HOLDS_CONTROL) && node.subtree().len() <= 5;
+        let is_picture = is_small && (matches!(node.tag(), "i" | "span" | "svg") || node.icon().is_some());
+        let title = node.filled("title").or(node.filled("aria-label")).filter(|_| is_picture);
+        let is_titled = || node.parent().is_some_and(|own| own.filled("title").is_some() && !own.has(flag::HAS_TEXT));
+        match (title, self.emphasis.icon(node)) {
+            (Some(title), _) => {
+                self.out.piece(&format!("img {}", text::quote(&text::clip(title, 60))), None, on_screen)
+            }
+            (_, Some(icon)) if !is_titled() => self.out.piece(&format!("[icon={}]", text::word(icon)), None, on_screen),
+            _ => {}
         }
     }
 
@@ -196,8 +261,9 @@ impl<'a> Outline<'a> {
         if let Some(word) =
             node.behaviour(self.style.hover_hints).filter(|word| !within.control || *word == "draggable")
         {
-            let is_small =
-                !node.has(flag::HOLDS_CONTROL) && node.text_size() < 200 && matches!(role, "" | "img" | "listitem");
+            let is_small = !node.has(flag::HOLDS_CONTROL)
+                && node.text_size() < 200
+                && (matches!(role, "" | "img" | "listitem") || node.is_menu_button());
             // Such as the star in a row of an inbox.
             let holds_another = || node.subtree().skip(1).any(|inner| inner.has(flag::HANDLER) && inner.is_seen());
             if is_small && !holds_another() {
@@ -205,8 +271,11 @@ impl<'a> Outline<'a> {
             }
             self.out.piece(&node.describe(word, false, false).text, Some(node.reference()), on_screen);
             if is_small && !node.subtree().any(|inner| inner.role() == "list") {
-                return self.flat(|outline| outline.children(node, within));
+                return self.one_line(false, |outline| outline.children(node, within));
             }
+            self.out.is_glued = true;
+        } else if !within.control && !within.muted && role != "img" {
+            self.icon(node, on_screen);
         }
         let unmuted = Within { muted: false, control: false, ..within };
         match role {
@@ -216,6 +285,7 @@ impl<'a> Outline<'a> {
                     self.out.open.kind = Kind::Heading;
                 }
                 self.flat(|outline| outline.children(node, within));
+                self.out.end_run();
             }
             "row" if node.subtree().len() <= MAX_ROW_NODES && !node.has(flag::HAS_GRID) => self.row(node, within),
             "img" | "progressbar" | "meter" if !within.muted => {
@@ -240,7 +310,10 @@ impl<'a> Outline<'a> {
                 self.out.boundary();
                 self.out.depth -= 1;
             }
-            _ => match (container_word(node), node.extra().scroll) {
+            _ if self.out.flat == 0 && node.is_record() && node.fits_one_line() => {
+                self.one_line(true, |outline| outline.children(node, within))
+            }
+            _ => match (node.container_word(), node.extra().scroll) {
                 (None, None) => self.children(node, Within { list: within.list || role == "list", ..within }),
                 (word, _) => {
                     let title = word.map_or(":".into(), |word| self.title(word, node));
@@ -257,7 +330,29 @@ impl<'a> Outline<'a> {
         let mut control = node.describe(role, named, self.scope == Some(node));
         let opens_on_hover = node.has(flag::HOVER) && self.style.hover_hints && role != "hoverable";
         control.text += if opens_on_hover { " [opens on hover]" } else { "" };
+        if control.says_all && !node.has(flag::HOLDS_CONTROL) {
+            node.subtree().filter(|text| text.has(flag::TICKING)).for_each(|text| self.out.note_ticking(text.string()));
+        }
+        if !node.is_toggle() && !node.is_true("aria-selected") && !control.text.contains("[icon=") {
+            let own = node.subtree().take(40).take_while(|inner| *inner == node || inner.control_role().is_none());
+            let icons = own.filter_map(|inner| self.emphasis.icon(inner));
+            control.text.extend(icons.map(|icon| format!(" [icon={}]", text::word(icon))));
+        }
+        if node.is_record() && !node.has(flag::HOLDS_CONTROL) {
+            self.out.setting.owner = Owner::Itself;
+        }
         self.out.piece(&control.text, Some(node.reference()), on_screen);
+        self.out.near = control.near;
+        // A click on the item itself often only selects it.
+        let own = node.subtree().skip(1).take_while(|inner| role == "treeitem" && inner.role() != "treeitem");
+        let is_opener = |inner: &Node| {
+            inner.is_seen()
+                && inner.attribute("icon").is_some_and(is_arrow)
+                && !inner.lineage().take_while(|outer| *outer != node).any(Node::is_control)
+        };
+        if let Some(arrow) = own.take(20).find(is_opener).filter(|_| node.attribute("aria-expanded").is_some()) {
+            self.out.piece(&arrow.describe("clickable", true, false).text, Some(arrow.reference()), on_screen);
+        }
         if let Some(value) = control.long_value {
             self.out.piece("value:", None, on_screen);
             self.out.text(&value, true, on_screen);
@@ -279,26 +374,34 @@ impl<'a> Outline<'a> {
         self.out.flat -= 1;
     }
 
+    /// Writes a whole record.
+    fn one_line(&mut self, keeps_blocks_apart: bool, content: impl FnOnce(&mut Self)) {
+        let outer = std::mem::replace(&mut self.out.keeps_blocks_apart, keeps_blocks_apart);
+        (self.out.setting.owner, self.out.open.owner) = (Owner::Itself, Owner::Itself);
+        self.flat(content);
+        self.out.keeps_blocks_apart = outer;
+    }
+
     fn row(&mut self, row: Node<'a>, within: Within) {
         let cells = row.outermost(&|node| node.is_cell());
         let is_complete = cells.iter().map(|cell| cell.text_size()).sum::<usize>() == row.text_size();
         if cells.len() < 2 || !is_complete {
-            return self.children(row, within);
+            return match row.fits_one_line() {
+                true => self.one_line(true, |outline| outline.children(row, within)),
+                false => self.children(row, within),
+            };
         }
         if cells.iter().all(|cell| cell.role() == "columnheader" || !cell.has(flag::HAS_TEXT))
             && row.has(flag::HAS_TEXT)
         {
             self.out.open.kind = Kind::Heading;
         }
-        self.flat(|outline| {
+        self.one_line(false, |outline| {
             for (index, cell) in cells.into_iter().enumerate() {
                 if index > 0 {
                     outline.out.piece("|", None, false);
                 }
                 outline.visit(cell, within);
-            }
-            if row.is_true("aria-selected") {
-                outline.out.piece("[selected]", None, false);
             }
         });
     }
@@ -316,8 +419,15 @@ impl<'a> Outline<'a> {
     /// Blocks that stand side by side, and make one short line each, share a line.
     fn children(&mut self, node: Node<'a>, within: Within) {
         let mut can_join = false;
+        self.emphasis.compare_children(node);
+        let is_row = |child: &Node| {
+            child.is_record() && !child.is_in_a_row() && !child.children().any(|cell| cell.role() == "columnheader")
+        };
+        let (outer, is_list) =
+            (self.out.setting.list, self.out.flat == 0 && node.children().filter(is_row).nth(MIN_LIST - 1).is_some());
         for child in node.children() {
             let start = self.out.lines.len();
+            self.out.setting.list = if is_list && is_row(&child) { Some(node.index) } else { outer };
             self.visit(child, within);
             let made = self.out.lines.len().saturating_sub(start);
             if child.has(flag::BLOCK) && made == 1 && can_join && child.has(flag::BESIDE) {
@@ -327,5 +437,6 @@ impl<'a> Outline<'a> {
                 can_join = made == 1 && child.has(flag::BLOCK);
             }
         }
+        self.out.setting.list = outer;
     }
 }

@@ -7,11 +7,12 @@ use serde_json::{Map, Value, json};
 
 use crate::{
     describe,
-    diff::diff,
     facts::flag,
     markdown::markdown,
     outline::{Style, outline},
+    report::{Cause, report},
     rows::rows,
+    search,
     tree::Doc,
     view::{self, Listing},
 };
@@ -59,7 +60,9 @@ fn look(json: &str) -> Option<String> {
     let doc = Doc::new(serde_json::from_str(json).ok()?, Default::default(), Rc::default())?;
     let lines = outline(&doc, None, Style { hover_hints: true, brief: false });
     for node in doc.root().into_iter().flat_map(|root| root.subtree()).take(40) {
-        diff(&lines, &outline(&doc, Some(node), Style { hover_hints: false, brief: true }));
+        let cause = Cause { is_new_document: node.index % 3 == 0, ..Cause::default() };
+        report(&lines, &outline(&doc, Some(node), Style { hover_hints: false, brief: true }), cause);
+        search::near(&doc, vec![node], &node.text());
         markdown(&doc, Some(node));
         rows(node);
         describe::describe(node).map(|described| describe::find(&doc, &described));

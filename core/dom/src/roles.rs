@@ -1,6 +1,9 @@
 //! Roles, as Chrome's accessibility tree has them, and what counts as a control.
 
-use crate::{facts::flag, tree::Node};
+use crate::{
+    facts::{Marked, flag},
+    tree::Node,
+};
 
 const CONTROLS: [&str; 16] = [
     "button",
@@ -149,7 +152,8 @@ impl<'a> Node<'a> {
 
     /// The word to print if it is a control only by how it behaves.
     pub fn behaviour(self, hover_hints: bool) -> Option<&'static str> {
-        if !self.has(flag::POINTER | flag::HANDLER | flag::HOVER) && self.attribute("draggable").is_none() {
+        let signs = flag::POINTER | flag::HANDLER | flag::HOVER | flag::GRAB | flag::FOCUSABLE;
+        if !self.has(signs) && self.attribute("draggable").is_none() {
             return None;
         }
         let is_one_thing = self.text_size() <= MAX_CLICKABLE_TEXT && !self.has(flag::HAS_GRID);
@@ -166,7 +170,9 @@ impl<'a> Node<'a> {
             {
                 None
             }
-            _ if self.is_true("draggable") => Some("draggable"),
+            _ if self.is_true("draggable") || self.has(flag::GRAB) => Some("draggable"),
+            _ if self.is_scenery() => None,
+            _ if self.is_reached_by_keys() && is_one_thing => Some("clickable"),
             _ if is_own
                 && (self.has(flag::POINTER) || (self.has(flag::HANDLER) && is_one_thing && !self.delegates())) =>
             {
@@ -174,6 +180,98 @@ impl<'a> Node<'a> {
             }
             _ => (hover_hints && self.has(flag::HOVER) && is_one_thing).then_some("hoverable"),
         }
+    }
+
+    /// A container that listens for its content, or the edge by which a column or a panel is resized.
+    fn is_scenery(self) -> bool {
+        let is_edge = || {
+            !self.has(flag::HAS_TEXT)
+                && self.icon().is_none()
+                && self.filled("aria-label").or(self.filled("title")).is_none()
+        };
+        !self.has(flag::POINTER)
+            && (self.container_word().is_some()
+                || (is_edge() && self.extra().class.as_ref().is_some_and(|class| class.contains("resiz"))))
+    }
+
+    /// Whether it has a `tabindex` as the opener of a submenu does, or as the rows do that arrow keys move through.
+    fn is_reached_by_keys(self) -> bool {
+        let opens = self.attribute("aria-haspopup").is_some_and(|value| value != "false");
+        let is_in_item = || self.lineage().take(3).any(|outer| outer.role() == "listitem");
+        self.has(flag::FOCUSABLE)
+            && self.has(flag::HAS_TEXT)
+            && !self.has(flag::HOLDS_CONTROL)
+            && (opens || self.has(flag::ALIKE) || self.role() == "row" || is_in_item())
+            && !self.is_cell()
+    }
+
+    /// By what it is or by how it behaves.
+    pub fn is_control(self) -> bool {
+        self.control_role().is_some() || self.behaviour(true).is_some()
+    }
+
+    /// Whether an observation may give it a ref.
+    pub fn is_thing(self) -> bool {
+        let has_ref = || self.extra().reference.is_some() || self.extra().scroll.is_some();
+        !self.has(flag::TEXT) && (has_ref() || self.is_control()) && self.is_shown()
+    }
+
+    /// Whether it is a part that a site repeats around its content.
+    pub fn is_menu(self) -> bool {
+        let is_sites_own = || {
+            !self.lineage().any(|outer| {
+                matches!(outer.tag(), "main" | "article" | "section" | "dialog")
+                    || matches!(outer.role(), "main" | "dialog")
+            })
+        };
+        matches!(self.role(), "navigation" | "banner" | "contentinfo" | "menubar" | "complementary")
+            || (matches!(self.tag(), "header" | "footer") && is_sites_own())
+    }
+
+    pub fn is_popup(self) -> bool {
+        matches!(self.role(), "dialog" | "alertdialog" | "menu" | "listbox") && !self.is_menu_button()
+    }
+
+    /// Some libraries give the role `menu` to what opens one.
+    pub fn is_menu_button(self) -> bool {
+        self.attribute("aria-expanded") == Some("false") && self.role() == "menu" && !self.has(flag::HOLDS_CONTROL)
+    }
+
+    /// The word for a container that is worth a line of its own.
+    pub fn container_word(self) -> Option<&'static str> {
+        let role = self.role();
+        let is_named =
+            || !self.extra().by.is_empty() || self.filled("aria-label").is_some() || self.name_source().is_some();
+        match role {
+            "menu" if self.is_menu_button() => None,
+            "dialog" | "alertdialog" | "alert" | "navigation" | "menu" | "menubar" | "listbox" | "tree" | "tablist"
+            | "radiogroup" | "grid" | "treegrid" => Some(role),
+            "table" if is_named() || !self.children().any(|child| child.has(flag::HAS_GRID)) => Some(role),
+            "form" | "group" | "region" | "tabpanel" | "toolbar" if is_named() => Some(role),
+            _ => None,
+        }
+    }
+
+    /// Where a switch stands that is drawn with plain elements.
+    pub fn is_on(self) -> Option<bool> {
+        self.extra().marked.filter(|marked| *marked != Marked::Chosen).map(|marked| marked == Marked::On)
+    }
+
+    /// Whether anything says that it is the chosen one of several.
+    pub fn is_chosen(self) -> bool {
+        self.is_marked_chosen()
+            || ["aria-selected", "aria-pressed", "aria-checked"].into_iter().any(|name| self.is_true(name))
+            || self.attribute("aria-current").is_some_and(|value| value != "false")
+    }
+
+    /// By its class, or by that of the list item which holds nothing else.
+    pub fn is_marked_chosen(self) -> bool {
+        let item = self.parent().filter(|item| item.tag() == "li" && item.text_size() == self.text_size());
+        [Some(self), item].into_iter().flatten().any(|node| node.extra().marked == Some(Marked::Chosen))
+    }
+
+    pub fn icon(self) -> Option<&'a str> {
+        self.subtree().take(20).filter(|node| node.is_seen()).find_map(|node| node.attribute("icon"))
     }
 
     /// Whether its listener is there for things inside it that show themselves as clickable, or for many alike.

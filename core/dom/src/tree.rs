@@ -1,8 +1,8 @@
 //! A frame's facts as a tree.
 
 use std::{
-    cell::{Cell, RefCell},
-    collections::{BTreeMap, HashMap},
+    cell::{Cell, OnceCell, RefCell},
+    collections::{BTreeMap, HashMap, HashSet},
     rc::Rc,
 };
 
@@ -10,6 +10,7 @@ use bsk_api::{Ref, text};
 
 use crate::{
     facts::{Extra, Facts, flag},
+    identity::{Identity, Known, identities},
     mask,
 };
 
@@ -47,6 +48,12 @@ pub struct Doc {
     pub frames: HashMap<FrameId, Result<Doc, &'static str>>,
     /// Refs given out here that the page does not know yet.
     pub fresh: RefCell<BTreeMap<usize, u32>>,
+    /// What the refs of earlier looks at this document stood for.
+    pub known: Rc<RefCell<Known>>,
+    pub url: String,
+    /// Worked out when the first ref is asked for.
+    identities: OnceCell<HashMap<usize, Identity>>,
+    pub(crate) doubled: RefCell<HashSet<u64>>,
     last_ref: Rc<Cell<u32>>,
     no_extra: Extra,
 }
@@ -76,13 +83,13 @@ impl Doc {
                 parent,
                 end: index + 1,
                 string,
-                flags: node[2] as u32 & 0xff_ffff,
+                flags: node[2] as u32 & flag::REPORTED,
                 extra,
                 text_size: 0,
             });
         }
-        let (frames, fresh, no_extra) = Default::default();
-        let mut doc = Doc { facts, entries, id, frames, fresh, last_ref, no_extra };
+        let (frames, fresh, known, url, identities, doubled, no_extra) = Default::default();
+        let mut doc = Doc { facts, entries, id, frames, fresh, known, url, identities, doubled, last_ref, no_extra };
         doc.derive();
         Some(doc)
     }
@@ -101,7 +108,7 @@ impl Doc {
             }
             let entry = &mut self.entries[index];
             (entry.flags, entry.text_size) = (entry.flags | own, entry.text_size + size);
-            let (derived, end, size) = (entry.flags & !0xff_ffff | upward, entry.end, entry.text_size);
+            let (derived, end, size) = (entry.flags & !flag::REPORTED | upward, entry.end, entry.text_size);
             if let Some(parent) = entry.parent.map(|parent| &mut self.entries[parent]) {
                 (parent.flags, parent.end, parent.text_size) =
                     (parent.flags | derived, parent.end.max(end), parent.text_size + size);
@@ -132,6 +139,34 @@ impl Doc {
     pub fn picked(&self, id: &DocumentId, nth: usize) -> Option<Node<'_>> {
         let doc = self.docs().into_iter().find(|doc| doc.id == *id)?;
         doc.node((*doc.facts.picked.get(nth)?)?)
+    }
+
+    /// The nodes that match the selector which the walk was given.
+    pub fn matching(&self) -> Vec<Node<'_>> {
+        let own = |doc| Doc::picks(doc).filter(|node| node.is_shown());
+        self.docs().into_iter().flat_map(own).collect()
+    }
+
+    fn picks(&self) -> impl Iterator<Item = Node<'_>> {
+        self.facts.picked.iter().filter_map(|index| self.node((*index)?))
+    }
+
+    pub fn has_canvas(&self) -> bool {
+        self.facts.extras.iter().any(|extra| extra.paint.is_some())
+    }
+
+    /// The refs that the page's elements have.
+    pub(crate) fn refs(&self) -> impl Iterator<Item = u32> {
+        self.facts.extras.iter().filter_map(|extra| extra.reference)
+    }
+
+    /// Hands the refs whose nodes have gone to the nodes that are the same things.
+    pub fn recognise(&self) {
+        self.identities.get_or_init(|| {
+            let all = identities(self);
+            self.fresh.borrow_mut().append(&mut self.known.borrow_mut().recognise(self, &all));
+            all
+        });
     }
 
     /// Every node of this document and of its frames.
@@ -215,6 +250,10 @@ impl<'a> Node<'a> {
         self.doc.node(self.entry().parent?)
     }
 
+    pub fn next_sibling(self) -> Option<Node<'a>> {
+        self.doc.node(self.entry().end).filter(|next| next.entry().parent == self.entry().parent)
+    }
+
     /// Itself, then its ancestors.
     pub fn lineage(self) -> impl Iterator<Item = Node<'a>> {
         std::iter::successors(Some(self), |node| node.parent())
@@ -262,8 +301,12 @@ impl<'a> Node<'a> {
 
     /// Its ref, a new one if it has none.
     pub fn reference(self) -> Ref {
+        self.doc.recognise();
         let next = || {
             self.doc.last_ref.update(|last| last + 1);
+            if let Some(identity) = self.doc.identities.get().and_then(|all| all.get(&self.index)) {
+                self.doc.known.borrow_mut().remember(self.doc.last_ref.get(), identity);
+            }
             self.doc.last_ref.get()
         };
         Ref(self

@@ -4,7 +4,7 @@ use std::fmt::Write;
 
 use bsk_api::text::{self, count, weight};
 
-use crate::lines::{Kind, Line};
+use crate::lines::{Kind, Line, Owner};
 
 /// What a note of skipped lines costs, and the closing note, in quarters of a token.
 const SKIP_WEIGHT: usize = 24;
@@ -104,12 +104,27 @@ fn with_context(lines: Vec<Line>, mut keep: Vec<bool>) -> Vec<Line> {
     lines.into_iter().zip(keep).filter(|(_, keep)| *keep).map(|(line, _)| line).collect()
 }
 
+/// Puts one line in place of all that a modal blocks, or with `keeps` before it.
+pub fn behind_modal(lines: Vec<Line>, keeps: bool) -> Vec<Line> {
+    let (blocked, mut open): (Vec<_>, Vec<_>) = lines.into_iter().partition(|line| line.is_blocked);
+    if !blocked.is_empty() {
+        let text = match keeps {
+            true => "(the modal blocks all that follows)".into(),
+            false => format!("(the modal blocks the page behind it: {})", count(blocked.len(), "line")),
+        };
+        open.push(Line { kind: Kind::Gap, on_screen: true, ..Line::plain(text) });
+        open.extend(blocked.into_iter().filter(|_| keeps));
+    }
+    open
+}
+
 pub fn interactive(lines: Vec<Line>) -> Vec<Line> {
     let keep = lines.iter().map(|line| line.ref_count > 0).collect();
     with_context(lines, keep)
 }
 
-/// The lines with this text, whatever its case, and their neighbours. Also gives how many there are.
+/// The lines with this text, whatever its case. One that is no whole record comes with its neighbours, and with the
+/// first line of its record. Also gives how many there are.
 pub fn find(lines: Vec<Line>, wanted: &str) -> (Vec<Line>, usize) {
     let quoted = text::quote(&text::squash(wanted).to_lowercase());
     let wanted = &quoted[1..quoted.len() - 1];
@@ -117,8 +132,15 @@ pub fn find(lines: Vec<Line>, wanted: &str) -> (Vec<Line>, usize) {
         .iter()
         .map(|line| line.text.to_lowercase().contains(wanted) || words_of(&line.text).contains(wanted))
         .collect();
-    let is_near = |index: usize| hits[index.saturating_sub(1)..hits.len().min(index + 2)].contains(&true);
-    (with_context(lines, (0..hits.len()).map(is_near).collect()), hits.iter().filter(|hit| **hit).count())
+    let mut keep = hits.clone();
+    for index in (0..lines.len()).filter(|&index| hits[index] && lines[index].owner != Owner::Itself) {
+        let owner = lines[index].owner;
+        keep[index.saturating_sub(1)..lines.len().min(index + 2)].fill(true);
+        let is_its = |earlier: &usize| owner != Owner::None && [owner, Owner::Itself].contains(&lines[*earlier].owner);
+        let own = (0..index).rev().take_while(is_its).filter(|&earlier| lines[earlier].owner == owner);
+        own.last().into_iter().for_each(|first| keep[first] = true);
+    }
+    (with_context(lines, keep), hits.iter().filter(|hit| **hit).count())
 }
 
 /// A line's quoted parts alone, so that a phrase is found across the links in it.

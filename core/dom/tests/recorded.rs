@@ -5,9 +5,9 @@ use std::{fs, path::Path};
 use bsk_dom::{
     Doc, Line, Node,
     describe::{describe, find},
-    diff::{abridge, diff},
     markdown::markdown,
     outline::{Style, outline},
+    report::report,
     rows::rows,
     search,
     view::{self, Listing},
@@ -48,7 +48,7 @@ fn a_table_of_which_the_page_holds_a_part() {
 
 #[test]
 fn a_modal_before_what_it_blocks() {
-    assert_snapshot!(text(lines(&page("modal"))));
+    assert_snapshot!(text(view::behind_modal(lines(&page("modal")), false)));
 }
 
 #[test]
@@ -73,7 +73,7 @@ fn spans_and_list_items_as_rows() {
 #[test]
 fn what_changed_in_a_form() {
     let after = page_with("form", |json| json.replace("Ada Lovelace", "Ada King").replace("Checkout", "Thank you"));
-    assert_snapshot!(abridge(&diff(&lines(&page("form")), &lines(&after))).join("\n"));
+    assert_snapshot!(report(&lines(&page("form")), &lines(&after), Default::default()).lines.join("\n"));
 }
 
 #[test]

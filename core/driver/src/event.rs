@@ -88,6 +88,8 @@ pub enum PageEvent {
     },
     /// A press has reached its target. Unlike a reply, this arrives even if the press makes the document go at once.
     Hit,
+    /// The page has changed by itself for the first time since the last look.
+    Stirred,
     Fields(Vec<FieldReport>),
     Recorded(Box<Recorded>),
 }

@@ -58,6 +58,8 @@ pub trait Page {
     fn has_sought_listeners(&self, document: &DocumentId) -> bool;
     /// Tells the probe which elements listen for presses. Says whether any of them was new.
     fn seek_listeners(&self, document: &DocumentId) -> Reply<bool>;
+    /// The same for the elements in shadow roots.
+    fn seek_shadow_listeners(&self, document: &DocumentId) -> Reply<bool>;
     /// A handle on a node that an event named.
     fn hold(&self, document: &DocumentId, node: &Token) -> Reply<probe::Handle>;
     /// From now on, what the person does in the document comes as events.

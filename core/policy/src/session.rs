@@ -13,6 +13,8 @@ pub struct Options {
     pub read_only: bool,
     pub dialogs: DialogPolicy,
     pub idle_ms: u64,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub patience_ms: Option<u64>,
 }
 
 #[derive(Debug, Clone, Serialize, Deserialize)]

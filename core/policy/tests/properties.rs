@@ -128,7 +128,13 @@ impl World {
                 self.sessions += 1;
                 let (id, window) =
                     (SessionId::from_random([self.sessions % 26, self.sessions / 26, 0, 0]), self.chrome.new_window());
-                let options = Options { name: None, read_only: false, dialogs: DialogPolicy::Ask, idle_ms: 300_000 };
+                let options = Options {
+                    name: None,
+                    read_only: false,
+                    dialogs: DialogPolicy::Ask,
+                    idle_ms: 300_000,
+                    patience_ms: None,
+                };
                 self.policy.open_session(now, id, window, self.chrome.new_tab(window, "about:blank"), options);
                 self.saved = self.policy.save();
             }

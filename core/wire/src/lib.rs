@@ -9,7 +9,7 @@ pub use frame::{DaemonStatus, Fault, Frame, FrameError, Header, Peer, PeerStatus
 pub use version::Version;
 
 /// The protocol that this build speaks. Any peer of the same major version may connect.
-pub const PROTOCOL: Version = Version { major: 1, minor: 3 };
+pub const PROTOCOL: Version = Version { major: 1, minor: 4 };
 
 /// The largest frame, header included. Files travel as chunks and are not bound by it.
 pub const MAX_FRAME_BYTES: usize = 16 << 20;

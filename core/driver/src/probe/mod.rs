@@ -92,6 +92,8 @@ questions! {
     WatchFrame { ms: u64 } -> FrameReport;
     /// Answers at the next change, or with false after `ms`.
     Changed { ms: u64, only_reactions: bool } -> bool;
+    /// The milliseconds since a node last changed that does not do so all the time. It is 0 while the page says it is busy.
+    StillFor {} -> u64;
     NextFrame {} -> ();
     /// Lets the tasks and zero timers run that the page has queued.
     NextTurn {} -> ();

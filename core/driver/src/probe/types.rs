@@ -30,6 +30,10 @@ shared! { Serialize:
         pub boxes: bool,
         /// The `name` attributes of fields.
         pub names: bool,
+        /// A CSS selector whose matches are picked too.
+        pub matching: Option<String>,
+        /// The agent is shown the result, so what has happened until now counts as told.
+        pub is_look: bool,
     }
 
     #[derive(Clone)]
@@ -162,7 +166,7 @@ shared! { Deserialize:
 
     /// `Picker` is a date, time, range or colour. `Surface` draws its own text, and takes input by a hidden field.
     #[derive(Clone, Copy, Default, PartialEq, Serialize)]
-    pub enum Kind { Line, Lines, Picker, Editor, Surface, Select, Toggle, File, #[default] Other }
+    pub enum Kind { Line, Lines, Picker, Editor, Surface, Select, Toggle, Slider, File, #[default] Other }
 
     #[derive(Clone, Default)]
     pub struct Field {
@@ -187,7 +191,11 @@ shared! { Deserialize:
         pub readonly: bool,
         /// It may answer typing with suggestions.
         pub suggests: bool,
+        /// A click on it is likely to open a list of options. It is known only where a select was asked for.
+        pub opens_list: bool,
         pub checked: Option<bool>,
+        /// A slider's least, present and greatest value.
+        pub range: Option<[f64; 3]>,
         pub multiple: bool,
         pub options: Vec<SelectOption>,
         pub has_more_options: bool,

@@ -16,7 +16,7 @@ use crate::{
     runtime::timings,
 };
 
-pub const TEXT_KINDS: &[Kind] = &[Kind::Line, Kind::Lines, Kind::Picker, Kind::Editor, Kind::Surface];
+pub const TEXT_KINDS: &[Kind] = &[Kind::Line, Kind::Lines, Kind::Picker, Kind::Editor, Kind::Surface, Kind::Slider];
 
 pub struct Field {
     pub element: Element,
@@ -145,12 +145,15 @@ impl Wanted {
     ) -> Result<T> {
         let attempt = async |tab: &Tab, element: Element, ahead| {
             let field = Field::of(tab, &element, ahead, self.kinds).await?;
-            field.check_writable(&label(target))?;
+            if !field.facts.opens_list {
+                field.check_writable(&label(target))?;
+            }
             if let Some(handle) = field.facts.editor {
                 return Err(refuse_part(tab, target, Element { handle, ..element }).await.into());
             }
             let hint = match field.facts.kind {
                 kind if self.kinds.contains(&kind) => return then(tab, field).await,
+                _ if field.facts.opens_list => return then(tab, field).await,
                 Kind::Select => "use `bsk select`",
                 Kind::Toggle => "use `bsk check` or `bsk uncheck`",
                 Kind::File => "use `bsk upload`",

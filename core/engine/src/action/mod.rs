@@ -1,7 +1,9 @@
 //! The one path of an action: resolve the target, aim at it, send the input, verify it, settle, and report.
 
 mod aim;
+mod changes;
 mod deliver;
+mod expect;
 pub mod fields;
 mod judge;
 pub mod keyboard;
@@ -24,7 +26,7 @@ pub use self::{
     resolve::{Attempt, Obstacle},
 };
 use crate::{
-    page::{Tab, focus},
+    page::{Tab, focus, look::Typing},
     session::Call,
 };
 
@@ -39,10 +41,14 @@ pub struct Action<'a> {
     /// The document that the input went to.
     pub document: RefCell<Option<DocumentId>>,
     flags: ActionFlags,
+    input_ended_at: Cell<u64>,
+    has_reported: Cell<bool>,
     /// How things stood at the first input. Until then the page is on its own.
     before: RefCell<Option<Before>>,
     aims: RefCell<aim::Aims>,
     notes: RefCell<Vec<String>>,
+    /// What was still going on when it last settled.
+    settling_notes: RefCell<Vec<String>>,
 }
 
 /// The page's counters when an action began.
@@ -54,6 +60,7 @@ pub struct Before {
     pub requests: u64,
     console: u64,
     blocked: u64,
+    failures: u64,
 }
 
 /// Runs `body` on the command's tab, waits for what it started, and reports.
@@ -64,20 +71,45 @@ pub async fn act<T>(
     body: impl AsyncFnOnce(&Action) -> Result<T>,
 ) -> Result<Acted<T>> {
     let action = Action::new(call, call.tab().await?, flags);
+    action.look_before().await;
     let detail = body(&action).await;
+    action.input_ended_at.set(action.tab.now());
     action.stand_down();
     action.tab.undo().await;
     // Input that leads to a site which is off limits ends with the refusal, wherever that meets it.
-    let settled = if detail.is_ok() { settle::settle(&action).await } else { Ok(()) };
+    let settled = if detail.is_ok() { settle::settle(&action, action.expects_reaction.get()).await } else { Ok(()) };
     call.permit_page(&action.tab).await?;
     let detail = settled.and(detail).map_err(|error| action.with_pending_effect(error))?;
-    Ok(action.report(target, detail).await)
+    action.report(target, detail).await.map_err(|error| action.with_pending_effect(error))
 }
 
 impl<'a> Action<'a> {
     pub fn new(call: &'a Call, tab: Tab, flags: &ActionFlags) -> Self {
-        let (expects_reaction, moves_focus, document, before, aims, notes) = Default::default();
-        Action { call, tab, flags: flags.clone(), expects_reaction, moves_focus, document, before, aims, notes }
+        let (
+            expects_reaction,
+            moves_focus,
+            document,
+            input_ended_at,
+            has_reported,
+            before,
+            aims,
+            notes,
+            settling_notes,
+        ) = Default::default();
+        Action {
+            call,
+            tab,
+            flags: flags.clone(),
+            expects_reaction,
+            moves_focus,
+            document,
+            input_ended_at,
+            has_reported,
+            before,
+            aims,
+            notes,
+            settling_notes,
+        }
     }
 
     /// Call this right before the page is touched. From here on, what happens in it is put down to the agent.
@@ -91,7 +123,15 @@ impl<'a> Action<'a> {
             acting.happenings.clear();
             let (at, url, documents, console) =
                 (self.tab.now(), page.url(), frames.documents(), page.console.borrow().last);
-            Before { at, url, documents, console, requests: requests.started, blocked: requests.blocked.last }
+            Before {
+                at,
+                url,
+                documents,
+                console,
+                requests: requests.started,
+                blocked: requests.blocked.last,
+                failures: requests.failures.last,
+            }
         };
         self.before.borrow_mut().get_or_insert_with(begin).clone()
     }
@@ -119,6 +159,25 @@ impl<'a> Action<'a> {
         }
     }
 
+    /// Waits for what one of several inputs has started.
+    pub async fn settle_again(&self) -> Result<()> {
+        settle::settle(self, false).await
+    }
+
+    /// Notes that text has gone into a field, which `suggests` if it is likely to filter or search.
+    pub fn has_typed(&self, suggests: bool) {
+        let typing = Typing { at: self.tab.now(), requests: self.begin().requests };
+        self.tab.page.acting.write().typing =
+            Some(typing).filter(|_| self.tab.page.frames.read().documents() == self.begin().documents);
+        self.expects_reaction.set(suggests);
+    }
+
+    /// A dialog, a download or a new window has come of it.
+    fn is_eventful(&self) -> bool {
+        let page = &self.tab.page;
+        !page.acting.read().happenings.is_empty() || page.openings.read().expected_until().is_some()
+    }
+
     pub fn note(&self, note: impl Into<String>) {
         self.notes.borrow_mut().push(note.into());
     }
@@ -129,6 +188,8 @@ impl Drop for Action<'_> {
         if self.before.borrow().is_some() {
             let acting = &mut *self.tab.page.acting.write();
             (acting.commands, acting.ended_at, acting.dialog_answer) = (acting.commands - 1, self.tab.now(), None);
+            // The next report must not take what this one has left untold for its own.
+            self.tab.page.memory.borrow_mut().is_stirred |= !self.has_reported.get();
         }
     }
 }

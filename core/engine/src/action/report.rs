@@ -1,30 +1,15 @@
-//! What an action changed, in about 400 tokens.
-
-use std::rc::Rc;
+//! An action's report: its dialogs, where it led, what went wrong, and what it changed.
 
 use bsk_api::{
-    EffectState, Result, Target,
+    EffectState, Ref, Result, Target,
     report::{Acted, Changes, Dialog, NewTab},
-    see::ConsoleKind,
+    see::{ConsoleKind, NetworkEntry},
     text::{self, count},
 };
-use bsk_dom::{
-    FOCUSED,
-    diff::{abridge, diff},
-    mask,
-    outline::outline,
-    search::focused_control,
-};
+use bsk_dom::mask;
 
-use super::{Action, Before};
-use crate::{
-    page::{
-        Happening,
-        interception::resend_refusal,
-        survey::{Listeners, Survey, bind},
-    },
-    runtime::timings,
-};
+use super::{Action, Before, expect};
+use crate::page::{Happening, interception::resend_refusal, unless_dialog};
 
 const MAX_OF_A_KIND: usize = 3;
 const MAX_DIALOGS: usize = 6;
@@ -46,31 +31,43 @@ impl Action<'_> {
         dialogs.split_off(dialogs.len().saturating_sub(MAX_DIALOGS))
     }
 
-    pub async fn report<T>(&self, target: Option<&Target>, detail: T) -> Acted<T> {
+    pub async fn report<T>(&self, target: Option<&Target>, detail: T) -> Result<Acted<T>> {
         let (used_ref, used_selector) = match target {
             Some(Target::Ref(reference)) => (Some(*reference), None),
             other => (None, other.map(ToString::to_string)),
         };
         let before = self.begin();
-        let mut changes = if self.flags.no_changes { None } else { Some(self.changes(&before).await) };
+        let missed = match &self.flags.expect {
+            Some(wanted) => (!self.await_text(wanted).await?).then_some(wanted),
+            None => None,
+        };
+        let (defers, met) =
+            (self.call.defers.get() && missed.is_none(), self.flags.expect.as_deref().filter(|_| missed.is_none()));
+        let mut changes =
+            if self.flags.no_changes { None } else { Some(self.changes(&before, (used_ref, met), defers).await) };
         let dialogs = self.dialogs();
         if let Some(changes) = &mut changes {
-            changes.notes = self.notes.take();
+            changes.notes = [self.settling_notes.take(), self.notes.take()].concat();
             changes.notes.dedup();
         }
-        Acted { tab_id: self.tab.id, used_ref, used_selector, detail, dialogs, changes }
+        changes.take_if(|changes| defers && *changes == Changes::default());
+        let acted = Acted { tab_id: self.tab.id, used_ref, used_selector, detail, dialogs, changes };
+        missed.map(|wanted| expect::unmet(wanted, &acted)).map_or(Ok(acted), Err)
     }
 
-    async fn changes(&self, before: &Before) -> Changes {
+    async fn changes(&self, before: &Before, cause: (Option<Ref>, Option<&str>), defers: bool) -> Changes {
         let (page, mut changes) = (&self.tab.page, Changes::default());
-        let is_observed = page.memory.borrow().latest.is_some();
-        match self.tab.check().is_ok() && !self.tab.is_navigating() {
-            false => {}
-            true if !is_observed => self.note("observe once, and actions show what changed in the page"),
-            true => match self.changed_lines(before).await {
-                Ok(lines) => changes.lines = lines,
+        if defers {
+            page.memory.borrow_mut().is_deferred = true;
+            // The next step must not act on a list that is yet to be filtered.
+            if self.expects_reaction.get() && page.acting.read().typing.is_some_and(|own| own.at >= before.at) {
+                let _ = self.tab.await_debounce().await;
+            }
+        } else if self.tab.check().is_ok() && !self.tab.is_navigating() {
+            match unless_dialog(self.look_after(cause, &mut changes).await) {
+                Ok(looked) => self.has_reported.set(looked.is_some()),
                 Err(_) => self.note("the page could not be read; observe it"),
-            },
+            }
         }
         // A closed tab has no documents at all.
         let (requests, is_new) =
@@ -94,7 +91,14 @@ impl Action<'_> {
         let errors = failed.into_iter().chain(thrown.map(|(_, entry)| self.call.mask_message(&entry.text)));
         changes.errors = errors.map(|error| text::clip(&error, 150).into()).collect();
         changes.errors.dedup();
-        for (list, noun) in [(&mut changes.errors, "page error"), (&mut changes.downloads, "download")] {
+        let failures = requests.failures.after(before.failures).map(|(_, failure)| failure);
+        // A new page's missing fonts and scripts are not the action's doing.
+        let is_own =
+            |(number, entry): &&(u64, NetworkEntry)| *number >= before.requests && (!is_new || entry.method != "GET");
+        changes.failed_requests = failures.filter(is_own).map(|(_, entry)| describe_failure(entry)).collect();
+        changes.failed_requests.dedup();
+        let Changes { errors, failed_requests, downloads, .. } = &mut changes;
+        for (list, noun) in [(errors, "page error"), (failed_requests, "failed request"), (downloads, "download")] {
             if list.len() > MAX_OF_A_KIND {
                 self.note(format!("{} not shown", count(list.drain(MAX_OF_A_KIND..).len(), noun)));
             }
@@ -110,28 +114,9 @@ impl Action<'_> {
         urls.filter_map(refusal).take(MAX_OF_A_KIND).for_each(|refusal| self.note(refusal.message()));
         changes
     }
+}
 
-    async fn changed_lines(&self, before: &Before) -> Result<Vec<String>> {
-        let tab = self.tab.at_least(timings::REPORT).at_most(2 * timings::REPORT.ms);
-        let doc = Survey { listeners: Listeners::First, ..Survey::default() }.take_whole(&tab).await?;
-        let lines = Rc::new(outline(&doc, None, tab.page.memory.borrow().style));
-        bind(&tab, &doc).await?;
-
-        let memory = &mut *tab.page.memory.borrow_mut();
-        let earlier = memory.latest.replace(lines.clone()).unwrap_or_default();
-        let mut all = diff(&earlier, &lines);
-        // That the old page is gone goes without saying.
-        all.retain(|line| tab.page.frames.read().documents() == before.documents || !line.text.starts_with('-'));
-        let shown = abridge(&all);
-        if shown.len() < all.len() {
-            self.note(format!("{} more; see `bsk observe --changes`", count(all.len() - shown.len(), "changed line")));
-        } else if memory.seen.as_ref().is_some_and(|seen| Rc::ptr_eq(seen, &earlier)) {
-            memory.seen = Some(lines);
-        }
-        let is_untold = self.moves_focus.get() && !shown.iter().any(|line| line.contains(FOCUSED));
-        if let Some(focused) = is_untold.then(|| focused_control(&doc)).flatten() {
-            self.note(format!("the focus is on {}", focused.mention()));
-        }
-        Ok(shown)
-    }
+fn describe_failure(NetworkEntry { method, url, status, error_text, .. }: &NetworkEntry) -> String {
+    let outcome = status.map(|status| status.to_string()).or(error_text.clone()).unwrap_or_default();
+    format!("{} {} {}", text::word(&outcome), text::word(method), text::word(&text::clip(&mask::url(url), 150)))
 }

@@ -11,12 +11,13 @@ use futures_util::future::join_all;
 use crate::{
     page::{
         Tab,
-        survey::{Element, Survey, bind},
+        survey::{Element, Listeners, Survey, bind},
     },
     runtime::timings,
 };
 
 const MAX_LISTED: usize = 10;
+const MAX_NEAR_MISSES: usize = 5;
 
 /// Why an attempt came to nothing. Each may pass with time.
 #[derive(Debug, Clone, PartialEq)]
@@ -80,11 +81,22 @@ fn stale(target: &Target) -> Error {
 }
 
 pub async fn find(tab: &Tab, target: &Target, ahead: Option<Ahead>) -> Result<Matches> {
+    let found = find_in_page(tab, target, ahead.clone()).await?;
+    if found.total > 0 || !matches!(target, Target::Ref(_)) {
+        return Ok(found);
+    }
+    // The page may have drawn the same thing anew.
+    let doc = Survey { listeners: Listeners::First, ..Survey::default() }.take(tab).await?;
+    doc.docs().into_iter().for_each(Doc::recognise);
+    bind(tab, &doc).await?;
+    find_in_page(tab, target, ahead).await
+}
+
+async fn find_in_page(tab: &Tab, target: &Target, ahead: Option<Ahead>) -> Result<Matches> {
     let query = match target {
         Target::Ref(reference) => Query::Ref(reference.0),
         Target::Css(selector) => Query::Css(selector.clone()),
-        Target::Text(wanted) => return find_nodes(tab, |doc| search::by_text(doc, wanted)).await,
-        Target::Role { role, name } => return find_nodes(tab, |doc| search::by_role(doc, role, name.as_deref())).await,
+        _ => return find_by_model(tab, target, ahead.is_some_and(|ahead| !ahead.kinds.is_empty())).await,
     };
     let find_in = async |tab: &Tab, frame: &str, ahead| {
         let document = tab.document(frame).await?;
@@ -125,9 +137,50 @@ pub async fn find(tab: &Tab, target: &Target, ahead: Option<Ahead>) -> Result<Ma
     Ok(all)
 }
 
-async fn find_nodes(tab: &Tab, search: impl Fn(&Doc) -> Vec<Node>) -> Result<Matches> {
-    let doc = Survey::default().take(tab).await?;
-    let (nodes, mut elements) = (search(&doc), Vec::new());
+/// The matches of any target but a ref. With `wants_field`, a field's name comes before other text.
+fn select<'a>(doc: &'a Doc, target: &Target, wants_field: bool) -> Vec<Node<'a>> {
+    let unpruned = |target: &Target| match target {
+        Target::Text(wanted) => Some(search::fields_by_text(doc, wanted))
+            .filter(|fields| wants_field && !fields.is_empty())
+            .unwrap_or_else(|| search::by_text(doc, wanted)),
+        Target::Role { role, name } => search::by_role(doc, role, name.as_deref()),
+        _ => doc.matching(),
+    };
+    let Target::Among { all, near, nth } = target else { return search::usable(unpruned(target)) };
+    let nodes = search::within_reach(unpruned(all));
+    let nodes = near.as_ref().map_or(nodes.clone(), |text| search::near(doc, nodes, text));
+    let nodes = if matches!(**all, Target::Css(_)) { nodes } else { search::usable(nodes) };
+    nth.map_or(nodes.clone(), |nth| nodes.get(nth - 1).copied().into_iter().collect())
+}
+
+async fn survey_for(tab: &Tab, target: &Target) -> Result<Doc> {
+    let all = if let Target::Among { all, .. } = target { all } else { target };
+    let matching = if let Target::Css(selector) = all { Some(selector.as_str()) } else { None };
+    let doc = Survey { matching, ..Survey::default() }.take(tab).await?;
+    if matching.is_some() && doc.matching().is_empty() {
+        // That says whether it is a selector at all.
+        Box::pin(find_in_page(tab, all, None)).await?;
+    }
+    Ok(doc)
+}
+
+/// What the agent may have meant by a target that matches nothing.
+async fn near_misses(tab: &Tab, target: &Target) -> Result<Vec<String>> {
+    let doc = survey_for(tab, target).await?;
+    let all = if let Target::Among { all, .. } = target { all } else { target };
+    let nodes = match (select(&doc, all, false), all) {
+        (nodes, _) if !nodes.is_empty() => nodes,
+        (_, Target::Text(wanted)) => search::most_alike(&doc, None, wanted),
+        (_, Target::Role { role, name: Some(name) }) => search::most_alike(&doc, Some(role), name),
+        _ => Vec::new(),
+    };
+    let listed = nodes.into_iter().take(MAX_NEAR_MISSES).map(search::mention_in_context).collect();
+    bind(tab, &doc).await.map(|()| listed)
+}
+
+async fn find_by_model(tab: &Tab, target: &Target, wants_field: bool) -> Result<Matches> {
+    let doc = survey_for(tab, target).await?;
+    let (nodes, mut elements) = (select(&doc, target, wants_field), Vec::new());
     for node in nodes.iter().take(MAX_LISTED) {
         let handle = tab.ask(&node.doc.id, HoldWalked { index: node.index }).await?;
         elements.push(Element { document: node.doc.id.clone(), handle });
@@ -148,7 +201,11 @@ impl Matches {
                 let mut message =
                     format!("{} matches {visible} visible elements:\n  {}", label(target), listed.join("\n  "));
                 message.extend((visible > listed.len()).then(|| format!("\n  ({} more)", visible - listed.len())));
-                Err(Reason::AmbiguousTarget.error(message).with("matches", listed).hint("use one of these refs").into())
+                Err(Reason::AmbiguousTarget
+                    .error(message)
+                    .with("matches", listed)
+                    .hint("use one of these refs, or add --near TEXT or --nth N")
+                    .into())
             }
         }
     }
@@ -180,7 +237,7 @@ pub async fn mention_one(tab: &Tab, element: Element) -> Option<String> {
 
 /// Tries until an attempt succeeds or the time is up. The error then names the last obstacle.
 pub async fn retry<T>(tab: &Tab, target: &Target, mut attempt: impl AsyncFnMut(&Tab) -> Attempt<T>) -> Result<T> {
-    let (mut pause, mut was_deflected) = (0, false);
+    let (mut pause, mut was_deflected, since) = (0, false, tab.now());
     loop {
         let obstacle = match attempt(&tab.at_least(timings::ATTEMPT)).await {
             Ok(done) => return Ok(done),
@@ -197,7 +254,8 @@ pub async fn retry<T>(tab: &Tab, target: &Target, mut attempt: impl AsyncFnMut(&
         if obstacle == Obstacle::Deflected && !std::mem::replace(&mut was_deflected, true) {
             continue;
         }
-        if tab.progress.left() == 0 {
+        let may_pass = matches!(obstacle, Obstacle::Moving | Obstacle::Deflected);
+        if tab.progress.left() == 0 || (!may_pass && tab.is_hopeless(since).await) {
             return Err(obstacle.explain(tab, target).await);
         }
         tab.next_change(&format!("{} {}", label(target), obstacle.awaited()), pause).await?;
@@ -222,9 +280,15 @@ impl Obstacle {
         let refuse = |reason: Reason, what: &str, hint: &str| reason.error(format!("{name} {what}")).hint(hint);
         match self {
             Obstacle::Missing if matches!(target, Target::Ref(_)) => stale(target),
-            Obstacle::Missing => Reason::SelectorNotFound
-                .error(format!("nothing matches {name}"))
-                .hint("run `bsk observe`, and use a ref"),
+            Obstacle::Missing => match near_misses(&tab.at_least(timings::ATTEMPT), target).await.unwrap_or_default() {
+                none if none.is_empty() => Reason::SelectorNotFound
+                    .error(format!("nothing matches {name}"))
+                    .hint("run `bsk observe`, and use a ref"),
+                listed => Reason::SelectorNotFound
+                    .error(format!("nothing matches {name}\nthe nearest are:\n  {}", listed.join("\n  ")))
+                    .with("nearest", listed)
+                    .hint("use one of these refs, or run `bsk observe`"),
+            },
             Obstacle::Hidden => {
                 refuse(Reason::ElementNotVisible, "is not visible", "open the menu or section that it is in")
             }

@@ -14,18 +14,18 @@ use super::{
 use crate::{page::Tab, runtime::timings};
 
 /// The input has been given, so only a crash, a cancel or the session's end makes this fail.
-pub async fn settle(action: &Action<'_>) -> Result<()> {
+pub async fn settle(action: &Action<'_>, may_linger: bool) -> Result<()> {
     let Some(before) = action.before.borrow().clone() else { return Ok(()) };
     let tab = action.tab.at_least(timings::SETTLE);
     // The frame that got the input, if that is not the top one, and then the top one.
     let inner = action.document.borrow().as_ref().map(|document| document.frame.clone());
     let frames: Vec<_> =
         inner.filter(|frame| *frame != tab.page.frames.read().top_id).map(Some).into_iter().chain([None]).collect();
-    let (is_thorough, may_linger) = (!action.flags.no_changes, action.expects_reaction.get());
+    let is_thorough = !action.flags.no_changes;
     let mut settling = Settling::new(before, tab.now(), tab.progress.deadline(), frames.len(), is_thorough, may_linger);
-    let mut settled = take_steps(&tab, &mut settling, &frames).await;
+    let mut settled = take_steps(action, &tab, &mut settling, &frames).await;
     if settled.as_ref().is_err_and(|error| error.reason() == Reason::PageChanged) && tab.attach().await.is_ok() {
-        settled = take_steps(&tab, &mut settling, &frames).await;
+        settled = take_steps(action, &tab, &mut settling, &frames).await;
     }
     for document in tab.knows(|page| page.documents()).iter().filter(|_| is_thorough) {
         if document.frame == tab.page.frames.read().top_id || frames[0].as_ref() == Some(&document.frame) {
@@ -34,7 +34,7 @@ pub async fn settle(action: &Action<'_>) -> Result<()> {
     }
     tab.progress.check()?;
     match settled {
-        Ok(notes) => action.notes.borrow_mut().extend(notes),
+        Ok(notes) => *action.settling_notes.borrow_mut() = notes,
         Err(error) if error.reason() == Reason::TabCrashed => return Err(error),
         Err(error) if error.reason() != Reason::DialogPending && tab.is_detached() => action.note(fate_of(&tab).await?),
         Err(_) => {}
@@ -42,10 +42,14 @@ pub async fn settle(action: &Action<'_>) -> Result<()> {
     wait_for_new_tabs(&tab).await
 }
 
-async fn take_steps(tab: &Tab, settling: &mut Settling, frames: &[Option<FrameId>]) -> Result<Vec<String>> {
+async fn take_steps(
+    action: &Action<'_>,
+    tab: &Tab,
+    settling: &mut Settling,
+    frames: &[Option<FrameId>],
+) -> Result<Vec<String>> {
     let step_of = |settling: &mut Settling| {
-        let page = &tab.page;
-        let is_eventful = !page.acting.read().happenings.is_empty() || page.openings.read().expected_until().is_some();
+        let (page, is_eventful) = (&tab.page, action.is_eventful());
         settling.step(&View {
             now: tab.now(),
             frames: &page.frames.read(),
@@ -63,8 +67,8 @@ async fn take_steps(tab: &Tab, settling: &mut Settling, frames: &[Option<FrameId
         match &step {
             Step::Done { notes } => return Ok(notes.clone()),
             Step::Wait { what, until } => drop(tab.until(what, *until, has_moved_on).await?),
-            Step::Linger => {
-                let changed = Changed { ms: timings::LATE_REACTION, only_reactions: true };
+            Step::Linger { until } => {
+                let changed = Changed { ms: until.saturating_sub(tab.now()), only_reactions: true };
                 let late =
                     async { Ok(async { brief.ask(&document(&brief, 0).await?, changed).await }.await == Ok(true)) };
                 let has_come = tab.race("a late reaction", NEVER, late, || has_moved_on().then_some(true)).await?;

@@ -40,7 +40,9 @@ pub enum Step {
         ms: u64,
     },
     /// Wait a little for a first reaction, and pass the answer to [`Settling::on_late_reaction`].
-    Linger,
+    Linger {
+        until: u64,
+    },
     Done {
         notes: Vec<String>,
     },
@@ -62,7 +64,7 @@ enum Phase {
     Load,
     Requests,
     Reaction { end: u64 },
-    Linger,
+    Linger { end: u64 },
     Review,
 }
 
@@ -82,6 +84,8 @@ pub struct Settling {
     /// Otherwise only navigations are waited for.
     is_thorough: bool,
     may_linger: bool,
+    /// Set when the lingering begins. A request that shows nothing, such as one for statistics, only interrupts it.
+    linger_end: Option<u64>,
     phase: Phase,
     /// The top frame's documents that have been waited for.
     documents: u64,
@@ -104,6 +108,7 @@ impl Settling {
             deadline,
             is_thorough,
             may_linger,
+            linger_end: None,
             phase,
             documents,
             requests_end,
@@ -169,14 +174,14 @@ impl Settling {
                     return Some(Step::WatchFrames { which, ms: end - now });
                 }
                 let may_have_reacted = self.frames.iter().any(|frame| frame.is_unanswered || frame.reactions > Some(0));
-                if std::mem::take(&mut self.may_linger) && !may_have_reacted && self.is_still(view) {
-                    Phase::Linger
-                } else {
-                    Phase::Review
+                self.may_linger &= !may_have_reacted && self.linger_end.is_none_or(|end| now < end);
+                match self.may_linger && self.is_still(view) {
+                    true => Phase::Linger { end: *self.linger_end.get_or_insert(now + timings::LATE_REACTION) },
+                    false => Phase::Review,
                 }
             }
-            Phase::Linger if self.is_still(view) => return Some(Step::Linger),
-            Phase::Linger => Phase::Navigation,
+            Phase::Linger { end } if self.is_still(view) => return Some(Step::Linger { until: end }),
+            Phase::Linger { .. } => Phase::Navigation,
             Phase::Review => {
                 let has_more = |ended| self.busy_until(view).is_some() || requests.is_loading_since(ended);
                 let has_more = now < self.requests_end && self.requests_ended.is_some_and(has_more);
@@ -206,6 +211,7 @@ impl Settling {
     }
 
     pub fn on_late_reaction(&mut self, has_come: bool) {
+        self.may_linger &= has_come;
         self.phase = if has_come { Phase::Navigation } else { Phase::Review };
     }
 
@@ -221,7 +227,8 @@ impl Settling {
     }
 
     fn is_still(&self, view: &View) -> bool {
-        view.requests.started == self.before.requests && !view.is_eventful
+        let is_leaving = view.frames.navigating_until(view.now).is_some() || view.frames.documents() != self.documents;
+        !view.requests.is_loading_since(self.before.requests) && !view.is_eventful && !is_leaving
     }
 
     fn notes(&self, view: &View) -> Vec<String> {

@@ -11,6 +11,7 @@ use bsk_api::{
 use bsk_driver::{FrameEvent, PageEvent, Source};
 
 use super::{Happening, Page, Pages, Seen, attach::Attachment, focus};
+use crate::runtime::timings;
 
 fn record(page: &Page, seen: Seen) {
     if page.recorded.read().is_some() {
@@ -42,7 +43,8 @@ impl Pages {
             PageEvent::Crashed => page.frames.write().has_crashed = true,
             PageEvent::Frame(frame, event) => self.on_frame(&page, &frame, event),
             PageEvent::Request(id, event) => {
-                let is_acting = page.acting.read().commands > 0;
+                let is_debounced = page.acting.read().typing.is_some_and(|typing| now < typing.at + timings::DEBOUNCE);
+                let is_acting = page.acting.read().commands > 0 || is_debounced;
                 page.requests.write().apply(now, id, event, &page.frames.read().top_id, is_acting);
             }
             PageEvent::Console { date, .. } if date < page.fresh_from.get() => {}
@@ -54,6 +56,7 @@ impl Pages {
             PageEvent::DragStarted(data) => page.happened(Happening::DragStarted(data)),
             PageEvent::WindowRequested { url, linked } => page.openings.write().announce(now, url, linked),
             PageEvent::Hit => page.acting.write().hits += 1,
+            PageEvent::Stirred => page.memory.borrow_mut().is_stirred = true,
             PageEvent::Recorded(input) => record(&page, Seen::Input(input)),
             // Secrets belong to the session.
             PageEvent::Fields(_) => {}
@@ -78,6 +81,7 @@ impl Pages {
                 page.notes.write().scripted = is_restored && was_scripted;
                 page.notes.write().dialog = None;
                 page.memory.borrow_mut().listing = None;
+                page.acting.write().typing = None;
                 record(page, Seen::Arrived(url));
                 // A service worker may have answered the reload. Another document may be a form's, just before it.
                 if source == Source::Reload {

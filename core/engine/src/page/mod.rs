@@ -8,6 +8,7 @@ pub mod focus;
 pub mod frames;
 pub mod interception;
 pub mod log;
+pub mod look;
 mod opened;
 pub mod requests;
 pub mod survey;
@@ -51,7 +52,7 @@ pub struct Page {
     pub notes: Watched<Notes>,
     pub acting: Watched<Acting>,
     pub openings: Watched<opened::Openings>,
-    pub memory: RefCell<survey::Memory>,
+    pub memory: RefCell<look::Memory>,
     /// Present while the person is being recorded.
     pub recorded: Watched<Option<Vec<Seen>>>,
     attachment: Watched<attach::Attachment>,
@@ -89,6 +90,8 @@ pub struct Acting {
     pub commits_known: u64,
     /// The requests of a `check` or `uncheck` that ended before they were answered.
     pub unconfirmed_toggle: Option<Range<u64>>,
+    /// Until a read has waited for the page's answer to it.
+    pub typing: Option<look::Typing>,
     /// How many presses have reached their targets.
     pub hits: u64,
     /// Since the running action began.

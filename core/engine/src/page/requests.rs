@@ -18,6 +18,12 @@ pub struct Requests {
     pub log: Log<NetworkEntry>,
     /// The URLs that a site rule has stopped.
     pub blocked: Log<String>,
+    /// The calls that failed or got a status of 400 or more, each with its number. Polls are left out.
+    pub failures: Log<(u64, NetworkEntry)>,
+    /// The present document has loaded a script or a style sheet.
+    pub has_loaded_code: bool,
+    /// When a request that is worth waiting for last began or ended.
+    busy_at: u64,
     /// Counts them. Each has the count before it as its number.
     pub started: u64,
     /// How the top frame's latest document request went.
@@ -38,12 +44,14 @@ pub struct Outcome {
 
 struct InFlight {
     number: u64,
+    sent_at: u64,
     /// Its line in the log, without how it went.
     entry: NetworkEntry,
     is_top_document: bool,
     is_awaited: bool,
     /// A call or a navigation that has had no response yet, and that may be changing something on the server.
     is_unanswered: bool,
+    has_failed: bool,
 }
 
 impl Outcome {
@@ -73,7 +81,20 @@ impl Requests {
                 let resource_type = Some(type_name);
                 let entry = NetworkEntry { sequence, kind, method, url, status, mime_type, resource_type, error_text };
                 let number = self.started;
-                self.in_flight.insert(id, InFlight { number, entry, is_top_document, is_awaited, is_unanswered });
+                self.in_flight.insert(
+                    id,
+                    InFlight {
+                        number,
+                        sent_at: now,
+                        entry,
+                        is_top_document,
+                        is_awaited,
+                        is_unanswered,
+                        has_failed: false,
+                    },
+                );
+                self.has_loaded_code |= resource == Resource::Code;
+                self.busy_at = if is_awaited { now } else { self.busy_at };
                 self.started += 1;
             }
             RequestEvent::Answered { status, mime_type } => {
@@ -84,15 +105,26 @@ impl Requests {
                 if request.is_top_document {
                     self.document.status = status;
                 }
+                if status >= Some(400) && request.is_awaited && !request.is_top_document {
+                    self.failures.push(|_| (request.number, NetworkEntry { status, ..request.entry.clone() }));
+                    request.has_failed = true;
+                }
                 self.log.push(|sequence| NetworkEntry { sequence, status, mime_type, ..request.entry.clone() });
             }
             RequestEvent::Ended(error) => {
-                let (Some(request), Some(error)) = (self.in_flight.remove(&id), error) else { return };
+                let Some(request) = self.in_flight.remove(&id) else { return };
+                self.busy_at = if request.is_awaited { now } else { self.busy_at };
+                let Some(error) = error else { return };
                 if error.cause == Cause::Blocked {
                     self.blocked.push(|_| request.entry.url.clone());
                 }
                 let (kind, error_text) = (NetworkKind::Failure, Some(error.text.clone()));
-                self.log.push(|sequence| NetworkEntry { sequence, kind, error_text, ..request.entry });
+                let failed = NetworkEntry { kind, error_text, ..request.entry };
+                if request.is_awaited && !request.is_top_document && !request.has_failed && error.cause == Cause::Other
+                {
+                    self.failures.push(|_| (request.number, failed.clone()));
+                }
+                self.log.push(|sequence| NetworkEntry { sequence, ..failed });
                 if request.is_top_document {
                     self.document.error = Some(error);
                 }
@@ -114,6 +146,12 @@ impl Requests {
     /// Whether a request from this number on is still running, and is worth waiting for.
     pub fn is_loading_since(&self, first: u64) -> bool {
         self.in_flight.values().any(|request| request.is_awaited && request.number >= first)
+    }
+
+    /// For how long none has been running that is worth waiting for. One that stays open for long is a stream.
+    pub fn quiet_for(&self, now: u64) -> u64 {
+        let is_running = |request: &InFlight| request.is_awaited && now < request.sent_at + timings::BACKGROUND;
+        if self.in_flight.values().any(is_running) { 0 } else { now.saturating_sub(self.busy_at) }
     }
 
     /// Whether a request with one of these numbers still waits for its response.
@@ -138,5 +176,6 @@ impl Requests {
         self.page_method = self.document.method.take();
         self.in_flight.retain(|_, request| request.is_top_document);
         self.background.clear();
+        self.has_loaded_code = false;
     }
 }

@@ -1,14 +1,12 @@
 //! Reading a page whole: one walk in each frame, joined into one model.
 
-use std::rc::Rc;
-
 use bsk_api::{Code, Reason, Result};
-use bsk_dom::{Doc, DocumentId, FrameId, Line, outline::Style, view::Listing};
+use bsk_dom::{Doc, DocumentId, FrameId};
 use bsk_driver::{
     probe::{Bind, Handle, Walk, WalkOptions},
     refused,
 };
-use futures_util::future::join_all;
+use futures_util::future::{join_all, try_join_all};
 
 use super::Tab;
 use crate::runtime::timings;
@@ -16,18 +14,6 @@ use crate::runtime::timings;
 const MAX_FRAME_DEPTH: usize = 8;
 /// How many refs are set aside at a time, so that few observations wait for a save.
 const REF_BLOCK: u32 = 10_000;
-
-/// What the agent has been shown of a tab.
-#[derive(Default)]
-pub struct Memory {
-    /// The page at the last look. `--changes` counts from it.
-    pub seen: Option<Rc<Vec<Line>>>,
-    /// The page after the last look or report of changes, which may have been cut short. Actions count from it.
-    pub latest: Option<Rc<Vec<Line>>>,
-    pub style: Style,
-    /// The latest listing that did not fit, and its number in cursors.
-    pub listing: Option<(u32, Rc<Listing>)>,
-}
 
 #[derive(Debug, Clone, PartialEq)]
 pub struct Element {
@@ -45,6 +31,10 @@ pub struct Survey<'a> {
     /// The `name` attributes of fields.
     pub names: bool,
     pub listeners: Listeners,
+    /// A CSS selector whose matches are picked too.
+    pub matching: Option<&'a str>,
+    /// The agent is shown the result.
+    pub is_look: bool,
 }
 
 /// Whether to find out which elements listen for presses.
@@ -61,6 +51,7 @@ pub enum Listeners {
 impl Survey<'_> {
     /// The page as it is now, frames included. Refs given out from it count only after [`bind`].
     pub async fn take(self, tab: &Tab) -> Result<Doc> {
+        tab.page.memory.borrow_mut().is_stirred &= !self.is_look;
         self.walk(tab, tab.top_frame().await?, 0).await
     }
 
@@ -79,7 +70,8 @@ impl Survey<'_> {
             seek().await?;
         }
         let picked = self.picked.iter().filter(|each| each.document == document).map(|each| each.handle).collect();
-        let options = WalkOptions { picked, urls: self.urls, boxes: self.boxes, names: self.names };
+        let Survey { urls, boxes, names, is_look, .. } = self;
+        let options = WalkOptions { picked, urls, boxes, names, is_look, matching: self.matching.map(Into::into) };
         let walk = || tab.ask(&document, Walk { options: options.clone() });
         let model = |facts| {
             let doc = Doc::new(facts, document.clone(), tab.last_ref.clone());
@@ -87,10 +79,16 @@ impl Survey<'_> {
         };
         let (walked, sought) = (walk(), is_alongside.then(seek));
         let mut doc = model(walked.await?)?;
-        if let Some(sought) = sought
-            && sought.await?
-        {
+        let has_shadows = doc.facts.has_shadows && self.listeners != Listeners::Unneeded;
+        let in_shadows = has_shadows.then(|| tab.send(|page| page.seek_shadow_listeners(&document)));
+        if try_join_all(sought.into_iter().chain(in_shadows)).await?.contains(&true) {
             doc = model(walk().await?)?;
+        }
+
+        {
+            let frames = tab.page.frames.read();
+            doc.known = tab.page.memory.borrow_mut().known_in(&document, |frame| frames.get(frame).is_some());
+            doc.url = frames.get(&frame).map(|own| own.url.clone()).unwrap_or_default();
         }
 
         // An outer frame must have the time to say that an inner one did not answer.

@@ -32,6 +32,7 @@ struct Shared {
     session: Cell<Option<SessionId>>,
     timeout_ms: Cell<u64>,
     deadline: Cell<u64>,
+    patience: Cell<Option<u64>>,
     is_cancelled: Watched<bool>,
     effect: Cell<EffectState>,
     waits: RefCell<Vec<Wait>>,
@@ -71,6 +72,15 @@ impl Progress {
 
     pub fn timeout_ms(&self) -> u64 {
         self.shared.timeout_ms.get()
+    }
+
+    /// After how long a wait for a page at rest ends, if that is before the deadline.
+    pub fn patience(&self) -> Option<u64> {
+        self.shared.patience.get()
+    }
+
+    pub fn set_patience(&self, ms: Option<u64>) {
+        self.shared.patience.set(ms);
     }
 
     pub fn deadline(&self) -> u64 {

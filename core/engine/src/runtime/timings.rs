@@ -12,6 +12,7 @@ pub const INPUT: Grace = Grace { ms: 5000, to: "finish the input" };
 pub const READ_BACK: Grace = Grace { ms: 1000, to: "read the field back" };
 pub const SETTLE: Grace = Grace { ms: REQUESTS + REACTION, to: "see what the input started" };
 pub const REPORT: Grace = Grace { ms: 5000, to: "look at the result" };
+pub const GLANCE: Grace = Grace { ms: 3000, to: "look at the page" };
 pub const CLEAN_UP: Grace = Grace { ms: 2000, to: "clean up" };
 pub const LAST_LOOK: Grace = Grace { ms: 1000, to: "look once more" };
 pub const STUCK: Grace = Grace { ms: 3000, to: "tell whether the page is stuck" };
@@ -55,13 +56,24 @@ pub const SELECT_STATE: u64 = 300;
 pub const EDITOR_STATE: u64 = 500;
 pub const STATE_POLL: u64 = 30;
 pub const HOVER: u64 = 200;
+/// How long the pointer rests before it drops.
+pub const DRAG_REST: u64 = 200;
+/// How long a widget may take to show its options.
+pub const OPTIONS: u64 = 2000;
 pub const FILE_CHOOSER: u64 = 3000;
 
 // Settling.
 
 pub const REQUESTS: u64 = 2000;
 pub const REACTION: u64 = 1000;
-/// How long a page that has shown no reaction may yet show one. It covers the usual debounce.
+/// How long after typing a page may begin to answer it. Filters commonly wait for up to 500 ms.
+pub const DEBOUNCE: u64 = 650;
+/// How long an app that starts blank may take to draw itself.
+pub const FIRST_DRAWING: u64 = 15_000;
+/// It is taken to have done so after this long at rest, while it is blank and once it is not.
+pub const BLANK_REST: u64 = 1500;
+pub const DRAWN_REST: u64 = 1000;
+/// How long a page that has shown no reaction may yet show one.
 pub const LATE_REACTION: u64 = 400;
 /// How long a requested navigation may take to start. Some never do.
 pub const NAVIGATION_START: u64 = 500;

@@ -41,6 +41,7 @@ pub fn bare(target: &Target) -> String {
         Target::Ref(reference) => return reference.to_string(),
         Target::Text(_) => return "text=…".into(),
         Target::Role { role, name } => return format!("role={role}{}", if name.is_some() { "[name=…]" } else { "" }),
+        Target::Among { all, .. } => return bare(all),
         Target::Css(css) => css,
     };
     text::clip(&css.find(['=', '"', '\'', '(', '?']).map_or(css.clone(), |at| format!("{}…", &css[..at])), 80).into()

@@ -16,7 +16,7 @@ use bsk_policy::sites::host_of;
 
 use super::{Services, activity::bare, state::State};
 use crate::{
-    page::Tab,
+    page::{Tab, unless_dialog},
     runtime::{Progress, Runtime, Transfer, timings},
 };
 
@@ -36,14 +36,31 @@ pub struct Call {
     pub named_session: Cell<Option<SessionId>>,
     /// It sends input, files or scripts.
     pub is_input: Cell<bool>,
+    /// It only looks, and so waits for what the page may yet do about the latest typing.
+    pub is_read: Cell<bool>,
+    /// A later step of its batch will report what it changes.
+    pub defers: Cell<bool>,
     state: OnceCell<Rc<State>>,
 }
 
 impl Call {
     pub fn new(services: Rc<Services>, transfer: Transfer, session_idle_ms: u64) -> Call {
-        let (runtime, (tab_id, named_session, is_input, state)) = (services.runtime.clone(), Default::default());
+        let (runtime, (tab_id, named_session, is_input, is_read, defers, state)) =
+            (services.runtime.clone(), Default::default());
         let progress = Progress::new(runtime.clone());
-        Call { services, runtime, progress, transfer, session_idle_ms, tab_id, named_session, is_input, state }
+        Call {
+            services,
+            runtime,
+            progress,
+            transfer,
+            session_idle_ms,
+            tab_id,
+            named_session,
+            is_input,
+            is_read,
+            defers,
+            state,
+        }
     }
 
     pub fn session(&self) -> Result<SessionId> {
@@ -71,6 +88,9 @@ impl Call {
     pub async fn tab(&self) -> Result<Tab> {
         let tab = self.unattached_tab().await?;
         tab.attach().await?;
+        if self.is_read.get() && tab.check().is_ok() {
+            unless_dialog(tab.await_debounce().await)?;
+        }
         self.permit_page(&tab).await.map(|_| tab)
     }
 

@@ -140,7 +140,7 @@ impl Policy {
         let session = self.saved.sessions.get(&id)?;
         let origin = session.tabs.get(&tab)?.loan().filter(|loan| loan.stage == Stage::Lent)?.origin.as_ref()?;
         let (original_window_id, original_index) = (origin.window, origin.index);
-        Some(Borrowed { tab_id: tab, original_window_id, original_index, agent_window_id: session.window })
+        Some(Borrowed { tab_id: tab, original_window_id, original_index, agent_window_id: session.window, page: None })
     }
 
     /// How the loan of `tab` ended, once it has.

@@ -9,12 +9,15 @@ use bsk_api::{
 use bsk_dom::mask;
 use bsk_driver::probe::{self, Kind, NextFrame, Purpose, Selection, SetValue, TryValue};
 
-use super::editor_part::{self, insert};
+use super::{
+    editor_part::{self, insert},
+    slider,
+};
 use crate::{
     action::{
         Action, Ending, act,
         fields::{Field, TEXT_KINDS, Wanted},
-        keyboard::{focus, strike_chord},
+        keyboard::{aim_and_focus, focus, strike_chord},
     },
     commands::Run,
     page::{Tab, unless_dialog},
@@ -29,7 +32,8 @@ const TEXT: Wanted =
 enum Entered {
     /// The field as it was, and as it is now if that came with the input's end.
     Whole(Box<(Field, Option<probe::Field>)>),
-    Part(Filled),
+    /// It has been verified too.
+    Done(Filled),
 }
 
 fn is_editor(field: &Field) -> bool {
@@ -131,7 +135,14 @@ impl Run for act::Fill {
             action.focus_when_found(selection);
             let fill = async |tab: &Tab, field: Field| {
                 if let Some(part) = field.facts.part {
-                    return editor_part::fill(action, &target, &field, part, (&value, clears)).await.map(Entered::Part);
+                    return editor_part::fill(action, &target, &field, part, (&value, clears)).await.map(Entered::Done);
+                }
+                if field.facts.kind == Kind::Slider {
+                    let (goal, mut reached) = (slider::goal(&field.facts, &value)?, 0.0);
+                    let aimed = aim_and_focus(action, tab, &field.element, Selection::Keep).await?;
+                    let slide = async |tab: &Tab| slider::slide(tab, &field, goal).await.map(|place| reached = place);
+                    action.deliver(&aimed, None, slide).await?;
+                    return Ok(Entered::Done(slider::outcome(&field, goal, reached)?));
                 }
                 let suited = suit(tab, &field, &value).await?;
                 let aimed = action.aim(tab, &field.element, Purpose::Keys, None).await?;
@@ -145,9 +156,9 @@ impl Run for act::Fill {
             };
             let (field, read) = match TEXT.on(action, &target, fill).await? {
                 Entered::Whole(whole) => *whole,
-                Entered::Part(filled) => return Ok(filled),
+                Entered::Done(filled) => return Ok(filled),
             };
-            action.expects_reaction.set(field.facts.suggests);
+            action.has_typed(field.facts.suggests);
             verify(action, &field, read, &value, clears).await
         })
         .await

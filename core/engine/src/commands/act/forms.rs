@@ -12,6 +12,7 @@ use bsk_driver::{
     probe::{self, Blur, Choose, Kind, Purpose, Selection},
 };
 
+use super::combobox;
 use crate::{
     action::{
         Action, Obstacle, act,
@@ -60,6 +61,9 @@ impl Run for act::Select {
         let target = self.action.on.required()?;
         act(call, &self.action.flags, Some(&target), async |action| {
             let select = async |tab: &Tab, field: Field| {
+                if field.facts.kind != Kind::Select {
+                    return Ok((field, None));
+                }
                 if self.value.len() != 1 && !field.facts.multiple {
                     return Err(
                         Error::invalid(format!("{} takes one option", label(&target)), "give --value once").into()
@@ -70,9 +74,12 @@ impl Run for act::Select {
                 focus(action, &field.element, Selection::Keep).await?;
                 let choose = Choose { handle: field.element.handle, chosen: chosen.clone() };
                 let send = async |tab: &Tab| unless_dialog(tab.ask(&field.element.document, choose).await).map(drop);
-                action.deliver(&aimed, None, send).await.map(|_| (field, chosen))
+                action.deliver(&aimed, None, send).await.map(|_| (field, Some(chosen)))
             };
             let (field, chosen) = SELECT.on(action, &target, select).await?;
+            let Some(chosen) = chosen else {
+                return combobox::select(action, &target, field.element, &self.value).await;
+            };
             let options = field.facts.options.iter().enumerate().filter(|(index, _)| chosen.contains(index));
             let (selected_values, selected_labels): (Vec<_>, _) =
                 options.map(|(_, own)| (own.value.clone(), own.label.clone())).unzip();
@@ -119,6 +126,18 @@ async fn await_earlier_toggle(tab: &Tab) -> Result<bool> {
     Ok(tab.page.acting.write().unconfirmed_toggle.take().is_some())
 }
 
+/// A toggle that the page has drawn anew, if its ref has moved to it. A selector might match another one now.
+async fn find_again(
+    action: &Action<'_>,
+    target: &Target,
+    is_right: impl Fn(&probe::Field) -> bool,
+) -> Result<Option<Field>> {
+    let (tab, Target::Ref(_)) = (action.tab.at_least(timings::ATTEMPT), target) else { return Ok(None) };
+    let Ok(element) = resolve::locate(&tab, target).await else { return Ok(None) };
+    let field = Field::of(&tab, &element, None, TOGGLE.kinds).await?;
+    field.verify_state(action, timings::TOGGLE_STATE, is_right).await
+}
+
 /// With `may_change`, the page gets time to show the answer to an earlier click first.
 async fn toggle(action: &Action<'_>, target: &Target, checked: bool, may_change: bool) -> Result<()> {
     let is_right = |facts: &probe::Field| facts.checked == Some(checked);
@@ -140,6 +159,10 @@ async fn toggle(action: &Action<'_>, target: &Target, checked: bool, may_change:
         let Some(field) = TOGGLE.on(action, target, click).await? else { return Ok(()) };
         let after =
             field.verify_state(action, timings::TOGGLE_STATE, |facts| facts.checked != field.facts.checked).await?;
+        let after = match after {
+            Some(gone) if !gone.facts.connected => find_again(action, target, is_right).await?,
+            other => other,
+        };
         if after.is_none_or(|after| is_right(&after.facts) || !after.facts.connected) {
             return Ok(());
         }

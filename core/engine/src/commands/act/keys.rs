@@ -46,7 +46,8 @@ async fn use_clipboard(call: &Call, tab: &Tab, document: &DocumentId, how: Clipb
 impl Run for act::Press {
     async fn run(self, call: &Call) -> Result<Acted<Pressed>> {
         let stroke = Stroke::parse(&self.key, self.modifiers.unwrap_or_default())?;
-        let target = TargetArgs { target: None, reference: self.reference, selector: self.selector }.optional()?;
+        let act::Press { reference, selector, near, nth, .. } = self;
+        let target = TargetArgs { target: None, reference, selector, near, nth }.optional()?;
         let hold_ms = u64::from(self.hold_ms.unwrap_or(0));
         if hold_ms > call.progress.timeout_ms() {
             return Err(Error::invalid("--hold-ms is longer than the timeout", "raise --timeout"));
@@ -71,6 +72,9 @@ impl Run for act::Press {
             match &target {
                 Some(target) => action.on(target, Purpose::Keys, None, on_target).await?,
                 None => deliver_to_focus(action, press).await?,
+            }
+            if stroke.key.chars().count() == 1 || ["Backspace", "Delete"].contains(&&*stroke.key) {
+                action.has_typed(false);
             }
             Ok(Pressed { key: stroke.key.clone(), code: stroke.code.clone(), modifiers: stroke.modifiers.names() })
         })
@@ -113,7 +117,7 @@ impl Run for act::Type {
             let (tab, field) = (&action.tab, begin_typing(action, target.as_ref(), &strokes[0]).await?);
             field.remember_if_secret(action, value)?;
             action.moves_focus.set(true);
-            action.expects_reaction.set(field.facts.suggests);
+
             for (typed, stroke) in strokes.iter().enumerate().skip(1) {
                 let is_same_page = tab.page.frames.read().documents() == action.begin().documents;
                 let struck = if is_same_page { strike(tab, stroke).await } else { Err(page_changed()) };
@@ -123,6 +127,7 @@ impl Run for act::Type {
                 // The page's timers get their turn, since they may move the focus on.
                 let _ = tab.at_most(timings::BRIEF).ask(&field.element.document, NextTurn {}).await;
             }
+            action.has_typed(field.facts.suggests);
             let after = match field.read_back(&tab.at_least(timings::READ_BACK)).await {
                 Err(error) if error.reason() == Reason::PageChanged => None,
                 other => unless_dialog(other)?,

@@ -1,5 +1,6 @@
 //! The commands that send input to a page.
 
+mod combobox;
 mod dialog;
 mod download;
 mod editor_part;
@@ -8,6 +9,7 @@ mod fill;
 mod forms;
 mod keys;
 mod pointer;
+mod slider;
 mod upload;
 
 pub use self::download::pass_stream;

@@ -1,7 +1,7 @@
 //! The mouse: clicks, hovering, the wheel and drags.
 
 use bsk_api::{
-    Error, Modifiers, Point, Reason, Result, Target,
+    Error, Modifiers, Point, Reason, Result, Target, TargetArgs,
     act::{self, Button, Done, Position},
     report::Acted,
 };
@@ -24,6 +24,7 @@ use crate::{
 
 /// Drag libraries start after a few pixels, and follow the pointer frame by frame.
 const DRAG_STEPS: u32 = 8;
+const MAX_DRAG_PX: f64 = 10_000.0;
 /// A scroll has ended when this many frames pass without a step of it.
 const SCROLL_END_FRAMES: usize = 3;
 const MAX_SCROLL_FRAMES: usize = 60;
@@ -55,13 +56,17 @@ async fn point_at(
     }
 }
 
+fn target_unless_at(on: &TargetArgs, at: Option<Point>) -> Result<Option<Target>> {
+    if at.is_some() { on.optional() } else { on.required().map(Some) }
+}
+
 async fn send(action: &Action<'_>, aimed: &Aimed, events: Vec<Input>) -> Attempt<Position> {
     action.deliver(aimed, None, async |tab| tab.input(events).await).await.map(|_| aimed.position)
 }
 
 impl Run for act::Click {
     async fn run(self, call: &Call) -> Result<Acted<Position>> {
-        let target = if self.at.is_some() { self.action.on.optional()? } else { Some(self.action.on.required()?) };
+        let target = target_unless_at(&self.action.on, self.at)?;
         let count = self.click_count.unwrap_or(1);
         if !(1..=3).contains(&count) {
             return Err(Error::invalid(format!("{count} is not a click count"), "give 1, 2 or 3"));
@@ -78,12 +83,12 @@ impl Run for act::Click {
 
 impl Run for act::Hover {
     async fn run(self, call: &Call) -> Result<Acted<Position>> {
-        let (target, modifiers) = (self.action.on.required()?, self.modifiers.unwrap_or_default());
-        act(call, &self.action.flags, Some(&target), async |action| {
+        let (target, modifiers) = (target_unless_at(&self.action.on, self.at)?, self.modifiers.unwrap_or_default());
+        act(call, &self.action.flags, target.as_ref(), async |action| {
             let hover = async |aimed: &Aimed| {
                 send(action, aimed, vec![Input::Mouse(Mouse::Move, aimed.position, modifiers)]).await
             };
-            let position = point_at(action, (Some(&target), Purpose::Hover, None), hover).await?;
+            let position = point_at(action, (target.as_ref(), Purpose::Hover, self.at), hover).await?;
             let rest_ms = self.settle.map_or(timings::HOVER, |settle| settle.0);
             unless_dialog(action.tab.pause("the pointer to rest", rest_ms).await).map(|_| position)
         })
@@ -139,23 +144,47 @@ impl Run for act::ScrollTo {
 
 impl Run for act::Drag {
     async fn run(self, call: &Call) -> Result<Acted<Position>> {
-        let (source, goal) = (self.action.on.required()?, Target::parse(&self.to)?);
-        act(call, &self.action.flags, Some(&source), async |action| {
+        let source = target_unless_at(&self.action.on, self.at)?;
+        let goal = self.to.as_deref().map(Target::parse).transpose()?;
+        let by = self.by.unwrap_or(Point { x: 0.0, y: 0.0 });
+        if goal.is_some() == self.by.is_some() || by.x.abs().max(by.y.abs()) > MAX_DRAG_PX {
+            return Err(Error::invalid(
+                "a drag needs a place to drop, or a distance of up to 10,000 pixels",
+                "give --to or --by",
+            ));
+        }
+        act(call, &self.action.flags, source.as_ref(), async |action| {
             // Both ends are checked before the button goes down.
-            let place = action.on(&goal, Purpose::Look, None, async |element, _| Ok(element.clone())).await?;
+            let place = match &goal {
+                Some(goal) => Some(action.on(goal, Purpose::Look, None, async |element, _| Ok(element.clone())).await?),
+                None => None,
+            };
             action.tab.send(|page| page.take_over_drags(true)).await?;
             action.tab.on_end(|page| page.take_over_drags(false));
-            let from = action.on(&source, Purpose::Pointer, None, async |_, aimed| grab(action, &aimed).await).await?;
+            let hold = async |aimed: &Aimed| grab(action, aimed).await;
+            let from = point_at(action, (source.as_ref(), Purpose::Pointer, self.at), hold).await?;
             let mut drag = Drag { tab: action.tab.at_least(timings::INPUT), from, at: from, data: None };
-            drag.move_to(Position { x: from.x + 6.0, y: from.y + 6.0 }, 2).await?;
-            let aim = async |tab: &Tab| action.aim(tab, &place, Purpose::Drop, None).await;
-            let to = resolve::retry(&drag.tab, &goal, aim).await?.position;
+            let (to, document) = match place.zip(goal.as_ref()) {
+                Some((place, goal)) => {
+                    drag.move_to(Position { x: from.x + 6.0, y: from.y + 6.0 }, 2).await?;
+                    let aim = async |tab: &Tab| action.aim(tab, &place, Purpose::Drop, None).await;
+                    (resolve::retry(&drag.tab, goal, aim).await?.position, place.document)
+                }
+                None => (
+                    Position { x: from.x + by.x, y: from.y + by.y },
+                    action.document.borrow().clone().unwrap_or_default(),
+                ),
+            };
             drag.move_to(to, DRAG_STEPS).await?;
-            let watching = action.aim_at_document(&drag.tab, place.document, to).await?;
+            // Sortable lists take their time to make room, and a map that is let go in motion glides on.
+            drag.tab.pause("the pointer to rest", timings::DRAG_REST).await?;
+            drag.move_to(to, 1).await?;
+            let watching = action.aim_at_document(&drag.tab, document, to).await?;
             let landing =
                 action.deliver(&watching, None, async |_| drag.release().await).await.map_err(Halt::into_error)?;
             if drag.data.is_some() && !landing.dropped && action.tab.check().is_ok() {
-                let refusal = Reason::DropRefused.error(format!("{} does not take the drop", label(&goal)));
+                let refusal = Reason::DropRefused
+                    .error(format!("{} does not take the drop", goal.as_ref().map_or("that place".into(), label)));
                 return Err(refusal.hint("drop it on the element that is meant for it"));
             }
             Ok(to)

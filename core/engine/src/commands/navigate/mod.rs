@@ -27,7 +27,7 @@ pub async fn visit(call: &Call, tab: &Tab, url: &str, wait_until: WaitUntil) -> 
         tab.attach().await?;
         tab.top_frame().await?;
     }
-    let action = Action::new(call, tab.clone(), &ActionFlags { no_changes: true, dialog: None });
+    let action = Action::new(call, tab.clone(), &ActionFlags { no_changes: true, ..Default::default() });
     Trip::new(&action, Way::To(url), wait_until).go(false).await
 }
 
@@ -69,12 +69,12 @@ async fn go(call: &Call, way: Way<'_>, loading: Loading) -> Result<Navigation> {
         }
         other => other?,
     };
-    let mut report = action.report(None, arrival).await;
+    let mut report = action.report(None, arrival).await?;
     // The first line has the URL already.
     if let Some(changes) = report.changes.as_mut().filter(|changes| changes.url.is_some()) {
         changes.url = None;
         changes.errors.retain(|error| !error.starts_with("the page failed to load"));
-        changes.notes.retain(|note| !note.starts_with("observe once"));
+
         report.changes.take_if(|changes| *changes == Default::default());
     }
     Ok(report)

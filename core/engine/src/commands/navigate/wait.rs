@@ -92,7 +92,7 @@ impl Run for navigate::WaitForNavigation {
         let reached = unless_dialog(waited.await)?.unwrap_or(Reached::Dialog);
         let error_text = tab.page.requests.read().document.error.clone().map(|error| error.text);
         let arrival = Arrival { previous_url, error_text, ..arrival(&tab, reached) };
-        let mut report = Action::new(call, tab, &self.loading.flags).report(None, arrival).await;
+        let mut report = Action::new(call, tab, &self.loading.flags).report(None, arrival).await?;
         report.changes.take_if(|changes| changes.lines.is_empty());
         Ok(report)
     }

@@ -83,8 +83,8 @@ impl Player<'_> {
     }
 
     async fn act(&self, step: &Step, reference: Option<Ref>) -> Result<()> {
-        let (call, flags) = (self.call, ActionFlags { no_changes: false, dialog: step.dialog });
-        let action = Aimed { on: TargetArgs { target: None, reference, selector: None }, flags: flags.clone() };
+        let (call, flags) = (self.call, ActionFlags { dialog: step.dialog, ..Default::default() });
+        let action = Aimed { on: TargetArgs { reference, ..Default::default() }, flags: flags.clone() };
         let modifiers = step.modifiers.join(",").parse().ok();
         match (step.op, step.checked) {
             (Op::Navigate, _) => {
@@ -99,14 +99,17 @@ impl Player<'_> {
                     .await
                     .map(drop)
             }
-            (Op::Hover, _) => act::Hover { action, settle: None, modifiers }.run(call).await.map(drop),
+            (Op::Hover, _) => act::Hover { action, at: None, settle: None, modifiers }.run(call).await.map(drop),
             (Op::Fill, _) => act::Fill { action, value: step.value.clone(), value_stdin: false, no_clear: false }
                 .run(call)
                 .await
                 .map(drop),
             (Op::Press, _) => {
                 let key = step.key.clone().unwrap_or_default();
-                act::Press { key, modifiers, reference, selector: None, hold_ms: None, flags }.run(call).await.map(drop)
+                act::Press { key, modifiers, reference, selector: None, near: None, nth: None, hold_ms: None, flags }
+                    .run(call)
+                    .await
+                    .map(drop)
             }
             // A value may be an id that stands for another option by now, so the label comes first.
             (Op::Select, _) => {

@@ -19,7 +19,8 @@ impl Run for see::Evaluate {
         if !tab.page.notes.read().scripted {
             tab.update_notes(|notes| (notes.scripted, notes.ever_scripted) = (true, true));
         }
-        let action = Action::new(call, tab.clone(), &ActionFlags { no_changes: true, dialog: self.dialog });
+        let action =
+            Action::new(call, tab.clone(), &ActionFlags { no_changes: true, dialog: self.dialog, expect: None });
         tab.check()?;
         action.begin();
         call.progress.set_effect(EffectState::Unknown);

@@ -1,19 +1,20 @@
 //! `observe`, `snapshot`, `read` and `extract`: views of the page model.
 
-use std::rc::Rc;
+use std::{collections::HashSet, rc::Rc};
 
 use bsk_api::{
-    Error, Reason, Result, Target, TargetArgs,
+    Error, Reason, Result, TabId, Target,
     see::{self, Budget, DEFAULT_MAX_TOKENS, Extracted, Observation, RowFormat},
     text::{self, count},
 };
 use bsk_dom::{
     Doc, Line, Node,
-    diff::diff,
+    diff::{Change, How, diff},
     markdown::markdown,
     mask,
     outline::{Style, outline},
     rows::{Table, rows},
+    skim::{Skim, skim},
     view::{self, Listing},
 };
 
@@ -22,9 +23,11 @@ use crate::{
     commands::Run,
     page::{
         Tab,
+        look::{Look, Memory},
         survey::{Listeners, Survey, bind},
         unless_dialog,
     },
+    runtime::timings,
     session::Call,
 };
 
@@ -78,9 +81,12 @@ fn present_from(
     Observation { text: portion.text, ref_count, tab_id: tab.id, truncated: next_cursor.is_some(), next_cursor }
 }
 
+fn new_serial(tab: &Tab) -> u32 {
+    u16::from_le_bytes(tab.runtime().clock.random()).into()
+}
+
 fn present(tab: &Tab, head: &str, lines: Vec<Line>, budget: &Budget) -> Observation {
-    let serial = u16::from_le_bytes(tab.runtime().clock.random());
-    present_from(tab, head, (serial.into(), Rc::new(Listing::new(lines))), 0, budget)
+    present_from(tab, head, (new_serial(tab), Rc::new(Listing::new(lines))), 0, budget)
 }
 
 fn go_on(tab: &Tab, cursor: &str, budget: &Budget) -> Result<Observation> {
@@ -97,15 +103,56 @@ fn go_on(tab: &Tab, cursor: &str, budget: &Budget) -> Result<Observation> {
     Ok(present_from(tab, "(continued)", latest, from, budget))
 }
 
+/// A look that the agent gets without asking, and so a short one. A cursor reaches the rest.
 pub async fn first_look(tab: &Tab) -> Result<Observation> {
     let budget = Budget { max_tokens: None, cursor: None };
-    if tab.is_navigating() {
-        let head = format!("{}\n(the navigation has had no answer yet)", heading(tab, None));
-        return Ok(present(tab, &head, Vec::new(), &budget));
+    let looked = if tab.is_navigating() { None } else { unless_dialog(Look::take(tab).await)? };
+    let Some((doc, look)) = looked else {
+        let pending = tab.is_navigating().then_some("\n(the navigation has had no answer yet)");
+        return Ok(present(tab, &(heading(tab, None) + pending.unwrap_or_default()), Vec::new(), &budget));
+    };
+    let (Skim { shown, rest, unseen }, blocked) =
+        (skim(&[], &look.lines, None), look.lines.iter().filter(|line| line.is_blocked));
+    let shown = view::behind_modal(shown.into_iter().chain(blocked.cloned()).collect(), false);
+    let mut observation = present(tab, &heading(tab, Some(&doc)), shown, &budget);
+    let memory = &mut *tab.page.memory.borrow_mut();
+    if unseen > 0 {
+        let serial = new_serial(tab);
+        let cursor = format!("c{serial}-0");
+        observation.text += &format!("\n({} not shown; go on with --cursor {cursor})", count(unseen, "line"));
+        (observation.truncated, observation.next_cursor) = (true, Some(cursor));
+        memory.listing = Some((serial, Rc::new(Listing::new(rest.clone()))));
     }
-    let on = TargetArgs { target: None, reference: None, selector: None };
-    observe(tab, see::Observe { on, interactive: false, find: None, changes: false, max_depth: None, budget }, true)
-        .await
+    memory.untold = rest.into_iter().map(|line| Change { how: How::Added, line }).collect();
+    memory.is_behind_unseen = look.lines.iter().any(|line| line.is_blocked);
+    (memory.look, memory.earlier, memory.is_deferred) = (Some(Rc::new(look)), Vec::new(), false);
+    Ok(observation)
+}
+
+/// In a batch, a later step will show the page.
+pub fn no_look(tab: &Tab) -> Observation {
+    present(tab, &heading(tab, None), Vec::new(), &Budget { max_tokens: None, cursor: None })
+}
+
+/// The page of a tab that the agent has just come to, unless that would take long or ask the person about its site.
+pub async fn glance(call: &Call, id: TabId) -> Option<String> {
+    call.tab_id.set(Some(id));
+    let tab = call.unattached_tab().await.ok()?.exactly(timings::GLANCE);
+    tab.attach().await.ok()?;
+    call.runtime.policy().check_site(call.session().ok()?, &tab.page.url()).ok()?;
+    Some(first_look(&tab).await.ok()?.text).filter(|_| !tab.page.url().starts_with("about:"))
+}
+
+/// What the reports have left out, and what has changed since.
+fn changes_since(memory: &mut Memory, old: &Look, new: &Look) -> Vec<Line> {
+    if old.documents != new.documents {
+        return view::behind_modal(new.lines.clone(), false);
+    }
+    let present: HashSet<_> = new.lines.iter().map(|line| &line.text).collect();
+    let mut all = [std::mem::take(&mut memory.earlier), std::mem::take(&mut memory.untold)].concat();
+    all.retain(|change| present.contains(&change.line.text) != (change.how == How::Removed));
+    all.extend(diff(&old.lines, &new.lines));
+    all.iter().map(Change::marked).collect()
 }
 
 async fn observe(tab: &Tab, asked: see::Observe, hover_hints: bool) -> Result<Observation> {
@@ -116,25 +163,33 @@ async fn observe(tab: &Tab, asked: see::Observe, hover_hints: bool) -> Result<Ob
     if asked.changes && target.is_some() {
         return Err(Error::invalid("--changes is about the whole page", "leave out the target"));
     }
-    let earlier = memory.borrow().seen.clone().filter(|_| asked.changes);
+    let earlier = memory.borrow().look.clone().filter(|_| asked.changes);
     let style = if earlier.is_some() { memory.borrow().style } else { Style { hover_hints, brief: false } };
     let read = |doc: &Doc, scope: Option<Node>| {
-        let whole = Rc::new(outline(doc, None, style));
-        let shown = match &earlier {
-            Some(earlier) => diff(earlier, &whole),
-            None if scope.is_none() && (asked.changes || !asked.interactive) => whole.to_vec(),
-            None => outline(scope.map_or(doc, |scope| scope.doc), scope, Style { brief: asked.interactive, ..style }),
-        };
-        (heading(tab, Some(doc)), whole, shown)
+        let part = (scope.is_some() || (asked.interactive && !asked.changes))
+            .then(|| outline(scope.map_or(doc, |scope| scope.doc), scope, Style { brief: asked.interactive, ..style }));
+        (heading(tab, Some(doc)), Look::of(tab, doc, style), part)
     };
-    let survey = Survey { listeners: Listeners::Alongside, ..Survey::default() };
-    let Some((mut head, whole, mut lines)) = unless_dialog(look(tab, target.as_ref(), survey, read).await)? else {
+    let survey = Survey { listeners: Listeners::Alongside, is_look: true, ..Survey::default() };
+    let Some((mut head, whole, part)) = unless_dialog(look(tab, target.as_ref(), survey, read).await)? else {
         return Ok(present(tab, &heading(tab, None), Vec::new(), &asked.budget));
     };
-    {
+    let mut lines = {
         let memory = &mut *memory.borrow_mut();
-        (memory.seen, memory.latest, memory.style) = (Some(whole.clone()), Some(whole), style);
-    }
+        let is_whole = part.is_none() && asked.find.is_none();
+        let lines = match &earlier {
+            Some(earlier) => changes_since(memory, earlier, &whole),
+            None => part.unwrap_or_else(|| whole.lines.clone()),
+        };
+        if is_whole {
+            (memory.untold, memory.earlier) = Default::default();
+        }
+        let is_known =
+            memory.look.as_ref().is_some_and(|old| old.documents == whole.documents) && !memory.is_behind_unseen;
+        memory.is_behind_unseen = !is_known && whole.lines.iter().any(|line| line.is_blocked);
+        (memory.look, memory.style, memory.is_deferred) = (Some(Rc::new(whole)), style, false);
+        lines
+    };
     if asked.interactive {
         lines = view::interactive(lines);
     }
@@ -142,6 +197,9 @@ async fn observe(tab: &Tab, asked: see::Observe, hover_hints: bool) -> Result<Ob
         let hits;
         (lines, hits) = view::find(lines, wanted);
         head += &format!("\n({} with {})", count(hits, "line"), text::quote(&text::clip(wanted, 60)));
+    }
+    if earlier.is_none() {
+        lines = view::behind_modal(lines, asked.find.is_some());
     }
     let all = lines.len();
     lines.retain(|line| asked.max_depth.is_none_or(|depth| line.depth <= depth as usize));

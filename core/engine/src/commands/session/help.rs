@@ -11,7 +11,7 @@ use regex_lite::RegexBuilder;
 
 use crate::{
     action::{resolve, reveal},
-    commands::Run,
+    commands::{Run, see::glance},
     page::Tab,
     runtime::timings,
     session::{Call, corner_clear_of},
@@ -153,6 +153,7 @@ impl Run for help::RequestHelp {
             other => ResolvedTarget { matched, reference: None, selector: Some(other.to_string()) },
         };
         let resolved_targets = targets.into_iter().zip(matched.unwrap_or_default()).map(resolve).collect();
-        Ok(Helped { outcome, note: Some(note).filter(|note| !note.is_empty()), tab_id: tab.id, resolved_targets })
+        let page = if is_asked { glance(call, tab.id).await } else { None };
+        Ok(Helped { outcome, note: Some(note).filter(|note| !note.is_empty()), tab_id: tab.id, resolved_targets, page })
     }
 }

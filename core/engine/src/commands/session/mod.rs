@@ -13,8 +13,12 @@ use bsk_api::{
 use bsk_driver::refused;
 use bsk_policy::{Ending, Options, Session, scope};
 
-use super::{Run, navigate::visit, see::first_look};
-use crate::{runtime::timings, session::Call};
+use super::{
+    Run,
+    navigate::visit,
+    see::{first_look, no_look},
+};
+use crate::{page::unless_dialog, runtime::timings, session::Call};
 
 /// How many entries `activity` gives without `--since`.
 const LATEST_ENTRIES: usize = 100;
@@ -27,12 +31,7 @@ pub fn check_size(sides: impl IntoIterator<Item = u32>) -> Result<()> {
 
 /// Starts the session of a command that makes its own.
 pub async fn start_own(call: &Call, name: &str) -> Result<SessionId> {
-    let ((browser, width, height, no_focus, read_only, dialogs, unattended), name) =
-        (Default::default(), Some(name.into()));
-    Ok(session::Start { browser, width, height, no_focus, name, read_only, dialogs, unattended }
-        .run(call)
-        .await?
-        .session_id)
+    Ok(session::Start { name: Some(name.into()), ..Default::default() }.run(call).await?.session_id)
 }
 
 impl Run for session::Start {
@@ -40,7 +39,13 @@ impl Run for session::Start {
         let (runtime, dialogs) = (&call.runtime, self.dialogs.unwrap_or(DialogPolicy::Ask));
         check_size(self.width.into_iter().chain(self.height))?;
         let name = self.name.map(|name| text::clip(&text::printable(&text::squash(&name)), 60).into_owned());
-        let options = Options { name, read_only: self.read_only, dialogs, idle_ms: call.session_idle_ms };
+        let options = Options {
+            name,
+            read_only: self.read_only,
+            dialogs,
+            idle_ms: call.session_idle_ms,
+            patience_ms: self.patience.map(|ms| ms.0),
+        };
         runtime.policy().may_open_session(&options)?;
         call.services.settings.read().await;
         let window = runtime.tabs.open_window(&runtime.blank_url(), !self.no_focus).await?;
@@ -79,7 +84,12 @@ impl Run for session::Open {
             call.runtime.note(|policy, _| policy.begin(id, Class::View))?;
             let tab = call.tab().await?;
             let reached = visit(call, &tab, &url, self.wait_until.unwrap_or(WaitUntil::Load)).await?.reached;
-            Ok(Opened { session, reached, observation: first_look(&tab.at_least(timings::REPORT)).await? })
+            if !tab.is_navigating() && tab.check().is_ok() {
+                unless_dialog(tab.await_drawing().await)?;
+            }
+            let observation =
+                if call.defers.get() { no_look(&tab) } else { first_look(&tab.at_least(timings::REPORT)).await? };
+            Ok(Opened { session, reached, observation })
         };
         let opened = opened.await;
         call.runtime.note(|policy, now| policy.finish(now, id));

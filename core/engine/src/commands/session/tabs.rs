@@ -12,7 +12,7 @@ use bsk_policy::{Verdict, browser::Tab, scope};
 
 use super::check_size;
 use crate::{
-    commands::{Run, navigate::visit},
+    commands::{Run, navigate::visit, see::glance},
     runtime::timings,
     session::Call,
 };
@@ -20,7 +20,7 @@ use crate::{
 const SEE_LIST: &str = "see `bsk tab list`";
 
 fn summary(tab: &Tab) -> tab::Tab {
-    tab::Tab { tab_id: tab.id, window_id: tab.window_id, url: mask::url(tab.address()) }
+    tab::Tab { tab_id: tab.id, window_id: tab.window_id, url: mask::url(tab.address()), page: None }
 }
 
 /// Waits until no tab of the session is on its way in or out. A cancel does not end this.
@@ -86,7 +86,8 @@ impl Run for tab::Select {
     async fn run(self, call: &Call) -> Result<tab::Tab> {
         let (id, tab) = (call.session()?, call.own_tab(Some(self.tab)).await?);
         call.runtime.decide(|policy, _| policy.select_tab(id, tab))?;
-        Ok(summary(&call.runtime.tabs.activate(tab).await?))
+        let selected = summary(&call.runtime.tabs.activate(tab).await?);
+        Ok(tab::Tab { page: glance(call, tab).await, ..selected })
     }
 }
 
@@ -142,7 +143,7 @@ impl Run for tab::Borrow {
             let _ = runtime.decide(|policy, _| policy.give_back(id, tab));
             return tabs_settled(call).await.and(Err(error));
         }
-        Ok(borrowed)
+        Ok(Borrowed { page: glance(call, tab).await, ..borrowed })
     }
 }
 

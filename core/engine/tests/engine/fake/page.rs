@@ -513,6 +513,10 @@ impl bsk_driver::Page for Opened {
         self.run("listeners", |_, answer| answer(Ok(false)))
     }
 
+    fn seek_shadow_listeners(&self, _: &DocumentId) -> Reply<bool> {
+        self.tell("seek shadow listeners".into(), |_| false)
+    }
+
     fn hold(&self, _: &DocumentId, _: &Token) -> Reply<Handle> {
         self.tell("hold".into(), |_| 2)
     }

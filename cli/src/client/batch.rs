@@ -1,0 +1,123 @@
+//! Running several commands one after another, with one report for what they change together.
+
+use bsk_api::{
+    Code, EffectState, Error, Millis, Reason, Result, SessionRole,
+    see::{Budget, Observe},
+    session::Started,
+    text::{self, count},
+};
+use serde_json::{json, value::RawValue};
+
+use super::{Client, Command, CommonFlags};
+use crate::output::Output;
+
+pub const MAX_STEPS: usize = 1000;
+/// For what the steps before a failed one have changed.
+const SO_FAR_TOKENS: u32 = 900;
+const SO_FAR_TIMEOUT: Millis = Millis(3000);
+
+pub enum Step {
+    InBrowser(Command),
+    Wait(Millis),
+}
+
+#[derive(serde::Serialize)]
+struct Report {
+    command: &'static str,
+    ok: bool,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    result: Option<Box<RawValue>>,
+}
+
+/// For each step, whether a later one shows the same page, so that its own report would only be in the way.
+fn deferrals(steps: &[Step]) -> Vec<bool> {
+    let mut shows = None;
+    let defers = |step: &Step| {
+        let Step::InBrowser(command) = step else { return false };
+        let place = (command.flags.session, command.flags.tab_id);
+        let defers =
+            shows == Some(place) && (command.shows_page || command.spec.session_role == Some(SessionRole::Starts));
+        shows = match command.spec.route {
+            _ if command.shows_page => Some(place),
+            bsk_api::Route::Tab | bsk_api::Route::Dialog => shows.filter(|later| *later == place),
+            _ => None,
+        };
+        defers
+    };
+    Vec::from_iter(steps.iter().rev().map(defers)).into_iter().rev().collect()
+}
+
+/// `emit` gets each step's text, unless the result is to be JSON, in which every step has its own report.
+pub async fn run(
+    client: &mut Client,
+    steps: Vec<Step>,
+    mut defaults: CommonFlags,
+    mut emit: impl FnMut(&str) -> Result<()>,
+) -> Result<Output> {
+    // An MCP client has no stderr to read warnings from.
+    let (printer, deferrals, is_for_model) = (client.printer, deferrals(&steps), client.progress.is_some());
+    let (total, mut reports, mut effect, mut untold) = (steps.len(), Vec::new(), EffectState::None, None);
+    for ((number, step), defers) in (1..).zip(steps).zip(deferrals) {
+        defaults.defers = defers && !printer.json;
+        let (command, role, shown, outcome) = match step {
+            Step::InBrowser(step) => {
+                let step = step.or(defaults);
+                (step.spec.path, step.spec.session_role, step.shows_page.then_some(step.flags), client.run(step).await)
+            }
+            Step::Wait(duration) => ("wait-ms", None, None, super::pause(duration).await),
+        };
+        let result = outcome.as_ref().ok().and_then(|output| RawValue::from_string(output.json.clone()).ok());
+        let outcome = outcome.and_then(|mut output| {
+            if !printer.json {
+                let text = output.brief.as_ref().filter(|_| number > 1).unwrap_or(&output.text);
+                // A step whose report is lost must not be followed by others.
+                let warning = output.shortfall.as_ref().filter(|_| is_for_model);
+                emit(&format!("[{number}] {text}{}", text::below(&warning.map(|why| format!("warning: {why}")))))
+                    .map_err(|error| error.effect(output.effect))?;
+            }
+            output.failure.take().map_or(Ok(output), Err)
+        });
+        reports.push(Report { command, ok: outcome.is_ok(), result });
+        let output = match outcome {
+            Ok(output) => output,
+            Err(error) => {
+                let is_told = error.reason() == Reason::TextNotShown || error.code() == Code::Cancelled;
+                if let Some(flags) = untold.filter(|_| !is_told) {
+                    let _ = changes_so_far(client, flags).await.and_then(|text| emit(&text));
+                }
+                let tally =
+                    format!("{} ran before it, and {} after it did not", count(number - 1, "step"), total - number);
+                let error = error.reword(|why| format!("step {number} ({command}) failed: {why}\n{tally}"));
+                let error = after(effect, number, error).with("failed_step", number).with("total_steps", total);
+                return Err(error.with("steps", &reports));
+            }
+        };
+        untold = shown.map_or(untold, |flags| flags.defers.then_some(flags));
+        output.shortfall.iter().for_each(|why| printer.warn(why));
+        if output.effect != EffectState::None {
+            effect = output.effect;
+        }
+        if role == Some(SessionRole::Starts) {
+            defaults.session = Some(output.parse::<Started>()?.session_id);
+        }
+    }
+    Ok(Output { effect, ..Output::new(json!({ "steps": reports }), "") })
+}
+
+async fn changes_so_far(client: &mut Client, flags: CommonFlags) -> Result<String> {
+    let budget = Budget { max_tokens: Some(SO_FAR_TOKENS), cursor: None };
+    let changes =
+        Observe { on: Default::default(), interactive: false, find: None, changes: true, max_depth: None, budget };
+    let flags = CommonFlags { timeout: Some(SO_FAR_TIMEOUT), defers: false, ..flags };
+    Ok(format!("[so far] {}", client.run(Command::new(changes, flags)).await?.text))
+}
+
+/// Once earlier steps have had an effect, nothing may suggest running the whole batch again.
+fn after(earlier: EffectState, number: usize, error: Error) -> Error {
+    if earlier == EffectState::None || error.effect_state() != EffectState::None {
+        return error;
+    }
+    let own = if error.code() == Code::Cancelled { "observe the page" } else { error.next_step() };
+    let next = format!("{own}; go on from step {number}, since those before it are done");
+    error.hint(next).effect(earlier).with("step_effect_state", EffectState::None)
+}

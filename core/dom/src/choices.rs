@@ -1,0 +1,129 @@
+//! The options of a list that a page draws itself, with ARIA roles or without.
+
+use std::collections::HashSet;
+
+use bsk_api::{Ref, text};
+
+use crate::{
+    emphasis::is_tick,
+    facts::flag,
+    search::{by_text, has_words},
+    tree::{Doc, Node},
+};
+
+/// How far around a widget its chosen value may be shown.
+const WIDGET_LEVELS: usize = 4;
+
+pub struct Choice {
+    pub reference: Ref,
+    pub label: String,
+    pub is_disabled: bool,
+    /// It is chosen, so a click might turn it off.
+    pub is_ticked: bool,
+}
+
+fn has_option_role(node: Node) -> bool {
+    matches!(node.role(), "option" | "menuitem" | "menuitemradio" | "menuitemcheckbox" | "treeitem")
+}
+
+pub fn takes_several(option: Node) -> bool {
+    option.lineage().any(|outer| outer.is_true("aria-multiselectable"))
+}
+
+impl Choice {
+    pub fn of(node: Node) -> Choice {
+        let has_tick =
+            |inner: Node| inner.is_checked() || (inner.is_seen() && inner.attribute("icon").is_some_and(is_tick));
+        Choice {
+            reference: node.reference(),
+            label: Some(node.text()).filter(|text| !text.is_empty()).unwrap_or_else(|| node.name()),
+            is_disabled: node.has(flag::DISABLED) || node.is_true("aria-disabled"),
+            // In a list for one value, `aria-selected` often follows the pointer.
+            is_ticked: (takes_several(node) && node.is_true("aria-selected")) || node.subtree().any(has_tick),
+        }
+    }
+
+    pub fn is_named(&self, wanted: &str) -> bool {
+        self.label.to_lowercase() == text::squash(wanted).to_lowercase()
+    }
+}
+
+/// The option with this label, or else the only one that has these words.
+pub fn pick<'a>(options: &'a [Choice], wanted: &str) -> Option<&'a Choice> {
+    let lower = text::squash(wanted).to_lowercase();
+    let exact =
+        options.iter().find(|own| own.label == wanted).or_else(|| options.iter().find(|own| own.is_named(wanted)));
+    exact.or_else(|| match Vec::from_iter(options.iter().filter(|own| has_words(&own.label, &lower)))[..] {
+        [only] => Some(only),
+        _ => None,
+    })
+}
+
+fn candidates<'a>(doc: &'a Doc, wanted: &[String]) -> Vec<Node<'a>> {
+    let controls = doc.all_nodes().filter(|node| node.has(flag::HAS_TEXT) && node.is_seen() && node.is_control());
+    controls.filter(|node| !node.has(flag::TEXT)).chain(wanted.iter().flat_map(|text| by_text(doc, text))).collect()
+}
+
+/// What cannot be one of the widget's options, since it is there while the list is closed.
+pub fn while_closed(doc: &Doc, widget: Option<Node>, wanted: &[String]) -> HashSet<Ref> {
+    let says_open =
+        widget.is_some_and(|own| own.subtree().chain(own.lineage().take(3)).any(|node| node.is_true("aria-expanded")));
+    let is_its_option = |node: &Node| {
+        has_option_role(*node)
+            && widget.is_some_and(|own| own.contains(*node) || (says_open && node.role() == "option"))
+    };
+    candidates(doc, wanted)
+        .into_iter()
+        .filter(|node| !node.lineage().take(4).any(|own| is_its_option(&own)))
+        .map(Node::reference)
+        .collect()
+}
+
+/// Of the nodes that have come since the list was closed, those that are its options.
+pub fn offered<'a>(doc: &'a Doc, wanted: &[String], is_new: impl Fn(Node) -> bool) -> Vec<Node<'a>> {
+    let mut new: Vec<_> =
+        candidates(doc, wanted).into_iter().filter(|node| is_new(*node) && !node.is_field()).collect();
+    if new.iter().any(|node| has_option_role(*node)) {
+        new.retain(|node| has_option_role(*node));
+    }
+    let mut seen = HashSet::new();
+    new.retain(|node| seen.insert(node.reference()));
+    // A part of an option is not another one, and what holds several is the list.
+    let holds_several =
+        |node: Node| new.iter().filter(|inner| **inner != node && node.contains(**inner)).nth(1).is_some();
+    let options: Vec<_> = new.iter().copied().filter(|node| has_option_role(*node) || !holds_several(*node)).collect();
+    let is_part =
+        |node: &Node| !has_option_role(*node) && options.iter().any(|outer| outer != node && outer.contains(*node));
+    options.iter().copied().filter(|node| !is_part(node)).collect()
+}
+
+pub fn has_search_focus(doc: &Doc) -> bool {
+    let takes_text = |node: Node| {
+        node.tag() == "input" && node.is_field() && !node.is_toggle() && node.attribute("readonly").is_none()
+    };
+    doc.all_nodes().any(|node| node.has(flag::FOCUSED) && takes_text(node))
+}
+
+/// Whether a list that can be closed is open. The chosen values' tags are new too, but have no role.
+pub fn is_open(widget: Option<Node>, offered: &[Node]) -> bool {
+    let is_permanent = widget.is_some_and(|own| own.role() == "listbox");
+    let says_closed = widget.is_some_and(|own| own.attribute("aria-expanded") == Some("false"));
+    let says_open = widget.is_some_and(|own| own.is_true("aria-expanded"));
+    !is_permanent && !says_closed && offered.iter().any(|node| says_open || has_option_role(*node))
+}
+
+/// Whether a widget shows a label as its value. One that has been drawn anew may be anywhere in the page.
+pub fn is_shown(doc: &Doc, widget: Option<Node>, label: &str) -> bool {
+    let around = widget.and_then(|own| own.lineage().take(WIDGET_LEVELS).last());
+    let nodes: Vec<_> = around.map_or_else(|| doc.all_nodes().collect(), |around| around.subtree().collect());
+    let label = label.to_lowercase();
+    // The value may be the option without its description.
+    let agrees = |shown: &str| {
+        let shown = text::squash(shown).to_lowercase();
+        shown.contains(&label) || (shown.chars().count() > 1 && label.starts_with(&shown))
+    };
+    nodes.into_iter().any(|node| match node.lineage().take(4).find(|outer| has_option_role(*outer)) {
+        Some(option) => option.is_chosen() && agrees(&option.text()),
+        None => node.value().is_some_and(|value| agrees(&value)) || (node.is_words() && agrees(node.string())),
+    })
+}

@@ -1,0 +1,292 @@
+//! A ref names a thing, not a node. When its node has gone, the ref moves to the one node that is the same thing.
+//!
+//! A thing is known by its role and name, by the record that owns it, and by the view that it is in. What is not unique,
+//! at the earlier look or now, is never matched, so no ref moves by position among lookalikes. A doubt leaves it stale.
+
+use std::{
+    collections::{BTreeMap, HashMap, HashSet},
+    hash::{DefaultHasher, Hash, Hasher},
+    rc::Rc,
+};
+
+use crate::{
+    facts::flag,
+    tree::{Doc, Node},
+};
+
+/// The refs of one document that are remembered. The oldest go first.
+const MAX_KNOWN: usize = 50_000;
+/// How many nodes are looked through for the text that a thing stands under.
+const MAX_SCANNED: usize = 200;
+
+/// What each ref of one document stood for when it was last seen.
+#[derive(Default)]
+pub struct Known(BTreeMap<u32, Identity>);
+
+#[derive(Clone)]
+pub struct Identity {
+    /// By its record's key, by all its record's text, and by that text without what may change. None where another thing
+    /// has the same.
+    prints: [Option<u64>; 3],
+    record: Option<Rc<Record>>,
+}
+
+struct Record {
+    key: Option<u32>,
+    /// The key may be no more than its place in the list.
+    is_key_positional: bool,
+    whole: u64,
+    /// Its words up to the first that no other record has, its identifiers, and the same of its neighbours.
+    head: Option<u64>,
+    /// The words that no other record has.
+    telling: Vec<u64>,
+}
+
+fn hash(value: impl Hash) -> u64 {
+    let mut hasher = DefaultHasher::new();
+    value.hash(&mut hasher);
+    hasher.finish()
+}
+
+/// A text without its count, as in `Inbox (3)`. None for one that is a count, such as `3`, `12:30` or `2 comments`.
+fn without_count(text: &str) -> Option<&str> {
+    let text = text.trim();
+    let starts_with_digit = text.chars().find(|c| c.is_alphanumeric() || *c == '#').is_some_and(char::is_numeric);
+    let is_long_number = text.split(|c: char| !c.is_numeric()).any(|digits| digits.len() > 3);
+    if starts_with_digit && !is_long_number && text.split_whitespace().count() <= 3 {
+        return None;
+    }
+    let counted = text.strip_suffix(')').and_then(|rest| rest.rsplit_once('('));
+    Some(counted.filter(|(_, count)| count.parse::<u32>().is_ok()).map_or(text, |(words, _)| words.trim_end()))
+}
+
+fn steady_words<'a>(node: Node<'a>) -> impl Iterator<Item = &'a str> {
+    node.pieces().filter_map(|piece| without_count(piece.string()))
+}
+
+impl Identity {
+    /// Whether a thing with the same print of this kind is the same.
+    fn admits(&self, other: &Identity, kind: usize) -> bool {
+        let (Some(one), Some(other)) = (&self.record, &other.record) else { return true };
+        let are_keys_ids = !one.is_key_positional && !other.is_key_positional;
+        match kind {
+            0 => {
+                (are_keys_ids && one.whole == other.whole) || one.telling.iter().any(|own| other.telling.contains(own))
+            }
+            _ => one.key == other.key || !are_keys_ids,
+        }
+    }
+}
+
+impl Known {
+    pub(crate) fn remember(&mut self, reference: u32, identity: &Identity) {
+        self.0.insert(reference, identity.clone());
+        if self.0.len() > MAX_KNOWN {
+            self.0.pop_first();
+        }
+    }
+
+    /// Gives the nodes that take over a ref, and notes what each ref stands for now.
+    pub(crate) fn recognise(&mut self, doc: &Doc, things: &HashMap<usize, Identity>) -> BTreeMap<usize, u32> {
+        let own_ref = |index: usize| doc.node(index)?.extra().reference;
+        let mut heirs = BTreeMap::new();
+        let mut taken: HashSet<u32> = doc.refs().collect();
+        for kind in 0..3 {
+            let orphans = things.iter().filter(|(index, _)| own_ref(**index).is_none() && !heirs.contains_key(*index));
+            let orphans: HashMap<_, _> = orphans.filter_map(|thing| Some((thing.1.prints[kind]?, thing))).collect();
+            // The latest ref first, since that is the one which the agent was last shown.
+            for (&reference, earlier) in self.0.iter().rev().take_while(|_| !orphans.is_empty()) {
+                if let Some(&(&index, identity)) = earlier.prints[kind].and_then(|print| orphans.get(&print))
+                    && earlier.admits(identity, kind)
+                    && !heirs.contains_key(&index)
+                    && taken.insert(reference)
+                {
+                    heirs.insert(index, reference);
+                }
+            }
+        }
+        // What was unique once and has had a lookalike since can no longer be told from that.
+        let present: HashSet<_> = things.values().flat_map(|identity| identity.prints).flatten().collect();
+        let doubled = doc.doubled.borrow();
+        for (_, earlier) in self.0.iter_mut().filter(|(reference, _)| !taken.contains(reference)) {
+            for print in &mut earlier.prints {
+                print.take_if(|print| doubled.contains(print) || present.contains(print));
+            }
+        }
+        for (&index, identity) in things {
+            if let Some(reference) = own_ref(index).or(heirs.get(&index).copied()) {
+                self.remember(reference, identity);
+            }
+        }
+        heirs
+    }
+}
+
+/// The identity of everything in a document that can have a ref, by its node's index.
+pub fn identities(doc: &Doc) -> HashMap<usize, Identity> {
+    let nodes = doc.root().into_iter().flat_map(Node::subtree);
+    let things: Vec<_> = nodes.filter(|node| node.is_thing()).map(|thing| (thing, thing.records())).collect();
+    let records = describe_records(things.iter().filter_map(|(_, records)| records.first().copied()));
+    let mut views = Views::new(doc);
+    let identify = |(thing, around): &(Node, Vec<Node>)| {
+        let record = around.first().and_then(|owner| records.get(&owner.index)).cloned();
+        let is_all_of_it = around.first().is_some_and(|owner| owner.text_size() == thing.text_size());
+        let label = (!is_all_of_it).then(|| label_of(*thing));
+        let outer: Vec<_> = around.iter().skip(1).map(|outer| steady_words(*outer).next()).collect();
+        let place = match around.last() {
+            // A link leads to the same place from anywhere.
+            _ if thing.has(flag::HREF) && thing.extra().key.is_some() && around.len() <= usize::from(is_all_of_it) => {
+                thing.lineage().find(|outer| outer.is_menu()).map_or(0, |menu| hash(menu.attribute("aria-label")))
+            }
+            Some(outermost) => views.around(*outermost),
+            None => hash((views.around(*thing), views.text_over(*thing))),
+        };
+        let base = hash((thing.tag(), thing.role(), label, outer, place));
+        let prints = match &record {
+            Some(own) => [own.key.map(u64::from), Some(own.whole), own.head].map(|part| Some(hash((base, part?)))),
+            None => [None, Some(hash((base, thing.extra().key))), None],
+        };
+        (thing.index, Identity { prints, record })
+    };
+    let mut all: HashMap<_, _> = things.iter().map(identify).collect();
+    let mut seen = HashSet::new();
+    let prints = all.values().flat_map(|identity| identity.prints).flatten();
+    let doubled: HashSet<_> = prints.filter(|print| !seen.insert(*print)).collect();
+    for print in all.values_mut().flat_map(|identity| &mut identity.prints) {
+        print.take_if(|print| doubled.contains(print));
+    }
+    doc.doubled.replace(doubled);
+    all
+}
+
+/// What a thing is called, leaving out what tells its state.
+fn label_of(thing: Node) -> u64 {
+    let name =
+        if thing.has(flag::HOLDS_CONTROL) && thing.control_role().is_none() { String::new() } else { thing.name() };
+    if name.chars().any(char::is_alphanumeric) {
+        return hash(without_count(&name).unwrap_or(&name));
+    }
+    let class = thing.extra().class.as_deref().and_then(|classes| classes.split(' ').next());
+    let nearby = thing.is_field().then(|| thing.words_nearby()).flatten().filter(|_| thing.records().is_empty());
+    hash((class, class.is_none().then(|| (thing.icon(), name)), &thing.extra().color, nearby))
+}
+
+fn describe_records<'a>(owners: impl Iterator<Item = Node<'a>>) -> HashMap<usize, Rc<Record>> {
+    let mut lists: HashMap<usize, Vec<Node>> = HashMap::new();
+    for parent in owners.filter_map(Node::parent) {
+        lists.entry(parent.index).or_insert_with(|| parent.children().filter(|child| child.is_record()).collect());
+    }
+    lists.values().flat_map(|list| describe_list(list)).collect()
+}
+
+fn describe_list(list: &[Node]) -> Vec<(usize, Rc<Record>)> {
+    let words: Vec<Vec<_>> = list.iter().map(|record| steady_words(*record).collect()).collect();
+    let mut counts: HashMap<&str, usize> = HashMap::new();
+    words.iter().flatten().for_each(|piece| *counts.entry(piece).or_default() += 1);
+    let is_telling = |piece: &&str| list.len() > 1 && counts[piece] == 1;
+    let head_of = |own: &Vec<&str>| {
+        let (first, rest) = own.split_at(own.iter().position(is_telling)? + 1);
+        Some(hash((first, Vec::from_iter(rest.iter().filter(|piece| piece.contains(char::is_numeric))))))
+    };
+    let heads: Vec<_> = words.iter().map(head_of).collect();
+    let describe = |(place, record): (usize, &Node)| {
+        let key = record.extra().key;
+        let links: Vec<_> = record.subtree().filter(|node| node.has(flag::HREF)).map(|link| link.extra().key).collect();
+        let neighbours = [place.wrapping_sub(1), place + 1].map(|place| heads.get(place));
+        let described = Record {
+            key,
+            is_key_positional: key.is_some_and(|key| (place..=place + 1).contains(&(key as usize))),
+            whole: hash((Vec::from_iter(record.pieces().map(|piece| piece.string().trim())), &links)),
+            head: heads[place].map(|head| hash((head, links.first(), neighbours))),
+            telling: words[place].iter().copied().filter(is_telling).map(hash).collect(),
+        };
+        (record.index, Rc::new(described))
+    };
+    list.iter().enumerate().map(describe).collect()
+}
+
+/// What tells one view of an app from another, such as one customer's page from the next one's.
+struct Views<'a> {
+    doc: &'a Doc,
+    /// The first heading in each node, but for those of the records, menus and dialogs in it.
+    headings: HashMap<usize, u64>,
+    views: HashMap<usize, u64>,
+    texts: HashMap<usize, Option<u64>>,
+}
+
+fn stands_apart(node: Node) -> bool {
+    node.is_menu() || node.is_popup() || node.doc.modal() == Some(node)
+}
+
+impl<'a> Views<'a> {
+    fn new(doc: &'a Doc) -> Self {
+        let mut headings = HashMap::new();
+        let is_heading = |node: &Node| node.has(flag::HAS_TEXT) && node.role() == "heading";
+        for heading in doc.root().into_iter().flat_map(Node::subtree).filter(is_heading) {
+            let words = hash(Vec::from_iter(steady_words(heading)));
+            for outer in heading.lineage() {
+                if headings.contains_key(&outer.index) || outer.is_record() {
+                    break;
+                }
+                headings.insert(outer.index, words);
+                if stands_apart(outer) {
+                    break;
+                }
+            }
+        }
+        Views { doc, headings, views: HashMap::new(), texts: HashMap::new() }
+    }
+
+    /// The address and the headings over a node. A menu is the same in every view.
+    fn around(&mut self, node: Node) -> u64 {
+        let Some(parent) = node.parent() else { return hash(&self.doc.url) };
+        if let Some(known) = self.views.get(&parent.index) {
+            return *known;
+        }
+        let outer = match stands_apart(parent) {
+            true => hash((parent.role(), parent.attribute("aria-label"), (!parent.is_menu()).then_some(&self.doc.url))),
+            false => self.around(parent),
+        };
+        let view = self.headings.get(&parent.index).map_or(outer, |heading| hash((outer, heading)));
+        self.views.insert(parent.index, view);
+        view
+    }
+
+    /// The first plain text in the smallest part around a node that has any.
+    fn text_over(&mut self, node: Node) -> Option<u64> {
+        let parent = node.parent()?;
+        if let Some(known) = self.texts.get(&parent.index) {
+            return *known;
+        }
+        let mut nodes = parent.subtree().skip(1).take(MAX_SCANNED);
+        let mut own = None;
+        while let Some(inner) = nodes.next().filter(|_| own.is_none()) {
+            if inner.has(flag::TEXT) {
+                own = without_count(inner.string()).filter(|_| inner.is_words() && !inner.has(flag::TICKING)).map(hash);
+            } else if inner.is_thing() || inner.is_declared_record() || inner.role() == "heading" || stands_apart(inner)
+            {
+                nodes.by_ref().take(inner.subtree().len() - 1).for_each(drop);
+            }
+        }
+        let is_edge = stands_apart(parent) || parent.role() == "main";
+        let text = own.or_else(|| if is_edge { None } else { self.text_over(parent) });
+        self.texts.insert(parent.index, text);
+        text
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_count_is_told_from_an_identifier() {
+        for count in ["3", "(12)", "2 comments", "12:30", "$5.00"] {
+            assert_eq!(without_count(count), None);
+        }
+        for identifier in ["#17", "Order 17", "1042", "2026-03-01", "Ada"] {
+            assert_eq!(without_count(identifier), Some(identifier));
+        }
+        assert_eq!(without_count(" Inbox (3) "), Some("Inbox"));
+    }
+}

@@ -1,0 +1,141 @@
+//! What the agent has been shown of a tab, and waiting until the page is worth a look.
+
+use std::{cell::RefCell, collections::HashMap, rc::Rc};
+
+use bsk_api::{Ref, Result};
+use bsk_dom::{
+    Doc, DocumentId, FrameId, Known, Line,
+    diff::Change,
+    facts::flag,
+    outline::{Style, outline},
+    view::Listing,
+};
+use bsk_driver::probe::{NextFrame, StillFor};
+
+use super::{
+    Tab,
+    survey::{Listeners, Survey, bind},
+};
+use crate::runtime::timings;
+
+#[derive(Default)]
+pub struct Memory {
+    /// Reports and `--changes` count from it.
+    pub look: Option<Rc<Look>>,
+    /// The changes up to that look which no report has had room for.
+    pub untold: Vec<Change>,
+    /// Those that came before the running action, for its report.
+    pub earlier: Vec<Change>,
+    /// The page may have changed since the look, and not by an action that is yet to report.
+    pub is_stirred: bool,
+    /// A step of a batch has left its changes to a later step's report.
+    pub is_deferred: bool,
+    /// The page was first seen behind a modal, so its lines are still to be shown.
+    pub is_behind_unseen: bool,
+    pub style: Style,
+    /// The latest listing that did not fit, and its number in cursors.
+    pub listing: Option<(u32, Rc<Listing>)>,
+    known: HashMap<FrameId, (DocumentId, Rc<RefCell<Known>>)>,
+}
+
+/// The page at one moment.
+pub struct Look {
+    pub lines: Vec<Line>,
+    /// How many documents the tab had shown by then.
+    pub documents: u64,
+    pub paints: Vec<(Ref, u32)>,
+}
+
+/// The latest typing, to which a page may answer only after a pause.
+#[derive(Debug, Clone, Copy)]
+pub struct Typing {
+    pub at: u64,
+    /// The count of requests before it.
+    pub requests: u64,
+}
+
+impl Memory {
+    /// What the refs of a document stand for.
+    pub fn known_in(&mut self, document: &DocumentId, is_open: impl Fn(&FrameId) -> bool) -> Rc<RefCell<Known>> {
+        self.known.retain(|frame, (own, _)| if *frame == document.frame { own == document } else { is_open(frame) });
+        self.known.entry(document.frame.clone()).or_insert_with(|| (document.clone(), Rc::default())).1.clone()
+    }
+}
+
+impl Look {
+    pub fn of(tab: &Tab, doc: &Doc, style: Style) -> Look {
+        let canvases = doc.docs().into_iter().filter(|doc| doc.has_canvas()).filter_map(Doc::root);
+        let seen = canvases.flat_map(|root| root.subtree()).filter(|node| node.is_seen());
+        Look {
+            lines: outline(doc, None, style),
+            documents: tab.page.frames.read().documents(),
+            paints: seen.filter_map(|node| node.extra().paint.map(|paint| (node.reference(), paint))).collect(),
+        }
+    }
+
+    pub async fn take(tab: &Tab) -> Result<(Doc, Look)> {
+        let doc = Survey { listeners: Listeners::First, is_look: true, ..Survey::default() }.take_whole(tab).await?;
+        let style = tab.page.memory.borrow().style;
+        let look = Look::of(tab, &doc, style);
+        bind(tab, &doc).await.map(|()| (doc, look))
+    }
+}
+
+impl Tab {
+    /// For how long nothing has been loading or changing, but for polls and tickers.
+    pub async fn at_rest_for(&self) -> u64 {
+        let by_requests = self.page.requests.read().quiet_for(self.now());
+        if by_requests == 0 || self.is_navigating() {
+            return 0;
+        }
+        by_requests.min(self.at_most(timings::BRIEF).ask_top(StillFor {}).await.unwrap_or(0))
+    }
+
+    /// Whether the session's patience with a page at rest has run out, in a wait that began at `since`.
+    pub async fn is_hopeless(&self, since: u64) -> bool {
+        match self.progress.patience() {
+            Some(patience) => self.now() >= since + patience && self.at_rest_for().await >= patience,
+            None => false,
+        }
+    }
+
+    /// Waits for what the page may yet do about the latest typing.
+    pub async fn await_debounce(&self) -> Result<()> {
+        let Some(Typing { at, requests }) = self.page.acting.read().typing else { return Ok(()) };
+        if self.now() < at + timings::DEBOUNCE + timings::REQUESTS {
+            self.until("the page to answer the typing", at + timings::DEBOUNCE, || false).await?;
+            self.await_requests(requests).await?;
+        }
+        self.page.acting.write().typing = None;
+        Ok(())
+    }
+
+    /// Waits briefly for the requests from this number on, and for the frame in which the page shows their answers.
+    async fn await_requests(&self, first: u64) -> Result<()> {
+        let (end, is_loading) = (self.now() + timings::REQUESTS, || self.page.requests.read().is_loading_since(first));
+        while is_loading() && self.until("the page's requests", end, || !is_loading()).await? {
+            let _ = self.at_most(timings::BRIEF).ask_top(NextFrame {}).await;
+        }
+        Ok(())
+    }
+
+    /// Waits for a new document that draws itself by script, as an app does, to have done so.
+    pub async fn await_drawing(&self) -> Result<()> {
+        self.await_requests(0).await?;
+        let is_blank = async || {
+            let doc = Survey::default().take_whole(self).await;
+            let has_content = |doc: &Doc| doc.root().is_some_and(|root| root.has(flag::HAS_TEXT | flag::HOLDS_CONTROL));
+            doc.is_ok_and(|doc| !doc.docs().into_iter().any(has_content))
+        };
+        if !self.page.requests.read().has_loaded_code || !is_blank().await {
+            return Ok(());
+        }
+        let end = self.progress.deadline().min(self.now() + timings::FIRST_DRAWING);
+        let mut rest = timings::BLANK_REST;
+        while self.now() < end && self.at_rest_for().await < rest {
+            self.pause("the app to draw itself", timings::SLOW_POLL).await?;
+            rest = if rest == timings::BLANK_REST && is_blank().await { rest } else { timings::DRAWN_REST };
+        }
+        Ok(())
+    }
+}
