@@ -25,7 +25,11 @@ export function bsk(world) {
     skill: () => readFileSync(join(ROOT, 'skill/SKILL.md'), 'utf8'),
     /** Files that the skill expects beside it. */
     references: [join(ROOT, 'skill/reference.md')],
-    reset: () => world.bsk.run('session', 'stop', '--all'),
+    async reset() {
+      await world.bsk.run('session', 'stop', '--all');
+      // Cookies are not kept apart by port, so the next app would get the last one's.
+      await world.person.send('Storage.clearCookies');
+    },
     stop: () => world.stop(),
   };
 }

@@ -29,6 +29,31 @@ struct Report {
     result: Option<Box<RawValue>>,
 }
 
+/// The batch's text. Steps in a row that have nothing to say share a line.
+struct Log<Emit> {
+    emit: Emit,
+    quiet: Option<(usize, usize)>,
+}
+
+impl<Emit: FnMut(&str) -> Result<()>> Log<Emit> {
+    fn step(&mut self, number: usize, news: Option<String>) -> Result<()> {
+        let Some(news) = news else {
+            self.quiet = Some((self.quiet.map_or(number, |(first, _)| first), number));
+            return Ok(());
+        };
+        self.flush()?;
+        (self.emit)(&format!("[{number}] {news}"))
+    }
+
+    fn flush(&mut self) -> Result<()> {
+        match self.quiet.take() {
+            Some((first, last)) if first < last => (self.emit)(&format!("[{first}-{last}] ok")),
+            Some((only, _)) => (self.emit)(&format!("[{only}] ok")),
+            None => Ok(()),
+        }
+    }
+}
+
 /// For each step, whether a later one shows the same page, so that its own report would only be in the way.
 fn deferrals(steps: &[Step]) -> Vec<bool> {
     let mut shows = None;
@@ -52,8 +77,9 @@ pub async fn run(
     client: &mut Client,
     steps: Vec<Step>,
     mut defaults: CommonFlags,
-    mut emit: impl FnMut(&str) -> Result<()>,
+    emit: impl FnMut(&str) -> Result<()>,
 ) -> Result<Output> {
+    let mut log = Log { emit, quiet: None };
     // An MCP client has no stderr to read warnings from.
     let (printer, deferrals, is_for_model) = (client.printer, deferrals(&steps), client.progress.is_some());
     let (total, mut reports, mut effect, mut untold) = (steps.len(), Vec::new(), EffectState::None, None);
@@ -70,10 +96,11 @@ pub async fn run(
         let outcome = outcome.and_then(|mut output| {
             if !printer.json {
                 let text = output.brief.as_ref().filter(|_| number > 1).unwrap_or(&output.text);
+                let warning = output.shortfall.as_ref().filter(|_| is_for_model).map(|why| format!("warning: {why}"));
+                let has_news = number == total || text.strip_prefix(command) != Some(" ok");
                 // A step whose report is lost must not be followed by others.
-                let warning = output.shortfall.as_ref().filter(|_| is_for_model);
-                emit(&format!("[{number}] {text}{}", text::below(&warning.map(|why| format!("warning: {why}")))))
-                    .map_err(|error| error.effect(output.effect))?;
+                let text = has_news.then(|| format!("{text}{}", text::below(&warning)));
+                log.step(number, text).map_err(|error| error.effect(output.effect))?;
             }
             output.failure.take().map_or(Ok(output), Err)
         });
@@ -82,8 +109,9 @@ pub async fn run(
             Ok(output) => output,
             Err(error) => {
                 let is_told = error.reason() == Reason::TextNotShown || error.code() == Code::Cancelled;
+                let _ = log.flush();
                 if let Some(flags) = untold.filter(|_| !is_told) {
-                    let _ = changes_so_far(client, flags).await.and_then(|text| emit(&text));
+                    let _ = changes_so_far(client, flags).await.and_then(|text| (log.emit)(&text));
                 }
                 let tally =
                     format!("{} ran before it, and {} after it did not", count(number - 1, "step"), total - number);

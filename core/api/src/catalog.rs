@@ -47,7 +47,7 @@ macro_rules! commands {
         "read" see::Read => see::Observation, Read, Tab, 30_000,
             "Show the main content as Markdown", ["read", "read article"];
         "extract" see::Extract => see::Extracted, Read, Tab, 30_000,
-            "Give a table, grid or list as rows", ["extract table --format csv --out rows.csv"];
+            "Give a table, grid or list as rows; without a target, the largest table", ["extract table --format csv --out rows.csv"];
         "get-html" see::GetHtml => see::Html, Read, Tab, 30_000,
             "Give the HTML of the page or of an element", ["get-html --ref @e3"];
         "console" see::Console => see::ConsolePage, Read, Tab, 30_000,

@@ -255,6 +255,7 @@ impl Render for Observation {
 }
 
 impl Render for Extracted {
+    const SHOWS_PAGE: bool = true;
     fn text(&self, _: &str) -> String {
         match self.format {
             RowFormat::Csv => {

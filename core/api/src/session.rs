@@ -201,7 +201,7 @@ impl Render for Started {
 
 impl Render for Opened {
     fn text(&self, command: &str) -> String {
-        format!("{}\n{}", self.session.session_id, self.observation.text(command))
+        format!("{}\n{}", self.session.session_id, self.observation.text(command)).trim_end().into()
     }
 
     fn shortfall(&self) -> Option<String> {

@@ -66,7 +66,9 @@ function reaches(target, hit) {
   if (control instanceof HTMLLabelElement && control.control === target) return true;
   if (isOwnWrapper(target, hit)) return true;
   // Clicks pass through such a part to the control that it is in.
-  return control !== null && holds(control, target) && getComputedStyle(target).pointerEvents === 'none';
+  const item =
+    control ?? closest(hit, (each) => each.matches('[role=option],[role=treeitem],[role^=menuitem],[role=gridcell]'));
+  return item !== null && holds(item, target) && getComputedStyle(target).pointerEvents === 'none';
 }
 
 /**

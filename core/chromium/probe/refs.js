@@ -5,6 +5,7 @@ import { CONTROLS, holderOf } from './dom.js';
 /** @typedef {{ row: Element, length: number, key: string }} Mark  How to tell that a row still shows one record. */
 
 const ROWS = 'tr,li,article,[role=row],[role=listitem],[role=option],[role=treeitem],[role=article]';
+const CARDS = '[draggable=true],[data-id],[data-key]';
 const RECORD_ATTRIBUTES = ['data-id', 'data-key', 'data-row-id', 'data-row-key', 'row-id'];
 const MAX_PIECES = 12;
 const MAX_HANDLES = 256;
@@ -60,6 +61,15 @@ function hasTwin(element) {
   return build(twin) === build(element);
 }
 
+/**
+ * Whether it is dragged as a whole, as a card on a board is.
+ * @param {Element} element
+ */
+const isGrabbed = (element) =>
+  element.childElementCount > 0 &&
+  getComputedStyle(element).cursor === 'grab' &&
+  getComputedStyle(holderOf(element) ?? element).cursor !== 'grab';
+
 /** @param {Element} element */
 function rowOf(element) {
   const row = element.closest(ROWS);
@@ -67,7 +77,8 @@ function rowOf(element) {
   /** @type {Element | null} */
   let at = element;
   for (let level = 0; at && level < 6; at = holderOf(at), level++) {
-    if (!at.matches(CONTROLS) && hasTwin(at) && pieces(at, 1, CONTROLS).length) return at;
+    if (!at.matches(CONTROLS) && (at.matches(CARDS) || hasTwin(at) || isGrabbed(at)) && pieces(at, 1, CONTROLS).length)
+      return at;
   }
   return null;
 }

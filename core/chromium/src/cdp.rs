@@ -20,13 +20,13 @@ pub trait Command: Serialize {
 macro_rules! commands {
     (@reply) => { IgnoredAny };
     (@reply $reply:ty) => { $reply };
-    ($($method:literal $name:ident { $($field:ident: $type:ty),* $(; $($(#[$meta:meta])* $optional:ident: $inner:ty),*)? }
+    ($($method:literal $name:ident { $($field:ident: $type:ty),* $(; $($optional:ident: $inner:ty),*)? }
         $(-> $reply:ty)?;)*) => {$(
         #[derive(Clone, Default, Serialize)]
         #[serde(rename_all = "camelCase")]
         pub struct $name {
             $(pub $field: $type,)*
-            $($($(#[$meta])* #[serde(skip_serializing_if = "Option::is_none")] pub $optional: Option<$inner>,)*)?
+            $($(#[serde(skip_serializing_if = "Option::is_none")] pub $optional: Option<$inner>,)*)?
         }
 
         impl Command for $name {
@@ -49,8 +49,8 @@ pub(crate) use received;
 type Word = &'static str;
 
 commands! {
-    "DOM.describeNode" DescribeNode { object_id: String } -> Described;
-    "DOM.getFrameOwner" GetFrameOwner { frame_id: String } -> NodeName;
+
+    "DOM.getFrameOwner" GetFrameOwner { frame_id: String } -> FrameOwner;
     "DOM.resolveNode" ResolveNode { backend_node_id: i64, execution_context_id: i64 } -> Resolved;
     "DOMDebugger.getEventListeners" GetEventListeners { object_id: String, depth: i32 } -> Listeners;
     "Emulation.clearDeviceMetricsOverride" ClearDeviceMetrics {};
@@ -104,7 +104,7 @@ commands! {
     "Runtime.enable" EnableRuntime {};
     "Runtime.evaluate" Evaluate {
         expression: String, await_promise: bool, return_by_value: bool, user_gesture: bool, repl_mode: bool;
-        unique_context_id: String, object_group: Word, timeout: u64, #[serde(rename = "includeCommandLineAPI")] include_command_line_api: bool
+        unique_context_id: String, object_group: Word, timeout: u64
     } -> Evaluated;
     "Runtime.evaluate" EvaluateToText {
         expression: String, unique_context_id: String, await_promise: bool, return_by_value: bool, silent: bool
@@ -145,8 +145,7 @@ pub struct Evaluated<T = RemoteObject> {
 
 received! {
     Text { #[serde(default)] value: String }
-    Described { node: NodeName }
-    NodeName { backend_node_id: i64 }
+    FrameOwner { backend_node_id: i64 }
     Resolved { object: RemoteObject }
     Listeners { listeners: Vec<Listener> }
     Listener { r#type: String, backend_node_id: Option<i64> }

@@ -12,28 +12,30 @@ use crate::{
     target::{Context, Sender, World, WorldKind},
 };
 
-/// Each element with a listener costs two messages, once, and one in a shadow root costs four.
+/// Each element with a listener costs two messages, once, and so does each shadow root.
 const MAX_LISTENERS: usize = 2000;
-const MAX_IN_SHADOWS: usize = 200;
+const MAX_ROOTS: usize = 100;
 const PRESSES: [&str; 4] = ["click", "dblclick", "mousedown", "pointerdown"];
 
-/// Gives a function that names one new element with such a listener at each call. It reaches open roots only.
-const SHADOW_SEARCH: &str = "((listenersOf, presses, seen, queue) => () => {
+/// A function that gives one open shadow root at each call: those that are drawn, and new or grown since it gave them.
+const SHADOW_SEARCH: &str = "((sizes, queue) => () => {
   const roots = queue.length ? [] : [document];
-  for (const root of roots) for (const each of root.querySelectorAll('*')) {
-    if (each.shadowRoot) roots.push(each.shadowRoot);
-    if (root === document || seen.has(each) || each.matches('a[href],button,input,select,textarea,slot')) continue;
-    if (presses.some((type) => listenersOf(each)[type])) seen.add(each), queue.push(each);
+  for (const root of roots) {
+    const all = root.querySelectorAll('*');
+    for (const each of all) if (each.shadowRoot) roots.push(each.shadowRoot);
+    if (root === document || sizes.get(root) === all.length || !root.host.checkVisibility()) continue;
+    sizes.set(root, all.length);
+    if (root.querySelector(':not(style,slot,button,button *,a,a *,svg *)')) queue.push(root);
   }
   return queue.pop();
-})";
+})(new WeakMap(), [])";
 
 /// An object of the page's own world, which is made once for each document.
 async fn page_object(
     sender: &Sender,
     world: &World,
     slot: fn(&mut Context) -> &mut Option<String>,
-    script: cdp::Evaluate,
+    expression: &str,
 ) -> Result<Option<String>> {
     let state = &sender.target.state;
     let known = state.write().context_mut(world).and_then(|context| slot(context).clone());
@@ -41,7 +43,8 @@ async fn page_object(
     if known.is_some() || own.is_none() {
         return Ok(known);
     }
-    let made = sender.send(&world.channel, cdp::Evaluate { unique_context_id: own, ..script }).await?.result.object_id;
+    let script = cdp::Evaluate { expression: expression.into(), unique_context_id: own, ..Default::default() };
+    let made = sender.send(&world.channel, script).await?.result.object_id;
     state.write().context_mut(world).into_iter().for_each(|context| *slot(context) = made.clone());
     Ok(made)
 }
@@ -55,36 +58,34 @@ async fn introduce(sender: &Sender, world: &World, mut nodes: Vec<i64>) -> bool 
     !nodes.is_empty()
 }
 
+/// The nodes in a document or a shadow root that listen for presses.
+async fn listening(sender: &Sender, world: &World, object_id: String) -> Vec<i64> {
+    let found = sender.send(&world.channel, cdp::GetEventListeners { object_id, depth: -1 }).await;
+    let presses = found.into_iter().flat_map(|found| found.listeners).filter(|own| PRESSES.contains(&&*own.r#type));
+    presses.filter_map(|listener| listener.backend_node_id).take(MAX_LISTENERS).collect()
+}
+
 pub async fn seek(sender: &Sender, world: &World) -> Result<bool> {
-    let script = cdp::Evaluate { expression: "document".into(), ..Default::default() };
-    let Some(object_id) = page_object(sender, world, |own| &mut own.document_object, script).await? else {
+    let Some(document) = page_object(sender, world, |own| &mut own.document_object, "document").await? else {
         return Ok(false);
     };
-    let Ok(found) = sender.send(&world.channel, cdp::GetEventListeners { object_id, depth: -1 }).await else {
-        return (sender.permit)().map(|()| false);
-    };
-    let presses = found.listeners.iter().filter(|listener| PRESSES.contains(&&*listener.r#type));
-    Ok(introduce(sender, world, presses.filter_map(|listener| listener.backend_node_id).take(MAX_LISTENERS).collect())
-        .await)
+    let nodes = listening(sender, world, document).await;
+    (sender.permit)()?;
+    Ok(introduce(sender, world, nodes).await)
 }
 
 pub async fn seek_in_shadows(sender: &Sender, world: &World) -> Result<bool> {
-    let expression = format!("{SHADOW_SEARCH}(getEventListeners, {PRESSES:?}, new WeakSet(), [])");
-    let script = cdp::Evaluate { expression, include_command_line_api: Some(true), ..Default::default() };
-    let Some(search) = page_object(sender, world, |own| &mut own.shadow_search, script).await? else {
+    let Some(search) = page_object(sender, world, |own| &mut own.shadow_search, SHADOW_SEARCH).await? else {
         return Ok(false);
     };
-    let next = async || {
-        let (object_id, function_declaration) = (search.clone(), "function () { return this() }".into());
-        let call = cdp::CallOn { object_id, function_declaration, await_promise: false, return_by_value: false };
-        let object_id = sender.send(&world.channel, call).await.ok()?.result.object_id?;
-        let described = sender.send(&world.channel, cdp::DescribeNode { object_id: object_id.clone() });
-        drop(sender.tell(&world.channel, cdp::ReleaseObject { object_id }));
-        Some(described.await.ok()?.node.backend_node_id)
-    };
     let mut nodes = Vec::new();
-    while let Some(node) = if nodes.len() < MAX_IN_SHADOWS { next().await } else { None } {
-        nodes.push(node);
+    for _ in 0..MAX_ROOTS {
+        let (object_id, function_declaration) = (search.clone(), "function () { return this() }".into());
+        let next = cdp::CallOn { object_id, function_declaration, await_promise: false, return_by_value: false };
+        let answer = sender.send(&world.channel, next).await.ok().filter(|answer| answer.exception_details.is_none());
+        let Some(object_id) = answer.and_then(|answer| answer.result.object_id) else { break };
+        nodes.append(&mut listening(sender, world, object_id.clone()).await);
+        drop(sender.tell(&world.channel, cdp::ReleaseObject { object_id }));
     }
     (sender.permit)()?;
     Ok(introduce(sender, world, nodes).await)

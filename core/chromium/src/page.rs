@@ -147,7 +147,6 @@ impl Page for Sender {
         let is_console_word = |word| matches!(word, "await" | "const" | "let" | "class");
         let repl_mode = expression.split(|c: char| !c.is_alphanumeric()).any(is_console_word);
         let evaluate = cdp::Evaluate {
-            include_command_line_api: None,
             expression,
             await_promise,
             repl_mode,

@@ -99,7 +99,13 @@ impl Emphasis {
         }
         let likes = |tab: &Node| tabs.iter().filter(|other| other.extra().look == tab.extra().look).count();
         if tabs.iter().any(|tab| likes(tab) == tabs.len() - 1) {
-            self.highlighted.extend(tabs.iter().filter(|tab| likes(tab) == 1).map(|tab| tab.index));
+            self.highlighted.extend(
+                tabs.iter()
+                    .filter(|tab| {
+                        likes(tab) == 1 && (tab.is_in_a_row() || !tab.has(flag::BLOCK) || tabs.last() != Some(tab))
+                    })
+                    .map(|tab| tab.index),
+            );
         }
     }
 

@@ -185,6 +185,10 @@ fn describe_list(list: &[Node]) -> Vec<(usize, Rc<Record>)> {
     words.iter().flatten().for_each(|piece| *counts.entry(piece).or_default() += 1);
     let is_telling = |piece: &&str| list.len() > 1 && counts[piece] == 1;
     let head_of = |own: &Vec<&str>| {
+        // The only one of its kind in a record, such as a column's header, has no rival to be taken for.
+        if list.len() == 1 && !own.is_empty() && list[0].records().len() > 1 {
+            return Some(hash(own));
+        }
         let (first, rest) = own.split_at(own.iter().position(is_telling)? + 1);
         Some(hash((first, Vec::from_iter(rest.iter().filter(|piece| piece.contains(char::is_numeric))))))
     };

@@ -348,7 +348,7 @@ impl<'a> Outline<'a> {
         let is_opener = |inner: &Node| {
             inner.is_seen()
                 && inner.attribute("icon").is_some_and(is_arrow)
-                && !inner.lineage().take_while(|outer| *outer != node).any(Node::is_control)
+                && !inner.lineage().take_while(|outer| *outer != node).any(|outer| outer.control_role().is_some())
         };
         if let Some(arrow) = own.take(20).find(is_opener).filter(|_| node.attribute("aria-expanded").is_some()) {
             self.out.piece(&arrow.describe("clickable", true, false).text, Some(arrow.reference()), on_screen);

@@ -54,7 +54,10 @@ fn is_link(piece: &str) -> bool {
 /// Whether it is nothing but pictures and punctuation.
 pub fn is_decoration(line: &str) -> bool {
     let is_idle = |piece: &str| {
-        piece.starts_with("img ") || piece.starts_with("[icon=") || !piece.contains(char::is_alphanumeric)
+        piece.starts_with("img ")
+            || piece.ends_with(" clickable \"\"")
+            || piece.starts_with("[icon=")
+            || !piece.contains(char::is_alphanumeric)
     };
     pieces(line).into_iter().all(is_idle)
 }
@@ -74,9 +77,12 @@ pub fn names_only(line: &str) -> Option<String> {
             .find(|state| words(piece).iter().any(|(_, word)| word == state));
         Some(format!("{name}{}", state.unwrap_or_default()))
     };
-    let links = pieces(line).into_iter().filter(|piece| is_link(piece));
-    let names = links.map(name_of).collect::<Option<Vec<_>>>()?;
-    (is_links(line) && !names.is_empty()).then(|| names.join(" "))
+    let told = pieces(line).into_iter().filter(|piece| !is_decoration(piece));
+    let is_words = |piece: &str| piece.starts_with('"') && piece.len() <= LEAD_CHARS / 2;
+    let name = |piece| if is_link(piece) { name_of(piece) } else { is_words(piece).then(|| format!("({piece})")) };
+    let mut names = told.map(name).collect::<Option<Vec<_>>>()?;
+    names.dedup();
+    names.iter().any(|name| !name.starts_with('(')).then(|| names.join(" "))
 }
 
 /// A row in which every cell takes clicks, with its cells as plain text. `text=` and `--near` still reach them.
@@ -100,7 +106,34 @@ pub fn plain_row(line: &str) -> String {
         }
         _ => cell(piece).filter(|_| is_grid).unwrap_or(piece.to_string()),
     };
-    Vec::from_iter(all.iter().enumerate().map(shorter)).join(" ")
+    let is_wrapper = |piece: &&str| matches!(words(piece)[..], [_, (_, "hoverable")]);
+    Vec::from_iter(all.iter().enumerate().filter(|(_, piece)| !is_wrapper(piece)).map(shorter)).join(" ")
+}
+
+/// Without the avatar that says the same as the link after it.
+pub fn without_echoes(line: &str) -> String {
+    let all = pieces(line);
+    let name = |piece| words(piece).into_iter().map(|(_, word)| word).find(|word| word.starts_with('"'));
+    let is_picture = |piece: &str| piece.starts_with("img ") || piece.contains(" link ");
+    let is_echo = |at: usize| {
+        all.get(at + 1)
+            .is_some_and(|next| next.contains(" link ") && is_picture(all[at]) && name(all[at]) == name(next))
+    };
+    Vec::from_iter((0..all.len()).filter(|&at| !is_echo(at)).map(|at| all[at])).join(" ")
+}
+
+/// A header row by the names of its columns alone.
+pub fn column_names(line: &str) -> String {
+    let all = pieces(line);
+    let name = |cell: &[&str]| cell.iter().rev().find_map(|piece| first_words(piece)).unwrap_or_default();
+    Vec::from_iter(all.split(|piece| *piece == "|").map(name)).join(" | ").trim_start().into()
+}
+
+/// The pieces that pass, with an ellipsis for each run of the others.
+pub fn only_pieces(line: &str, is_wanted: impl Fn(&str) -> bool) -> String {
+    let mut kept: Vec<_> = pieces(line).into_iter().map(|piece| if is_wanted(piece) { piece } else { "…" }).collect();
+    kept.dedup_by(|one, other| *one == "…" && *other == "…");
+    kept.join(" ")
 }
 
 /// Cuts a long line so that a quotation that was open is closed again.

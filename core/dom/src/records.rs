@@ -17,7 +17,8 @@ impl<'a> Node<'a> {
     /// Whether the page says that it is one: by a role, by a key, or by taking clicks as a whole.
     pub fn is_declared_record(self) -> bool {
         let is_keyed = self.extra().key.is_some() && !self.has(flag::HREF);
-        let is_card = self.has(flag::POINTER) && self.has(flag::HOLDS_CONTROL);
+        let is_card =
+            (self.has(flag::POINTER | flag::GRAB) || self.is_true("draggable")) && self.has(flag::HOLDS_CONTROL);
         self.may_be_record()
             && ((self.has(flag::BLOCK) && (is_keyed || is_card) && !self.is_cell())
                 || matches!(self.role(), "row" | "listitem" | "article" | "option" | "treeitem"))
@@ -101,13 +102,17 @@ impl<'a> Node<'a> {
         let words = if is_its_own && (holder.is_record() || holder.pieces().count() <= 3) {
             let has_letter = |node: &Node| node.string().chars().filter(|c| c.is_alphabetic()).count() > 2;
             let first = holder.pieces().filter(is_outside).find(has_letter);
-            first.or_else(|| holder.pieces().find(is_outside))
+            first.or_else(|| {
+                holder.pieces().find(is_outside).filter(|_| holder.is_declared_record() || self.is_toggle())
+            })
         } else {
             let adjacent = |indexes: &mut dyn Iterator<Item = usize>| {
                 let nodes = indexes.map_while(|index| self.doc.node(index)).take(MAX_RECORD_NODES);
                 nodes.take_while(|node| holder.contains(*node) && !is_rival(*node)).find(is_outside)
             };
-            let (before, after) = (adjacent(&mut (0..self.index).rev()), adjacent(&mut (self.index..)));
+            let is_label = |node: &Node| node.string().contains(char::is_alphabetic);
+            let (before, after) =
+                (adjacent(&mut (0..self.index).rev()).filter(is_label), adjacent(&mut (self.index..)).filter(is_label));
             if self.input_type().is_empty() || !self.is_toggle() { before.or(after) } else { after.or(before) }
         };
         let words = text::squash(words?.string());

@@ -1,6 +1,6 @@
 //! What to tell of a page after an action: its changes, or a new view's main content, cut at the least important.
 
-use std::collections::HashSet;
+use std::collections::{HashMap, HashSet};
 
 use bsk_api::{
     Ref,
@@ -11,13 +11,15 @@ use crate::{
     FOCUSED,
     diff::{Change, How, diff},
     lines::{Kind, Line, Zone},
-    pieces::{around_change, is_decoration, names_only, shorten},
-    skim::{Skim, is_bar, skim},
+    pieces::{around_change, is_decoration, names_only, pieces, plain_row, shorten},
+    skim::{Skim, is_bar, is_snippet, skim},
 };
 
 /// In quarters of a token.
 const CHANGES_WEIGHT: usize = 1300;
 const EARLIER_WEIGHT: usize = 500;
+/// When the expected text has come, little else matters.
+const EXPECTED_WEIGHT: usize = 500;
 /// A list or a dialog that opens is of no use in part, so it has this much besides.
 const POPUP_WEIGHT: usize = 1800;
 const MAX_LINE_CHARS: usize = 300;
@@ -70,7 +72,11 @@ pub fn report(old: &[Line], new: &[Line], Cause { is_new_document, target, expec
     let place = new.iter().position(is_target).filter(|_| !all.is_empty());
     let around =
         place.map_or(&[][..], |at| &new[at.saturating_sub(SURROUNDINGS)..new.len().min(at + SURROUNDINGS + 1)]);
-    changes(all, CHANGES_WEIGHT, |line| around.contains(line))
+    let all = without_rewrapping(all);
+    match expected.map(str::to_lowercase) {
+        Some(wanted) => changes(all, EXPECTED_WEIGHT, |line| line.text.to_lowercase().contains(&wanted)),
+        None => changes(all, CHANGES_WEIGHT, |line| around.contains(line)),
+    }
 }
 
 /// What changed while no action ran.
@@ -81,7 +87,7 @@ pub fn earlier(all: Vec<Change>) -> Report {
 }
 
 fn changes(all: Vec<Change>, budget: usize, is_near: impl Fn(&Line) -> bool) -> Report {
-    let all = with_short_menus(all);
+    let all = with_joined_snippets(with_short_menus(all));
     let (mut report, mut offers, mut ticked) = (Report::default(), Vec::new(), 0);
     // The dialog or the list that has closed, and how many lines have been removed in a row.
     let (mut closed, mut run) = (None, 0);
@@ -106,7 +112,10 @@ fn changes(all: Vec<Change>, budget: usize, is_near: impl Fn(&Line) -> bool) -> 
             }
             How::Redrawn => None,
             How::Removed if run > MAX_REMOVED_RUN => None,
-            How::Removed => Some(brief(line, rewritten(index + 1, How::Added), MAX_REMOVED_CHARS)),
+            How::Removed => Some(match rewritten(index + 1, How::Added) {
+                None => shorten(&plain_row(&line.text), MAX_REMOVED_CHARS),
+                other => brief(line, other, MAX_LINE_CHARS),
+            }),
             How::Added if is_bar(line) && names_only(&line.text).is_some() => {
                 names_only(&line.text).map(|names| format!("links: {names}"))
             }
@@ -124,6 +133,45 @@ fn changes(all: Vec<Change>, budget: usize, is_near: impl Fn(&Line) -> bool) -> 
     report.note_untold();
     report.notes.extend((ticked > 0).then(|| format!("clocks or tickers moved on in {}", count(ticked, "line"))));
     report
+}
+
+/// Leaves out the bars of buttons that only break into lines at other places than before.
+fn without_rewrapping(mut all: Vec<Change>) -> Vec<Change> {
+    let (mut before, mut after) = (HashSet::new(), HashSet::new());
+    let own = |text: &str| Vec::from_iter(pieces(text).into_iter().map(|piece| piece.replace(FOCUSED, "")));
+    for Change { how, line } in &all {
+        match how {
+            How::Removed => before.extend(own(&line.text)),
+            How::Changed(was) => before.extend(own(was)),
+            _ => {}
+        }
+        after.extend(if *how == How::Removed { Vec::new() } else { own(&line.text) });
+    }
+    let is_kept = |text: &str| {
+        own(text).iter().all(|piece| piece.starts_with('@') && before.contains(piece) && after.contains(piece))
+    };
+    all.retain(|Change { how, line }| match how {
+        How::Changed(was) => !(is_kept(&line.text) && is_kept(was) && own(was).len() != line.ref_count),
+        How::Added | How::Removed => !is_kept(&line.text),
+        _ => true,
+    });
+    all
+}
+
+/// Several short texts that have come one under another become one line.
+fn with_joined_snippets(all: Vec<Change>) -> Vec<Change> {
+    let is_short = |own: &Change| own.how == How::Added && is_snippet(&own.line);
+    let join = |run: &[Change]| match run.len() > MAX_REMOVED_RUN {
+        true => run
+            .chunks(2 * LONG_MENU)
+            .map(|part| {
+                let text = Vec::from_iter(part.iter().map(|own| &*own.line.text)).join(" ");
+                Change { how: How::Added, line: Line { text, ..part[0].line.clone() } }
+            })
+            .collect(),
+        false => run.to_vec(),
+    };
+    all.chunk_by(|one, next| is_short(one) && is_short(next)).flat_map(join).collect()
 }
 
 /// A long menu that has opened becomes one line of its items' names.
@@ -154,13 +202,24 @@ fn brief(line: &Line, other: Option<&str>, max_chars: usize) -> String {
 }
 
 fn view(old: &[Line], new: &[Line], expected: Option<&str>) -> Report {
-    let Skim { shown, rest, unseen } = skim(old, new, expected);
+    let Skim { shown, rest, lacks_menus } = skim(old, new, expected);
+    // A long line that the agent has with these very refs is given by what changed in it.
+    let held: HashMap<_, _> = old.iter().filter_map(|line| Some((line.first_ref?, &line.text))).collect();
+    let whole: HashMap<_, _> = new.iter().filter_map(|line| Some((line.first_ref?, line))).collect();
+    let marked = |line: &Line| {
+        let pair = line.first_ref.filter(|_| line.list.is_none()).and_then(|own| held.get(&own).zip(whole.get(&own)));
+        match pair
+            .filter(|(was, now)| now.text.len() > 2 * WHOLE_LINE_CHARS && **was != &now.text && line.ref_count > 0)
+        {
+            Some((was, now)) => format!("~ {}", around_change(&now.text, was, MAX_LINE_CHARS)),
+            None => format!("+ {}", line.text),
+        }
+    };
     let blocked = new.iter().any(|line| line.is_blocked).then(|| "the modal blocks the page behind it".into());
-    let has_links =
-        rest.iter().any(|line| line.ref_count > 0 && line.zone == Zone::Menu && !old.contains(line)) && !old.is_empty();
-    let left_out = (unseen > 0).then(|| more(count(unseen, "line"))).or(has_links.then(|| "menus left out".into()));
+    let left_out =
+        (!rest.is_empty()).then(|| more(count(rest.len(), "line"))).or(lacks_menus.then(|| "menus left out".into()));
     Report {
-        lines: shown.iter().map(|line| format!("+ {}", line.text)).collect(),
+        lines: shown.iter().map(marked).collect(),
         notes: blocked.into_iter().chain(left_out).collect(),
         untold: rest.into_iter().map(|line| Change { how: How::Added, line }).collect(),
         is_view: true,

@@ -4,7 +4,11 @@ use std::collections::HashMap;
 
 use bsk_api::text;
 
-use crate::{facts::flag, mask, tree::Node};
+use crate::{
+    facts::flag,
+    mask,
+    tree::{Doc, Node},
+};
 
 /// Spans multiply cells, so a small page could ask for a huge table.
 const MAX_TABLE_BYTES: usize = 8 << 20;
@@ -44,6 +48,14 @@ pub fn cell_text(cell: Node) -> String {
         cell.subtree().filter(|node| node.is_seen()).find_map(|node| node.filled("alt").or(node.filled("aria-label")))
     };
     mask::cards(&text::squash(if out.trim().is_empty() { picture().unwrap_or_default() } else { &out })).into()
+}
+
+/// The table or grid with the most text, of those that hold no other.
+pub fn largest_table(doc: &Doc) -> Option<Node<'_>> {
+    let is_innermost = |node: &Node| !node.children().any(|child| child.has(flag::HAS_GRID));
+    doc.all_nodes()
+        .filter(|node| is_table(*node) && node.is_seen() && is_innermost(node))
+        .max_by_key(|node| node.text_size())
 }
 
 /// The rows of a table, of the only table in `node`, or of the list that `node` is.

@@ -6,15 +6,18 @@ use bsk_api::text::{count, weight};
 
 use crate::{
     lines::{Kind, Line, Owner, Zone},
-    pieces::{gist, is_decoration, is_links, names_only, pieces, plain_row, shorten},
+    pieces::{gist, is_decoration, is_links, names_only, pieces, plain_row, shorten, without_echoes},
 };
 
 /// In quarters of a token. Alerts, popups and menus have their room besides.
 const MAIN_WEIGHT: usize = 1900;
+/// A page that is no larger is shown as it is.
+const SMALL_WEIGHT: usize = 950;
 const POPUP_WEIGHT: usize = 3600;
 const MENUS_WEIGHT: usize = 500;
 /// A list gets this much before the rest of the page has had its share.
 const LIST_WEIGHT: usize = 350;
+const SNIPPET_BYTES: usize = 8;
 const MAX_LINE_CHARS: usize = 500;
 /// A line of this many links is a bar, and is given by their names.
 const BAR_PIECES: usize = 4;
@@ -24,10 +27,10 @@ const HEADING_REACH: usize = 12;
 pub struct Skim {
     /// The main content in page order, then the menus.
     pub shown: Vec<Line>,
-    /// What is left out, or shown without its refs.
+    /// What there was no room for.
     pub rest: Vec<Line>,
-    /// How many of those are content that the agent has not seen.
-    pub unseen: usize,
+    /// Menus that the last page had too are left out, and have new refs.
+    pub lacks_menus: bool,
 }
 
 #[derive(Clone, Copy, PartialEq)]
@@ -40,11 +43,21 @@ enum Fate {
 }
 
 fn brief(line: &Line) -> String {
-    shorten(&if line.list.is_some() { plain_row(&line.text) } else { line.text.clone() }, MAX_LINE_CHARS)
+    let is_row = line.list.is_some() || line.kind == Kind::Heading;
+    shorten(&without_echoes(&if is_row { plain_row(&line.text) } else { line.text.clone() }), MAX_LINE_CHARS)
 }
 
 fn cost(text: &str) -> usize {
     weight(text) + 2
+}
+
+/// Whether it is only a few short words, such as line numbers, which are cheaper side by side.
+pub fn is_snippet(line: &Line) -> bool {
+    let is_short = |piece: &str| piece.starts_with('"') && piece.len() <= SNIPPET_BYTES;
+    line.ref_count == 0
+        && line.kind == Kind::Plain
+        && line.text.len() < MAX_LINE_CHARS / 4
+        && pieces(&line.text).into_iter().all(is_short)
 }
 
 pub fn is_bar(line: &Line) -> bool {
@@ -99,10 +112,10 @@ fn choose(lines: &[&Line], fates: &mut [Fate]) {
     for &(is_menu, _, index, _) in &order {
         let line = lines[index];
         if is_menu {
-            rooms[2] += std::mem::take(&mut rooms[1]).min(MENUS_WEIGHT);
+            rooms[2] += std::mem::take(&mut rooms[1]).min(MENUS_WEIGHT / 2);
         }
         let share = usize::from(line.zone >= Zone::Main) + usize::from(is_menu);
-        if is_full[share] {
+        if is_full[share] || (is_menu && line.ref_count == 0 && line.text.len() > MENUS_WEIGHT / 2) {
             fates[index] = Fate::Cut;
             continue;
         }
@@ -133,7 +146,8 @@ fn choose(lines: &[&Line], fates: &mut [Fate]) {
 /// `old` is the page that the agent saw last. With `wanted`, the agent needs only the lines that have this text.
 pub fn skim(old: &[Line], new: &[Line], wanted: Option<&str>) -> Skim {
     let mut lines: Vec<_> = new.iter().filter(|line| !line.is_blocked).collect();
-    let is_small = lines.iter().map(|line| cost(&line.text)).sum::<usize>() <= MAIN_WEIGHT / 2;
+    let whole: usize = lines.iter().map(|line| cost(&line.text)).sum();
+    let is_small = whole <= if wanted.is_some() { SMALL_WEIGHT / 3 } else { SMALL_WEIGHT };
     let mut fates: Vec<_> =
         repeated(old, &lines).into_iter().map(|is| if is { Fate::Idle } else { Fate::Whole }).collect();
     if !is_small {
@@ -161,6 +175,10 @@ pub fn skim(old: &[Line], new: &[Line], wanted: Option<&str>) -> Skim {
     let mut fated: Vec<_> = lines.drain(..).zip(fates).collect();
     fated.sort_by_key(|(line, _)| line.zone >= Zone::Menu && !is_small);
     let mut skim = write(&fated, is_small, wanted.is_none());
+    skim.lacks_menus = !old.is_empty()
+        && fated.iter().any(|(line, fate)| {
+            *fate == Fate::Idle && line.zone == Zone::Menu && line.ref_count > 0 && !old.contains(line)
+        });
     // Without the lines of its containers, an indent says nothing.
     skim.shown.iter_mut().filter(|line| !is_small && line.zone >= Zone::Main).for_each(|line| line.depth = 0);
     skim
@@ -171,7 +189,8 @@ fn write(fated: &[(&Line, Fate)], is_small: bool, marks_cuts: bool) -> Skim {
     let is_one_run = |(one, fate): &(&Line, Fate), (other, next): &(&Line, Fate)| {
         fate == next
             && one.zone == other.zone
-            && (*fate == Fate::Names || (*fate == Fate::Cut && one.list == other.list))
+            && ((*fate == Fate::Names && (one.zone == Zone::Menu || one.owner != Owner::Itself))
+                || (*fate == Fate::Cut && one.list == other.list))
     };
     let told: Vec<_> = fated.iter().copied().filter(|(_, fate)| *fate != Fate::Idle).collect();
     let mut is_list_begun = None;
@@ -191,11 +210,15 @@ fn write(fated: &[(&Line, Fate)], is_small: bool, marks_cuts: bool) -> Skim {
         };
         is_list_begun = first.list.filter(|_| fate == Fate::Whole);
         let ref_count = if fate == Fate::Whole { first.ref_count } else { 0 };
-        shown.push(Line { text, ref_count, ..first.clone() });
+        let line = Line { text, ref_count, ..first.clone() };
+        match shown.last_mut().filter(|last| !is_small && is_snippet(&line) && is_snippet(last)) {
+            Some(last) => last.text += &format!(" {}", line.text),
+            None => shown.push(line),
+        }
     }
     let is_rest = |(line, fate): &&(&Line, Fate)| {
-        *fate != Fate::Whole || (!is_small && line.text.chars().nth(MAX_LINE_CHARS).is_some())
+        *fate == Fate::Cut || (!is_small && line.text.chars().nth(MAX_LINE_CHARS).is_some())
     };
     let rest = fated.iter().filter(is_rest).map(|(line, _)| (*line).clone()).collect();
-    Skim { shown, rest, unseen: fated.iter().filter(|(_, fate)| *fate == Fate::Cut).count() }
+    Skim { shown, rest, lacks_menus: false }
 }

@@ -4,11 +4,17 @@ use std::fmt::Write;
 
 use bsk_api::text::{self, count, weight};
 
-use crate::lines::{Kind, Line, Owner};
+use crate::{
+    lines::{Kind, Line, Owner},
+    pieces::{column_names, is_links, only_pieces, pieces},
+};
 
 /// What a note of skipped lines costs, and the closing note, in quarters of a token.
 const SKIP_WEIGHT: usize = 24;
 const CLOSING_WEIGHT: usize = 70;
+/// A search gives a longer header row by its names, and a longer bar of links by the ones that it found.
+const LONG_LINE_BYTES: usize = 120;
+const LONG_LINE_REFS: usize = 3;
 
 /// Lines, and the order in which they earn their place.
 pub struct Listing {
@@ -125,20 +131,40 @@ pub fn interactive(lines: Vec<Line>) -> Vec<Line> {
 
 /// The lines with this text, whatever its case. One that is no whole record comes with its neighbours, and with the
 /// first line of its record. Also gives how many there are.
-pub fn find(lines: Vec<Line>, wanted: &str) -> (Vec<Line>, usize) {
+pub fn find(mut lines: Vec<Line>, wanted: &str) -> (Vec<Line>, usize) {
     let quoted = text::quote(&text::squash(wanted).to_lowercase());
     let wanted = &quoted[1..quoted.len() - 1];
     let hits: Vec<_> = lines
         .iter()
-        .map(|line| line.text.to_lowercase().contains(wanted) || words_of(&line.text).contains(wanted))
+        .map(|line| {
+            (line.kind != Kind::Container && line.text.to_lowercase().contains(wanted))
+                || words_of(&line.text).contains(wanted)
+        })
         .collect();
     let mut keep = hits.clone();
     for index in (0..lines.len()).filter(|&index| hits[index] && lines[index].owner != Owner::Itself) {
         let owner = lines[index].owner;
-        keep[index.saturating_sub(1)..lines.len().min(index + 2)].fill(true);
+        // A control says what it is, and plain text may be a label or the value under one.
+        for near in (index.saturating_sub(1)..lines.len().min(index + 2))
+            .filter(|_| lines[index].ref_count == 0 && lines[index].kind == Kind::Plain)
+        {
+            keep[near] |= lines[near].kind == Kind::Plain;
+        }
         let is_its = |earlier: &usize| owner != Owner::None && [owner, Owner::Itself].contains(&lines[*earlier].owner);
         let own = (0..index).rev().take_while(is_its).filter(|&earlier| lines[earlier].owner == owner);
         own.last().into_iter().for_each(|first| keep[first] = true);
+    }
+    for (line, is_hit) in lines.iter_mut().zip(&hits).filter(|(line, _)| line.text.len() > LONG_LINE_BYTES) {
+        let has_it = |piece: &str| piece.to_lowercase().contains(wanted);
+        if !is_hit && line.kind == Kind::Heading && line.owner == Owner::Itself {
+            (line.text, line.ref_count) = (column_names(&line.text), 0);
+        } else if line.ref_count > LONG_LINE_REFS
+            && line.owner != Owner::Itself
+            && pieces(&line.text).into_iter().any(has_it)
+            && is_links(&line.text)
+        {
+            line.text = only_pieces(&line.text, has_it);
+        }
     }
     (with_context(lines, keep), hits.iter().filter(|hit| **hit).count())
 }

@@ -81,9 +81,7 @@ impl Action<'_> {
         if memory.borrow().is_deferred {
             tab.await_debounce().await?;
         }
-        if tab.page.frames.read().documents() != self.begin().documents {
-            self.tab.await_drawing().await?;
-        }
+
         let (tab, mut traces) = (self.reporting_tab(), Traces::default());
         let (doc, look, mut told) = loop {
             let (doc, look) = Look::take(&tab).await?;

@@ -168,13 +168,18 @@ async fn survey_for(tab: &Tab, target: &Target) -> Result<Doc> {
 async fn near_misses(tab: &Tab, target: &Target) -> Result<Vec<String>> {
     let doc = survey_for(tab, target).await?;
     let all = if let Target::Among { all, .. } = target { all } else { target };
+    let anchors = match target {
+        Target::Among { near: Some(text), .. } => search::by_text(&doc, text),
+        _ => Vec::new(),
+    };
     let nodes = match (select(&doc, all, false), all) {
         (nodes, _) if !nodes.is_empty() => nodes,
         (_, Target::Text(wanted)) => search::most_alike(&doc, None, wanted),
         (_, Target::Role { role, name: Some(name) }) => search::most_alike(&doc, Some(role), name),
         _ => Vec::new(),
     };
-    let listed = nodes.into_iter().take(MAX_NEAR_MISSES).map(search::mention_in_context).collect();
+    let listed =
+        anchors.into_iter().take(2).chain(nodes).take(MAX_NEAR_MISSES).map(search::mention_in_context).collect();
     bind(tab, &doc).await.map(|()| listed)
 }
 

@@ -43,6 +43,7 @@ pub struct Look {
     pub lines: Vec<Line>,
     /// How many documents the tab had shown by then.
     pub documents: u64,
+    pub url: String,
     pub paints: Vec<(Ref, u32)>,
 }
 
@@ -69,6 +70,7 @@ impl Look {
         Look {
             lines: outline(doc, None, style),
             documents: tab.page.frames.read().documents(),
+            url: tab.page.url(),
             paints: seen.filter_map(|node| node.extra().paint.map(|paint| (node.reference(), paint))).collect(),
         }
     }

@@ -109,7 +109,11 @@ impl Widget<'_> {
         });
         if is_open.await? {
             let escape = Stroke::parse("Escape", Default::default())?;
+            let (tab, started) = (&self.action.tab, self.action.tab.page.requests.read().started);
             deliver_to_focus(self.action, async |tab, _| strike(tab, &escape).await).await?;
+            // A list for several values often saves them once it has closed.
+            let has_asked = || tab.page.requests.read().started > started;
+            tab.until("a late reaction", tab.now() + timings::LATE_REACTION, has_asked).await?;
             self.action.settle_again().await?;
         }
         Ok(())

@@ -13,7 +13,7 @@ use bsk_dom::{
     markdown::markdown,
     mask,
     outline::{Style, outline},
-    rows::{Table, rows},
+    rows::{Table, largest_table, rows},
     skim::{Skim, skim},
     view::{self, Listing},
 };
@@ -111,15 +111,15 @@ pub async fn first_look(tab: &Tab) -> Result<Observation> {
         let pending = tab.is_navigating().then_some("\n(the navigation has had no answer yet)");
         return Ok(present(tab, &(heading(tab, None) + pending.unwrap_or_default()), Vec::new(), &budget));
     };
-    let (Skim { shown, rest, unseen }, blocked) =
+    let (Skim { shown, rest, .. }, blocked) =
         (skim(&[], &look.lines, None), look.lines.iter().filter(|line| line.is_blocked));
     let shown = view::behind_modal(shown.into_iter().chain(blocked.cloned()).collect(), false);
     let mut observation = present(tab, &heading(tab, Some(&doc)), shown, &budget);
     let memory = &mut *tab.page.memory.borrow_mut();
-    if unseen > 0 {
+    if !rest.is_empty() {
         let serial = new_serial(tab);
         let cursor = format!("c{serial}-0");
-        observation.text += &format!("\n({} not shown; go on with --cursor {cursor})", count(unseen, "line"));
+        observation.text += &format!("\n({} not shown; go on with --cursor {cursor})", count(rest.len(), "line"));
         (observation.truncated, observation.next_cursor) = (true, Some(cursor));
         memory.listing = Some((serial, Rc::new(Listing::new(rest.clone()))));
     }
@@ -131,7 +131,7 @@ pub async fn first_look(tab: &Tab) -> Result<Observation> {
 
 /// In a batch, a later step will show the page.
 pub fn no_look(tab: &Tab) -> Observation {
-    present(tab, &heading(tab, None), Vec::new(), &Budget { max_tokens: None, cursor: None })
+    Observation { text: String::new(), ref_count: 0, tab_id: tab.id, truncated: false, next_cursor: None }
 }
 
 /// The page of a tab that the agent has just come to, unless that would take long or ask the person about its site.
@@ -237,12 +237,20 @@ impl Run for see::Read {
 
 impl Run for see::Extract {
     async fn run(self, call: &Call) -> Result<Extracted> {
-        let (target, tab, format) = (self.on.required()?, call.tab().await?, self.format.unwrap_or(RowFormat::Json));
-        let read = |_: &Doc, scope: Option<Node>| {
-            let (table, cut) = (scope.map(rows).unwrap_or_default(), scope.and_then(|own| own.doc.facts.gaps.first()));
-            Table { gap: table.gap.or(cut.map(|gap| gap.explain().into())), ..table }
+        let (target, tab, format) = (self.on.optional()?, call.tab().await?, self.format.unwrap_or(RowFormat::Json));
+        let read = |doc: &Doc, scope: Option<Node>| {
+            let scope = scope.or_else(|| largest_table(doc))?;
+            let (table, cut) = (rows(scope), scope.doc.facts.gaps.first());
+            Some(Table { gap: table.gap.or(cut.map(|gap| gap.explain().into())), ..table })
         };
-        let Table { columns, rows, gap } = look(&tab, Some(&target), Survey::default(), read).await?;
+        let none = || {
+            Error::invalid(
+                "this command needs a target, since the page has no table",
+                "give the list's ref or a CSS selector",
+            )
+        };
+        let Table { columns, rows, gap } =
+            look(&tab, target.as_ref(), Survey::default(), read).await?.ok_or_else(none)?;
         Ok(Extracted { tab_id: tab.id, format, columns, row_count: rows.len(), rows, gap })
     }
 }
