@@ -53,7 +53,9 @@ test('it brings the tab forward, rings its targets, keeps clear of them, and pas
   await prompt.click('#note');
   await prompt.type('took two tries');
   await prompt.click('#yes');
-  assert.deepEqual(await result(), {
+  const { page, ...helped } = await result();
+  assert.match(page, /\n@e\d+ textbox/);
+  assert.deepEqual(helped, {
     outcome: 'continued',
     note: 'took two tries',
     tab_id: tab,

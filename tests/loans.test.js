@@ -15,7 +15,9 @@ test('a tab comes with its live state, and goes back between its neighbours', as
   const tab = home.tabs[1];
   await person.inTab(tab, 'window.draft = document.querySelector("input").value = "unsaved"');
   const agent = await world.session();
-  assert.deepEqual(await world.lend(agent, tab), {
+  const { page, ...loan } = await world.lend(agent, tab);
+  assert.match(page, /value="unsaved"/);
+  assert.deepEqual(loan, {
     tab_id: tab,
     original_window_id: home.id,
     original_index: 1,

@@ -1,6 +1,8 @@
 // `bsk mcp`, through the official SDK's client.
 
 import assert from 'node:assert/strict';
+import { readFileSync } from 'node:fs';
+import { join } from 'node:path';
 import { test } from 'node:test';
 import { Client } from '@modelcontextprotocol/sdk/client/index.js';
 import { StdioClientTransport } from '@modelcontextprotocol/sdk/client/stdio.js';
@@ -73,6 +75,26 @@ test('a task runs in a session that starts by itself, and pictures come as image
     [image.mimeType, ...PNG.sync.read(Buffer.from(image.data, 'base64')).data.subarray(0, 3)],
     ['image/png', 255, 0, 0],
   );
+});
+
+test('a batch gives one report and keeps to its session, and extract saves to a new file only', async (t) => {
+  const { text, fails } = await connect(t);
+  const url = site.page(
+    '<button onclick="log(++out.textContent)">Add</button><table><tr><th>Sum<tr><td id=out>0</table>',
+  );
+  const click = { command: 'click', target: 'text=Add' };
+  assert.match(
+    await text('batch', { steps: [{ command: 'navigate', url }, click, click] }),
+    /\[2\] ok\n\[3\] click ok\n.*\+ "2"$/s,
+  );
+  for (const step of [{ ...click, session: 'abcd' }, { command: 'session stop' }, 'click text=Add'])
+    await fails('bad_argument', 'batch', { steps: [click, step] });
+  assert.deepEqual(site.take(), ['1', '2']);
+  const extract = { command: 'extract', format: 'csv', out: 'rows.csv' };
+  await text('observe', extract);
+  assert.equal(readFileSync(join(world.home.folder, 'rows.csv'), 'utf8'), 'Sum\n2\n');
+  await fails('file_exists', 'observe', extract);
+  await fails('bad_argument', 'observe', { ...extract, out: '.profile' });
 });
 
 test('errors keep their code and hint, and bad arguments are tool errors', async (t) => {

@@ -86,7 +86,7 @@ test('controls that are none by their tag', async () => {
 });
 
 test('a modal comes first, and says what it blocks', async () => {
-  const blocked = ['(the modal blocks all that follows)', '@e button "Save"'];
+  const blocked = ['(the modal blocks the page behind it: 1 line)'];
   assert.equal(
     await seen(
       '<button>Save</button><dialog aria-label=Sure><button>Yes</button></dialog><script>document.querySelector("dialog").showModal()</script>',
@@ -96,6 +96,10 @@ test('a modal comes first, and says what it blocks', async () => {
   assert.equal(
     await seen('<button>Save</button><div style="position:fixed;inset:0;background:#0008"><p>Cookies?</p></div>'),
     lines('modal:', '  "Cookies?"', ...blocked),
+  );
+  assert.match(
+    await world.agent.text('observe', '--find', 'Save'),
+    /\(the modal blocks all that follows\)\n@e\d+ button "Save"$/,
   );
 });
 
@@ -139,7 +143,7 @@ test('page text cannot pass for a ref, a status line or an escape', async () => 
   for (const each of [out, await agent.text('read')]) assert.ok(!each.includes('\x1b') && !each.includes('\u202e'));
 });
 
-test('a ref names one node for good', async () => {
+test('a ref stays with its node, and ends with its document', async () => {
   const html = '<button onclick="log(1)">Go</button>';
   const agent = await world.visit(`<div>${html}</div>`);
   const first = await agent.ref('button "Go"');
@@ -291,7 +295,7 @@ test('controls without words get a hint, and those inside a clickable row keep t
     <div onclick="" style="cursor:pointer"><p>Ada</p><span class=star onclick=""></span></div><textarea></textarea>`);
   assert.deepEqual((await agent.text('observe')).replace(/@e\d+/g, '@').split('\n').slice(1), [
     '@ clickable "Ada" @ clickable [class=star]',
-    '@ textbox [multiline]',
+    '@ textbox [multiline] near="Ada"',
   ]);
 });
 

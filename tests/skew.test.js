@@ -19,7 +19,7 @@ async function throughDaemonOf(t, protocol, agent) {
     const daemon = connect(join(world.home.env.BSK_HOME, 'daemon.sock'));
     caller.on('error', () => {}).pipe(daemon);
     daemon.on('data', (bytes) =>
-      caller.write(bytes.toString('latin1').replace('"protocol":"1.3"', `"protocol":"${protocol}"`), 'latin1'),
+      caller.write(bytes.toString('latin1').replace('"protocol":"1.4"', `"protocol":"${protocol}"`), 'latin1'),
     );
   });
   t.after(() => server.close());
@@ -32,7 +32,7 @@ async function makeExtensionSpeak(protocol) {
   await world.person.inWorker(`globalThis.send ??= WebSocket.prototype.send;
     WebSocket.prototype.send = function (bytes) {
       const text = new TextDecoder().decode(bytes);
-      send.call(this, text.startsWith('{"type":"hello"') ? new TextEncoder().encode(text.replace('1.3', '${protocol}')) : bytes);
+      send.call(this, text.startsWith('{"type":"hello"') ? new TextEncoder().encode(text.replace('1.4', '${protocol}')) : bytes);
     }; 0`);
   await world.bsk.text('daemon', 'restart');
 }
@@ -62,7 +62,7 @@ test('an older daemon fails only what it lacks, and a newer one nothing', async 
     await (protocol < '1.2' ? isTooOld(agent, 'daemon', ...borrow) : agent.fails('borrow_unanswered', ...borrow));
     if (protocol < '1.3') await isTooOld(agent, 'daemon', ...help);
     else assert.equal((await agent.json(...help)).outcome, 'timed_out');
-    assert.match(await agent.text('status'), /this bsk is .*protocol 1.3/);
+    assert.match(await agent.text('status'), /this bsk is .*protocol 1.4/);
     assert.match((await agent.run('doctor')).out, new RegExp(`WARN versions match.*protocol ${protocol}`));
   }
 });
@@ -73,6 +73,8 @@ test('an older extension fails only what it lacks, and a newer one nothing', asy
     await makeExtensionSpeak(protocol);
     const borrow = ['tab', 'borrow', await borrowsAfterAsking(agent), '--timeout', '300ms'];
     await (protocol < '1.2' ? isTooOld(agent, 'extension', ...borrow) : agent.fails('borrow_unanswered', ...borrow));
+    // It would ignore the flag, and might click another element.
+    if (protocol < '1.4') await isTooOld(agent, 'extension', 'click', 'p', '--nth', 2);
     const { version_skew_browsers: skewed } = await agent.json('status');
     assert.deepEqual(
       skewed.map((browser) => browser.extension_protocol_version),

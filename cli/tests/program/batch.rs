@@ -12,7 +12,7 @@ fn steps_take_the_batchs_flags_and_the_session_that_a_step_starts() {
         .map(|(method, result)| daemon.call(method).reply(result).request)
         .map(|request| json!([request["session"], request["tab_id"]]));
     assert_eq!(json!(sent), json!([["aaaa", 3], [null, 3], [null, 3], ["bbbb", 4]]));
-    assert_eq!(bsk.text(), "[1] focus ok tab=1\n[2] no activity\n[3] bbbb\n[4] focus ok tab=1");
+    assert_eq!(bsk.text(), "[1] focus ok tab=1\n[2] no activity\n[3] bbbb\n[4] focus ok");
 }
 
 #[test]

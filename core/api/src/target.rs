@@ -51,7 +51,7 @@ const FORMS: &str = "give a ref from `bsk observe` (@e3), a CSS selector, text=S
 impl TargetArgs {
     pub fn optional(&self) -> Result<Option<Target>> {
         let (near, nth) = (self.near.clone(), self.nth);
-        match self.unnarrowed()? {
+        match self.named()? {
             target if near.is_none() && nth.is_none() => Ok(target),
             _ if nth == Some(0) => Err(Error::invalid("--nth counts from 1", "give 1 for the first match")),
             _ if near.as_ref().is_some_and(|text| text.trim().is_empty()) => {
@@ -65,7 +65,7 @@ impl TargetArgs {
         }
     }
 
-    fn unnarrowed(&self) -> Result<Option<Target>> {
+    fn named(&self) -> Result<Option<Target>> {
         match (&self.target, self.reference, &self.selector) {
             (None, None, None) => Ok(None),
             (Some(text), None, None) => Target::parse(text).map(Some),
@@ -83,6 +83,11 @@ impl TargetArgs {
 impl Target {
     pub fn parse(text: &str) -> Result<Target> {
         text.trim().parse().map(Target::Ref).or_else(|_| Target::selector(text))
+    }
+
+    /// Without `--near` and `--nth`.
+    pub fn unnarrowed(&self) -> &Target {
+        if let Target::Among { all, .. } = self { all } else { self }
     }
 
     fn selector(text: &str) -> Result<Target> {

@@ -57,7 +57,7 @@ function kindOf(element) {
  * @param {Element} element
  */
 const opensList = (element) =>
-  [...lineage(element).take(3)].some((each) => each.matches(`${OPENS_LIST},${LIKE_LIST}`)) ||
+  [...lineage(element)].slice(0, 3).some((each) => each.matches(`${OPENS_LIST},${LIKE_LIST}`)) ||
   everything(element).filter((each) => each.matches(OPENS_LIST) && isDrawn(each)).length === 1;
 
 /** @param {Element} element */

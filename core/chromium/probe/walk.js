@@ -1,15 +1,18 @@
 // One walk over the document for raw facts. `facts.rs` in core/dom describes the format.
 
 import { tickingTest } from './churn.js';
+import { describe, describeLooks, describeEditor, LEAVES, cut } from './describe.js';
 import { focusedElement, isShadowed, relativeOf, selectAll, shadowOf } from './dom.js';
-import { surfacesIn, undrawnIn, valueOf } from './editors.js';
-import { optionsOf } from './fields.js';
-import { classNameOf, iconOf, ligatureOf } from './icons.js';
-import { isMarkedChosen, lookOf, paintOf, swatchColor, toggleState } from './looks.js';
+import { surfacesIn } from './editors.js';
+import { TEXT, BLOCK, UNSEEN, HIDDEN, ON_SCREEN, BESIDE, POINTER, HANDLER, PRE } from './flags.js';
+import { FOCUSED, EDITABLE, HOVER, SPACED, FADED, IN_POINTER, BOLD, STRUCK, ALIKE } from './flags.js';
+import { TICKING, ON_TOP, GRAB, INERT, FOCUSABLE, IN_GRAB } from './flags.js';
+import { ligatureOf } from './icons.js';
+import { isMarkedChosen } from './looks.js';
 import { readNotices } from './notices.js';
-import { buildOf, isKeyAttribute, keyFrom } from './records.js';
-import { bindRefs, frameIds, held, hold, listening, refOf } from './refs.js';
-import { cluesOf, reportFields } from './secrets.js';
+import { buildOf } from './records.js';
+import { bindRefs, held, hold, listening } from './refs.js';
+import { reportFields } from './secrets.js';
 import { findModal, isOnTop } from './sight.js';
 import { pseudoText, readStyles } from './styles.js';
 import { undrawnAround } from './undrawn.js';
@@ -17,51 +20,22 @@ import { noteLook, watchRoot } from './watch.js';
 
 /** @import { Extra, Facts, Gap, WalkOptions } from './api.js' */
 
-const [TEXT, BLOCK, UNSEEN, HIDDEN, ON_SCREEN, BESIDE, POINTER, HANDLER, PRE, FOCUSED, CHECKED, MIXED] = bits(0);
-const [DISABLED, INVALID, EDITABLE, HOVER, HREF, SPACED, FADED, IN_POINTER, BOLD, STRUCK, ALIKE, TICKING] = bits(12);
-const [ON_TOP, GRAB, INERT, FOCUSABLE, IN_GRAB] = bits(24);
-
 const MAX_NODES = 1_000_000;
 const MAX_DEPTH = 400;
 const MAX_TEXT = 100_000;
 const MAX_ALL_TEXT = 6_000_000;
-const MAX_ATTRIBUTE = 1000;
-const MAX_CANVASES = 8;
+
 /** Fewer blocks one above another are not looked at as a list. */
 const MIN_ROWS = 3;
 const SKIPPED = new Set(
   'head script style template noscript link meta defs desc metadata symbol title datalist'.split(' '),
 );
 const SHAPES = new Set('path circle rect line polyline polygon ellipse use stop'.split(' '));
-const LEAVES = new Set(
-  'input textarea select iframe frame canvas video audio img progress meter object embed br hr'.split(' '),
-);
-const ATTRIBUTES = new Set([
-  ...'role alt title placeholder type required readonly multiple open controls draggable colspan rowspan scope start list size'.split(
-    ' ',
-  ),
-  ...'label hidden checked pressed expanded selected disabled readonly required invalid level haspopup current sort'
-    .split(' ')
-    .map((name) => `aria-${name}`),
-  ...'valuenow valuetext placeholder colindex colcount rowcount setsize colspan rowspan labelledby multiselectable'
-    .split(' ')
-    .map((name) => `aria-${name}`),
-]);
+
 const WHOLLY = { opacityProperty: true, visibilityProperty: true };
 
 /** @type {(Element | null)[]} The latest walk's elements, by index. */
 let walked = [];
-
-/**
- * @param {string} text
- * @param {number} length
- */
-const cut = (text, length) => (text.length > length ? `${text.slice(0, length)}…` : text);
-
-/** @param {number} first */
-function bits(first) {
-  return Array.from({ length: 12 }, (_, index) => 1 << (first + index));
-}
 
 /**
  * What its ancestors leave of the screen to an element.
@@ -72,7 +46,7 @@ function bits(first) {
  * @property {number} right
  */
 
-class Walk {
+export class Walk {
   /** @type {number[]} */
   nodes = [];
   strings = [' '];
@@ -206,11 +180,11 @@ class Walk {
     let name = this.tags.get(tag);
     if (name === undefined) this.tags.set(tag, (name = this.strings.push(tag) - 1));
     const index = this.add(parent, name, 0, element);
-    flags |= this.describe(element, tag, index, style, box) | (listening.has(element) ? HANDLER : 0);
+    flags |= describe(this, element, tag, index, style, box) | (listening.has(element) ? HANDLER : 0);
     // Such as a list of suggestions while it has none.
     if (box?.height === 0 && !element.firstChild) flags &= ~(HANDLER | POINTER);
     if (flags & (POINTER | HANDLER | GRAB | FOCUSABLE) || tag === 'button')
-      this.describeLooks(element, index, style, box);
+      describeLooks(this, element, index, style, box);
     else if (tag === 'li' && isMarkedChosen(element)) this.extra(index).marked = 'chosen';
     this.nodes[4 * index + 2] = flags;
     const ligature = (tag === 'i' || tag === 'span' || tag.endsWith('-icon')) && ligatureOf(element, style);
@@ -229,24 +203,6 @@ class Walk {
   }
 
   /**
-   * Notes what a control shows by style.
-   * @param {Element} element
-   * @param {number} index
-   * @param {CSSStyleDeclaration} style
-   * @param {DOMRect | null} box
-   */
-  describeLooks(element, index, style, box) {
-    const [className, hasWords] = [classNameOf(element), /[\p{L}\p{N}]/u.test(element.textContent)];
-    const isOn = hasWords ? null : toggleState(element);
-    const color = hasWords || isOn !== null ? null : swatchColor(element);
-    if (className) this.extra(index).class = className;
-    if (color) this.extra(index).color = color;
-    if (isOn !== null) this.extra(index).marked = isOn ? 'on' : 'off';
-    else if (isMarkedChosen(element)) this.extra(index).marked = 'chosen';
-    if (hasWords && box && box.height < 70) this.extra(index).look = lookOf(style);
-  }
-
-  /**
    * An editor that draws its own text reads as one field, and then its widgets, such as a list of suggestions.
    * @param {Element} surface
    * @param {Element} field
@@ -257,8 +213,8 @@ class Walk {
    */
   visitEditor(surface, field, parent, flags, depth, clip) {
     const index = this.add(parent, this.strings.push('div') - 1, 0, field);
-    this.describe(field, 'div', index, getComputedStyle(field), null);
-    this.describeEditor(field, index);
+    describe(this, field, 'div', index, getComputedStyle(field), null);
+    describeEditor(this, field, index);
     this.nodes[4 * index + 2] =
       (flags & (UNSEEN | FADED | ON_SCREEN)) | BLOCK | EDITABLE | (field === this.focused ? FOCUSED : 0);
     for (const widget of surface.querySelectorAll('[role=listbox],[role=dialog]'))
@@ -302,117 +258,6 @@ class Walk {
     const [top, bottom] = [Math.max(clip.top, box.top), Math.min(clip.bottom, box.bottom)];
     const scrolls = overflowX === 'auto' || overflowX === 'scroll';
     return [flags, { top, bottom, left: scrolls ? -Infinity : box.left, right: scrolls ? Infinity : box.right }];
-  }
-
-  /**
-   * Notes an element's attributes and state, and gives the flags that follow from them.
-   * @param {Element} element
-   * @param {string} tag
-   * @param {number} index
-   * @param {CSSStyleDeclaration} style
-   * @param {DOMRect | null} box
-   */
-  describe(element, tag, index, style, box) {
-    let flags = 0;
-    /** @type {Record<string, string> | undefined} */
-    let attributes;
-    for (const name of element.getAttributeNames()) {
-      if (name === 'class' || name === 'id' || name === 'style') continue;
-      const key = (name === 'href' || isKeyAttribute(name)) && element.getAttribute(name);
-      if (key && key !== '#' && !key.startsWith('javascript:')) this.extra(index).key ??= keyFrom(key);
-      if (name === 'href') flags |= HREF;
-      else if (name === 'tabindex') flags |= FOCUSABLE;
-      else if (name === 'inert') flags |= INERT;
-      else if (name === 'onclick' || name === 'onmousedown' || name === 'ondblclick') flags |= HANDLER;
-      else if (name === 'onmouseover' || name === 'onmouseenter') flags |= HOVER;
-      else if (name === 'contenteditable' && element instanceof HTMLElement && element.isContentEditable)
-        flags |= EDITABLE;
-      else if (ATTRIBUTES.has(name)) (attributes ??= {})[name] = cut(element.getAttribute(name) ?? '', MAX_ATTRIBUTE);
-    }
-    for (const id of attributes?.['aria-labelledby']?.split(/\s+/).slice(0, 20) ?? []) {
-      const label = /** @type {Document} */ (element.getRootNode()).getElementById(id);
-      if (label) this.links.push([index, 'by', label]);
-    }
-    if (tag === 'i' || tag === 'svg' || tag.endsWith('-icon') || (tag === 'span' && !element.firstChild)) {
-      const icon = iconOf(element);
-      const title = tag === 'svg' && element.querySelector(':scope > title')?.textContent;
-      if (icon) (attributes ??= {}).icon = icon;
-      if (title) (attributes ??= {}).alt = cut(title, MAX_ATTRIBUTE);
-    }
-    if (this.options.urls && (element instanceof HTMLAnchorElement || element instanceof HTMLImageElement)) {
-      (attributes ??= {}).url = cut('href' in element ? element.href : element.src, 2000);
-    }
-    if (this.options.names && LEAVES.has(tag) && element.hasAttribute('name'))
-      (attributes ??= {}).name = element.getAttribute('name')?.slice(0, 200) ?? '';
-    if (attributes) this.extra(index).a = attributes;
-    const ref = refOf(element, this.rows);
-    if (ref) this.extra(index).ref = ref;
-    if (this.options.boxes) {
-      const { x, y, width, height } = box ?? element.getBoundingClientRect();
-      if (y < innerHeight && y + height > 0)
-        this.extra(index).box = [x + element.clientLeft, y + element.clientTop, width, height];
-    }
-    if (
-      box &&
-      box.height > 40 &&
-      (tag === 'div' || element.childElementCount > 1) &&
-      /auto|scroll/.test(style.overflowY)
-    ) {
-      const range = element.scrollHeight - element.clientHeight;
-      const isOwn =
-        !LEAVES.has(tag) &&
-        tag !== 'html' &&
-        !(tag === 'body' && getComputedStyle(document.documentElement).overflowY === 'visible');
-      if (range > 10 && isOwn) this.extra(index).scroll = [Math.round(Math.abs(element.scrollTop)), range];
-    }
-    if (flags & EDITABLE) this.describeEditor(element, index);
-    return LEAVES.has(tag) || tag === 'button' || tag === 'label' ? flags | this.describeWidget(element, index) : flags;
-  }
-
-  /**
-   * @param {Element} editor
-   * @param {number} index
-   */
-  describeEditor(editor, index) {
-    Object.assign(this.extra(index), { value: this.bounded(valueOf(editor)), undrawn: undrawnIn(editor) });
-  }
-
-  /**
-   * @param {Element} element
-   * @param {number} index
-   */
-  describeWidget(element, index) {
-    let flags = element.matches(':disabled') ? DISABLED : 0;
-    if (element instanceof HTMLLabelElement) {
-      if (element.control) this.links.push([index, 'for', element.control]);
-    } else if (
-      element instanceof HTMLInputElement ||
-      element instanceof HTMLTextAreaElement ||
-      element instanceof HTMLSelectElement
-    ) {
-      const extra = this.extra(index);
-      if (element instanceof HTMLInputElement)
-        flags |= (element.checked ? CHECKED : 0) | (element.indeterminate ? MIXED : 0);
-      if (element instanceof HTMLSelectElement) {
-        const choices = optionsOf(element);
-        extra.options = choices.options;
-        if (choices.hasMoreOptions) this.gaps.add('options');
-      } else if (element instanceof HTMLInputElement && element.type === 'file')
-        extra.value = [...(element.files ?? [])].map((file) => file.name).join(', ');
-      else if (element.type !== 'checkbox' && element.type !== 'radio')
-        [extra.value, extra.clues] = [this.bounded(element.value), cluesOf(element, this.labels)];
-      this.inputs.push(element);
-      if (element.matches(':user-invalid'))
-        [flags, extra.problem] = [flags | INVALID, cut(element.validationMessage, 300)];
-    } else if (element instanceof HTMLProgressElement || element instanceof HTMLMeterElement) {
-      this.extra(index).value = `${element.value} of ${element.max}`;
-    } else if (element instanceof HTMLCanvasElement) {
-      this.extra(index).value = `${element.clientWidth}x${element.clientHeight}`;
-      if (this.options.isLook && this.canvases++ < MAX_CANVASES) this.extra(index).paint = paintOf(element);
-    } else if (frameIds.has(element)) {
-      this.extra(index).frame = frameIds.get(element);
-    }
-    return flags;
   }
 
   /**

@@ -29,8 +29,8 @@ macro_rules! modules {
 }
 
 /// In dependency order.
-const MODULES: [&str; 23] = modules![dom refs styles sight icons looks records secrets undrawn editors fields markup churn notices watch
-    motion walk input aim files capture record probe];
+const MODULES: [&str; 25] = modules![dom refs styles sight icons looks records secrets undrawn editors fields markup churn notices watch
+    motion flags describe walk input aim files capture record probe];
 
 /// The modules as one script: without imports, exports and whole-line comments.
 static SOURCE: LazyLock<String> = LazyLock::new(|| {

@@ -33,7 +33,8 @@ impl Node<'_> {
             push_quoted(&mut out, &mask::cards(&shown));
         }
         let has_words = self.pieces().next().is_some();
-        if named && !has_words && !name.chars().any(char::is_alphanumeric) {
+        let near = (name.is_empty() && !has_words && self.is_field()).then(|| self.words_nearby()).flatten();
+        if named && !has_words && near.is_none() && !name.chars().any(char::is_alphanumeric) {
             self.push_hint(&mut out, name.is_empty());
         }
         self.push_states(&mut out);
@@ -42,7 +43,6 @@ impl Node<'_> {
         let mut pair = |key: &str, value: &str| {
             let _ = write!(out, " {key}={}", text::quote(value));
         };
-        let near = (name.is_empty() && !has_words && self.is_field()).then(|| self.words_nearby()).flatten();
         near.iter().for_each(|words| pair("near", words));
         // Such as the title that tells one marker of a map from the next.
         let is_news = |title: &&str| {

@@ -3,9 +3,10 @@
 use std::{borrow::Cow, collections::HashMap, hash::Hash};
 
 use crate::{
+    abridge::first_words,
     control::FOCUSED,
     lines::{Kind, Line},
-    pieces::{first_words, without_refs},
+    pieces::without_refs,
 };
 
 #[derive(Debug, Clone, PartialEq)]

@@ -35,7 +35,7 @@ impl Emphasis {
         if parent.children().nth(1).is_none() {
             return;
         }
-        let is_row = |child: &Node| child.is_record() && !child.children().any(|cell| cell.role() == "columnheader");
+        let is_row = |child: &Node| child.is_record() && !child.is_header_row();
         let records: Vec<_> = parent.children().filter(is_row).collect();
         if records.len() > 1
             && records.iter().all(|record| record.role() == "row" || record.is_thing() || record.fits_one_line())
@@ -81,10 +81,8 @@ impl Emphasis {
                 icon.lineage().take_while(|outer| outer != record).any(|outer| outer.control_role().is_some())
             };
             let is_news = |(icon, name): &(Node, &str)| {
-                owners[name].len() < records.len()
-                    && !(is_menu && is_leading(*icon))
-                    && !is_in_control(*icon)
-                    && !is_arrow(name)
+                let is_ornament = (is_menu && is_leading(*icon)) || is_in_control(*icon) || is_arrow(name);
+                owners[name].len() < records.len() && !is_ornament
             };
             self.icons.extend(icons_in(*record).filter(is_news).map(|(icon, _)| icon.index));
         }

@@ -1,12 +1,13 @@
 //! The page model. It takes the raw facts of a page and gives them meaning, and it knows no browser.
 
+mod abridge;
 pub mod choices;
 mod control;
 pub mod describe;
 pub mod diff;
 mod emphasis;
 pub mod facts;
-mod identity;
+
 mod lines;
 pub mod markdown;
 pub mod mask;
@@ -22,12 +23,12 @@ mod roles;
 pub mod rows;
 pub mod search;
 pub mod skim;
+pub mod targets;
 mod tree;
 pub mod view;
 
 pub use crate::{
     control::FOCUSED,
-    identity::Known,
     lines::Line,
-    tree::{Doc, DocumentId, FrameId, Node},
+    tree::{Doc, DocumentId, FrameId, Known, Node},
 };

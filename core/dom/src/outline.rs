@@ -137,7 +137,13 @@ impl<'a> Outline<'a> {
             _ => zone,
         };
         let is_over_modal = |modal: Node| (node.has(flag::ON_TOP) || node.role() == "alert") && !node.contains(modal);
-        let owner = if owner != Owner::Itself && node.is_record() { Owner::Record(node.index) } else { owner };
+        let owner = if owner != Owner::Itself
+            && (node.is_declared_record() || (node.is_record() && node.has(flag::HOLDS_CONTROL)))
+        {
+            Owner::Record(node.index)
+        } else {
+            owner
+        };
         Setting { zone, is_blocked: is_blocked && !self.modal.is_some_and(is_over_modal), owner, list }
     }
 
@@ -277,6 +283,7 @@ impl<'a> Outline<'a> {
         } else if !within.control && !within.muted && role != "img" {
             self.icon(node, on_screen);
         }
+        let is_branch = || node.lineage().take(4).any(|outer| outer.role() == "treeitem");
         let unmuted = Within { muted: false, control: false, ..within };
         match role {
             "heading" if !within.muted && (node.has(flag::HAS_TEXT) || node.has(flag::HOLDS_CONTROL)) => {
@@ -303,7 +310,7 @@ impl<'a> Outline<'a> {
                 self.children(node, within);
             }
             "iframe" => self.frame(node, unmuted),
-            "list" if within.list && self.out.flat == 0 => {
+            "list" | "group" if self.out.flat == 0 && if role == "list" { within.list } else { is_branch() } => {
                 self.out.boundary();
                 self.out.depth += 1;
                 self.children(node, within);
@@ -420,9 +427,7 @@ impl<'a> Outline<'a> {
     fn children(&mut self, node: Node<'a>, within: Within) {
         let mut can_join = false;
         self.emphasis.compare_children(node);
-        let is_row = |child: &Node| {
-            child.is_record() && !child.is_in_a_row() && !child.children().any(|cell| cell.role() == "columnheader")
-        };
+        let is_row = |child: &Node| child.is_record() && !child.is_in_a_row() && !child.is_header_row();
         let (outer, is_list) =
             (self.out.setting.list, self.out.flat == 0 && node.children().filter(is_row).nth(MIN_LIST - 1).is_some());
         for child in node.children() {

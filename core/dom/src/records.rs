@@ -42,6 +42,7 @@ impl<'a> Node<'a> {
             let is_item = is_stacked && (inner.has(flag::HOLDS_CONTROL) || inner.is_thing());
             inner.has(flag::PRE | flag::EDITABLE)
                 || inner.tag() == "textarea"
+                || inner.role() == "treeitem"
                 || inner.extra().scroll.is_some()
                 || (inner.container_word().is_some() && inner.has(flag::HAS_TEXT))
                 || (is_item
@@ -55,6 +56,14 @@ impl<'a> Node<'a> {
             && self.container_word().is_none()
             && self.extra().scroll.is_none()
             && !self.subtree().skip(1).any(needs_lines)
+    }
+
+    pub fn is_header_row(self) -> bool {
+        self.role() == "row"
+            && self
+                .outermost(&|node| node.is_cell())
+                .iter()
+                .all(|cell| cell.role() == "columnheader" || !cell.has(flag::HAS_TEXT))
     }
 
     /// Whether it stands side by side with a neighbour, as a cell does.

@@ -9,9 +9,10 @@ use bsk_api::{
 
 use crate::{
     FOCUSED,
+    abridge::{around_change, names_only, plain_row, shorten},
     diff::{Change, How, diff},
-    lines::{Kind, Line, Zone},
-    pieces::{around_change, is_decoration, names_only, pieces, plain_row, shorten},
+    lines::{Kind, Line, Owner, Zone},
+    pieces::{is_decoration, pieces},
     skim::{Skim, is_bar, is_snippet, skim},
 };
 
@@ -100,6 +101,7 @@ fn changes(all: Vec<Change>, budget: usize, is_near: impl Fn(&Line) -> bool) -> 
             let start: String = line.text.chars().take(WHOLE_LINE_CHARS).collect();
             all.get(at).filter(|own| own.how == how && own.line.text.starts_with(&start)).map(|own| &*own.line.text)
         };
+        let bar = is_bar(line).then(|| names_only(&line.text, false)).flatten();
         let text = match how {
             How::Ticked => {
                 ticked += 1;
@@ -116,8 +118,9 @@ fn changes(all: Vec<Change>, budget: usize, is_near: impl Fn(&Line) -> bool) -> 
                 None => shorten(&plain_row(&line.text), MAX_REMOVED_CHARS),
                 other => brief(line, other, MAX_LINE_CHARS),
             }),
-            How::Added if is_bar(line) && names_only(&line.text).is_some() => {
-                names_only(&line.text).map(|names| format!("links: {names}"))
+            How::Added if bar.is_some() => bar.map(|names| format!("links: {names}")),
+            How::Added if line.list.is_some() && line.owner == Owner::Itself => {
+                Some(shorten(&plain_row(&line.text), MAX_LINE_CHARS))
             }
             How::Added => Some(brief(line, rewritten(index.wrapping_sub(1), How::Removed), MAX_LINE_CHARS)),
             How::Changed(was) => Some(brief(line, Some(was), MAX_LINE_CHARS)),
@@ -177,7 +180,7 @@ fn with_joined_snippets(all: Vec<Change>) -> Vec<Change> {
 /// A long menu that has opened becomes one line of its items' names.
 fn with_short_menus(all: Vec<Change>) -> Vec<Change> {
     let name_of = |own: &Change| {
-        names_only(&own.line.text)
+        names_only(&own.line.text, false)
             .filter(|_| own.how == How::Added && own.line.zone == Zone::Popup && own.line.ref_count == 1)
     };
     let join = |run: &[Change]| match run.len() >= LONG_MENU {

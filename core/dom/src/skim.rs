@@ -5,8 +5,9 @@ use std::collections::{HashMap, HashSet};
 use bsk_api::text::{count, weight};
 
 use crate::{
+    abridge::{names_only, plain_row, shorten, without_echoes},
     lines::{Kind, Line, Owner, Zone},
-    pieces::{gist, is_decoration, is_links, names_only, pieces, plain_row, shorten, without_echoes},
+    pieces::{gist, is_decoration, is_links, pieces},
 };
 
 /// In quarters of a token. Alerts, popups and menus have their room besides.
@@ -119,7 +120,7 @@ fn choose(lines: &[&Line], fates: &mut [Fate]) {
             fates[index] = Fate::Cut;
             continue;
         }
-        let names = names_only(&line.text).filter(|_| is_menu || is_bar(line));
+        let names = names_only(&line.text, is_menu).filter(|_| is_menu || is_bar(line));
         let needed = cost(&names.clone().unwrap_or_else(|| brief(line)));
         // A later and shorter row must not pass for the next one.
         is_full[share] |= needed > rooms[share];
@@ -199,7 +200,7 @@ fn write(fated: &[(&Line, Fate)], is_small: bool, marks_cuts: bool) -> Skim {
         let text = match fate {
             Fate::Names => format!(
                 "links: {}",
-                Vec::from_iter(run.iter().filter_map(|(line, _)| names_only(&line.text))).join(" ")
+                Vec::from_iter(run.iter().filter_map(|(line, _)| names_only(&line.text, true))).join(" ")
             ),
             Fate::Cut if marks_cuts && first.list.is_some() && first.list == is_list_begun => {
                 format!("({} of this list left out)", count(run.len(), "line"))

@@ -5,8 +5,9 @@ use std::fmt::Write;
 use bsk_api::text::{self, count, weight};
 
 use crate::{
+    abridge::{column_names, only_pieces},
     lines::{Kind, Line, Owner},
-    pieces::{column_names, is_links, only_pieces, pieces},
+    pieces::{is_links, pieces},
 };
 
 /// What a note of skipped lines costs, and the closing note, in quarters of a token.

@@ -18,7 +18,7 @@ use bsk_driver::probe::Changed;
 
 use super::Action;
 use crate::{
-    page::{Tab, look::Look},
+    page::{Tab, look::Look, survey::Survey},
     runtime::timings,
 };
 
@@ -55,7 +55,7 @@ impl Action<'_> {
         let Some(old) = old.filter(|old| is_due && old.documents == documents && !self.tab.is_navigating()) else {
             return;
         };
-        let Ok((doc, look)) = Look::take(&self.tab.at_most(timings::PAGE_ANSWER)).await else { return };
+        let Ok((doc, look)) = Look::take(&self.tab.at_most(timings::PAGE_ANSWER), false).await else { return };
         let mut changes = diff(&old.lines, &look.lines);
         changes.retain(|change| change.how != How::Ticked);
         let mut traces = Traces::default();
@@ -67,6 +67,19 @@ impl Action<'_> {
         let memory = &mut *memory.borrow_mut();
         memory.earlier.extend(changes);
         memory.look = Some(Rc::new(look));
+    }
+
+    /// In place of a report, makes sure that the batch's next step finds the page as this one leaves it.
+    pub(super) async fn defer(&self) -> Result<()> {
+        let (tab, before) = (&self.tab, self.begin());
+        tab.page.memory.borrow_mut().is_deferred = true;
+        if self.expects_reaction.get() && tab.page.acting.read().typing.is_some_and(|own| own.at >= before.at) {
+            tab.await_debounce().await?;
+        }
+        if tab.page.frames.read().documents() != before.documents && tab.may_draw_itself() && !tab.is_navigating() {
+            tab.await_drawing(&Survey::default().take_whole(tab).await?).await?;
+        }
+        Ok(())
     }
 
     /// Fills in the lines, and what else the page shows of the action.
@@ -84,7 +97,8 @@ impl Action<'_> {
 
         let (tab, mut traces) = (self.reporting_tab(), Traces::default());
         let (doc, look, mut told) = loop {
-            let (doc, look) = Look::take(&tab).await?;
+            let is_first = tab.page.frames.read().documents() != self.begin().documents;
+            let (doc, look) = Look::take(if is_first { &self.tab } else { &tab }, is_first).await?;
             let is_uncovered = memory.borrow().is_behind_unseen && !look.lines.iter().any(|line| line.is_blocked);
             let cause = Cause { is_new_document: is_new() || is_uncovered, target, expected };
             let before = old.as_ref().map_or(&[][..], |old| &old.lines);

@@ -8,7 +8,7 @@ use bsk_api::{
 };
 use bsk_dom::mask;
 
-use super::{Action, Before, expect};
+use super::{Action, Before, expect, settling::SCROLLED};
 use crate::page::{Happening, interception::resend_refusal, look::Memory, unless_dialog};
 
 const MAX_OF_A_KIND: usize = 3;
@@ -57,22 +57,14 @@ impl Action<'_> {
 
     async fn changes(&self, before: &Before, cause: (Option<Ref>, Option<&str>), defers: bool) -> Changes {
         let (page, mut changes) = (&self.tab.page, Changes::default());
-        let is_readable = || self.tab.check().is_ok() && !self.tab.is_navigating();
-        if is_readable() && page.frames.read().documents() != before.documents {
-            let _ = self.tab.await_drawing().await;
-        }
         // The last step of a batch says where all of them have led.
         let is_elsewhere =
             |memory: &Memory| memory.is_deferred && memory.look.as_ref().is_none_or(|old| old.url != page.url());
         let is_elsewhere = is_elsewhere(&page.memory.borrow());
         if defers {
-            self.settling_notes.borrow_mut().retain(|note| !note.starts_with("scrolled"));
-            page.memory.borrow_mut().is_deferred = true;
-            // The next step must not act on a list that is yet to be filtered.
-            if self.expects_reaction.get() && page.acting.read().typing.is_some_and(|own| own.at >= before.at) {
-                let _ = self.tab.await_debounce().await;
-            }
-        } else if is_readable() {
+            self.settling_notes.borrow_mut().retain(|note| !note.starts_with(SCROLLED));
+            let _ = self.defer().await;
+        } else if self.tab.check().is_ok() && !self.tab.is_navigating() {
             match unless_dialog(self.look_after(cause, &mut changes).await) {
                 Ok(looked) => self.has_reported.set(looked.is_some()),
                 Err(_) => self.note("the page could not be read; observe it"),

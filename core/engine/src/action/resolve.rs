@@ -1,7 +1,7 @@
 //! From a target to one element, trying again for as long as there is hope.
 
 use bsk_api::{EffectState, Error, Reason, Result, Target, text};
-use bsk_dom::{Doc, Node, search};
+use bsk_dom::{Doc, search, targets};
 use bsk_driver::{
     page_changed,
     probe::{Ahead, Field, Find, Focused, HoldWalked, Query, Sighting},
@@ -17,7 +17,6 @@ use crate::{
 };
 
 const MAX_LISTED: usize = 10;
-const MAX_NEAR_MISSES: usize = 5;
 
 /// Why an attempt came to nothing. Each may pass with time.
 #[derive(Debug, Clone, PartialEq)]
@@ -137,24 +136,8 @@ async fn find_in_page(tab: &Tab, target: &Target, ahead: Option<Ahead>) -> Resul
     Ok(all)
 }
 
-/// The matches of any target but a ref. With `wants_field`, a field's name comes before other text.
-fn select<'a>(doc: &'a Doc, target: &Target, wants_field: bool) -> Vec<Node<'a>> {
-    let unpruned = |target: &Target| match target {
-        Target::Text(wanted) => Some(search::fields_by_text(doc, wanted))
-            .filter(|fields| wants_field && !fields.is_empty())
-            .unwrap_or_else(|| search::by_text(doc, wanted)),
-        Target::Role { role, name } => search::by_role(doc, role, name.as_deref()),
-        _ => doc.matching(),
-    };
-    let Target::Among { all, near, nth } = target else { return search::usable(unpruned(target)) };
-    let nodes = search::within_reach(unpruned(all));
-    let nodes = near.as_ref().map_or(nodes.clone(), |text| search::near(doc, nodes, text));
-    let nodes = if matches!(**all, Target::Css(_)) { nodes } else { search::usable(nodes) };
-    nth.map_or(nodes.clone(), |nth| nodes.get(nth - 1).copied().into_iter().collect())
-}
-
 async fn survey_for(tab: &Tab, target: &Target) -> Result<Doc> {
-    let all = if let Target::Among { all, .. } = target { all } else { target };
+    let all = target.unnarrowed();
     let matching = if let Target::Css(selector) = all { Some(selector.as_str()) } else { None };
     let doc = Survey { matching, ..Survey::default() }.take(tab).await?;
     if matching.is_some() && doc.matching().is_empty() {
@@ -167,25 +150,13 @@ async fn survey_for(tab: &Tab, target: &Target) -> Result<Doc> {
 /// What the agent may have meant by a target that matches nothing.
 async fn near_misses(tab: &Tab, target: &Target) -> Result<Vec<String>> {
     let doc = survey_for(tab, target).await?;
-    let all = if let Target::Among { all, .. } = target { all } else { target };
-    let anchors = match target {
-        Target::Among { near: Some(text), .. } => search::by_text(&doc, text),
-        _ => Vec::new(),
-    };
-    let nodes = match (select(&doc, all, false), all) {
-        (nodes, _) if !nodes.is_empty() => nodes,
-        (_, Target::Text(wanted)) => search::most_alike(&doc, None, wanted),
-        (_, Target::Role { role, name: Some(name) }) => search::most_alike(&doc, Some(role), name),
-        _ => Vec::new(),
-    };
-    let listed =
-        anchors.into_iter().take(2).chain(nodes).take(MAX_NEAR_MISSES).map(search::mention_in_context).collect();
+    let listed = targets::near_misses(&doc, target).into_iter().map(search::mention_in_context).collect();
     bind(tab, &doc).await.map(|()| listed)
 }
 
 async fn find_by_model(tab: &Tab, target: &Target, wants_field: bool) -> Result<Matches> {
     let doc = survey_for(tab, target).await?;
-    let (nodes, mut elements) = (select(&doc, target, wants_field), Vec::new());
+    let (nodes, mut elements) = (targets::matches(&doc, target, wants_field), Vec::new());
     for node in nodes.iter().take(MAX_LISTED) {
         let handle = tab.ask(&node.doc.id, HoldWalked { index: node.index }).await?;
         elements.push(Element { document: node.doc.id.clone(), handle });

@@ -18,6 +18,9 @@ use crate::{
 /// A slide that a script drives starts so slowly that a frame or two may show no step.
 const SLIDE_FRAMES: u32 = 4;
 
+/// How the note starts that says where the page has scrolled to.
+pub const SCROLLED: &str = "scrolled to";
+
 /// The page at one moment.
 pub struct View<'a> {
     pub now: u64,
@@ -233,8 +236,8 @@ impl Settling {
 
     fn notes(&self, view: &View) -> Vec<String> {
         let scrolled = self.scrolled.values().next().map(|[left, top, range]| match left {
-            0 => format!("scrolled to y={top} of {range}"),
-            _ => format!("scrolled to x={left} y={top} of {range}"),
+            0 => format!("{SCROLLED} y={top} of {range}"),
+            _ => format!("{SCROLLED} x={left} y={top} of {range}"),
         });
         let busy = self.frames.iter().any(|frame| frame.is_unanswered).then(|| "the page is busy".into());
         let running = view.requests.is_loading_since(self.before.requests).then(|| "a request is still running".into());

@@ -2,11 +2,10 @@
 
 use std::{cell::RefCell, collections::HashMap, rc::Rc};
 
-use bsk_api::{Ref, Result};
+use bsk_api::{Ref, Result, navigate::WaitUntil};
 use bsk_dom::{
     Doc, DocumentId, FrameId, Known, Line,
     diff::Change,
-    facts::flag,
     outline::{Style, outline},
     view::Listing,
 };
@@ -56,6 +55,10 @@ pub struct Typing {
 }
 
 impl Memory {
+    /// The look was not shown after all, so the next report shows the page.
+    pub fn forget_look(&mut self) {
+        (self.look, self.untold, self.is_deferred) = (None, Vec::new(), true);
+    }
     /// What the refs of a document stand for.
     pub fn known_in(&mut self, document: &DocumentId, is_open: impl Fn(&FrameId) -> bool) -> Rc<RefCell<Known>> {
         self.known.retain(|frame, (own, _)| if *frame == document.frame { own == document } else { is_open(frame) });
@@ -75,8 +78,14 @@ impl Look {
         }
     }
 
-    pub async fn take(tab: &Tab) -> Result<(Doc, Look)> {
-        let doc = Survey { listeners: Listeners::First, is_look: true, ..Survey::default() }.take_whole(tab).await?;
+    /// With `is_first`, the document is new, and may not have drawn itself yet.
+    pub async fn take(tab: &Tab, is_first: bool) -> Result<(Doc, Look)> {
+        let survey = Survey { listeners: Listeners::First, is_look: true, ..Survey::default() };
+        let brief = || tab.at_least(timings::REPORT).at_most(2 * timings::REPORT.ms);
+        let mut doc = survey.take_whole(&if is_first { brief() } else { tab.clone() }).await?;
+        if is_first && tab.await_drawing(&doc).await? {
+            doc = survey.take_whole(&brief()).await?;
+        }
         let style = tab.page.memory.borrow().style;
         let look = Look::of(tab, &doc, style);
         bind(tab, &doc).await.map(|()| (doc, look))
@@ -106,38 +115,39 @@ impl Tab {
         let Some(Typing { at, requests }) = self.page.acting.read().typing else { return Ok(()) };
         if self.now() < at + timings::DEBOUNCE + timings::REQUESTS {
             self.until("the page to answer the typing", at + timings::DEBOUNCE, || false).await?;
-            self.await_requests(requests).await?;
+            self.await_requests(requests, timings::REQUESTS).await?;
         }
         self.page.acting.write().typing = None;
         Ok(())
     }
 
-    /// Waits briefly for the requests from this number on, and for the frame in which the page shows their answers.
-    async fn await_requests(&self, first: u64) -> Result<()> {
-        let (end, is_loading) = (self.now() + timings::REQUESTS, || self.page.requests.read().is_loading_since(first));
+    /// Waits up to `ms` for the requests from this number on, and for the frame in which the page shows their answers.
+    pub async fn await_requests(&self, first: u64, ms: u64) -> Result<()> {
+        let (end, is_loading) = (self.now() + ms, || self.page.requests.read().is_loading_since(first));
         while is_loading() && self.until("the page's requests", end, || !is_loading()).await? {
             let _ = self.at_most(timings::BRIEF).ask_top(NextFrame {}).await;
         }
         Ok(())
     }
 
-    /// Waits for a new document that draws itself by script, as an app does, to have done so.
-    pub async fn await_drawing(&self) -> Result<()> {
-        self.await_requests(0).await?;
-        let is_blank = async || {
-            let doc = Survey::default().take_whole(self).await;
-            let has_content = |doc: &Doc| doc.root().is_some_and(|root| root.has(flag::HAS_TEXT | flag::HOLDS_CONTROL));
-            doc.is_ok_and(|doc| !doc.docs().into_iter().any(has_content))
-        };
-        if !self.page.requests.read().has_loaded_code || !is_blank().await {
-            return Ok(());
+    /// Whether the document has loaded, and scripts with it, so that it may go on to draw itself as an app does.
+    pub fn may_draw_itself(&self) -> bool {
+        self.page.requests.read().has_loaded_code && self.page.frames.read().has_reached(WaitUntil::Load)
+    }
+
+    /// Waits for a new document that is still blank to draw itself. Says whether it was blank.
+    pub async fn await_drawing(&self, doc: &Doc) -> Result<bool> {
+        if !self.may_draw_itself() || !doc.is_blank() {
+            return Ok(false);
         }
-        let end = self.progress.deadline().min(self.now() + timings::FIRST_DRAWING);
-        let mut rest = timings::BLANK_REST;
+        let (end, mut rest) = (self.progress.deadline().min(self.now() + timings::FIRST_DRAWING), timings::BLANK_REST);
         while self.now() < end && self.at_rest_for().await < rest {
             self.pause("the app to draw itself", timings::SLOW_POLL).await?;
-            rest = if rest == timings::BLANK_REST && is_blank().await { rest } else { timings::DRAWN_REST };
+            if rest == timings::BLANK_REST && Survey::default().take_whole(self).await.is_ok_and(|doc| !doc.is_blank())
+            {
+                rest = timings::DRAWN_REST;
+            }
         }
-        Ok(())
+        Ok(true)
     }
 }

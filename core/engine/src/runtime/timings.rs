@@ -68,6 +68,8 @@ pub const REQUESTS: u64 = 2000;
 pub const REACTION: u64 = 1000;
 /// How long after typing a page may begin to answer it. Filters commonly wait for up to 500 ms.
 pub const DEBOUNCE: u64 = 650;
+/// For the requests that are running when a page has loaded. One of them may be a poll that never ends.
+pub const FIRST_REQUESTS: u64 = 1000;
 /// How long an app that starts blank may take to draw itself.
 pub const FIRST_DRAWING: u64 = 15_000;
 /// It is taken to have done so after this long at rest, while it is blank and once it is not.

@@ -10,7 +10,7 @@ use crate::fake::{Agent, Page};
 fn seeing(differences: Value) -> Agent {
     let agent = Agent::new();
     differences.as_object().unwrap().iter().for_each(|(key, value)| agent.page.state().sighting[key] = value.clone());
-    agent.page.on_input(Page::change);
+    agent.page.on_input(Page::react);
     agent
 }
 

@@ -8,6 +8,7 @@ mod link;
 mod loans;
 mod navigation;
 mod person;
+mod reports;
 mod restarts;
 mod sessions;
 mod settling;

@@ -45,7 +45,7 @@ fn a_fill_does_not_wait_for_a_reaction_unless_the_field_suggests() {
     let agent = Agent::new();
     agent.on_target("fill", json!({ "value": "a" })).took(16).ok();
     agent.page.state().field["suggests"] = json!(true);
-    agent.on_target("fill", json!({ "value": "b" })).took(400).ok();
+    agent.on_target("fill", json!({ "value": "b" })).took(650).ok();
 }
 
 #[test]
@@ -79,7 +79,7 @@ fn requests_that_never_stop_following_each_other_end_the_wait_too() {
 fn traffic_that_was_running_is_not_waited_for() {
     let agent = Agent::new();
     agent.page.fetch("GET", 60_000, |_| {});
-    agent.page.on_input(Page::change);
+    agent.page.on_input(Page::react);
     assert_eq!(agent.click().took(16).changes("notes"), [""; 0]);
 }
 
@@ -89,7 +89,10 @@ fn an_address_is_polling_from_its_second_call_and_for_ten_seconds() {
         let agent = Agent::new();
         (0..calls).for_each(|_| agent.page.fetch("GET", 1, |_| {}));
         agent.world.pass(pause + 10);
-        agent.page.on_input(|page| page.fetch("GET", 900, |_| {}));
+        agent.page.on_input(|page| {
+            page.react();
+            page.fetch("GET", 900, |_| {});
+        });
         agent.click().took(waited).ok();
     }
 }
@@ -97,6 +100,7 @@ fn an_address_is_polling_from_its_second_call_and_for_ten_seconds() {
 #[test]
 fn images_and_event_streams_are_not_waited_for() {
     let outcome = click_that(|page| {
+        page.react();
         page.request("GET", "https://shop.test/a.png", Resource::Other);
         page.respond(&page.request("GET", "https://shop.test/live", Resource::Call), 200, "text/event-stream");
     });
@@ -117,7 +121,7 @@ fn a_slide_needs_several_still_frames_and_a_fade_its_end() {
     ] {
         let agent = Agent::new();
         agent.page.state().answers.insert("WatchFrame", report);
-        agent.page.on_input(Page::change);
+        agent.page.on_input(Page::react);
         agent.click().ok();
         assert!(frames.contains(&agent.page.count("WatchFrame")), "{}", agent.page.count("WatchFrame"));
     }

@@ -5,7 +5,7 @@ mod wait;
 
 use bsk_api::{
     Code, Reason, Result,
-    navigate::{self, Arrival, Loading, Navigation, WaitUntil},
+    navigate::{self, Arrival, Loading, Navigation, Reached, WaitUntil},
     report::ActionFlags,
 };
 use bsk_policy::scope;
@@ -29,6 +29,14 @@ pub async fn visit(call: &Call, tab: &Tab, url: &str, wait_until: WaitUntil) -> 
     }
     let action = Action::new(call, tab.clone(), &ActionFlags { no_changes: true, ..Default::default() });
     Trip::new(&action, Way::To(url), wait_until).go(false).await
+}
+
+/// An app asks for its data once it has loaded, and a look before the answer would show an empty list.
+pub async fn await_first_requests(tab: &Tab, reached: Reached) -> Result<()> {
+    if reached == Reached::Load && tab.check().is_ok() {
+        let _ = tab.await_requests(0, timings::FIRST_REQUESTS).await;
+    }
+    tab.progress.check()
 }
 
 /// Whether a script keeps the page from answering. A page that is stuck does not navigate either.
@@ -69,6 +77,9 @@ async fn go(call: &Call, way: Way<'_>, loading: Loading) -> Result<Navigation> {
         }
         other => other?,
     };
+    if !loading.flags.no_changes && loading.wait_until.is_none() {
+        await_first_requests(&action.tab, arrival.reached).await?;
+    }
     let mut report = action.report(None, arrival).await?;
     // The first line has the URL already.
     if let Some(changes) = report.changes.as_mut().filter(|changes| changes.url.is_some()) {

@@ -5,4 +5,4 @@ mod html;
 mod logs;
 mod observe;
 
-pub use self::observe::{first_look, glance, no_look};
+pub use self::observe::{first_look, glance};

@@ -106,7 +106,7 @@ fn go_on(tab: &Tab, cursor: &str, budget: &Budget) -> Result<Observation> {
 /// A look that the agent gets without asking, and so a short one. A cursor reaches the rest.
 pub async fn first_look(tab: &Tab) -> Result<Observation> {
     let budget = Budget { max_tokens: None, cursor: None };
-    let looked = if tab.is_navigating() { None } else { unless_dialog(Look::take(tab).await)? };
+    let looked = if tab.is_navigating() { None } else { unless_dialog(Look::take(tab, true).await)? };
     let Some((doc, look)) = looked else {
         let pending = tab.is_navigating().then_some("\n(the navigation has had no answer yet)");
         return Ok(present(tab, &(heading(tab, None) + pending.unwrap_or_default()), Vec::new(), &budget));
@@ -127,11 +127,6 @@ pub async fn first_look(tab: &Tab) -> Result<Observation> {
     memory.is_behind_unseen = look.lines.iter().any(|line| line.is_blocked);
     (memory.look, memory.earlier, memory.is_deferred) = (Some(Rc::new(look)), Vec::new(), false);
     Ok(observation)
-}
-
-/// In a batch, a later step will show the page.
-pub fn no_look(tab: &Tab) -> Observation {
-    Observation { text: String::new(), ref_count: 0, tab_id: tab.id, truncated: false, next_cursor: None }
 }
 
 /// The page of a tab that the agent has just come to, unless that would take long or ask the person about its site.

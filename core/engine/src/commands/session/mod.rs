@@ -15,10 +15,10 @@ use bsk_policy::{Ending, Options, Session, scope};
 
 use super::{
     Run,
-    navigate::visit,
-    see::{first_look, no_look},
+    navigate::{await_first_requests, visit},
+    see::first_look,
 };
-use crate::{page::unless_dialog, runtime::timings, session::Call};
+use crate::{runtime::timings, session::Call};
 
 /// How many entries `activity` gives without `--since`.
 const LATEST_ENTRIES: usize = 100;
@@ -84,11 +84,14 @@ impl Run for session::Open {
             call.runtime.note(|policy, _| policy.begin(id, Class::View))?;
             let tab = call.tab().await?;
             let reached = visit(call, &tab, &url, self.wait_until.unwrap_or(WaitUntil::Load)).await?.reached;
-            if !tab.is_navigating() && tab.check().is_ok() {
-                unless_dialog(tab.await_drawing().await)?;
+            if self.wait_until.is_none() {
+                await_first_requests(&tab, reached).await?;
             }
-            let observation =
-                if call.defers.get() { no_look(&tab) } else { first_look(&tab.at_least(timings::REPORT)).await? };
+            let mut observation = first_look(&tab.at_least(timings::REPORT)).await?;
+            if call.defers.get() {
+                observation.text.clear();
+                tab.page.memory.borrow_mut().forget_look();
+            }
             Ok(Opened { session, reached, observation })
         };
         let opened = opened.await;

@@ -65,6 +65,7 @@ pub struct State {
     document: u32,
     requests: u32,
     reactions: u32,
+    changed_at: u64,
     verdict: Option<&'static str>,
     /// Present while a script, a dialog or a navigation holds messages back.
     held_back: Option<Vec<Work>>,
@@ -82,7 +83,7 @@ impl Page {
         let field = json!({
             "handle": 1, "kind": "line", "name": "", "sort": "text", "connected": true, "focused": true, "value": "",
             "content": "", "undrawn": {}, "clues": "", "disabled": false, "readonly": false, "suggests": false,
-            "checked": false, "multiple": false, "options": [], "hasMoreOptions": false,
+            "opensList": false, "checked": false, "multiple": false, "options": [], "hasMoreOptions": false,
         });
         let state = State { matches: 1, sighting, field, ..State::default() };
         Page { browser, tab, state: Rc::new(state.into()), lane: Rc::default() }
@@ -121,8 +122,14 @@ impl Page {
 
     pub fn change(&self) {
         self.state().reactions += 1;
+        self.state().changed_at = self.browser.clock.now();
         let waiting = mem::take(&mut self.state().awaiting_change);
         waiting.into_iter().for_each(|work| work(self));
+    }
+
+    /// A reaction that shows.
+    pub fn react(&self) {
+        self.show("Done");
     }
 
     pub fn show(&self, text: &str) {
@@ -331,6 +338,7 @@ impl Page {
             "ReadField" | "ReadBack" => self.state().field.clone(),
             "Focus" => json!("has"),
             "Walk" => self.facts(),
+            "StillFor" => json!(self.browser.clock.now() - self.state().changed_at),
             "TouchedSince" => json!(false),
             "GiveFiles" | "Blur" => json!(true),
             "Reveal" => json!([0, 0, 10, 10]),

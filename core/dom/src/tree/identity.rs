@@ -9,10 +9,8 @@ use std::{
     rc::Rc,
 };
 
-use crate::{
-    facts::flag,
-    tree::{Doc, Node},
-};
+use super::{Doc, Node};
+use crate::facts::flag;
 
 /// The refs of one document that are remembered. The oldest go first.
 const MAX_KNOWN: usize = 50_000;
@@ -108,11 +106,10 @@ impl Known {
         // What was unique once and has had a lookalike since can no longer be told from that.
         let present: HashSet<_> = things.values().flat_map(|identity| identity.prints).flatten().collect();
         let doubled = doc.doubled.borrow();
-        for (_, earlier) in self.0.iter_mut().filter(|(reference, _)| !taken.contains(reference)) {
-            for print in &mut earlier.prints {
-                print.take_if(|print| doubled.contains(print) || present.contains(print));
-            }
-        }
+        let has_rival = |earlier: &Identity| {
+            earlier.prints.iter().flatten().any(|own| doubled.contains(own) || present.contains(own))
+        };
+        self.0.retain(|reference, earlier| taken.contains(reference) || !has_rival(earlier));
         for (&index, identity) in things {
             if let Some(reference) = own_ref(index).or(heirs.get(&index).copied()) {
                 self.remember(reference, identity);
@@ -161,6 +158,9 @@ pub fn identities(doc: &Doc) -> HashMap<usize, Identity> {
 
 /// What a thing is called, leaving out what tells its state.
 fn label_of(thing: Node) -> u64 {
+    if thing.is_cell() {
+        return thing.attribute("aria-colindex").map_or_else(|| hash(thing.text()), hash);
+    }
     let name =
         if thing.has(flag::HOLDS_CONTROL) && thing.control_role().is_none() { String::new() } else { thing.name() };
     if name.chars().any(char::is_alphanumeric) {

@@ -1,5 +1,7 @@
 //! A frame's facts as a tree.
 
+mod identity;
+
 use std::{
     cell::{Cell, OnceCell, RefCell},
     collections::{BTreeMap, HashMap, HashSet},
@@ -8,14 +10,16 @@ use std::{
 
 use bsk_api::{Ref, text};
 
+pub use self::identity::Known;
+use self::identity::{Identity, identities};
 use crate::{
     facts::{Extra, Facts, flag},
-    identity::{Identity, Known, identities},
     mask,
 };
 
 /// The walk stops at 400, which keeps recursion over the tree safe.
 const MAX_DEPTH: usize = 512;
+const MAX_LOADING_BYTES: usize = 40;
 
 /// A browser's name for a frame. It stays the same when the frame navigates.
 pub type FrameId = String;
@@ -53,7 +57,8 @@ pub struct Doc {
     pub url: String,
     /// Worked out when the first ref is asked for.
     identities: OnceCell<HashMap<usize, Identity>>,
-    pub(crate) doubled: RefCell<HashSet<u64>>,
+    /// The prints that several things share.
+    doubled: RefCell<HashSet<u64>>,
     last_ref: Rc<Cell<u32>>,
     no_extra: Extra,
 }
@@ -149,6 +154,14 @@ impl Doc {
 
     fn picks(&self) -> impl Iterator<Item = Node<'_>> {
         self.facts.picked.iter().filter_map(|index| self.node((*index)?))
+    }
+
+    /// Whether it shows nothing yet, or only that it is loading.
+    pub fn is_blank(&self) -> bool {
+        let is_loading =
+            |root: Node| root.text_size() < MAX_LOADING_BYTES && root.text().to_lowercase().starts_with("loading");
+        let is_blank = |root: Node| !root.has(flag::HOLDS_CONTROL) && (!root.has(flag::HAS_TEXT) || is_loading(root));
+        self.docs().into_iter().filter_map(Doc::root).all(is_blank)
     }
 
     pub fn has_canvas(&self) -> bool {
