@@ -1,6 +1,6 @@
 //! The options of a list that a page draws itself, with ARIA roles or without.
 
-use std::collections::HashSet;
+use std::collections::{HashMap, HashSet};
 
 use bsk_api::{Ref, text};
 
@@ -14,6 +14,7 @@ use crate::{
 /// How far around a widget its chosen value may be shown.
 const WIDGET_LEVELS: usize = 4;
 
+#[derive(Clone)]
 pub struct Choice {
     pub reference: Ref,
     pub label: String,
@@ -61,33 +62,61 @@ pub fn pick<'a>(options: &'a [Choice], wanted: &str) -> Option<&'a Choice> {
 
 fn candidates<'a>(doc: &'a Doc, wanted: &[String]) -> Vec<Node<'a>> {
     let controls = doc.all_nodes().filter(|node| node.has(flag::HAS_TEXT) && node.is_seen() && node.is_control());
-    controls.filter(|node| !node.has(flag::TEXT)).chain(wanted.iter().flat_map(|text| by_text(doc, text))).collect()
+    let mut all: Vec<_> = controls.filter(|node| !node.has(flag::TEXT)).collect();
+    for named in wanted.iter().flat_map(|text| by_text(doc, text)) {
+        all.extend(
+            (!all
+                .iter()
+                .any(|known| *known == named || (known.contains(named) && known.text_size() == named.text_size())))
+            .then_some(named),
+        );
+    }
+    all
 }
 
-/// What cannot be one of the widget's options, since it is there while the list is closed.
-pub fn while_closed(doc: &Doc, widget: Option<Node>, wanted: &[String]) -> HashSet<Ref> {
+/// What cannot belong to the widget's list, since it is there while that is closed.
+#[derive(Default)]
+pub struct Closed {
+    refs: HashSet<Ref>,
+    /// How often each text was there. Lookalikes that a page draws anew get new refs, and are no options for that.
+    texts: HashMap<String, usize>,
+}
+
+fn tally(nodes: &[Node]) -> HashMap<String, usize> {
+    let mut counts = HashMap::new();
+    nodes.iter().for_each(|node| *counts.entry(node.text()).or_default() += 1);
+    counts
+}
+
+pub fn while_closed(doc: &Doc, widget: Option<Node>, wanted: &[String]) -> Closed {
     let says_open =
         widget.is_some_and(|own| own.subtree().chain(own.lineage().take(3)).any(|node| node.is_true("aria-expanded")));
     let is_its_option = |node: &Node| {
         has_option_role(*node)
             && widget.is_some_and(|own| own.contains(*node) || (says_open && node.role() == "option"))
     };
-    candidates(doc, wanted)
-        .into_iter()
-        .filter(|node| !node.lineage().take(4).any(|own| is_its_option(&own)))
-        .map(Node::reference)
-        .collect()
+    let mut nodes = candidates(doc, wanted);
+    nodes.retain(|node| !node.lineage().take(4).any(|own| is_its_option(&own)));
+    let fields = doc.all_nodes().filter(|node| node.is_field() && node.is_shown());
+    Closed { texts: tally(&nodes), refs: nodes.into_iter().chain(fields).map(Node::reference).collect() }
 }
 
-/// Of the nodes that have come since the list was closed, those that are its options.
-pub fn offered<'a>(doc: &'a Doc, wanted: &[String], is_new: impl Fn(Node) -> bool) -> Vec<Node<'a>> {
-    let mut new: Vec<_> =
-        candidates(doc, wanted).into_iter().filter(|node| is_new(*node) && !node.is_field()).collect();
+/// Of the nodes that have come since the list was closed, those that are its options, the nearest to the widget first.
+pub fn offered<'a>(doc: &'a Doc, widget: Option<Node<'a>>, wanted: &[String], closed: &Closed) -> Vec<Node<'a>> {
+    let mut new = candidates(doc, wanted);
+    let now = tally(&new);
+    let is_more = |node: Node| closed.texts.get(&node.text()) < now.get(&node.text());
+    new.retain(|node| {
+        !closed.refs.contains(&node.reference()) && !node.is_field() && (has_option_role(*node) || is_more(*node))
+    });
     if new.iter().any(|node| has_option_role(*node)) {
         new.retain(|node| has_option_role(*node));
     }
-    let mut seen = HashSet::new();
-    new.retain(|node| seen.insert(node.reference()));
+    // A list lies in its widget, or at the end of the page.
+    let around = widget.and_then(|own| own.lineage().take(WIDGET_LEVELS).filter(|outer| outer.tag() != "body").last());
+    let list = around.filter(|around| new.iter().any(|node| around.contains(*node)));
+    let list = list.or_else(|| new.last()?.lineage().nth(2));
+    new.sort_by_key(|node| !list.is_some_and(|list| list.contains(*node)));
     // A part of an option is not another one, and what holds several is the list.
     let holds_several =
         |node: Node| new.iter().filter(|inner| **inner != node && node.contains(**inner)).nth(1).is_some();
@@ -97,11 +126,19 @@ pub fn offered<'a>(doc: &'a Doc, wanted: &[String], is_new: impl Fn(Node) -> boo
     options.iter().copied().filter(|node| !is_part(node)).collect()
 }
 
-pub fn has_search_focus(doc: &Doc) -> bool {
+/// Whether the focus is in a text field of the widget's own, and not in some other field of the form.
+pub fn has_search_focus(doc: &Doc, widget: Option<Node>, closed: &Closed) -> bool {
+    let is_its_own =
+        |node: Node| widget.is_some_and(|own| own.contains(node)) || !closed.refs.contains(&node.reference());
     let takes_text = |node: Node| {
         node.tag() == "input" && node.is_field() && !node.is_toggle() && node.attribute("readonly").is_none()
     };
-    doc.all_nodes().any(|node| node.has(flag::FOCUSED) && takes_text(node))
+    doc.all_nodes().any(|node| node.has(flag::FOCUSED) && takes_text(node) && is_its_own(node))
+}
+
+/// Whether these are a list, and not just the tag of a value that was chosen.
+pub fn is_list(offered: &[Node]) -> bool {
+    offered.len() > 1 || offered.iter().any(|node| has_option_role(*node))
 }
 
 /// Whether a list that can be closed is open. The chosen values' tags are new too, but have no role.
@@ -113,16 +150,17 @@ pub fn is_open(widget: Option<Node>, offered: &[Node]) -> bool {
 }
 
 /// Whether a widget shows a label as its value. One that has been drawn anew may be anywhere in the page.
-pub fn is_shown(doc: &Doc, widget: Option<Node>, label: &str) -> bool {
+pub fn is_shown(doc: &Doc, widget: Option<Node>, choice: &Choice) -> bool {
     let around = widget.and_then(|own| own.lineage().take(WIDGET_LEVELS).last());
     let nodes: Vec<_> = around.map_or_else(|| doc.all_nodes().collect(), |around| around.subtree().collect());
-    let label = label.to_lowercase();
+    let label = choice.label.to_lowercase();
+    let is_option = |node: &Node| has_option_role(*node) || node.extra().reference == Some(choice.reference.0);
     // The value may be the option without its description.
     let agrees = |shown: &str| {
         let shown = text::squash(shown).to_lowercase();
         shown.contains(&label) || (shown.chars().count() > 1 && label.starts_with(&shown))
     };
-    nodes.into_iter().any(|node| match node.lineage().take(4).find(|outer| has_option_role(*outer)) {
+    nodes.into_iter().any(|node| match node.lineage().take(4).find(is_option) {
         Some(option) => option.is_chosen() && agrees(&option.text()),
         None => node.value().is_some_and(|value| agrees(&value)) || (node.is_words() && agrees(node.string())),
     })

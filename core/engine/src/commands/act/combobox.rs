@@ -1,10 +1,11 @@
 //! `select` on a widget that is no `<select>`: open its list, find the option, click it, and see that it took.
 
-use std::collections::HashSet;
-
-use bsk_api::{Error, Reason, Ref, Result, Target, act::Selected, text};
-use bsk_dom::{Doc, Node, choices};
-use bsk_driver::{Input, Stroke, probe::Purpose};
+use bsk_api::{Error, Reason, Result, Target, act::Selected, text};
+use bsk_dom::{
+    Doc, Node,
+    choices::{self, Choice, Closed},
+};
+use bsk_driver::{Input, Stroke, page_changed, probe::Purpose};
 
 use crate::{
     action::{
@@ -12,10 +13,7 @@ use crate::{
         keyboard::{deliver_to_focus, strike, strike_chord},
         resolve::label,
     },
-    page::{
-        survey::{Element, Survey, bind},
-        unless_dialog,
-    },
+    page::survey::{Element, Survey, bind},
     runtime::timings,
 };
 
@@ -27,33 +25,44 @@ struct Widget<'a> {
     /// The widget by its ref. The target may be the words of its label.
     opener: Target,
     element: Element,
-    /// What the page had while the list was closed.
-    closed: HashSet<Ref>,
+    values: &'a [String],
+    closed: Closed,
+    /// The tab's count of documents at the start.
+    documents: u64,
 }
 
 /// One look at the list.
 struct List {
-    options: Vec<choices::Choice>,
+    options: Vec<Choice>,
+    is_there: bool,
+    /// It is open, and stays so until it is closed.
+    needs_closing: bool,
     takes_several: bool,
     /// A text field has the focus, so typing may bring more options.
     can_search: bool,
 }
 
 impl Widget<'_> {
-    async fn survey<T>(&self, read: impl FnOnce(&Doc, Option<Node>) -> T) -> Result<T> {
+    /// In another document everything would be new, and so pass for an option.
+    async fn survey<T>(&self, read: impl for<'d> FnOnce(&'d Doc, Option<Node<'d>>) -> T) -> Result<T> {
         let (tab, picked) = (self.action.tab.at_least(timings::ATTEMPT), [self.element.clone()]);
         let doc = Survey { picked: &picked, ..Survey::default() }.take_whole(&tab).await?;
+        if tab.page.frames.read().documents() != self.documents {
+            return Err(page_changed());
+        }
         let found = read(&doc, doc.picked(&self.element.document, 0));
         bind(&tab, &doc).await.map(|()| found)
     }
 
-    async fn list(&self, wanted: &[String]) -> Result<List> {
-        self.survey(|doc, _| {
-            let nodes = choices::offered(doc, wanted, |node| !self.closed.contains(&node.reference()));
+    async fn list(&self) -> Result<List> {
+        self.survey(|doc, widget| {
+            let nodes = choices::offered(doc, widget, self.values, &self.closed);
             List {
+                is_there: choices::is_list(&nodes),
+                needs_closing: choices::is_open(widget, &nodes),
                 takes_several: nodes.iter().any(|node| choices::takes_several(*node)),
-                can_search: choices::has_search_focus(doc),
-                options: nodes.into_iter().map(choices::Choice::of).collect(),
+                can_search: choices::has_search_focus(doc, widget, &self.closed),
+                options: nodes.into_iter().map(Choice::of).collect(),
             }
         })
         .await
@@ -65,10 +74,10 @@ impl Widget<'_> {
     }
 
     /// Looks until the list is as wanted, or the page has had its time.
-    async fn await_list(&self, wanted: &[String], ms: u64, is_ready: impl Fn(&List) -> bool) -> Result<List> {
+    async fn await_list(&self, ms: u64, is_ready: impl Fn(&List) -> bool) -> Result<List> {
         let (tab, end) = (&self.action.tab, self.action.tab.now() + ms);
         loop {
-            let list = self.list(wanted).await?;
+            let list = self.list().await?;
             if is_ready(&list) || tab.now() >= end || tab.progress.left() == 0 {
                 return Ok(list);
             }
@@ -76,18 +85,18 @@ impl Widget<'_> {
         }
     }
 
-    async fn open(&self, wanted: &[String]) -> Result<List> {
-        let list = self.list(wanted).await?;
-        if !list.options.is_empty() {
+    async fn open(&self) -> Result<List> {
+        let list = self.list().await?;
+        if list.is_there {
             return Ok(list);
         }
         self.click(&self.opener).await?;
-        let list = self.list(wanted).await?;
+        let list = self.list().await?;
         let ms = if list.can_search { timings::SELECT_STATE } else { timings::OPTIONS };
-        self.await_list(wanted, ms, |list| !list.options.is_empty()).await
+        self.await_list(ms, |list| !list.options.is_empty()).await
     }
 
-    async fn search(&self, value: &str, wanted: &[String]) -> Result<List> {
+    async fn search(&self, value: &str) -> Result<List> {
         deliver_to_focus(self.action, async |tab, _| {
             strike_chord(tab, "Ctrl+A", "Meta+A").await?;
             // Some lists search on the key's events, so the last character is a real key.
@@ -96,27 +105,27 @@ impl Widget<'_> {
             strike(tab, &Stroke::typing(last.chars().next().unwrap_or(' '))).await
         })
         .await?;
-        self.await_list(wanted, timings::OPTIONS, |list| choices::pick(&list.options, value).is_some()).await?;
+        self.await_list(timings::OPTIONS, |list| choices::pick(&list.options, value).is_some()).await?;
         self.action.settle_again().await?;
-        self.list(wanted).await
+        self.list().await
     }
 
     /// Escape would close the dialog around a list that is closed already.
-    async fn close(&self, wanted: &[String]) -> Result<()> {
-        let is_open = self.survey(|doc, widget| {
-            let is_new = |node: Node| !self.closed.contains(&node.reference());
-            choices::is_open(widget, &choices::offered(doc, wanted, is_new))
-        });
-        if is_open.await? {
-            let escape = Stroke::parse("Escape", Default::default())?;
-            let (tab, started) = (&self.action.tab, self.action.tab.page.requests.read().started);
-            deliver_to_focus(self.action, async |tab, _| strike(tab, &escape).await).await?;
-            // A list for several values often saves them once it has closed.
-            let has_asked = || tab.page.requests.read().started > started;
-            tab.until("a late reaction", tab.now() + timings::LATE_REACTION, has_asked).await?;
-            self.action.settle_again().await?;
+    async fn close(&self) -> Result<()> {
+        let (tab, escape) = (&self.action.tab, Stroke::parse("Escape", Default::default())?);
+        if !self.list().await?.needs_closing {
+            return Ok(());
         }
-        Ok(())
+        let started = tab.page.requests.read().started;
+        deliver_to_focus(self.action, async |tab, _| strike(tab, &escape).await).await?;
+        self.action.settle_again().await?;
+        // The click on an option may have taken the focus out of the widget.
+        if self.list().await?.needs_closing {
+            self.click(&self.opener).await?;
+        }
+        // A list for several values often saves them once it has closed.
+        let has_asked = || tab.page.requests.read().started > started;
+        tab.until("a late reaction", tab.now() + timings::LATE_REACTION, has_asked).await.map(drop)
     }
 
     fn refusal(&self, value: &str, problem: &str, list: &List) -> Error {
@@ -134,16 +143,16 @@ impl Widget<'_> {
         }
     }
 
-    /// Gives the option's label, and whether the list takes several.
-    async fn choose(&self, value: &str, wanted: &[String]) -> Result<(String, bool)> {
-        let opened = self.open(wanted).await?;
+    /// Gives the option, and whether the list takes several.
+    async fn choose(&self, value: &str) -> Result<(Choice, bool)> {
+        let opened = self.open().await?;
         let is_there = choices::pick(&opened.options, value).is_some_and(|own| own.is_named(value));
-        let searched = if !is_there && opened.can_search { Some(self.search(value, wanted).await?) } else { None };
+        let searched = if !is_there && opened.can_search { Some(self.search(value).await?) } else { None };
         let list = searched.as_ref().filter(|list| !list.options.is_empty()).unwrap_or(&opened);
         let option = match choices::pick(&searched.as_ref().unwrap_or(&opened).options, value) {
             Some(option) if !option.is_disabled => option,
             other => {
-                self.close(wanted).await?;
+                self.close().await?;
                 return Err(self.refusal(
                     value,
                     if other.is_some() { "is disabled" } else { "matches no one option" },
@@ -154,24 +163,35 @@ impl Widget<'_> {
         if !option.is_ticked {
             self.click(&Target::Ref(option.reference)).await?;
         }
-        Ok((option.label.clone(), list.takes_several))
+        Ok((option.clone(), list.takes_several))
     }
 
     /// As in a `<select multiple>`, the options that are not named are turned off.
     async fn clear_others(&self, labels: &[String]) -> Result<()> {
-        let list = self.open(labels).await?;
+        let list = self.open().await?;
         for other in list.options.iter().filter(|option| option.is_ticked && !labels.contains(&option.label)) {
-            self.open(labels).await?;
+            self.open().await?;
             self.click(&Target::Ref(other.reference)).await?;
         }
         Ok(())
     }
 
-    async fn shows(&self, labels: &[String]) -> Result<bool> {
+    /// Closes the list, and says whether the widget has taken the options.
+    async fn confirm(&self, chosen: &[Choice], takes_several: bool) -> Result<bool> {
+        let labels: Vec<_> = chosen.iter().map(|own| own.label.clone()).collect();
+        if takes_several {
+            self.clear_others(&labels).await?;
+        }
+        let options = self.list().await?.options;
+        let are_ticked = labels.iter().all(|label| options.iter().any(|own| own.is_ticked && own.label == *label));
+        self.close().await?;
+        Ok(are_ticked || self.shows(chosen).await?)
+    }
+
+    async fn shows(&self, chosen: &[Choice]) -> Result<bool> {
         let (tab, end) = (&self.action.tab, self.action.tab.now() + timings::TOGGLE_STATE);
         loop {
-            let shows =
-                self.survey(|doc, widget| labels.iter().all(|label| choices::is_shown(doc, widget, label))).await?;
+            let shows = self.survey(|doc, widget| chosen.iter().all(|own| choices::is_shown(doc, widget, own))).await?;
             if shows || tab.now() >= end {
                 return Ok(shows);
             }
@@ -181,37 +201,28 @@ impl Widget<'_> {
 }
 
 pub async fn select(action: &Action<'_>, target: &Target, element: Element, values: &[String]) -> Result<Selected> {
-    let mut widget = Widget { action, target, opener: target.clone(), element, closed: HashSet::new() };
+    let (documents, closed) = (action.tab.page.frames.read().documents(), Closed::default());
+    let mut widget = Widget { action, target, opener: target.clone(), element, values, closed, documents };
     let opener = |own: Option<Node>| own.map_or(target.clone(), |own| Target::Ref(own.reference()));
     (widget.closed, widget.opener) =
         widget.survey(|doc, own| (choices::while_closed(doc, own, values), opener(own))).await?;
-    let documents = action.tab.page.frames.read().documents();
-    let has_left = || action.tab.page.frames.read().documents() != documents || action.tab.check().is_err();
-    let (mut labels, mut takes_several) = (Vec::new(), false);
+    let (mut chosen, mut takes_several) = (Vec::new(), false);
     for value in values {
-        let (label, several) = widget.choose(value, values).await?;
-        labels.push(label);
+        let (option, several) = widget.choose(value).await?;
+        chosen.push(option);
         takes_several |= several;
     }
-    let confirm = async || {
-        if takes_several {
-            widget.clear_others(&labels).await?;
+    match widget.confirm(&chosen, takes_several).await {
+        Ok(true) => {}
+        Ok(false) => {
+            let message = format!("the option was clicked, but {} does not show it as chosen", label(target));
+            return Err(Reason::StateUnchanged.error(message).hint("observe the page"));
         }
-        let are_ticked = widget
-            .list(values)
-            .await?
-            .options
-            .iter()
-            .filter(|own| own.is_ticked && labels.contains(&own.label))
-            .count()
-            == labels.len();
-        widget.close(values).await?;
-        Ok(are_ticked || has_left() || widget.shows(&labels).await?)
-    };
-    if !has_left() && unless_dialog(confirm().await)? == Some(false) && !has_left() {
-        let message = format!("the option was clicked, but {} does not show it as chosen", label(target));
-        return Err(Reason::StateUnchanged.error(message).hint("observe the page"));
+        // The choice has led on to a dialog or to another page.
+        Err(error) if matches!(error.reason(), Reason::PageChanged | Reason::DialogPending) => {}
+        Err(error) => return Err(error),
     }
+    let labels: Vec<_> = chosen.into_iter().map(|own| own.label).collect();
     Ok(Selected {
         multiple: takes_several || labels.len() > 1,
         selected_values: labels.clone(),
