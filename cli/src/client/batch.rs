@@ -1,7 +1,7 @@
 //! Running several commands one after another, with one report for what they change together.
 
 use bsk_api::{
-    Code, EffectState, Error, Millis, Reason, Result, SessionRole,
+    Code, EffectState, Error, Millis, Reason, Result, Route, SessionRole, Shows,
     see::{Budget, Observe},
     session::Started,
     text::{self, count},
@@ -54,22 +54,18 @@ impl<Emit: FnMut(&str) -> Result<()>> Log<Emit> {
     }
 }
 
-/// For each step, whether a later one shows the same page, so that its own report would only be in the way.
-fn deferrals(steps: &[Step]) -> Vec<bool> {
-    let mut shows = None;
-    let defers = |step: &Step| {
-        let Step::InBrowser(command) = step else { return false };
+/// For each step, what the next one to show the same page will show of it.
+fn followers(steps: &[Step]) -> Vec<Option<Shows>> {
+    let mut next = None;
+    let follower = |step: &Step| {
+        let Step::InBrowser(command) = step else { return None };
         let place = (command.flags.session, command.flags.tab_id);
-        let defers =
-            shows == Some(place) && (command.shows_page || command.spec.session_role == Some(SessionRole::Starts));
-        shows = match command.spec.route {
-            _ if command.shows_page => Some(place),
-            bsk_api::Route::Tab | bsk_api::Route::Dialog => shows.filter(|later| *later == place),
-            _ => None,
-        };
-        defers
+        let later = next.filter(|(own, _)| *own == place);
+        let stays = matches!(command.spec.route, Route::Tab | Route::Dialog);
+        next = command.shows.map(|shows| (place, shows)).or(later.filter(|_| stays));
+        later.map(|(_, shows)| shows)
     };
-    Vec::from_iter(steps.iter().rev().map(defers)).into_iter().rev().collect()
+    Vec::from_iter(steps.iter().rev().map(follower)).into_iter().rev().collect()
 }
 
 /// `emit` gets each step's text, unless the result is to be JSON, in which every step has its own report.
@@ -81,14 +77,19 @@ pub async fn run(
 ) -> Result<Output> {
     let mut log = Log { emit, quiet: None };
     // An MCP client has no stderr to read warnings from.
-    let (printer, deferrals, is_for_model) = (client.printer, deferrals(&steps), client.progress.is_some());
+    let (printer, followers, is_for_model) = (client.printer, followers(&steps), client.progress.is_some());
     let (total, mut reports, mut effect, mut untold) = (steps.len(), Vec::new(), EffectState::None, None);
-    for ((number, step), defers) in (1..).zip(steps).zip(deferrals) {
-        defaults.defers = defers && !printer.json;
+    for ((number, step), follower) in (1..).zip(steps).zip(followers) {
+        defaults.followed_by = follower.filter(|_| !printer.json);
         let (command, role, shown, outcome) = match step {
             Step::InBrowser(step) => {
                 let step = step.or(defaults);
-                (step.spec.path, step.spec.session_role, step.shows_page.then_some(step.flags), client.run(step).await)
+                (
+                    step.spec.path,
+                    step.spec.session_role,
+                    step.shows.map(|shows| (shows, step.flags)),
+                    client.run(step).await,
+                )
             }
             Step::Wait(duration) => ("wait-ms", None, None, super::pause(duration).await),
         };
@@ -120,7 +121,8 @@ pub async fn run(
                 return Err(error.with("steps", &reports));
             }
         };
-        untold = shown.map_or(untold, |flags| flags.defers.then_some(flags));
+        untold = shown
+            .map_or(untold, |(shows, flags)| (shows == Shows::Changes && flags.followed_by.is_some()).then_some(flags));
         output.shortfall.iter().for_each(|why| printer.warn(why));
         if output.effect != EffectState::None {
             effect = output.effect;
@@ -136,7 +138,7 @@ async fn changes_so_far(client: &mut Client, flags: CommonFlags) -> Result<Strin
     let budget = Budget { max_tokens: Some(SO_FAR_TOKENS), cursor: None };
     let changes =
         Observe { on: Default::default(), interactive: false, find: None, changes: true, max_depth: None, budget };
-    let flags = CommonFlags { timeout: Some(SO_FAR_TIMEOUT), defers: false, ..flags };
+    let flags = CommonFlags { timeout: Some(SO_FAR_TIMEOUT), followed_by: None, ..flags };
     Ok(format!("[so far] {}", client.run(Command::new(changes, flags)).await?.text))
 }
 

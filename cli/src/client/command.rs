@@ -1,6 +1,8 @@
 //! A browser command as a value, and making it ready to send.
 
-use bsk_api::{Class, Error, Millis, Render, Request, Result, Route, SessionId, SessionRole, Spec, TabId, address};
+use bsk_api::{
+    Class, Error, Millis, Render, Request, Result, Route, SessionId, SessionRole, Shows, Spec, TabId, address,
+};
 use serde_json::{Value, value::to_raw_value};
 
 use super::{Client, transfer::Transfer};
@@ -21,10 +23,10 @@ pub struct CommonFlags {
     pub tab_id: Option<TabId>,
     #[arg(long, value_name = "DURATION")]
     pub timeout: Option<Millis>,
-    /// A later step of its batch will report what it changes.
+    /// What a later step of its batch will show of the page.
     #[arg(skip)]
     #[serde(skip)]
-    pub defers: bool,
+    pub followed_by: Option<Shows>,
 }
 
 pub struct Command {
@@ -32,8 +34,7 @@ pub struct Command {
     pub flags: CommonFlags,
     /// False for one that names its session in a parameter, or is for all sessions.
     pub needs_session: bool,
-    /// Its result tells what the page has come to.
-    pub shows_page: bool,
+    pub shows: Option<Shows>,
     prepare: Box<Prepare>,
 }
 
@@ -58,9 +59,9 @@ impl Command {
         let is_stop = C::SPEC.session_role == Some(SessionRole::Stops);
         let needs_session = if is_stop { params.session().is_some() } else { C::SPEC.needs_session() };
         let is_silent = || serde_json::to_value(&params).is_ok_and(|given| given["no_changes"] == true);
-        let shows_page = C::Output::SHOWS_PAGE && !is_silent();
+        let shows = C::Output::SHOWS.filter(|_| !is_silent());
         let prepare = Box::new(move |flags, client: &Client| prepare(params, flags, needs_session, client));
-        Command { spec: C::SPEC, flags, needs_session, shows_page, prepare }
+        Command { spec: C::SPEC, flags, needs_session, shows, prepare }
     }
 
     /// Fills in the flags that it leaves open.
@@ -69,7 +70,7 @@ impl Command {
             session: self.flags.session.or(defaults.session.filter(|_| self.needs_session)),
             tab_id: self.flags.tab_id.or(defaults.tab_id),
             timeout: self.flags.timeout.or(defaults.timeout),
-            defers: defaults.defers,
+            followed_by: defaults.followed_by,
         };
         Command { flags, ..self }
     }
@@ -108,7 +109,7 @@ fn prepare<C: bsk_api::Command>(
         tab_id: flags.tab_id,
         timeout: flags.timeout,
         verbose: client.printer.verbosity > 0,
-        defers: flags.defers,
+        followed_by: flags.followed_by,
         params: to_raw_value(&params).map_err(|error| Error::invalid(error.to_string(), "check the arguments"))?,
     };
     let (daemon, extension) = params.needs(flags.timeout.is_some());

@@ -6,7 +6,7 @@ use serde::{Deserialize, Serialize, de::DeserializeOwned};
 use serde_json::value::RawValue;
 
 use crate::{
-    Error, Local, Millis, Render, SessionId, SessionRole, TabId, Tool,
+    Error, Local, Millis, Render, SessionId, SessionRole, Shows, TabId, Tool,
     report::{ActionFlags, Answer},
 };
 
@@ -229,9 +229,9 @@ pub struct Request {
     /// Asks for the wait log, which then comes as a progress frame before the reply.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub verbose: bool,
-    /// A later step of the same batch will report what this one changes in the page.
-    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
-    pub defers: bool,
+    /// What a later step of the same batch will show of the page.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub followed_by: Option<Shows>,
     pub params: Box<RawValue>,
 }
 

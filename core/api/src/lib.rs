@@ -28,6 +28,6 @@ pub use catalog::{Class, Command, Reply, Request, Route, Spec};
 pub use error::{EffectState, Error, Result, Wait};
 pub use local::{Files, Local, SessionRole, Tool};
 pub use reason::{Code, Reason};
-pub use render::Render;
+pub use render::{Render, Shows};
 pub use target::{Target, TargetArgs};
 pub use values::{Millis, Modifiers, Point, Ref, SessionId, TabId, WindowId};

@@ -4,12 +4,21 @@ use serde_json::{Value, json};
 
 use crate::Error;
 
+/// How a result tells what the page has come to.
+#[derive(Debug, Clone, Copy, PartialEq, serde::Serialize, serde::Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Shows {
+    /// By all that has changed since the agent last saw it.
+    Changes,
+    /// By the part that was asked for, which may lack a message that an earlier step brought.
+    Part,
+}
+
 /// The text form of a result.
 pub trait Render {
     fn text(&self, command: &str) -> String;
 
-    /// Whether it tells what the page has come to.
-    const SHOWS_PAGE: bool = false;
+    const SHOWS: Option<Shows> = None;
 
     /// The text for a step of a batch, if that is shorter.
     fn brief(&self, _command: &str) -> Option<String> {

@@ -142,7 +142,7 @@ impl<T: Detail> Acted<T> {
 }
 
 impl<T: Detail> Render for Acted<T> {
-    const SHOWS_PAGE: bool = true;
+    const SHOWS: Option<crate::Shows> = Some(crate::Shows::Changes);
     fn text(&self, command: &str) -> String {
         let verdict = if self.detail.shortfall().is_some() { "incomplete" } else { "ok" };
         let mut out = format!("{command} {verdict} tab={}", self.tab_id);

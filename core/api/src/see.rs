@@ -248,14 +248,14 @@ pub fn present<'de, D: serde::Deserializer<'de>>(field: D) -> Result<Option<Box<
 }
 
 impl Render for Observation {
-    const SHOWS_PAGE: bool = true;
+    const SHOWS: Option<crate::Shows> = Some(crate::Shows::Part);
     fn text(&self, _: &str) -> String {
         self.text.clone()
     }
 }
 
 impl Render for Extracted {
-    const SHOWS_PAGE: bool = true;
+    const SHOWS: Option<crate::Shows> = Some(crate::Shows::Part);
     fn text(&self, _: &str) -> String {
         match self.format {
             RowFormat::Csv => {

@@ -212,6 +212,10 @@ function pointOf({ spot, cover }) {
  * @param {Wish} wish
  */
 function searchWithLabel(target, wish) {
+  // What is dropped on a column's heading is meant for the list under it.
+  const list = wish.purpose === 'drop' && target.closest('h1,h2,h3,h4,h5,h6,[role=heading]')?.nextElementSibling;
+  if (list && list.clientHeight > target.clientHeight)
+    return (wish.scroll ? scrollAndSearch : search)(list, list, wish);
   const label = labelsOf(target).find(isDrawn);
   const isReachable = isDrawn(target) && target.getBoundingClientRect().width > 2;
   const standIn =

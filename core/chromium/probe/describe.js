@@ -4,7 +4,8 @@ import { undrawnIn, valueOf } from './editors.js';
 import { optionsOf } from './fields.js';
 import { HANDLER, CHECKED, MIXED, DISABLED, INVALID, EDITABLE, HOVER, HREF, INERT, FOCUSABLE } from './flags.js';
 import { classNameOf, iconOf } from './icons.js';
-import { isMarkedChosen, lookOf, paintOf, swatchColor, toggleState } from './looks.js';
+import { wasTyped } from './input.js';
+import { WORDS, isMarkedChosen, lookOf, paintOf, swatchColor, toggleState } from './looks.js';
 import { isKeyAttribute, keyFrom } from './records.js';
 import { frameIds, refOf } from './refs.js';
 import { cluesOf } from './secrets.js';
@@ -102,7 +103,7 @@ export function describe(state, element, tag, index, style, box) {
 }
 
 /**
- * Notes what a control shows by style.
+ * Notes what a control shows by style, and gives the flags that follow from that.
  * @param {Walk} state
  * @param {Element} element
  * @param {number} index
@@ -110,7 +111,7 @@ export function describe(state, element, tag, index, style, box) {
  * @param {DOMRect | null} box
  */
 export function describeLooks(state, element, index, style, box) {
-  const [className, hasWords] = [classNameOf(element), /[\p{L}\p{N}]/u.test(element.textContent)];
+  const [className, hasWords] = [classNameOf(element), WORDS.test(element.textContent)];
   const isOn = hasWords ? null : toggleState(element);
   const color = hasWords || isOn !== null ? null : swatchColor(element);
   if (className) state.extra(index).class = className;
@@ -118,6 +119,9 @@ export function describeLooks(state, element, index, style, box) {
   if (isOn !== null) state.extra(index).marked = isOn ? 'on' : 'off';
   else if (isMarkedChosen(element)) state.extra(index).marked = 'chosen';
   if (hasWords && box && box.height < 70) state.extra(index).look = lookOf(style);
+  return style.pointerEvents === 'none' && (style.opacity !== '1' || element.classList.contains('disabled'))
+    ? DISABLED
+    : 0;
 }
 
 /**
@@ -154,6 +158,7 @@ function describeWidget(state, element, index) {
       extra.value = [...(element.files ?? [])].map((file) => file.name).join(', ');
     else if (element.type !== 'checkbox' && element.type !== 'radio')
       [extra.value, extra.clues] = [state.bounded(element.value), cluesOf(element, state.labels)];
+    if (extra.value && wasTyped(extra.value)) extra.isTyped = true;
     state.inputs.push(element);
     if (element.matches(':user-invalid'))
       [flags, extra.problem] = [flags | INVALID, cut(element.validationMessage, 300)];

@@ -1,7 +1,8 @@
 // Form fields: what they hold, and the changes that no input event can make.
 
-import { closest, everything, focusedElement, holds, lineage, nextTurn } from './dom.js';
+import { closest, everything, focusedElement, holds, nextTurn } from './dom.js';
 import { editorAround, isEditable, surfaceOf, undrawnIn, valueOf } from './editors.js';
+import { isUsableSelect, listOpenerFor } from './lists.js';
 import { toggleState } from './looks.js';
 import { held, hold } from './refs.js';
 import { TYPED, cluesOf } from './secrets.js';
@@ -14,11 +15,6 @@ const PICKED = new Set(['date', 'time', 'datetime-local', 'month', 'week', 'rang
 const MAX_OPTIONS = 5000;
 const SUGGESTS = `[type=search],[role=combobox],[role=searchbox],[aria-autocomplete],[autocomplete=off],
   [aria-label*=filter i],[aria-label*=search i],[placeholder*=filter i],[placeholder*=search i]`;
-const OPENS_LIST = '[role=combobox],[role=listbox],[aria-haspopup=listbox],[aria-autocomplete=list]';
-/** What the libraries and the authors who use no roles call such a widget. */
-const LIKE_LIST =
-  '[aria-haspopup=true],[aria-haspopup=menu],[class*=dropdown i],[class*=select i]:not([class*=selected i]),[class*=picker i]';
-
 /**
  * @param {HTMLSelectElement} select
  * @returns {{ options: SelectOption[], hasMoreOptions: boolean }}
@@ -51,14 +47,6 @@ function kindOf(element) {
   const isToggle = element.matches('[aria-checked],[aria-pressed],[role=checkbox],[role=switch],[role=radio]');
   return isToggle || toggleState(element) !== null ? 'toggle' : 'other';
 }
-
-/**
- * Whether a click on it is likely to open a list of options.
- * @param {Element} element
- */
-const opensList = (element) =>
-  [...lineage(element)].slice(0, 3).some((each) => each.matches(`${OPENS_LIST},${LIKE_LIST}`)) ||
-  everything(element).filter((each) => each.matches(OPENS_LIST) && isDrawn(each)).length === 1;
 
 /** @param {Element} element */
 function checkedOf(element) {
@@ -107,7 +95,9 @@ function fieldFor(element, kinds) {
  */
 export function readField(handle, kinds) {
   const target = handle === null ? (focusedElement() ?? document.documentElement) : held(handle);
-  const element = fieldFor(target, kinds);
+  const field = fieldFor(target, kinds);
+  const widget = kinds.includes('select') && !isUsableSelect(field) ? listOpenerFor(target) : null;
+  const element = widget ?? field;
   const kind = kindOf(element);
   const editor = kind === 'other' && kinds.includes('editor') ? editorAround(element) : null;
   const input = element instanceof HTMLInputElement ? element : null;
@@ -129,7 +119,7 @@ export function readField(handle, kinds) {
       ':is(input,textarea)[readonly],[aria-readonly=true],[role=textbox][contenteditable=false]',
     ),
     suggests: element.matches(SUGGESTS),
-    opensList: kinds.includes('select') && opensList(element),
+    opensList: widget !== null,
     checked: kind === 'toggle' && checkedOf(element),
     range: kind === 'slider' ? rangeOf(element) : null,
     multiple: element.hasAttribute('multiple'),

@@ -1,6 +1,6 @@
 // Stands between the agent's input and the page: it sees where an event lands, and stops one that would land elsewhere.
 
-import { elementAt, focusedElement, holds, lifetime, nextTurn, shadowOf } from './dom.js';
+import { elementAt, focusedElement, hashOf, holds, lifetime, nextTurn, shadowOf } from './dom.js';
 import { readField } from './fields.js';
 import { reportFields } from './secrets.js';
 import { beginAction, endAction } from './watch.js';
@@ -25,6 +25,7 @@ import { beginAction, endAction } from './watch.js';
 
 /** A worker that has stopped cannot end its watch, and the person must get their page back. */
 const WATCH_MS = 5000;
+const MAX_ENTERED = 1000;
 const DECISIVE = {
   pointer: ['pointerdown'],
   hover: ['pointermove'],
@@ -37,6 +38,18 @@ const EVENTS =
 /** @type {Watch | null} */
 let watch = null;
 let touchedAt = 0;
+/** @type {number[]} Digests of the latest values that were entered. */
+const entered = [];
+
+/** @param {string} value */
+export const wasTyped = (value) => entered.includes(hashOf(value));
+
+/** @param {Event} event */
+function onEntered(event) {
+  const [field] = event.composedPath();
+  if (!(field instanceof HTMLInputElement || field instanceof HTMLTextAreaElement)) return;
+  if (entered.push(hashOf(field.value)) > MAX_ENTERED) entered.shift();
+}
 
 /** @param {Element | null} element */
 const looksOf = (element) => `${element?.localName} ${element?.textContent?.slice(0, 100)}`;
@@ -89,6 +102,7 @@ function onInput(event) {
 /** Called again before each input, since `document.open()` takes all listeners away. */
 export function listen() {
   for (const type of EVENTS.split(' ')) addEventListener(type, onInput, { capture: true, signal: lifetime.signal });
+  addEventListener('input', onEntered, { capture: true, signal: lifetime.signal });
 }
 
 /**

@@ -4,6 +4,11 @@ import { hashOf } from './dom.js';
 
 const CHOSEN = /(?:^|[\s_-])(?:active|selected|current|checked|ticked|starred|on)(?=\s|$)/i;
 const NOT_CHOSEN = /(?:^|[\s_-])(?:not|non|un|in|has|focus)[_-](?:active|selected|current|checked)/i;
+export const WORDS = /[\p{L}\p{N}]/u;
+const BOX_CLASS = /check(?:box)?(?![a-z])|(?:^|[\s_-])cb(?![a-z])/i;
+const PART_CLASS = /(?:^|[\s_-])(?:checkbox|cb|star|toggle|delete|remove|close|btn|button)(?![a-z])/i;
+/** Frameworks and icon sets mark every element with the others. */
+const DATA = /^data-(?!v-|icon|prefix|lucide|test|slot|state|astro)/;
 const TOGGLE_CLASS = /toggle|switch/i;
 const ON = /(?:^|[\s_-])(?:on|active|checked|enabled|selected)(?=\s|$)/i;
 /** A canvas is compared at this size at most. */
@@ -48,10 +53,40 @@ function knobPlace(track) {
 }
 
 /**
- * Whether a switch that is made of plain elements is on. Null for anything else.
+ * Whether a checkbox that is a plain square is ticked. Null for anything else.
+ * @param {Element} element
+ */
+function boxState(element) {
+  const classes = element.getAttribute('class') ?? '';
+  if (!BOX_CLASS.test(classes) || WORDS.test(element.textContent) || element.matches('input,:has(input)')) return null;
+  const [{ width, height }, { borderTopWidth }] = [element.getBoundingClientRect(), getComputedStyle(element)];
+  const isBox = width >= 10 && width <= 30 && Math.abs(width - height) < 3 && parseFloat(borderTopWidth) > 0;
+  return isBox ? isMarkedChosen(element) || /[✓✔]/.test(element.textContent) : null;
+}
+
+/**
+ * Whether a small picture in a row that takes clicks has a use of its own, as the star in a row of an inbox does.
+ * @param {Element} element
+ * @param {Set<Element>} pointed The elements that a style rule itself gives the hand.
+ */
+export function isOwnPart(element, pointed) {
+  if (element.childElementCount > 1 || WORDS.test(element.textContent)) return false;
+  const hasData = element.getAttributeNames().some((name) => DATA.test(name) && element.getAttribute(name));
+  if (!hasData && !pointed.has(element) && !PART_CLASS.test(element.getAttribute('class') ?? '')) return false;
+  const { width, height } = element.getBoundingClientRect();
+  const isInner =
+    element.parentElement?.closest('a[href],button,label') ||
+    !WORDS.test(element.parentElement?.parentElement?.textContent ?? '');
+  return width >= 8 && width <= 48 && height <= 48 && !isInner;
+}
+
+/**
+ * Whether a switch or a checkbox that is made of plain elements is on. Null for anything else.
  * @param {Element} element
  */
 export function toggleState(element) {
+  const box = boxState(element);
+  if (box !== null) return box;
   if (element.childElementCount > 2 || /\S/.test(element.textContent) || element.querySelector('input,svg,img,i'))
     return null;
   const track = [element, ...element.children].find(isTrack);
@@ -67,7 +102,7 @@ export function toggleState(element) {
  * @param {Element} element
  */
 export function swatchColor(element) {
-  if (/[\p{L}\p{N}]/u.test(element.textContent) || element.childElementCount > 1) return null;
+  if (WORDS.test(element.textContent) || element.childElementCount > 1) return null;
   const shown = element.firstElementChild ?? element;
   if (shown.firstElementChild || shown.matches('svg,img,i,input')) return null;
   // A colour from a style sheet is a button's usual one, unless its class says otherwise.

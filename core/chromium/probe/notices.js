@@ -2,11 +2,11 @@
 
 const NOTICE = '[role=alert],[role=status],[class*=toast i],[class*=snackbar i],[class*=notification i]';
 const MAX_NOTICES = 10;
-const MAX_NOTICE_CHARS = 200;
+const MAX_NOTICE_CHARS = 400;
 /** Each element that is looked at costs a layout. */
 const MAX_CANDIDATES = 20;
 
-/** @type {Map<Element, string>} */
+/** @type {Map<Element, { text: string, at: number }>} */
 const notices = new Map();
 
 /**
@@ -31,17 +31,21 @@ export function noteNotices(records) {
     if (notice) candidates.add(notice);
   }
   for (const notice of candidates) {
-    if (notice.textContent.length > 2 * MAX_NOTICE_CHARS || !notice.checkVisibility({ visibilityProperty: true }))
-      continue;
+    if (notice.textContent.length > MAX_NOTICE_CHARS || !notice.checkVisibility({ visibilityProperty: true })) continue;
     const { width, height } = notice.getBoundingClientRect();
     const text = notice instanceof HTMLElement && width > 2 && height > 2 ? notice.innerText.trim() : '';
-    if (text && notices.size < MAX_NOTICES) notices.set(notice, text.slice(0, MAX_NOTICE_CHARS));
+    if (text) notices.set(notice, { text, at: performance.now() });
+    for (const oldest of notices.keys()) if (notices.size > MAX_NOTICES) notices.delete(oldest);
   }
 }
 
-/** @param {boolean} forget */
-export function readNotices(forget) {
-  const texts = [...new Set(notices.values())];
-  if (forget) notices.clear();
+/** @param {number} time */
+export const noticesSince = (time) => [
+  ...new Set([...notices.values()].flatMap(({ text, at }) => (at >= time ? text : []))),
+];
+
+export function takeNotices() {
+  const texts = noticesSince(0);
+  notices.clear();
   return texts;
 }

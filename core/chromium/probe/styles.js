@@ -1,7 +1,7 @@
-// What only the style sheets tell: text that CSS adds, and parts that open on hover.
+// What only the style sheets tell: text that CSS adds, parts that open on hover, and parts that take clicks.
 // Asking each element for its pseudo-elements would cost more than the whole walk.
 
-/** @typedef {{ count: number, pseudo: string[], hover: [trigger: string, revealed: string][] }} Findings */
+/** @typedef {{ count: number, pseudo: string[], pointed: string[], hover: [trigger: string, revealed: string][] }} Findings */
 
 /** @type {WeakMap<CSSStyleSheet, Findings>} */
 const findings = new WeakMap();
@@ -34,9 +34,11 @@ function scan(rules, found) {
     if (rule instanceof CSSImportRule && rule.styleSheet) {
       const imported = findingsOf(rule.styleSheet);
       found.pseudo.push(...imported.pseudo);
+      found.pointed.push(...imported.pointed);
       found.hover.push(...imported.hover);
     } else if (rule instanceof CSSStyleRule) {
       const { selectorText } = rule;
+      if (rule.style.cursor === 'pointer' && !/::|\*/.test(selectorText)) found.pointed.push(selectorText);
       if (!/:(?:before|after|hover)/.test(selectorText)) continue;
       const { content, display, visibility, opacity } = rule.style;
       const reveals = (display && display !== 'none') || visibility === 'visible' || opacity === '1';
@@ -54,7 +56,7 @@ function scan(rules, found) {
 /** @param {CSSStyleSheet} sheet */
 function findingsOf(sheet) {
   /** @type {Findings} */
-  const found = { count: 0, pseudo: [], hover: [] };
+  const found = { count: 0, pseudo: [], pointed: [], hover: [] };
   try {
     const known = findings.get(sheet);
     found.count = sheet.cssRules.length;
@@ -74,12 +76,12 @@ function findingsOf(sheet) {
 const matching = (root, selectors) => (selectors.length ? root.querySelectorAll(`:is(${selectors.join()})`) : []);
 
 /**
- * Adds a root's elements that may have CSS text to `decorated`, and its hover triggers to `triggers`.
+ * Adds a root's elements that may have CSS text to `decorated`, its hover triggers to `triggers`, and those that a rule
+ * gives the hand to `pointed`.
  * @param {Document | ShadowRoot} root
- * @param {Set<Element>} decorated
- * @param {Set<Element>} triggers
+ * @param {Record<'decorated' | 'triggers' | 'pointed', Set<Element>>} sets
  */
-export function readStyles(root, decorated, triggers) {
+export function readStyles(root, { decorated, triggers, pointed }) {
   const all = [...root.styleSheets, ...root.adoptedStyleSheets].map(findingsOf);
   const hover = all.flatMap((found) => found.hover);
   try {
@@ -88,6 +90,11 @@ export function readStyles(root, decorated, triggers) {
       all.flatMap((found) => found.pseudo),
     ))
       decorated.add(element);
+    for (const element of matching(
+      root,
+      all.flatMap((found) => found.pointed),
+    ))
+      pointed.add(element);
     for (const part of matching(
       root,
       hover.map(([, revealed]) => revealed),

@@ -2,21 +2,21 @@
 
 import { tickingTest } from './churn.js';
 import { describe, describeLooks, describeEditor, LEAVES, cut } from './describe.js';
-import { focusedElement, isShadowed, relativeOf, selectAll, shadowOf } from './dom.js';
+import { focusedElement, hashOf, isShadowed, relativeOf, selectAll, shadowOf } from './dom.js';
 import { surfacesIn } from './editors.js';
 import { TEXT, BLOCK, UNSEEN, HIDDEN, ON_SCREEN, BESIDE, POINTER, HANDLER, PRE } from './flags.js';
 import { FOCUSED, EDITABLE, HOVER, SPACED, FADED, IN_POINTER, BOLD, STRUCK, ALIKE } from './flags.js';
-import { TICKING, ON_TOP, GRAB, INERT, FOCUSABLE, IN_GRAB } from './flags.js';
+import { TICKING, ON_TOP, GRAB, INERT, FOCUSABLE, IN_GRAB, PART } from './flags.js';
 import { ligatureOf } from './icons.js';
-import { isMarkedChosen } from './looks.js';
-import { readNotices } from './notices.js';
+import { isMarkedChosen, isOwnPart } from './looks.js';
+import { noticesSince, takeNotices } from './notices.js';
 import { buildOf } from './records.js';
 import { bindRefs, held, hold, listening } from './refs.js';
 import { reportFields } from './secrets.js';
 import { findModal, isOnTop } from './sight.js';
 import { pseudoText, readStyles } from './styles.js';
 import { undrawnAround } from './undrawn.js';
-import { noteLook, watchRoot } from './watch.js';
+import { actionStartedAt, isLoading, noteLook, watchRoot } from './watch.js';
 
 /** @import { Extra, Facts, Gap, WalkOptions } from './api.js' */
 
@@ -32,6 +32,8 @@ const SKIPPED = new Set(
 );
 const SHAPES = new Set('path circle rect line polyline polygon ellipse use stop'.split(' '));
 
+/** Attributes that change how something looks, and no text. */
+const STYLING = ['class', 'style', 'src', 'transform'];
 const WHOLLY = { opacityProperty: true, visibilityProperty: true };
 
 /** @type {(Element | null)[]} The latest walk's elements, by index. */
@@ -62,6 +64,10 @@ export class Walk {
   decorated = new Set();
   /** @type {Set<Element>} */
   triggers = new Set();
+  /** @type {Set<Element>} */
+  pointed = new Set();
+  /** A digest of the classes and styles of what is on the screen. */
+  styling = 0;
   /** @type {Map<import('./refs.js').Mark, boolean>} */
   rows = new Map();
   /** @type {[from: number, key: string, to: Element][]} Links between nodes, filled in once all have an index. */
@@ -133,8 +139,8 @@ export class Walk {
    */
   visit(element, parent, inherited, depth, clip, previous) {
     const tag = element instanceof HTMLFormElement ? 'form' : element.localName;
-    if (SKIPPED.has(tag) || (SHAPES.has(tag) && !listening.has(element) && !element.matches('[onclick],[role]')))
-      return previous;
+    const isIdleShape = SHAPES.has(tag) && !listening.has(element) && !this.pointed.has(element);
+    if (SKIPPED.has(tag) || (isIdleShape && !element.matches('[onclick],[role]'))) return previous;
     if (this.elements.length >= MAX_NODES) return this.gaps.add('size') && null;
     const style = getComputedStyle(element);
     const { display } = style;
@@ -172,6 +178,10 @@ export class Walk {
     const { cursor } = style;
     if (cursor === 'pointer') flags |= inherited & IN_POINTER ? IN_POINTER : POINTER | IN_POINTER;
     else if (cursor === 'grab' || cursor === 'move') flags |= inherited & IN_GRAB ? IN_GRAB : GRAB | IN_GRAB;
+    if (inherited & IN_POINTER && !(inherited & PART) && isOwnPart(element, this.pointed)) flags |= HANDLER | PART;
+    flags |= inherited & PART;
+    if (this.options.isLook && flags & ON_SCREEN)
+      this.styling = hashOf(`${this.styling}${STYLING.map((name) => element.getAttribute(name))}`);
     if (element.firstChild && style.textDecorationLine.includes('line-through')) flags |= STRUCK;
 
     if (this.triggers.has(element)) flags |= HOVER;
@@ -184,7 +194,7 @@ export class Walk {
     // Such as a list of suggestions while it has none.
     if (box?.height === 0 && !element.firstChild) flags &= ~(HANDLER | POINTER);
     if (flags & (POINTER | HANDLER | GRAB | FOCUSABLE) || tag === 'button')
-      describeLooks(this, element, index, style, box);
+      flags |= describeLooks(this, element, index, style, box);
     else if (tag === 'li' && isMarkedChosen(element)) this.extra(index).marked = 'chosen';
     this.nodes[4 * index + 2] = flags;
     const ligature = (tag === 'i' || tag === 'span' || tag.endsWith('-icon')) && ligatureOf(element, style);
@@ -274,7 +284,7 @@ export class Walk {
     if (shadow) {
       this.hasShadows = true;
       watchRoot(shadow);
-      readStyles(shadow, this.decorated, this.triggers);
+      readStyles(shadow, this);
     }
     const assigned = element instanceof HTMLSlotElement ? element.assignedNodes() : [];
     const isClosed =
@@ -400,7 +410,7 @@ function isLegible(style, flags) {
 export function walk(options) {
   const state = new Walk(options);
   const root = document.documentElement;
-  readStyles(document, state.decorated, state.triggers);
+  readStyles(document, state);
   if (root) state.visit(root, -1, ON_SCREEN, 0, pageClip(), null);
   const matching = (options.matching && selectAll(options.matching)) || [];
   const [modal, ...picked] = state.resolve([state.modal, ...options.picked.map(held), ...matching]);
@@ -410,7 +420,8 @@ export function walk(options) {
   reportFields(state.inputs);
   const [{ nodes, strings, extras }, gaps, title] = [state, [...state.gaps], cut(document.title, 300)];
   const height = document.scrollingElement?.scrollHeight ?? 0;
-  const [notices, isRedecorated] = [readNotices(options.isLook), options.isLook && noteLook()];
+  const [notices, isBusy] = [options.isLook ? takeNotices() : noticesSince(actionStartedAt()), isLoading()];
+  if (options.isLook) noteLook();
   return {
     nodes,
     strings,
@@ -420,7 +431,8 @@ export function walk(options) {
     gaps,
     title,
     notices,
-    isRedecorated,
+    isBusy,
+    styling: state.styling,
     hasShadows: state.hasShadows,
     scroll: [Math.round(scrollY), innerHeight, height],
   };

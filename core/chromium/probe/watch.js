@@ -11,8 +11,7 @@ import { noteNotices } from './notices.js';
 const RESTLESS_MS = 3000;
 /** How long an action stays open if nobody asks about it. */
 const ACTION_MS = 3000;
-/** Attributes that change how something looks, and no text. */
-const DECORATIONS = ['style', 'class', 'src', 'transform', 'd'];
+
 const SHOWS = /^(opacity|visibility|transform|translate|(max)?height)/i;
 
 /** @type {WeakMap<Node, number>} When a node last changed while no action ran. */
@@ -30,8 +29,7 @@ let scrolled = null;
 const shadowRoots = new Set();
 /** Whether the engine is yet to hear that the page has changed by itself since it looked. */
 let isLookedAt = false;
-/** Whether an action has changed a style since that look. */
-let isRedecorated = false;
+
 /** When something last changed that had been still. */
 let movedAt = 0;
 
@@ -54,9 +52,7 @@ const observer = new MutationObserver((all) => {
   const [now, records] = [performance.now(), all.slice(0, 500)];
   for (const { target, attributeName } of records) {
     if (attributeName === 'style') noteRestyling(target);
-    if (!noteChange(target, now)) continue;
-    restyled ||= attributeName === 'style';
-    isRedecorated ||= DECORATIONS.includes(attributeName ?? '');
+    if (noteChange(target, now) && attributeName === 'style') restyled = true;
   }
   noteChurn(records, now > actionEnd);
   noteNotices(records);
@@ -78,7 +74,7 @@ function onScroll({ target }) {
 /** @param {Document | ShadowRoot} root */
 export function watchRoot(root) {
   if (root instanceof ShadowRoot) shadowRoots.add(root);
-  observer.observe(root, { subtree: true, childList: true, attributes: true, characterData: true });
+  observer.observe(root, { subtree: true, childList: true, attributes: true, characterDataOldValue: true });
   root.addEventListener('scroll', onScroll, { capture: true, passive: true, signal: lifetime.signal });
 }
 
@@ -87,19 +83,20 @@ export function beginAction() {
   restyled = false;
 }
 
-/** Notes that the engine has looked. Says whether an action has changed a style since the look before. */
+export const actionStartedAt = () => actionStart;
+
+/** Notes that the engine has looked. */
 export function noteLook() {
   for (const root of shadowRoots) if (!root.isConnected) shadowRoots.delete(root);
-  const was = isRedecorated;
-  [isLookedAt, isRedecorated] = [true, false];
-  return was;
+  isLookedAt = true;
 }
 
+/** Whether the page says or shows that it is at work. */
+export const isLoading = () =>
+  [...document.querySelectorAll('[aria-busy=true]')].some((each) => each.checkVisibility()) || hasSpinner();
+
 /** @type {Probe['stillFor']} */
-export function stillFor() {
-  const isBusy = [...document.querySelectorAll('[aria-busy=true]')].some((each) => each.checkVisibility());
-  return isBusy || hasSpinner() ? 0 : Math.round(performance.now() - movedAt);
-}
+export const stillFor = () => (isLoading() ? 0 : Math.round(performance.now() - movedAt));
 
 export function endAction() {
   actionEnd = performance.now();

@@ -29,7 +29,7 @@ macro_rules! modules {
 }
 
 /// In dependency order.
-const MODULES: [&str; 25] = modules![dom refs styles sight icons looks records secrets undrawn editors fields markup churn notices watch
+const MODULES: [&str; 26] = modules![dom refs styles sight icons looks lists records secrets undrawn editors fields markup churn notices watch
     motion flags describe walk input aim files capture record probe];
 
 /// The modules as one script: without imports, exports and whole-line comments.

@@ -13,11 +13,14 @@ use crate::{
 
 /// How far around a widget its chosen value may be shown.
 const WIDGET_LEVELS: usize = 4;
+const MAX_AROUND: usize = 2000;
 
 #[derive(Clone)]
 pub struct Choice {
     pub reference: Ref,
     pub label: String,
+    /// Its first text, which a description may follow.
+    pub lead: String,
     pub is_disabled: bool,
     /// It is chosen, so a click might turn it off.
     pub is_ticked: bool,
@@ -25,6 +28,11 @@ pub struct Choice {
 
 fn has_option_role(node: Node) -> bool {
     matches!(node.role(), "option" | "menuitem" | "menuitemradio" | "menuitemcheckbox" | "treeitem")
+}
+
+/// Whether it is a plain button with a menu, which need not show what was chosen from that.
+pub fn is_menu_button(widget: Node) -> bool {
+    widget.role() == "button" && widget.attribute("aria-haspopup") != Some("listbox")
 }
 
 pub fn takes_several(option: Node) -> bool {
@@ -38,6 +46,7 @@ impl Choice {
         Choice {
             reference: node.reference(),
             label: Some(node.text()).filter(|text| !text.is_empty()).unwrap_or_else(|| node.name()),
+            lead: node.pieces().next().map(|piece| text::squash(piece.string())).unwrap_or_default(),
             is_disabled: node.has(flag::DISABLED) || node.is_true("aria-disabled"),
             // In a list for one value, `aria-selected` often follows the pointer.
             is_ticked: (takes_several(node) && node.is_true("aria-selected")) || node.subtree().any(has_tick),
@@ -45,7 +54,7 @@ impl Choice {
     }
 
     pub fn is_named(&self, wanted: &str) -> bool {
-        self.label.to_lowercase() == text::squash(wanted).to_lowercase()
+        [&self.label, &self.lead].into_iter().any(|own| own.to_lowercase() == text::squash(wanted).to_lowercase())
     }
 }
 
@@ -149,16 +158,29 @@ pub fn is_open(widget: Option<Node>, offered: &[Node]) -> bool {
     !is_permanent && !says_closed && offered.iter().any(|node| says_open || has_option_role(*node))
 }
 
+/// The part around a widget in which it may show its value: small, and without another widget.
+fn surroundings(widget: Node<'_>) -> Node<'_> {
+    let is_other = |node: Node| node.role() == "combobox" && !node.contains(widget) && !widget.contains(node);
+    let is_its_own = |outer: &Node| outer.tag() != "body" && !outer.subtree().take(MAX_AROUND).any(is_other);
+    widget.lineage().take(WIDGET_LEVELS).take_while(is_its_own).last().unwrap_or(widget)
+}
+
+/// Whether a closed widget shows these words.
+pub fn holds(widget: Node, words: &str) -> bool {
+    has_words(&surroundings(widget).text(), &text::squash(words).to_lowercase())
+}
+
 /// Whether a widget shows a label as its value. One that has been drawn anew may be anywhere in the page.
 pub fn is_shown(doc: &Doc, widget: Option<Node>, choice: &Choice) -> bool {
-    let around = widget.and_then(|own| own.lineage().take(WIDGET_LEVELS).last());
-    let nodes: Vec<_> = around.map_or_else(|| doc.all_nodes().collect(), |around| around.subtree().collect());
+    let nodes: Vec<_> = widget.map_or_else(|| doc.all_nodes().collect(), |own| surroundings(own).subtree().collect());
     let label = choice.label.to_lowercase();
     let is_option = |node: &Node| has_option_role(*node) || node.extra().reference == Some(choice.reference.0);
     // The value may be the option without its description.
     let agrees = |shown: &str| {
         let shown = text::squash(shown).to_lowercase();
-        shown.contains(&label) || (shown.chars().count() > 1 && label.starts_with(&shown))
+        has_words(&shown, &label)
+            || shown == choice.lead.to_lowercase()
+            || (label.starts_with(&shown) && has_words(&label, &shown) && !shown.is_empty())
     };
     nodes.into_iter().any(|node| match node.lineage().take(4).find(is_option) {
         Some(option) => option.is_chosen() && agrees(&option.text()),

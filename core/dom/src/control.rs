@@ -33,7 +33,9 @@ impl Node<'_> {
             push_quoted(&mut out, &mask::cards(&shown));
         }
         let has_words = self.pieces().next().is_some();
-        let near = (name.is_empty() && !has_words && self.is_field()).then(|| self.words_nearby()).flatten();
+        let near = (!name.contains(char::is_alphanumeric) && !has_words && self.is_field())
+            .then(|| self.words_nearby())
+            .flatten();
         if named && !has_words && near.is_none() && !name.chars().any(char::is_alphanumeric) {
             self.push_hint(&mut out, name.is_empty());
         }
@@ -51,7 +53,10 @@ impl Node<'_> {
                 && !title.contains(name.as_str())
                 && !name.contains(title.trim())
         };
-        self.filled("title").filter(is_news).iter().for_each(|title| pair("title", &text::clip(title, 60)));
+        self.filled("title")
+            .filter(is_news)
+            .iter()
+            .for_each(|title| pair("title", &text::clip(&mask::cards(title), 60)));
         match self.shown_value(role) {
             Some(value) if value.len() > MAX_INLINE_VALUE => long_value = Some(value),
             Some(value) if role == "canvas" => pair("size", &value),

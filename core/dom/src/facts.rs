@@ -72,11 +72,13 @@ pub struct Facts {
     pub scroll: [i64; 3],
     pub gaps: Vec<Gap>,
     pub title: String,
-    /// The toasts and alerts that have shown since the last look.
+    /// The toasts and alerts that have shown since the last look, or without a look since the action began.
     pub notices: Vec<String>,
-    /// An action has changed a style since then.
-    #[serde(rename = "isRedecorated")]
-    pub is_redecorated: bool,
+    /// Stands for the classes and styles of what is on the screen.
+    pub styling: u32,
+    /// The page says or shows that it is at work.
+    #[serde(rename = "isBusy")]
+    pub is_busy: bool,
     #[serde(rename = "hasShadows")]
     pub has_shadows: bool,
 }
@@ -95,6 +97,9 @@ pub struct Extra {
     pub class: Option<String>,
     /// Stands for a link's address, or for an attribute such as `data-id`.
     pub(crate) key: Option<u32>,
+    /// Its value was entered, and did not come with the page.
+    #[serde(rename = "isTyped")]
+    pub(crate) is_typed: bool,
     pub(crate) marked: Option<Marked>,
     /// A swatch's, as `#rrggbb`.
     pub(crate) color: Option<String>,

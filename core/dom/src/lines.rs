@@ -147,6 +147,14 @@ impl Writer {
         }
     }
 
+    /// Drops these words if they are all that the open line has, since what comes next says them.
+    pub fn take_back(&mut self, words: &str) {
+        self.end_run();
+        if self.open.text == text::quote(words) {
+            self.open.text.clear();
+        }
+    }
+
     pub fn note_ticking(&mut self, text: &str) {
         self.ticking.push(text::squash(text));
     }

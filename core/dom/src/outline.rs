@@ -246,13 +246,13 @@ impl<'a> Outline<'a> {
 
     /// A picture without text that tells something: by its title, or by being there.
     fn icon(&mut self, node: Node, on_screen: bool) {
-        let is_small = !node.has(flag::HAS_TEXT | flag::HOLDS_CONTROL) && node.subtree().len() <= 5;
+        let is_small = !node.has(flag::HOLDS_CONTROL) && node.subtree().len() <= 5 && node.pieces().next().is_none();
         let is_picture = is_small && (matches!(node.tag(), "i" | "span" | "svg") || node.icon().is_some());
         let title = node.filled("title").or(node.filled("aria-label")).filter(|_| is_picture);
         let is_titled = || node.parent().is_some_and(|own| own.filled("title").is_some() && !own.has(flag::HAS_TEXT));
         match (title, self.emphasis.icon(node)) {
             (Some(title), _) => {
-                self.out.piece(&format!("img {}", text::quote(&text::clip(title, 60))), None, on_screen)
+                self.out.piece(&format!("img {}", text::quote(&text::clip(&mask::cards(title), 60))), None, on_screen)
             }
             (_, Some(icon)) if !is_titled() => self.out.piece(&format!("[icon={}]", text::word(icon)), None, on_screen),
             _ => {}
@@ -271,7 +271,8 @@ impl<'a> Outline<'a> {
                 && node.text_size() < 200
                 && (matches!(role, "" | "img" | "listitem") || node.is_menu_button());
             // Such as the star in a row of an inbox.
-            let holds_another = || node.subtree().skip(1).any(|inner| inner.has(flag::HANDLER) && inner.is_seen());
+            let holds_another =
+                || node.subtree().skip(1).any(|inner| inner.has(flag::HANDLER | flag::GRAB) && inner.is_seen());
             if is_small && !holds_another() {
                 return self.control(node, word, true, within);
             }
@@ -345,7 +346,21 @@ impl<'a> Outline<'a> {
             let icons = own.filter_map(|inner| self.emphasis.icon(inner));
             control.text.extend(icons.map(|icon| format!(" [icon={}]", text::word(icon))));
         }
+        if let Some(near) = &control.near {
+            self.out.take_back(near);
+        }
         if node.is_record() && !node.has(flag::HOLDS_CONTROL) {
+            let titles = node.subtree().skip(1).filter(|inner| inner.is_seen() && inner.pieces().next().is_none());
+            let unsaid: Vec<_> = titles
+                .filter_map(|inner| inner.filled("title"))
+                .filter(|title| !control.text.contains(title))
+                .collect();
+            control.text.extend(
+                unsaid
+                    .iter()
+                    .take(3)
+                    .map(|title| format!(" title={}", text::quote(&text::clip(&mask::cards(title), 60)))),
+            );
             self.out.setting.owner = Owner::Itself;
         }
         self.out.piece(&control.text, Some(node.reference()), on_screen);

@@ -12,7 +12,7 @@ use crate::{
     abridge::{around_change, names_only, plain_row, shorten},
     diff::{Change, How, diff},
     lines::{Kind, Line, Owner, Zone},
-    pieces::{is_decoration, pieces},
+    pieces::is_decoration,
     skim::{Skim, is_bar, is_snippet, skim},
 };
 
@@ -23,6 +23,8 @@ const EARLIER_WEIGHT: usize = 500;
 const EXPECTED_WEIGHT: usize = 500;
 /// A list or a dialog that opens is of no use in part, so it has this much besides.
 const POPUP_WEIGHT: usize = 1800;
+const MESSAGES_WEIGHT: usize = 130;
+const MAX_MESSAGE_CHARS: usize = 100;
 const MAX_LINE_CHARS: usize = 300;
 /// A changed line that is longer is cut down to what changed in it.
 const WHOLE_LINE_CHARS: usize = 80;
@@ -55,6 +57,30 @@ pub struct Cause<'a> {
     pub expected: Option<&'a str>,
 }
 
+/// Only the alerts and the first new messages, for an agent that is about to look at the page by itself.
+pub fn messages(old: &[Line], new: &[Line]) -> Report {
+    let all = diff(old, new).into_iter().filter(|change| change.how != How::Ticked && !change.line.is_blocked);
+    let is_message = |line: &Line| {
+        line.zone == Zone::Alert
+            || (line.ref_count == 0
+                && line.zone <= Zone::Main
+                && line.owner == Owner::None
+                && line.list.is_none()
+                && !is_decoration(&line.text))
+    };
+    let (mut report, mut offers) = (Report::default(), Vec::new());
+    for change in all {
+        let is_shown = change.how == How::Added && change.line.kind == Kind::Plain && is_message(&change.line);
+        offers.push((
+            change.line.zone,
+            is_shown.then(|| format!("+ {}", shorten(&change.line.text, MAX_MESSAGE_CHARS))),
+            change,
+        ));
+    }
+    report.take_best(offers, MESSAGES_WEIGHT);
+    report
+}
+
 pub fn report(old: &[Line], new: &[Line], Cause { is_new_document, target, expected }: Cause) -> Report {
     if is_new_document {
         return view(old, new, expected);
@@ -73,7 +99,7 @@ pub fn report(old: &[Line], new: &[Line], Cause { is_new_document, target, expec
     let place = new.iter().position(is_target).filter(|_| !all.is_empty());
     let around =
         place.map_or(&[][..], |at| &new[at.saturating_sub(SURROUNDINGS)..new.len().min(at + SURROUNDINGS + 1)]);
-    let all = without_rewrapping(all);
+
     match expected.map(str::to_lowercase) {
         Some(wanted) => changes(all, EXPECTED_WEIGHT, |line| line.text.to_lowercase().contains(&wanted)),
         None => changes(all, CHANGES_WEIGHT, |line| around.contains(line)),
@@ -138,29 +164,6 @@ fn changes(all: Vec<Change>, budget: usize, is_near: impl Fn(&Line) -> bool) -> 
     report
 }
 
-/// Leaves out the bars of buttons that only break into lines at other places than before.
-fn without_rewrapping(mut all: Vec<Change>) -> Vec<Change> {
-    let (mut before, mut after) = (HashSet::new(), HashSet::new());
-    let own = |text: &str| Vec::from_iter(pieces(text).into_iter().map(|piece| piece.replace(FOCUSED, "")));
-    for Change { how, line } in &all {
-        match how {
-            How::Removed => before.extend(own(&line.text)),
-            How::Changed(was) => before.extend(own(was)),
-            _ => {}
-        }
-        after.extend(if *how == How::Removed { Vec::new() } else { own(&line.text) });
-    }
-    let is_kept = |text: &str| {
-        own(text).iter().all(|piece| piece.starts_with('@') && before.contains(piece) && after.contains(piece))
-    };
-    all.retain(|Change { how, line }| match how {
-        How::Changed(was) => !(is_kept(&line.text) && is_kept(was) && own(was).len() != line.ref_count),
-        How::Added | How::Removed => !is_kept(&line.text),
-        _ => true,
-    });
-    all
-}
-
 /// Several short texts that have come one under another become one line.
 fn with_joined_snippets(all: Vec<Change>) -> Vec<Change> {
     let is_short = |own: &Change| own.how == How::Added && is_snippet(&own.line);
@@ -179,15 +182,21 @@ fn with_joined_snippets(all: Vec<Change>) -> Vec<Change> {
 
 /// A long menu that has opened becomes one line of its items' names.
 fn with_short_menus(all: Vec<Change>) -> Vec<Change> {
+    let is_option = |own: &&Change| own.how == How::Added && own.line.text.split(' ').nth(1) == Some("option");
+    let is_long_list = all.iter().filter(is_option).count() > 2 * LONG_MENU;
     let name_of = |own: &Change| {
-        names_only(&own.line.text, false)
+        names_only(&own.line.text.replacen(" option ", " link ", usize::from(is_long_list)), false)
             .filter(|_| own.how == How::Added && own.line.zone == Zone::Popup && own.line.ref_count == 1)
     };
     let join = |run: &[Change]| match run.len() >= LONG_MENU {
         true => run
             .chunks(LONG_MENU)
             .map(|part| {
-                let text = format!("links: {}", Vec::from_iter(part.iter().filter_map(name_of)).join(" "));
+                let text = format!(
+                    "{}: {}",
+                    if is_option(&&part[0]) { "options" } else { "links" },
+                    Vec::from_iter(part.iter().filter_map(name_of)).join(" ")
+                );
                 Change { how: How::Added, line: Line { text, ref_count: 0, ..part[0].line.clone() } }
             })
             .collect(),

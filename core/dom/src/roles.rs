@@ -70,6 +70,10 @@ const OTHERS: [&str; 43] = [
 ];
 /// A listener on anything with more text than this is taken to be there for its descendants.
 const MAX_CLICKABLE_TEXT: usize = 300;
+const MAX_ITEM_TEXT: usize = 100;
+const MAX_ITEMS_CHECKED: usize = 10;
+/// The most text that an entry of a side bar has.
+const MAX_ENTRY_TEXT: usize = 30;
 
 impl<'a> Node<'a> {
     /// Empty for a wrapper.
@@ -154,7 +158,8 @@ impl<'a> Node<'a> {
     pub fn behaviour(self, hover_hints: bool) -> Option<&'static str> {
         let signs = flag::POINTER | flag::HANDLER | flag::HOVER | flag::GRAB | flag::FOCUSABLE;
         if !self.has(signs) && self.attribute("draggable").is_none() {
-            return None;
+            return (self.has(flag::ALIKE) && self.parent().is_some_and(Node::listens_for_items))
+                .then_some("clickable");
         }
         let is_one_thing = self.text_size() <= MAX_CLICKABLE_TEXT && !self.has(flag::HAS_GRID);
         let has_own_text = || {
@@ -182,6 +187,51 @@ impl<'a> Node<'a> {
         }
     }
 
+    /// Whether it is a plain list of short items that takes the presses for them, as a sortable one does.
+    fn listens_for_items(self) -> bool {
+        let is_item = |child: Node| {
+            child.has(flag::ALIKE)
+                && child.text_size() <= MAX_ITEM_TEXT
+                && !child.has(flag::BESIDE | flag::POINTER | flag::HANDLER)
+        };
+        self.has(flag::HANDLER)
+            && self.has(flag::HAS_TEXT)
+            && !self.has(flag::POINTER | flag::HOLDS_CONTROL)
+            && self
+                .children()
+                .filter(|child| child.has(flag::HAS_TEXT))
+                .take(MAX_ITEMS_CHECKED)
+                .all(|child| is_item(child) && child.tag() != "p")
+    }
+
+    /// Whether it is a column of short links beside the content, in a page without landmarks.
+    fn is_side_bar(self) -> bool {
+        let is_beside = self.has(flag::BLOCK) && self.next_sibling().is_some_and(|next| next.has(flag::BESIDE));
+        if !is_beside
+            || self.has(flag::BESIDE)
+            || self.tag() != "div"
+            || !(7..400).contains(&self.subtree().len())
+            || self.lineage().nth(6).is_some()
+        {
+            return false;
+        }
+        let links = self.outermost(&|node| node.has(flag::POINTER | flag::HREF));
+        let is_entry = |link: &&Node| {
+            (1..=MAX_ENTRY_TEXT).contains(&link.text_size()) && !link.is_in_a_row() && !link.has(flag::HOLDS_CONTROL)
+        };
+        let entries: Vec<_> = links.iter().filter(is_entry).map(|link| link.text_size()).collect();
+        entries.len() >= 4 && entries.iter().sum::<usize>() * 3 >= self.text_size() * 2
+    }
+
+    /// Whether it has the small arrow of a dropdown.
+    pub fn has_caret(self) -> bool {
+        let is_caret = |node: Node| match node.has(flag::TEXT) {
+            true => node.string().contains(['▾', '▼', '⌄', '▿']),
+            false => node.attribute("icon").is_some_and(|icon| icon.ends_with("down")),
+        };
+        self.subtree().take(20).any(is_caret)
+    }
+
     /// A container that listens for its content, or the edge by which a column or a panel is resized.
     fn is_scenery(self) -> bool {
         let is_edge = || {
@@ -191,6 +241,7 @@ impl<'a> Node<'a> {
         };
         !self.has(flag::POINTER)
             && (self.container_word().is_some()
+                || self.listens_for_items()
                 || (is_edge() && self.extra().class.as_ref().is_some_and(|class| class.contains("resiz"))))
     }
 
@@ -226,6 +277,7 @@ impl<'a> Node<'a> {
         };
         matches!(self.role(), "navigation" | "banner" | "contentinfo" | "menubar" | "complementary")
             || (matches!(self.tag(), "header" | "footer") && is_sites_own())
+            || (self.is_side_bar() && is_sites_own())
     }
 
     pub fn is_popup(self) -> bool {
@@ -284,7 +336,10 @@ impl<'a> Node<'a> {
     /// Whether it is there for a person: seen itself, or an input that its label stands for.
     pub fn is_shown(self) -> bool {
         let stands_behind = || matches!(self.input_type().as_str(), "checkbox" | "radio" | "file");
-        self.is_seen() || (self.nodes(&self.extra().labels).any(Node::is_seen) && stands_behind())
+        // A library's slider keeps a clipped input in its thumb.
+        let is_in_thumb =
+            || !self.has(flag::HIDDEN) && self.input_type() == "range" && self.parent().is_some_and(Node::is_seen);
+        self.is_seen() || is_in_thumb() || (self.nodes(&self.extra().labels).any(Node::is_seen) && stands_behind())
     }
 
     pub fn heading_level(self) -> usize {

@@ -5,6 +5,7 @@ use std::cell::LazyCell;
 use bsk_api::text;
 
 use crate::{
+    emphasis::color_name,
     facts::flag,
     mask,
     tree::{Doc, Node},
@@ -29,8 +30,11 @@ fn best<'a>(named: &[(Node<'a>, String)], tests: &[&dyn Fn(&str) -> bool]) -> Ve
 }
 
 pub fn by_role<'a>(doc: &'a Doc, role: &str, name: Option<&str>) -> Vec<Node<'a>> {
-    let nodes = shown_elements(doc)
-        .filter(|node| node.role() == role || node.control_role().or_else(|| node.behaviour(true)) == Some(role));
+    let nodes = shown_elements(doc).filter(|node| {
+        node.role() == role
+            || (matches!(role, "checkbox" | "switch") && node.role().is_empty() && node.is_on().is_some())
+            || node.control_role().or_else(|| node.behaviour(true)) == Some(role)
+    });
     let Some(wanted) = name.map(text::squash) else { return nodes.collect() };
     let lower = wanted.to_lowercase();
     let name_of = |node: Node| {
@@ -43,7 +47,8 @@ pub fn by_role<'a>(doc: &'a Doc, role: &str, name: Option<&str>) -> Vec<Node<'a>
     )
 }
 
-pub(crate) fn has_words(text: &str, lower: &str) -> bool {
+/// Whether a text has these words, which are in lower case, and not just as a part of longer ones.
+pub fn has_words(text: &str, lower: &str) -> bool {
     let text = text.to_lowercase();
     let is_edge = |c: Option<char>| !c.is_some_and(|c| c.is_ascii_alphanumeric());
     text.match_indices(lower)
@@ -54,7 +59,12 @@ pub(crate) fn has_words(text: &str, lower: &str) -> bool {
 fn names_of(node: Node) -> Vec<String> {
     let name = node.name();
     let nearby = (name.is_empty() && node.is_field()).then(|| node.words_nearby()).flatten();
-    let hints = [node.filled("title"), node.filled("placeholder"), node.icon().filter(|_| !node.has(flag::HAS_TEXT))];
+    let hints = [
+        node.filled("title"),
+        node.filled("placeholder"),
+        node.icon().filter(|_| !node.has(flag::HAS_TEXT)),
+        node.extra().color.as_deref().and_then(color_name),
+    ];
     [name].into_iter().chain(nearby).chain(hints.into_iter().flatten().map(text::squash)).collect()
 }
 
@@ -90,6 +100,11 @@ fn showing<'a>(doc: &'a Doc, wanted: &str) -> Vec<Node<'a>> {
         [&|| best(&texts, &whole), &|| best(&names, &whole), &|| best(&texts, &[&part]), &|| best(&names, &[&part])];
     let mut nodes = tiers.into_iter().map(|tier| tier()).find(|nodes| !nodes.is_empty()).unwrap_or_default();
     nodes.dedup();
+    innermost(&nodes)
+}
+
+/// Of nodes in page order, those that hold none of the others.
+fn innermost<'a>(nodes: &[Node<'a>]) -> Vec<Node<'a>> {
     let is_innermost = |(index, node): &(usize, &Node)| nodes.get(index + 1).is_none_or(|next| !node.contains(*next));
     nodes.iter().enumerate().filter(is_innermost).map(|(_, node)| *node).collect()
 }
@@ -126,7 +141,7 @@ pub fn fields_by_text<'a>(doc: &'a Doc, wanted: &str) -> Vec<Node<'a>> {
     let bare = |name: &str| name.trim_end_matches([':', '*', ' ']).to_lowercase();
     let mut found = best(&fields, &[&|name| name == wanted, &|name| bare(name) == bare(&wanted)]);
     found.dedup();
-    found
+    innermost(&found)
 }
 
 /// Those of `nodes` that are in the same row, card or field as a text.

@@ -220,6 +220,7 @@ fn write(fated: &[(&Line, Fate)], is_small: bool, marks_cuts: bool) -> Skim {
     let is_rest = |(line, fate): &&(&Line, Fate)| {
         *fate == Fate::Cut || (!is_small && line.text.chars().nth(MAX_LINE_CHARS).is_some())
     };
-    let rest = fated.iter().filter(is_rest).map(|(line, _)| (*line).clone()).collect();
+    let rest =
+        fated.iter().filter(is_rest).map(|(line, _)| Line { text: plain_row(&line.text), ..(*line).clone() }).collect();
     Skim { shown, rest, lacks_menus: false }
 }

@@ -5,7 +5,7 @@ use std::fmt::Write;
 use bsk_api::text::{self, count, weight};
 
 use crate::{
-    abridge::{column_names, only_pieces},
+    abridge::{column_names, only_pieces, plain_row},
     lines::{Kind, Line, Owner},
     pieces::{is_links, pieces},
 };
@@ -16,6 +16,8 @@ const CLOSING_WEIGHT: usize = 70;
 /// A search gives a longer header row by its names, and a longer bar of links by the ones that it found.
 const LONG_LINE_BYTES: usize = 120;
 const LONG_LINE_REFS: usize = 3;
+/// With more rows found than this, their cells are given without refs.
+const FEW_HITS: usize = 3;
 
 /// Lines, and the order in which they earn their place.
 pub struct Listing {
@@ -142,7 +144,7 @@ pub fn find(mut lines: Vec<Line>, wanted: &str) -> (Vec<Line>, usize) {
                 || words_of(&line.text).contains(wanted)
         })
         .collect();
-    let mut keep = hits.clone();
+    let (mut keep, is_many) = (hits.clone(), hits.iter().filter(|hit| **hit).count() > FEW_HITS);
     for index in (0..lines.len()).filter(|&index| hits[index] && lines[index].owner != Owner::Itself) {
         let owner = lines[index].owner;
         // A control says what it is, and plain text may be a label or the value under one.
@@ -157,7 +159,9 @@ pub fn find(mut lines: Vec<Line>, wanted: &str) -> (Vec<Line>, usize) {
     }
     for (line, is_hit) in lines.iter_mut().zip(&hits).filter(|(line, _)| line.text.len() > LONG_LINE_BYTES) {
         let has_it = |piece: &str| piece.to_lowercase().contains(wanted);
-        if !is_hit && line.kind == Kind::Heading && line.owner == Owner::Itself {
+        if is_many && line.list.is_some() {
+            line.text = plain_row(&line.text);
+        } else if !is_hit && line.kind == Kind::Heading && line.owner == Owner::Itself {
             (line.text, line.ref_count) = (column_names(&line.text), 0);
         } else if line.ref_count > LONG_LINE_REFS
             && line.owner != Owner::Itself

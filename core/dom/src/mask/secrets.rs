@@ -82,6 +82,11 @@ impl Secret {
                     && self.value.starts_with(&text.bytes[range.clone()])
             };
             found.extend(stretches.find(is_start).map(|range| text.source(range.start..cut)));
+            // A report cuts off the start of a long line too.
+            let start = cut + "…".len();
+            let is_end = |end: &usize| text.bytes.get(start..*end).is_some_and(|rest| self.value.ends_with(rest));
+            found
+                .extend((start + MIN_BYTES..start + self.value.len()).rfind(is_end).map(|end| text.source(start..end)));
         }
     }
 

@@ -17,6 +17,9 @@ const MAX_KNOWN: usize = 50_000;
 /// How many nodes are looked through for the text that a thing stands under.
 const MAX_SCANNED: usize = 200;
 
+/// A bare number that jumps further is an id.
+const MAX_COUNT_STEP: u64 = 20;
+
 /// What each ref of one document stood for when it was last seen.
 #[derive(Default)]
 pub struct Known(BTreeMap<u32, Identity>);
@@ -27,12 +30,19 @@ pub struct Identity {
     /// has the same.
     prints: [Option<u64>; 3],
     record: Option<Rc<Record>>,
+    /// For a thing of a form: what the page had put in the form's fields, by their labels.
+    values: Option<Rc<HashMap<u64, u64>>>,
+    /// A dialog that has closed asks about something else when it opens again, though it may read the same.
+    is_in_dialog: bool,
 }
 
 struct Record {
     key: Option<u32>,
     /// The key may be no more than its place in the list.
     is_key_positional: bool,
+    /// Stands for all the records of its list, with their keys.
+    list: u64,
+    pieces: Vec<String>,
     whole: u64,
     /// Its words up to the first that no other record has, its identifiers, and the same of its neighbours.
     head: Option<u64>,
@@ -62,16 +72,46 @@ fn steady_words<'a>(node: Node<'a>) -> impl Iterator<Item = &'a str> {
     node.pieces().filter_map(|piece| without_count(piece.string()))
 }
 
+/// Whether one text at most has come, gone or changed, and a number only as a count does.
+fn is_small_change(one: &[String], other: &[String]) -> bool {
+    let head = one.iter().zip(other).take_while(|(own, other)| own == other).count();
+    let tail = one[head..].iter().rev().zip(other[head..].iter().rev()).take_while(|(own, other)| own == other).count();
+    match (&one[head..one.len() - tail], &other[head..other.len() - tail]) {
+        ([was], [now]) => {
+            was.parse::<i64>().ok().zip(now.parse().ok()).is_none_or(|(was, now)| was.abs_diff(now) <= MAX_COUNT_STEP)
+        }
+        (was, now) => was.len() + now.len() <= 1,
+    }
+}
+
+/// What the page itself has put into the text fields outside its lists.
+fn form_values(things: &[(Node, Vec<Node>)]) -> HashMap<u64, u64> {
+    let is_given = |field: &Node| {
+        matches!(field.tag(), "input" | "textarea") && field.role() == "textbox" && !field.extra().is_typed
+    };
+    let outside = things.iter().filter(|(_, around)| !around.iter().any(|record| record.is_declared_record()));
+    let given = outside.map(|(thing, _)| *thing).filter(is_given);
+    given
+        .filter_map(|field| Some((label_of(field), hash(field.caption().filter(|value| !value.is_empty())?))))
+        .collect()
+}
+
 impl Identity {
     /// Whether a thing with the same print of this kind is the same.
     fn admits(&self, other: &Identity, kind: usize) -> bool {
+        if let (Some(one), Some(other)) = (&self.values, &other.values)
+            && one.iter().any(|(label, value)| other.get(label).is_some_and(|now| now != value))
+        {
+            return false;
+        }
         let (Some(one), Some(other)) = (&self.record, &other.record) else { return true };
         let are_keys_ids = !one.is_key_positional && !other.is_key_positional;
+        let is_told = || one.whole == other.whole || one.telling.iter().any(|own| other.telling.contains(own));
         match kind {
-            0 => {
-                (are_keys_ids && one.whole == other.whole) || one.telling.iter().any(|own| other.telling.contains(own))
-            }
-            _ => one.key == other.key || !are_keys_ids,
+            0 => (are_keys_ids && is_told()) || one.list == other.list,
+            _ if are_keys_ids && one.key != other.key => false,
+            1 => true,
+            _ => is_small_change(&one.pieces, &other.pieces),
         }
     }
 }
@@ -109,7 +149,7 @@ impl Known {
         let has_rival = |earlier: &Identity| {
             earlier.prints.iter().flatten().any(|own| doubled.contains(own) || present.contains(own))
         };
-        self.0.retain(|reference, earlier| taken.contains(reference) || !has_rival(earlier));
+        self.0.retain(|reference, earlier| taken.contains(reference) || !(earlier.is_in_dialog || has_rival(earlier)));
         for (&index, identity) in things {
             if let Some(reference) = own_ref(index).or(heirs.get(&index).copied()) {
                 self.remember(reference, identity);
@@ -124,7 +164,7 @@ pub fn identities(doc: &Doc) -> HashMap<usize, Identity> {
     let nodes = doc.root().into_iter().flat_map(Node::subtree);
     let things: Vec<_> = nodes.filter(|node| node.is_thing()).map(|thing| (thing, thing.records())).collect();
     let records = describe_records(things.iter().filter_map(|(_, records)| records.first().copied()));
-    let mut views = Views::new(doc);
+    let (mut views, values) = (Views::new(doc), Rc::new(form_values(&things)));
     let identify = |(thing, around): &(Node, Vec<Node>)| {
         let record = around.first().and_then(|owner| records.get(&owner.index)).cloned();
         let is_all_of_it = around.first().is_some_and(|owner| owner.text_size() == thing.text_size());
@@ -143,7 +183,11 @@ pub fn identities(doc: &Doc) -> HashMap<usize, Identity> {
             Some(own) => [own.key.map(u64::from), Some(own.whole), own.head].map(|part| Some(hash((base, part?)))),
             None => [None, Some(hash((base, thing.extra().key))), None],
         };
-        (thing.index, Identity { prints, record })
+        let is_of_form =
+            !values.is_empty() && !thing.has(flag::HREF) && !around.iter().any(|record| record.is_declared_record());
+        let values = (is_of_form && !thing.lineage().any(Node::is_menu)).then(|| values.clone());
+        let is_in_dialog = doc.modal().is_some_and(|modal| modal.contains(*thing));
+        (thing.index, Identity { prints, record, values, is_in_dialog })
     };
     let mut all: HashMap<_, _> = things.iter().map(identify).collect();
     let mut seen = HashSet::new();
@@ -158,6 +202,9 @@ pub fn identities(doc: &Doc) -> HashMap<usize, Identity> {
 
 /// What a thing is called, leaving out what tells its state.
 fn label_of(thing: Node) -> u64 {
+    if thing.control_role().is_none() && thing.has_caret() {
+        return 0;
+    }
     if thing.is_cell() {
         return thing.attribute("aria-colindex").map_or_else(|| hash(thing.text()), hash);
     }
@@ -193,14 +240,21 @@ fn describe_list(list: &[Node]) -> Vec<(usize, Rc<Record>)> {
         Some(hash((first, Vec::from_iter(rest.iter().filter(|piece| piece.contains(char::is_numeric))))))
     };
     let heads: Vec<_> = words.iter().map(head_of).collect();
+    let pieces_of = |record: &Node| Vec::from_iter(record.pieces().map(|piece| piece.string().trim().to_string()));
+    let all = hash(Vec::from_iter(
+        list.iter().filter(|record| record.extra().key.is_some()).map(|record| (record.extra().key, pieces_of(record))),
+    ));
     let describe = |(place, record): (usize, &Node)| {
+        let pieces = pieces_of(record);
         let key = record.extra().key;
         let links: Vec<_> = record.subtree().filter(|node| node.has(flag::HREF)).map(|link| link.extra().key).collect();
         let neighbours = [place.wrapping_sub(1), place + 1].map(|place| heads.get(place));
         let described = Record {
             key,
             is_key_positional: key.is_some_and(|key| (place..=place + 1).contains(&(key as usize))),
-            whole: hash((Vec::from_iter(record.pieces().map(|piece| piece.string().trim())), &links)),
+            list: all,
+            whole: hash((&pieces, &links)),
+            pieces,
             head: heads[place].map(|head| hash((head, links.first(), neighbours))),
             telling: words[place].iter().copied().filter(is_telling).map(hash).collect(),
         };
@@ -266,7 +320,14 @@ impl<'a> Views<'a> {
         let mut own = None;
         while let Some(inner) = nodes.next().filter(|_| own.is_none()) {
             if inner.has(flag::TEXT) {
-                own = without_count(inner.string()).filter(|_| inner.is_words() && !inner.has(flag::TICKING)).map(hash);
+                // With the rest of its sentence, as in `Delete <b>Ada</b>?`.
+                let block = inner
+                    .lineage()
+                    .find(|outer| outer.has(flag::BLOCK))
+                    .filter(|block| !block.has(flag::HOLDS_CONTROL) && *block != parent);
+                let is_steady =
+                    inner.is_words() && !inner.has(flag::TICKING) && without_count(inner.string()).is_some();
+                own = is_steady.then(|| hash(Vec::from_iter(steady_words(block.unwrap_or(inner)))));
             } else if inner.is_thing() || inner.is_declared_record() || inner.role() == "heading" || stands_apart(inner)
             {
                 nodes.by_ref().take(inner.subtree().len() - 1).for_each(drop);

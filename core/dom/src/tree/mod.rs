@@ -107,7 +107,7 @@ impl Doc {
             if node.has(flag::TEXT) {
                 size = if node.is_seen() { node.string().trim().len() } else { 0 };
                 own = if size > 0 { flag::HAS_TEXT } else { 0 };
-            } else if node.is_seen() || !node.extra().labels.is_empty() {
+            } else if node.is_shown() || !node.extra().labels.is_empty() {
                 own = if matches!(node.role(), "table" | "grid" | "treegrid" | "iframe") { flag::HAS_GRID } else { 0 };
                 upward = if node.control_role().is_some() { flag::HOLDS_CONTROL } else { 0 };
             }

@@ -1,9 +1,9 @@
 //! What an action changed in the page, told apart from what the page did by itself.
 
-use std::{collections::HashSet, rc::Rc};
+use std::rc::Rc;
 
 use bsk_api::{
-    Ref, Result,
+    Result, Shows,
     report::Changes,
     text::{self, squash},
 };
@@ -11,7 +11,7 @@ use bsk_dom::{
     Doc, FOCUSED,
     diff::{How, diff},
     mask,
-    report::{Cause, Report, earlier, report},
+    report::{Cause, Report, earlier, messages, report},
     search::{focused_control, shown_texts},
 };
 use bsk_driver::probe::Changed;
@@ -25,21 +25,10 @@ use crate::{
 /// With more changes than this before an action, the page was still being drawn, and one report tells of it all.
 const MAX_EARLIER: usize = 30;
 const MAX_NOTICES: usize = 3;
+const MAX_NOTICE_CHARS: usize = 200;
 
-/// What the looks of one report have found besides the page's lines.
-#[derive(Default)]
-struct Traces {
-    notices: Vec<String>,
-    is_redecorated: bool,
-}
-
-impl Traces {
-    fn gather(&mut self, doc: &Doc) {
-        for doc in doc.docs() {
-            self.notices.extend(doc.facts.notices.iter().map(|notice| squash(notice)));
-            self.is_redecorated |= doc.facts.is_redecorated;
-        }
-    }
+fn notices_of(doc: &Doc) -> impl Iterator<Item = String> {
+    doc.docs().into_iter().flat_map(|doc| &doc.facts.notices).map(|notice| squash(notice))
 }
 
 impl Action<'_> {
@@ -58,9 +47,7 @@ impl Action<'_> {
         let Ok((doc, look)) = Look::take(&self.tab.at_most(timings::PAGE_ANSWER), false).await else { return };
         let mut changes = diff(&old.lines, &look.lines);
         changes.retain(|change| change.how != How::Ticked);
-        let mut traces = Traces::default();
-        traces.gather(&doc);
-        self.note_passed(&doc, Some(&old), traces.notices, "shown earlier, and gone");
+        self.note_passed(&doc, Some(&old), notices_of(&doc).collect(), "shown earlier, and gone");
         if changes.len() > MAX_EARLIER {
             return self.note("some of this had changed before the action");
         }
@@ -70,24 +57,28 @@ impl Action<'_> {
     }
 
     /// In place of a report, makes sure that the batch's next step finds the page as this one leaves it.
-    pub(super) async fn defer(&self) -> Result<()> {
+    pub(super) async fn defer(&self, follower: Shows, changes: &mut Changes) -> Result<()> {
         let (tab, before) = (&self.tab, self.begin());
         tab.page.memory.borrow_mut().is_deferred = true;
         if self.expects_reaction.get() && tab.page.acting.read().typing.is_some_and(|own| own.at >= before.at) {
             tab.await_debounce().await?;
         }
-        if tab.page.frames.read().documents() != before.documents && tab.may_draw_itself() && !tab.is_navigating() {
+        let is_first = tab.page.frames.read().documents() != before.documents;
+        if follower == Shows::Part && !tab.is_navigating() {
+            tab.await_debounce().await?;
+            let ((doc, look), old) = (Look::take(tab, is_first).await?, tab.page.memory.borrow().look.clone());
+            let mut told = messages(old.as_ref().map_or(&[], |old| &old.lines), &look.lines);
+            self.note_passed(&doc, old.as_deref(), notices_of(&doc).collect(), "shown, and gone again");
+            changes.lines = std::mem::take(&mut told.lines);
+            tab.page.memory.borrow_mut().keep(look, told);
+        } else if is_first && tab.may_draw_itself() && !tab.is_navigating() {
             tab.await_drawing(&Survey::default().take_whole(tab).await?).await?;
         }
         Ok(())
     }
 
     /// Fills in the lines, and what else the page shows of the action.
-    pub(super) async fn look_after(
-        &self,
-        (target, expected): (Option<Ref>, Option<&str>),
-        changes: &mut Changes,
-    ) -> Result<()> {
+    pub(super) async fn look_after(&self, cause: Cause<'_>, changes: &mut Changes) -> Result<()> {
         let (tab, memory) = (self.reporting_tab(), &self.tab.page.memory);
         let old = memory.borrow().look.clone();
         let is_new = || old.as_ref().is_none_or(|old| old.documents != tab.page.frames.read().documents());
@@ -95,33 +86,37 @@ impl Action<'_> {
             tab.await_debounce().await?;
         }
 
-        let (tab, mut traces) = (self.reporting_tab(), Traces::default());
+        let tab = self.reporting_tab();
         let (doc, look, mut told) = loop {
             let is_first = tab.page.frames.read().documents() != self.begin().documents;
             let (doc, look) = Look::take(if is_first { &self.tab } else { &tab }, is_first).await?;
             let is_uncovered = memory.borrow().is_behind_unseen && !look.lines.iter().any(|line| line.is_blocked);
-            let cause = Cause { is_new_document: is_new() || is_uncovered, target, expected };
+            let cause = Cause { is_new_document: is_new() || is_uncovered, ..cause };
             let before = old.as_ref().map_or(&[][..], |old| &old.lines);
             let mut told = report(if is_uncovered { &[] } else { before }, &look.lines, cause);
             told.notes.extend((is_uncovered && !is_new()).then(|| "the modal has closed".into()));
-            traces.gather(&doc);
+
             let is_repainted = old.as_ref().is_some_and(|old| old.paints != look.paints);
-            if is_repainted || !traces.notices.is_empty() || !self.await_late_change(&tab, &told).await? {
+            if is_repainted || notices_of(&doc).next().is_some() || !self.await_late_change(&tab, &told).await? {
                 break (doc, look, told);
             }
         };
-        self.note_passed(&doc, old.as_deref(), traces.notices, "shown, and gone again");
+        self.note_passed(&doc, old.as_deref(), notices_of(&doc).collect(), "shown, and gone again");
         let paints = old.iter().filter(|_| !told.is_view).flat_map(|old| &old.paints);
         for (canvas, paint) in paints.filter(|own| !look.paints.contains(own) || own.1 == 0) {
             match look.paints.iter().find(|(own, _)| own == canvas) {
-                Some((_, 0)) if *paint == 0 && Some(*canvas) == target => {
+                Some((_, 0)) if *paint == 0 && Some(*canvas) == cause.target => {
                     self.note(format!("the canvas {canvas} cannot be read; see a screenshot"))
                 }
                 Some((_, now)) if now != paint => self.note(format!("the canvas {canvas} was repainted")),
                 _ => {}
             }
         }
-        if traces.is_redecorated && told.lines.is_empty() && self.notes.borrow().is_empty() {
+        let is_silent = told.lines.is_empty()
+            && told.notes.is_empty()
+            && self.notes.borrow().is_empty()
+            && self.settling_notes.borrow().is_empty();
+        if is_silent && old.as_ref().is_some_and(|old| old.styling != look.styling) {
             self.note("only styles changed");
         }
         let is_untold =
@@ -135,14 +130,9 @@ impl Action<'_> {
         told.untold.append(&mut before.untold);
         self.notes
             .borrow_mut()
-            .extend(before.notes.into_iter().map(|note| format!("earlier: {note}")).chain(told.notes));
-        memory.is_behind_unseen =
-            (memory.is_behind_unseen || told.is_view) && look.lines.iter().any(|line| line.is_blocked);
-        changes.lines = [before.lines, told.lines].concat();
-        let present: HashSet<_> = look.lines.iter().map(|line| &line.text).collect();
-        memory.untold.retain(|change| !told.is_view && present.contains(&change.line.text));
-        memory.untold.append(&mut told.untold);
-        (memory.look, memory.is_deferred) = (Some(Rc::new(look)), false);
+            .extend(before.notes.into_iter().map(|note| format!("earlier: {note}")).chain(told.notes.drain(..)));
+        changes.lines = [before.lines, std::mem::take(&mut told.lines)].concat();
+        memory.keep(look, told);
         Ok(())
     }
 
@@ -176,7 +166,7 @@ impl Action<'_> {
         notices.retain(|notice| !shown.contains(&compact(notice)) && !was_seen(notice));
         notices.dedup();
         for notice in notices.iter().take(MAX_NOTICES) {
-            self.note(format!("{words}: {}", text::quote(&mask::cards(notice))));
+            self.note(format!("{words}: {}", text::quote(&text::clip(&mask::cards(notice), MAX_NOTICE_CHARS))));
         }
     }
 }

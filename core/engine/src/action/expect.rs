@@ -5,7 +5,7 @@ use bsk_api::{
     report::Acted,
     text::{clip, quote, squash},
 };
-use bsk_dom::search::shown_texts;
+use bsk_dom::search::{has_words, shown_texts};
 
 use super::Action;
 use crate::{
@@ -14,18 +14,19 @@ use crate::{
 };
 
 fn has(text: &str, wanted: &str) -> bool {
-    squash(text).to_lowercase().contains(&squash(wanted).to_lowercase())
+    has_words(&squash(text), &squash(wanted).to_lowercase())
 }
 
 impl Action<'_> {
+    /// A text that is there already proves nothing, and the report must say so.
+    pub(super) async fn check_expected_before(&self) {
+        let Some(wanted) = &self.flags.expect else { return };
+        let doc = Survey::default().take(&self.tab.at_most(timings::PAGE_ANSWER)).await;
+        self.was_expected_there.set(doc.is_ok_and(|doc| shown_texts(&doc).iter().any(|text| has(text, wanted))));
+    }
     /// Says whether the text has shown, on the page, in a toast that has gone again, or in a dialog.
     pub(super) async fn await_text(&self, wanted: &str) -> Result<bool> {
         let (tab, since) = (&self.tab, self.tab.now());
-        let old =
-            tab.page.memory.borrow().look.clone().filter(|old| old.documents == tab.page.frames.read().documents());
-        if old.is_some_and(|old| old.lines.iter().any(|line| has(&line.text, wanted))) {
-            self.note("the expected text was on the page before the action too");
-        }
         loop {
             if self.dialogs().iter().any(|dialog| has(&dialog.message, wanted)) {
                 return Ok(true);
@@ -34,8 +35,13 @@ impl Action<'_> {
             else {
                 return Ok(false);
             };
-            let notices = doc.docs().into_iter().flat_map(|doc| doc.facts.notices.clone());
-            if shown_texts(&doc).into_iter().chain(notices).any(|text| has(&text, wanted)) {
+            if doc.docs().into_iter().flat_map(|doc| &doc.facts.notices).any(|text| has(text, wanted)) {
+                return Ok(true);
+            }
+            if shown_texts(&doc).iter().any(|text| has(text, wanted)) {
+                if self.was_expected_there.get() && tab.page.frames.read().documents() == self.begin().documents {
+                    self.note("the expected text was on the page before the action too");
+                }
                 return Ok(true);
             }
             if tab.progress.left() == 0 || tab.is_hopeless(since).await {

@@ -43,6 +43,7 @@ pub struct Action<'a> {
     flags: ActionFlags,
     input_ended_at: Cell<u64>,
     has_reported: Cell<bool>,
+    was_expected_there: Cell<bool>,
     /// How things stood at the first input. Until then the page is on its own.
     before: RefCell<Option<Before>>,
     aims: RefCell<aim::Aims>,
@@ -72,6 +73,7 @@ pub async fn act<T>(
 ) -> Result<Acted<T>> {
     let action = Action::new(call, call.tab().await?, flags);
     action.look_before().await;
+    action.check_expected_before().await;
     let detail = body(&action).await;
     action.input_ended_at.set(action.tab.now());
     action.stand_down();
@@ -91,6 +93,7 @@ impl<'a> Action<'a> {
             document,
             input_ended_at,
             has_reported,
+            was_expected_there,
             before,
             aims,
             notes,
@@ -105,6 +108,7 @@ impl<'a> Action<'a> {
             document,
             input_ended_at,
             has_reported,
+            was_expected_there,
             before,
             aims,
             notes,

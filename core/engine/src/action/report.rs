@@ -1,12 +1,12 @@
 //! An action's report: its dialogs, where it led, what went wrong, and what it changed.
 
 use bsk_api::{
-    EffectState, Ref, Result, Target,
+    EffectState, Result, Shows, Target,
     report::{Acted, Changes, Dialog, NewTab},
     see::{ConsoleKind, NetworkEntry},
     text::{self, count},
 };
-use bsk_dom::mask;
+use bsk_dom::{mask, report::Cause};
 
 use super::{Action, Before, expect, settling::SCROLLED};
 use crate::page::{Happening, interception::resend_refusal, look::Memory, unless_dialog};
@@ -41,29 +41,29 @@ impl Action<'_> {
             Some(wanted) => (!self.await_text(wanted).await?).then_some(wanted),
             None => None,
         };
-        let (defers, met) =
-            (self.call.defers.get() && missed.is_none(), self.flags.expect.as_deref().filter(|_| missed.is_none()));
-        let mut changes =
-            if self.flags.no_changes { None } else { Some(self.changes(&before, (used_ref, met), defers).await) };
+        let follower = self.call.followed_by.get().filter(|_| missed.is_none());
+        let expected = self.flags.expect.as_deref().filter(|_| missed.is_none());
+        let cause = Cause { target: used_ref, expected, ..Cause::default() };
+        let mut changes = if self.flags.no_changes { None } else { Some(self.changes(&before, cause, follower).await) };
         let dialogs = self.dialogs();
         if let Some(changes) = &mut changes {
             changes.notes = [self.settling_notes.take(), self.notes.take()].concat();
             changes.notes.dedup();
         }
-        changes.take_if(|changes| defers && *changes == Changes::default());
+        changes.take_if(|changes| follower.is_some() && *changes == Changes::default());
         let acted = Acted { tab_id: self.tab.id, used_ref, used_selector, detail, dialogs, changes };
         missed.map(|wanted| expect::unmet(wanted, &acted)).map_or(Ok(acted), Err)
     }
 
-    async fn changes(&self, before: &Before, cause: (Option<Ref>, Option<&str>), defers: bool) -> Changes {
+    async fn changes(&self, before: &Before, cause: Cause<'_>, follower: Option<Shows>) -> Changes {
         let (page, mut changes) = (&self.tab.page, Changes::default());
         // The last step of a batch says where all of them have led.
         let is_elsewhere =
             |memory: &Memory| memory.is_deferred && memory.look.as_ref().is_none_or(|old| old.url != page.url());
         let is_elsewhere = is_elsewhere(&page.memory.borrow());
-        if defers {
-            self.settling_notes.borrow_mut().retain(|note| !note.starts_with(SCROLLED));
-            let _ = self.defer().await;
+        self.settling_notes.borrow_mut().retain(|note| follower.is_none() || !note.starts_with(SCROLLED));
+        if let Some(follower) = follower {
+            let _ = self.defer(follower, &mut changes).await;
         } else if self.tab.check().is_ok() && !self.tab.is_navigating() {
             match unless_dialog(self.look_after(cause, &mut changes).await) {
                 Ok(looked) => self.has_reported.set(looked.is_some()),
@@ -73,7 +73,8 @@ impl Action<'_> {
         // A closed tab has no documents at all.
         let (requests, is_new) =
             (page.requests.read(), ![0, before.documents].contains(&page.frames.read().documents()));
-        changes.url = (!defers && (is_new || is_elsewhere || page.url() != before.url)).then(|| mask::url(&page.url()));
+        changes.url = (follower.is_none() && (is_new || is_elsewhere || page.url() != before.url))
+            .then(|| mask::url(&page.url()));
         for happening in &page.acting.read().happenings {
             match happening {
                 Happening::NewTab { tab, url } => {

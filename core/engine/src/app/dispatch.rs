@@ -75,7 +75,7 @@ async fn run<C: Run>(call: &Call, request: &Request) -> Result<Output> {
     call.tab_id.set(request.tab_id);
     call.is_input.set(spec.class == Class::Input);
     call.is_read.set(spec.class == Class::Read && !is_peek);
-    call.defers.set(request.defers);
+    call.followed_by.set(request.followed_by);
     let patience = request.session.and_then(|id| call.runtime.policy().session(id).ok()?.options.patience_ms);
     call.progress.set_patience(patience.filter(|_| request.timeout.is_none()));
     call.services.site_rules.read_if_unreadable().await;

@@ -1,12 +1,17 @@
 //! What the agent has been shown of a tab, and waiting until the page is worth a look.
 
-use std::{cell::RefCell, collections::HashMap, rc::Rc};
+use std::{
+    cell::RefCell,
+    collections::{HashMap, HashSet},
+    rc::Rc,
+};
 
 use bsk_api::{Ref, Result, navigate::WaitUntil};
 use bsk_dom::{
     Doc, DocumentId, FrameId, Known, Line,
     diff::Change,
     outline::{Style, outline},
+    report::Report,
     view::Listing,
 };
 use bsk_driver::probe::{NextFrame, StillFor};
@@ -43,6 +48,7 @@ pub struct Look {
     /// How many documents the tab had shown by then.
     pub documents: u64,
     pub url: String,
+    pub styling: Vec<u32>,
     pub paints: Vec<(Ref, u32)>,
 }
 
@@ -55,6 +61,17 @@ pub struct Typing {
 }
 
 impl Memory {
+    /// Takes a look as the one to count from, with what its report has left out.
+    pub fn keep(&mut self, look: Look, mut told: Report) {
+        let is_same_page = !told.is_view && self.look.as_ref().is_some_and(|old| old.documents == look.documents);
+        let present: HashSet<_> = look.lines.iter().map(|line| &line.text).collect();
+        self.untold.retain(|change| is_same_page && present.contains(&change.line.text));
+        self.untold.append(&mut told.untold);
+        self.is_behind_unseen =
+            (self.is_behind_unseen || !is_same_page) && look.lines.iter().any(|line| line.is_blocked);
+        (self.look, self.is_deferred) = (Some(Rc::new(look)), false);
+    }
+
     /// The look was not shown after all, so the next report shows the page.
     pub fn forget_look(&mut self) {
         (self.look, self.untold, self.is_deferred) = (None, Vec::new(), true);
@@ -74,6 +91,7 @@ impl Look {
             lines: outline(doc, None, style),
             documents: tab.page.frames.read().documents(),
             url: tab.page.url(),
+            styling: doc.docs().iter().map(|doc| doc.facts.styling).collect(),
             paints: seen.filter_map(|node| node.extra().paint.map(|paint| (node.reference(), paint))).collect(),
         }
     }
@@ -135,12 +153,16 @@ impl Tab {
         self.page.requests.read().has_loaded_code && self.page.frames.read().has_reached(WaitUntil::Load)
     }
 
-    /// Waits for a new document that is still blank to draw itself. Says whether it was blank.
+    /// Waits for a new document that is still blank, or shows a spinner, to draw itself. Says whether it was such a one.
     pub async fn await_drawing(&self, doc: &Doc) -> Result<bool> {
-        if !self.may_draw_itself() || !doc.is_blank() {
+        if !self.may_draw_itself() || !(doc.is_blank() || doc.facts.is_busy) {
             return Ok(false);
         }
-        let (end, mut rest) = (self.progress.deadline().min(self.now() + timings::FIRST_DRAWING), timings::BLANK_REST);
+        let (limit, mut rest) = match doc.is_blank() {
+            true => (timings::FIRST_DRAWING, timings::BLANK_REST),
+            false => (timings::FIRST_SPINNER, timings::DRAWN_REST),
+        };
+        let end = self.progress.deadline().min(self.now() + limit);
         while self.now() < end && self.at_rest_for().await < rest {
             self.pause("the app to draw itself", timings::SLOW_POLL).await?;
             if rest == timings::BLANK_REST && Survey::default().take_whole(self).await.is_ok_and(|doc| !doc.is_blank())

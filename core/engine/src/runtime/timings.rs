@@ -72,6 +72,8 @@ pub const DEBOUNCE: u64 = 650;
 pub const FIRST_REQUESTS: u64 = 1000;
 /// How long an app that starts blank may take to draw itself.
 pub const FIRST_DRAWING: u64 = 15_000;
+/// The same for one that shows a spinner beside other things.
+pub const FIRST_SPINNER: u64 = 5000;
 /// It is taken to have done so after this long at rest, while it is blank and once it is not.
 pub const BLANK_REST: u64 = 1500;
 pub const DRAWN_REST: u64 = 1000;

@@ -7,7 +7,7 @@ use std::{
 };
 
 use bsk_api::{
-    Class, Error, Reason, Result, Route, SessionId, Spec, TabId, Target, activity::Entry, navigate::WaitUntil,
+    Class, Error, Reason, Result, Route, SessionId, Shows, Spec, TabId, Target, activity::Entry, navigate::WaitUntil,
     report::Answer,
 };
 use bsk_dom::mask::{self, Source};
@@ -38,14 +38,14 @@ pub struct Call {
     pub is_input: Cell<bool>,
     /// It only looks, and so waits for what the page may yet do about the latest typing.
     pub is_read: Cell<bool>,
-    /// A later step of its batch will report what it changes.
-    pub defers: Cell<bool>,
+    /// What a later step of its batch will show of the page.
+    pub followed_by: Cell<Option<Shows>>,
     state: OnceCell<Rc<State>>,
 }
 
 impl Call {
     pub fn new(services: Rc<Services>, transfer: Transfer, session_idle_ms: u64) -> Call {
-        let (runtime, (tab_id, named_session, is_input, is_read, defers, state)) =
+        let (runtime, (tab_id, named_session, is_input, is_read, followed_by, state)) =
             (services.runtime.clone(), Default::default());
         let progress = Progress::new(runtime.clone());
         Call {
@@ -58,7 +58,7 @@ impl Call {
             named_session,
             is_input,
             is_read,
-            defers,
+            followed_by,
             state,
         }
     }

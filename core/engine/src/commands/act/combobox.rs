@@ -5,13 +5,17 @@ use bsk_dom::{
     Doc, Node,
     choices::{self, Choice, Closed},
 };
-use bsk_driver::{Input, Stroke, page_changed, probe::Purpose};
+use bsk_driver::{
+    Input, Stroke, page_changed,
+    probe::{Align, Purpose},
+};
 
 use crate::{
     action::{
         Action,
         keyboard::{deliver_to_focus, strike, strike_chord},
-        resolve::label,
+        resolve::{self, label},
+        reveal,
     },
     page::survey::{Element, Survey, bind},
     runtime::timings,
@@ -27,6 +31,9 @@ struct Widget<'a> {
     element: Element,
     values: &'a [String],
     closed: Closed,
+    /// Those of the values that it showed before it was opened.
+    held: Vec<&'a String>,
+    is_menu_button: bool,
     /// The tab's count of documents at the start.
     documents: u64,
 }
@@ -110,6 +117,22 @@ impl Widget<'_> {
         self.list().await
     }
 
+    /// A long list may draw only the options in view. Gives the part that has the value, if a later one does.
+    async fn scroll_for(&self, value: &str, first: &List) -> Result<Option<List>> {
+        let (tab, mut last) = (&self.action.tab, first.options.last().cloned().filter(|_| first.is_there));
+        while let Some(end) = last.take().filter(|_| tab.progress.left() > 0) {
+            let Ok(element) = resolve::locate(tab, &Target::Ref(end.reference)).await else { break };
+            let _ = reveal(tab, &element, Some(Align::Start)).await;
+            let has_moved = |list: &List| list.options.last().is_some_and(|own| own.label != end.label);
+            let list = self.await_list(timings::SELECT_STATE, has_moved).await?;
+            if list.options.iter().any(|own| own.is_named(value)) {
+                return Ok(Some(list));
+            }
+            last = list.options.last().cloned().filter(|_| has_moved(&list));
+        }
+        Ok(None)
+    }
+
     /// Escape would close the dialog around a list that is closed already.
     async fn close(&self) -> Result<()> {
         let (tab, escape) = (&self.action.tab, Stroke::parse("Escape", Default::default())?);
@@ -147,7 +170,11 @@ impl Widget<'_> {
     async fn choose(&self, value: &str) -> Result<(Choice, bool)> {
         let opened = self.open().await?;
         let is_there = choices::pick(&opened.options, value).is_some_and(|own| own.is_named(value));
-        let searched = if !is_there && opened.can_search { Some(self.search(value).await?) } else { None };
+        let searched = match is_there {
+            true => None,
+            false if opened.can_search => Some(self.search(value).await?),
+            false => self.scroll_for(value, &opened).await?,
+        };
         let list = searched.as_ref().filter(|list| !list.options.is_empty()).unwrap_or(&opened);
         let option = match choices::pick(&searched.as_ref().unwrap_or(&opened).options, value) {
             Some(option) if !option.is_disabled => option,
@@ -160,16 +187,22 @@ impl Widget<'_> {
                 ));
             }
         };
-        if !option.is_ticked {
+        // Some lists call the one option selected that the pointer or the keys are on.
+        let is_alone = list.options.iter().filter(|own| own.is_ticked).count() == 1 && list.takes_several;
+        if !option.is_ticked || (is_alone && !self.held.iter().any(|held| *held == value)) {
             self.click(&Target::Ref(option.reference)).await?;
         }
-        Ok((option.clone(), list.takes_several))
+        let label =
+            if option.is_named(value) && option.label.len() > value.len() { &option.lead } else { &option.label };
+        Ok((Choice { label: label.clone(), ..option.clone() }, list.takes_several))
     }
 
-    /// As in a `<select multiple>`, the options that are not named are turned off.
+    /// As in a `<select multiple>`, the options that are not named are turned off, if the list ticks the chosen ones.
     async fn clear_others(&self, labels: &[String]) -> Result<()> {
         let list = self.open().await?;
-        for other in list.options.iter().filter(|option| option.is_ticked && !labels.contains(&option.label)) {
+        let is_named = |option: &Choice| labels.iter().any(|label| option.is_named(label));
+        let ticks = list.options.iter().filter(|option| option.is_ticked && is_named(option)).count() >= labels.len();
+        for other in list.options.iter().filter(|option| ticks && option.is_ticked && !is_named(option)) {
             self.open().await?;
             self.click(&Target::Ref(other.reference)).await?;
         }
@@ -183,13 +216,16 @@ impl Widget<'_> {
             self.clear_others(&labels).await?;
         }
         let options = self.list().await?.options;
-        let are_ticked = labels.iter().all(|label| options.iter().any(|own| own.is_ticked && own.label == *label));
+        let are_ticked = labels.iter().all(|label| options.iter().any(|own| own.is_ticked && own.is_named(label)));
         self.close().await?;
         Ok(are_ticked || self.shows(chosen).await?)
     }
 
     async fn shows(&self, chosen: &[Choice]) -> Result<bool> {
-        let (tab, end) = (&self.action.tab, self.action.tab.now() + timings::TOGGLE_STATE);
+        let (tab, end) = (
+            &self.action.tab,
+            self.action.tab.now() + if self.is_menu_button { timings::SELECT_STATE } else { timings::TOGGLE_STATE },
+        );
         loop {
             let shows = self.survey(|doc, widget| chosen.iter().all(|own| choices::is_shown(doc, widget, own))).await?;
             if shows || tab.now() >= end {
@@ -202,10 +238,25 @@ impl Widget<'_> {
 
 pub async fn select(action: &Action<'_>, target: &Target, element: Element, values: &[String]) -> Result<Selected> {
     let (documents, closed) = (action.tab.page.frames.read().documents(), Closed::default());
-    let mut widget = Widget { action, target, opener: target.clone(), element, values, closed, documents };
+    let mut widget = Widget {
+        action,
+        target,
+        opener: target.clone(),
+        element,
+        values,
+        closed,
+        held: Vec::new(),
+        is_menu_button: false,
+        documents,
+    };
     let opener = |own: Option<Node>| own.map_or(target.clone(), |own| Target::Ref(own.reference()));
-    (widget.closed, widget.opener) =
-        widget.survey(|doc, own| (choices::while_closed(doc, own, values), opener(own))).await?;
+    let held =
+        |own: Option<Node>| values.iter().filter(|value| own.is_some_and(|own| choices::holds(own, value))).collect();
+    (widget.closed, widget.opener, widget.held, widget.is_menu_button) = widget
+        .survey(|doc, own| {
+            (choices::while_closed(doc, own, values), opener(own), held(own), own.is_some_and(choices::is_menu_button))
+        })
+        .await?;
     let (mut chosen, mut takes_several) = (Vec::new(), false);
     for value in values {
         let (option, several) = widget.choose(value).await?;
@@ -214,6 +265,7 @@ pub async fn select(action: &Action<'_>, target: &Target, element: Element, valu
     }
     match widget.confirm(&chosen, takes_several).await {
         Ok(true) => {}
+        Ok(false) if widget.is_menu_button => action.note("the item was clicked; this menu does not show a chosen one"),
         Ok(false) => {
             let message = format!("the option was clicked, but {} does not show it as chosen", label(target));
             return Err(Reason::StateUnchanged.error(message).hint("observe the page"));

@@ -61,7 +61,7 @@ impl Run for act::Select {
         let target = self.action.on.required()?;
         act(call, &self.action.flags, Some(&target), async |action| {
             let select = async |tab: &Tab, field: Field| {
-                if field.facts.kind != Kind::Select {
+                if field.facts.opens_list {
                     return Ok((field, None));
                 }
                 if self.value.len() != 1 && !field.facts.multiple {

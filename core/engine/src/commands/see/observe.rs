@@ -141,11 +141,17 @@ pub async fn glance(call: &Call, id: TabId) -> Option<String> {
 /// What the reports have left out, and what has changed since.
 fn changes_since(memory: &mut Memory, old: &Look, new: &Look) -> Vec<Line> {
     if old.documents != new.documents {
-        return view::behind_modal(new.lines.clone(), false);
+        let Skim { mut shown, rest, .. } = skim(&old.lines, &new.lines, None);
+        let more = format!("({} more; `bsk observe --changes` goes on)", count(rest.len(), "line"));
+        shown.extend((!rest.is_empty()).then(|| Line::plain(more)));
+        memory.untold = rest.into_iter().map(|line| Change { how: How::Added, line }).collect();
+        return shown;
     }
     let present: HashSet<_> = new.lines.iter().map(|line| &line.text).collect();
     let mut all = [std::mem::take(&mut memory.earlier), std::mem::take(&mut memory.untold)].concat();
-    all.retain(|change| present.contains(&change.line.text) != (change.how == How::Removed));
+    let refs: HashSet<_> = new.lines.iter().filter_map(|line| line.first_ref).collect();
+    let is_there = |line: &Line| present.contains(&line.text) || line.first_ref.is_some_and(|own| refs.contains(&own));
+    all.retain(|change| change.how == How::Removed || is_there(&change.line));
     all.extend(diff(&old.lines, &new.lines));
     all.iter().map(Change::marked).collect()
 }
@@ -171,7 +177,7 @@ async fn observe(tab: &Tab, asked: see::Observe, hover_hints: bool) -> Result<Ob
     };
     let mut lines = {
         let memory = &mut *memory.borrow_mut();
-        let is_whole = part.is_none() && asked.find.is_none();
+        let is_whole = part.is_none() && asked.find.is_none() && earlier.is_none();
         let lines = match &earlier {
             Some(earlier) => changes_since(memory, earlier, &whole),
             None => part.unwrap_or_else(|| whole.lines.clone()),

@@ -88,7 +88,7 @@ impl Run for session::Open {
                 await_first_requests(&tab, reached).await?;
             }
             let mut observation = first_look(&tab.at_least(timings::REPORT)).await?;
-            if call.defers.get() {
+            if call.followed_by.get().is_some() {
                 observation.text.clear();
                 tab.page.memory.borrow_mut().forget_look();
             }
