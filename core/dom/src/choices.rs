@@ -153,8 +153,10 @@ pub fn is_list(offered: &[Node]) -> bool {
 /// Whether a list that can be closed is open. The chosen values' tags are new too, but have no role.
 pub fn is_open(widget: Option<Node>, offered: &[Node]) -> bool {
     let is_permanent = widget.is_some_and(|own| own.role() == "listbox");
-    let says_closed = widget.is_some_and(|own| own.attribute("aria-expanded") == Some("false"));
-    let says_open = widget.is_some_and(|own| own.is_true("aria-expanded"));
+    // The widget may be known by the search field inside it.
+    let combobox = widget.and_then(|own| own.lineage().take(WIDGET_LEVELS).find(|outer| outer.role() == "combobox"));
+    let expanded = [widget, combobox].into_iter().flatten().find_map(|own| own.attribute("aria-expanded"));
+    let (says_closed, says_open) = (expanded == Some("false"), expanded == Some("true"));
     !is_permanent && !says_closed && offered.iter().any(|node| says_open || has_option_role(*node))
 }
 

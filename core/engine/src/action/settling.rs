@@ -210,7 +210,8 @@ impl Settling {
             if frame.reactions.replace(after).unwrap_or(before) == after { frame.still_frames + 1 } else { 0 };
         let is_appearing = animation_left.is_some_and(|left| left < end.saturating_sub(now) as f64);
         frame.is_done = frame.still_frames >= if is_restyled { SLIDE_FRAMES } else { 1 } && !is_appearing;
-        self.scrolled.extend(scrolled.map(|offsets| (index, offsets)));
+        // What has no range was a list that has closed since.
+        self.scrolled.extend(scrolled.filter(|offsets| *offsets != [0; 3]).map(|offsets| (index, offsets)));
     }
 
     pub fn on_late_reaction(&mut self, has_come: bool) {
