@@ -32,6 +32,12 @@ test('a ticker stays out, and what came between two commands is marked', async (
   );
 });
 
+test('words that take the place of a ticker are reported', async () => {
+  const agent = await observed(`<p id=out>Uploading 0%</p><button onclick="out.textContent = 'No room'">Go</button>`);
+  for (const share of [10, 20, 30]) await byItself(agent, `out.textContent = 'Uploading ${share}%'`);
+  assert.match(await agent.text('click', 'button'), /^\+ "No room"$/m);
+});
+
 test('a failed request, a toast that has gone and a change of style are named', async () => {
   const refusal = site.route((_, response) => response.writeHead(500).end());
   const agent = await observed(`<button id=order onclick="toast.textContent = 'Try later';
@@ -88,6 +94,26 @@ test('a batch gives one report, also of the steps before a failure', async () =>
     steps.map(({ result }) => result.changes.lines.at(-1)),
     ['+ "6"', '+ "7"'],
   );
+});
+
+test('a step before a read of one part still tells its message', async () => {
+  const agent = await observed(
+    `<p>Ada</p><button onclick="out.textContent = 'Error: not saved'">Go</button><p id=out>`,
+  );
+  assert.match(await agent.text('batch', 'click button', 'observe --find Ada'), /^\+ "Error: not saved"$/m);
+  assert.doesNotMatch(
+    await agent.text('batch', `navigate ${site.page('<p>Terms<p>Ada')}`, 'observe --find Ada'),
+    /Terms/,
+  );
+});
+
+test('--expect is not met by a part of a word, nor by an earlier toast, and says when its text was there before', async () => {
+  const agent = await observed(`<button id=edit onclick="out.textContent = 'Unsaved'">Edit</button><p id=out></p>
+    <button id=save onclick="toast.textContent = 'Saved'; setTimeout(() => (toast.textContent = ''))">Save</button>
+    <p id=toast role=status></p>`);
+  await agent.text('click', '#save', '--expect', 'Saved');
+  await agent.fails('text_not_shown', 'click', '#edit', '--expect', 'Saved', '--timeout', 300);
+  assert.match(await agent.text('click', '#edit', '--expect', 'Unsaved'), /was on the page before the action too/);
 });
 
 test('--expect waits for its text, and a failure says what came instead', async () => {

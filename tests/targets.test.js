@@ -83,6 +83,25 @@ test("select sets a list for several values, through the widget's own wrapper", 
   ]);
 });
 
+test('select leaves the list closed when it knows the widget by its search field', async () => {
+  const agent = await world.visit(`<div id=box role=combobox aria-expanded=false><span id=tags role=listbox></span>
+    <input aria-label=Tags onclick="show(true)" onkeydown="show(false)"><div id=list role=listbox aria-multiselectable=true hidden
+    onmousedown="event.preventDefault()" onclick="tags.append(event.target); event.target.ariaSelected = true">
+    ${options(['a', 'b', 'c'], 'role=option')}</div></div>
+    <script>const show = (is) => (list.hidden = !(box.ariaExpanded = is))</script>`);
+  await agent.text('select', 'text=Tags', '--value', 'b');
+  assert.deepEqual(await agent.value('[tags.textContent, list.hidden]'), ['b', true]);
+});
+
+test('select clicks nothing that opens no list, and does not take Inactive for Active', async () => {
+  const agent = await world.visit(`<div class=select-none><button onclick="log('deleted')">Delete</button></div>
+    <div><div id=box role=combobox onclick="list.hidden = false">Inactive</div>
+    <div id=list role=listbox hidden onclick="hidden = true">${options(['Active', 'Inactive'], 'role=option')}</div></div>`);
+  assert.match((await agent.run('select', 'button', '--value', 'x')).err, /is not a select/);
+  await agent.fails('state_unchanged', 'select', '#box', '--value', 'Active');
+  assert.deepEqual(site.take(), []);
+});
+
 test('fill moves an ARIA slider, and says where it came to rest', async () => {
   const agent = await world.visit(`<div role=slider tabindex=0 aria-valuenow=10 aria-valuemax=500 style="height:20px"
     onkeydown="ariaValueNow = Number(ariaValueNow) + { ArrowRight: 5, ArrowLeft: -5, PageUp: 100, PageDown: -100 }[event.key]"></div>`);

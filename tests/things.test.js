@@ -49,6 +49,23 @@ test('a deleted lookalike stays stale', async () => {
   assert.deepEqual(site.take(), ['Ida,Hello']);
 });
 
+test("a form that shows the next record, and the next dialog's Yes, get new refs", async () => {
+  const agent = await world.visit(`<h1>Customer</h1><div id=form></div><script>
+    const show = (name) => (form.innerHTML = '<label>Name <input value=' + name + '></label><button onclick="ask()">Delete</button>');
+    const ask = () => {
+      document.body.insertAdjacentHTML('beforeend', '<dialog id=sure><p>Sure?</p><button onclick="sure.remove()">Yes</button></dialog>');
+      sure.showModal();
+    };
+    show('Ada')</script>`);
+  const remove = await agent.ref('button "Delete"');
+  const [yes] = refsOf(await agent.text('click', remove), 'button "Yes"');
+  await agent.text('click', yes);
+  await agent.value('show("Ken"), 0');
+  await agent.fails('ref_not_found', 'click', remove);
+  await agent.text('click', 'text=Delete');
+  await agent.fails('ref_not_found', 'click', yes);
+});
+
 test('a counter does not make its row another record', async () => {
   const row = (name) => `<li><span>1</span> ${name} <button onclick="log('${name}')">Edit</button>`;
   const agent = await world.visit(`<ul>${row('Backlog')}${row('Done')}</ul>`);
@@ -124,6 +141,16 @@ test('submenus, handles, maps, roving rows and listeners in shadow roots have re
       '@e clickable "Press"',
     ],
   );
+});
+
+test('the drawn box and the star in a row that takes clicks have refs of their own', async () => {
+  const row = (name) => `<div style="display:flex;gap:9px;cursor:pointer" onclick="log('row')">
+    <div style="width:14px;height:14px;border:1px solid" onclick="event.stopPropagation(); log('box ${name}')"></div>
+    <div onclick="event.stopPropagation(); log('star ${name}')">★</div><div>${name}</div><div>Lunch</div></div>`;
+  const agent = await world.visit(['Ada', 'Ken', 'Ida'].map(row).join(''));
+  const [, box, star] = refsOf(await agent.text('observe', '--find', 'Ken'), 'clickable');
+  await agent.text('batch', `click ${box}`, `click ${star}`);
+  assert.deepEqual(site.take(), ['box Ken', 'star Ken']);
 });
 
 test('a list that lies over a modal is not behind it', async () => {

@@ -58,11 +58,13 @@ pub struct Cause<'a> {
 }
 
 /// Only the alerts and the first new messages, for an agent that is about to look at the page by itself.
-pub fn messages(old: &[Line], new: &[Line]) -> Report {
+/// Plain text is a message only in the answer to an input, and not on a page that was merely opened.
+pub fn messages(old: &[Line], new: &[Line], is_answer: bool) -> Report {
     let all = diff(old, new).into_iter().filter(|change| change.how != How::Ticked && !change.line.is_blocked);
     let is_message = |line: &Line| {
         line.zone == Zone::Alert
-            || (line.ref_count == 0
+            || (is_answer
+                && line.ref_count == 0
                 && line.zone <= Zone::Main
                 && line.owner == Owner::None
                 && line.list.is_none()

@@ -85,6 +85,7 @@ fn another_record_in_its_place_gets_another_ref() {
     assert_eq!(heirs(&["Ada|#17,Ken|#18", "Ada|#19,Ken|#18"]), [0, 2]);
     assert_eq!(heirs(&["Mira|Lunch,Tom|Hello,Ida|Plan", "Tom|Hello,Ida|Plan,Mira|Photos"]), [2, 3, 0]);
     assert_eq!(heirs(&["17|Ada", "18|Ada"]), [0]);
+    assert_eq!(heirs(&["101|Ada|$5.00,102|Ken|$7.00", "201|Ada|$80.00,202|Ken|$1.00"]), [0, 0]);
 }
 
 #[test]
@@ -100,6 +101,7 @@ fn a_key_tells_lookalikes_apart_and_outlasts_an_edit_unless_it_is_a_position() {
     assert_eq!(heirs(&["70=Ada|Oslo,80=Ken|Lima", "80=Ken|Lima,70=Adele|Oslo"]), [2, 1]);
     assert_eq!(heirs(&["0=Milk,1=Milk", "0=Milk"]), [0]);
     assert_eq!(heirs(&["0=Ada,1=Ken,2=Ida", "0=Ken,1=Ida"]), [2, 3]);
+    assert_eq!(heirs(&["0=Ada|Admin,1=Ken|Editor,2=Ida|Editor", "0=Zoe|Admin,1=Bob|Guest,2=Eve|Guest"]), [0, 0, 0]);
 }
 
 #[test]

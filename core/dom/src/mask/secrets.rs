@@ -205,6 +205,7 @@ mod tests {
             assert_eq!(secrets.hide(&format!("a={encoded}&b=%20"), Source::Page), "a=•••&b=%20", "{encoded}");
         }
         assert_eq!(secrets.hide("a=Hunter%202!x%2…", Source::Page), "a=•••…");
+        assert_eq!(knowing(&[("p", "correct horse 99")]).hide("…ect horse 99 is it", Source::Page), "…••• is it");
     }
 
     #[test]

@@ -67,7 +67,8 @@ impl Action<'_> {
         if follower == Shows::Part && !tab.is_navigating() {
             tab.await_debounce().await?;
             let ((doc, look), old) = (Look::take(tab, is_first).await?, tab.page.memory.borrow().look.clone());
-            let mut told = messages(old.as_ref().map_or(&[], |old| &old.lines), &look.lines);
+            let is_answer = !is_first || self.expects_reaction.get();
+            let mut told = messages(old.as_ref().map_or(&[], |old| &old.lines), &look.lines, is_answer);
             self.note_passed(&doc, old.as_deref(), notices_of(&doc).collect(), "shown, and gone again");
             changes.lines = std::mem::take(&mut told.lines);
             tab.page.memory.borrow_mut().keep(look, told);
@@ -126,6 +127,8 @@ impl Action<'_> {
         }
 
         let memory = &mut *memory.borrow_mut();
+        // Of a view that has gone, only what it said may still matter.
+        memory.earlier.retain(|change| !told.is_view || (change.how == How::Added && change.line.ref_count == 0));
         let mut before = earlier(std::mem::take(&mut memory.earlier));
         told.untold.append(&mut before.untold);
         self.notes
