@@ -123,6 +123,14 @@ test('a drawn switch is on or off, and can be checked', async () => {
   assert.deepEqual(site.take(), ['true', 'false']);
 });
 
+test('a dimmed button that takes no clicks is disabled, and a field that hides behind its label is not', async () => {
+  assert.deepEqual(
+    await seen(`<div onclick="log()" style="cursor:pointer;opacity:.4;pointer-events:none">Archive</div>
+      <label><input type=checkbox style="position:absolute;opacity:0;pointer-events:none">Digest</label>`),
+    ['@e clickable "Archive" [disabled]', '@e checkbox "Digest"'],
+  );
+});
+
 test('submenus, handles, maps, roving rows and listeners in shadow roots have refs, and phantoms have none', async () => {
   assert.deepEqual(
     await seen(`<p tabindex=0 aria-haspopup=true>Open with</p><p><span style="cursor:grab">☰</span> One</p>

@@ -3,19 +3,24 @@
 //! A thing is known by its role and name, by the record that owns it, and by the view that it is in. What is not unique,
 //! at the earlier look or now, is never matched, so no ref moves by position among lookalikes. A doubt leaves it stale.
 
+mod records;
+mod views;
+
 use std::{
     collections::{BTreeMap, HashMap, HashSet},
     hash::{DefaultHasher, Hash, Hasher},
     rc::Rc,
 };
 
+use self::{
+    records::{Record, describe_records},
+    views::Views,
+};
 use super::{Doc, Node};
 use crate::facts::flag;
 
 /// The refs of one document that are remembered. The oldest go first.
 const MAX_KNOWN: usize = 50_000;
-/// How many nodes are looked through for the text that a thing stands under.
-const MAX_SCANNED: usize = 200;
 
 /// A bare number that jumps further is an id.
 const MAX_COUNT_STEP: u64 = 20;
@@ -34,20 +39,6 @@ pub struct Identity {
     values: Option<Rc<HashMap<u64, u64>>>,
     /// A dialog that has closed asks about something else when it opens again, though it may read the same.
     is_in_dialog: bool,
-}
-
-struct Record {
-    key: Option<u32>,
-    /// The key may be no more than its place in the list.
-    is_key_positional: bool,
-    /// Stands for all the records of its list, with their keys.
-    list: u64,
-    pieces: Vec<String>,
-    whole: u64,
-    /// Its words up to the first that no other record has, its identifiers, and the same of its neighbours.
-    head: Option<u64>,
-    /// The words that no other record has.
-    telling: Vec<u64>,
 }
 
 fn hash(value: impl Hash) -> u64 {
@@ -216,128 +207,6 @@ fn label_of(thing: Node) -> u64 {
     let class = thing.extra().class.as_deref().and_then(|classes| classes.split(' ').next());
     let nearby = thing.is_field().then(|| thing.words_nearby()).flatten().filter(|_| thing.records().is_empty());
     hash((class, class.is_none().then(|| (thing.icon(), name)), &thing.extra().color, nearby))
-}
-
-fn describe_records<'a>(owners: impl Iterator<Item = Node<'a>>) -> HashMap<usize, Rc<Record>> {
-    let mut lists: HashMap<usize, Vec<Node>> = HashMap::new();
-    for parent in owners.filter_map(Node::parent) {
-        lists.entry(parent.index).or_insert_with(|| parent.children().filter(|child| child.is_record()).collect());
-    }
-    lists.values().flat_map(|list| describe_list(list)).collect()
-}
-
-fn describe_list(list: &[Node]) -> Vec<(usize, Rc<Record>)> {
-    let words: Vec<Vec<_>> = list.iter().map(|record| steady_words(*record).collect()).collect();
-    let mut counts: HashMap<&str, usize> = HashMap::new();
-    words.iter().flatten().for_each(|piece| *counts.entry(piece).or_default() += 1);
-    let is_telling = |piece: &&str| list.len() > 1 && counts[piece] == 1;
-    let head_of = |own: &Vec<&str>| {
-        // The only one of its kind in a record, such as a column's header, has no rival to be taken for.
-        if list.len() == 1 && !own.is_empty() && list[0].records().len() > 1 {
-            return Some(hash(own));
-        }
-        let (first, rest) = own.split_at(own.iter().position(is_telling)? + 1);
-        Some(hash((first, Vec::from_iter(rest.iter().filter(|piece| piece.contains(char::is_numeric))))))
-    };
-    let heads: Vec<_> = words.iter().map(head_of).collect();
-    let pieces_of = |record: &Node| Vec::from_iter(record.pieces().map(|piece| piece.string().trim().to_string()));
-    let all = hash(Vec::from_iter(
-        list.iter().filter(|record| record.extra().key.is_some()).map(|record| (record.extra().key, pieces_of(record))),
-    ));
-    let describe = |(place, record): (usize, &Node)| {
-        let pieces = pieces_of(record);
-        let key = record.extra().key;
-        let links: Vec<_> = record.subtree().filter(|node| node.has(flag::HREF)).map(|link| link.extra().key).collect();
-        let neighbours = [place.wrapping_sub(1), place + 1].map(|place| heads.get(place));
-        let described = Record {
-            key,
-            is_key_positional: key.is_some_and(|key| (place..=place + 1).contains(&(key as usize))),
-            list: all,
-            whole: hash((&pieces, &links)),
-            pieces,
-            head: heads[place].map(|head| hash((head, links.first(), neighbours))),
-            telling: words[place].iter().copied().filter(is_telling).map(hash).collect(),
-        };
-        (record.index, Rc::new(described))
-    };
-    list.iter().enumerate().map(describe).collect()
-}
-
-/// What tells one view of an app from another, such as one customer's page from the next one's.
-struct Views<'a> {
-    doc: &'a Doc,
-    /// The first heading in each node, but for those of the records, menus and dialogs in it.
-    headings: HashMap<usize, u64>,
-    views: HashMap<usize, u64>,
-    texts: HashMap<usize, Option<u64>>,
-}
-
-fn stands_apart(node: Node) -> bool {
-    node.is_menu() || node.is_popup() || node.doc.modal() == Some(node)
-}
-
-impl<'a> Views<'a> {
-    fn new(doc: &'a Doc) -> Self {
-        let mut headings = HashMap::new();
-        let is_heading = |node: &Node| node.has(flag::HAS_TEXT) && node.role() == "heading";
-        for heading in doc.root().into_iter().flat_map(Node::subtree).filter(is_heading) {
-            let words = hash(Vec::from_iter(steady_words(heading)));
-            for outer in heading.lineage() {
-                if headings.contains_key(&outer.index) || outer.is_record() {
-                    break;
-                }
-                headings.insert(outer.index, words);
-                if stands_apart(outer) {
-                    break;
-                }
-            }
-        }
-        Views { doc, headings, views: HashMap::new(), texts: HashMap::new() }
-    }
-
-    /// The address and the headings over a node. A menu is the same in every view.
-    fn around(&mut self, node: Node) -> u64 {
-        let Some(parent) = node.parent() else { return hash(&self.doc.url) };
-        if let Some(known) = self.views.get(&parent.index) {
-            return *known;
-        }
-        let outer = match stands_apart(parent) {
-            true => hash((parent.role(), parent.attribute("aria-label"), (!parent.is_menu()).then_some(&self.doc.url))),
-            false => self.around(parent),
-        };
-        let view = self.headings.get(&parent.index).map_or(outer, |heading| hash((outer, heading)));
-        self.views.insert(parent.index, view);
-        view
-    }
-
-    /// The first plain text in the smallest part around a node that has any.
-    fn text_over(&mut self, node: Node) -> Option<u64> {
-        let parent = node.parent()?;
-        if let Some(known) = self.texts.get(&parent.index) {
-            return *known;
-        }
-        let mut nodes = parent.subtree().skip(1).take(MAX_SCANNED);
-        let mut own = None;
-        while let Some(inner) = nodes.next().filter(|_| own.is_none()) {
-            if inner.has(flag::TEXT) {
-                // With the rest of its sentence, as in `Delete <b>Ada</b>?`.
-                let block = inner
-                    .lineage()
-                    .find(|outer| outer.has(flag::BLOCK))
-                    .filter(|block| !block.has(flag::HOLDS_CONTROL) && *block != parent);
-                let is_steady =
-                    inner.is_words() && !inner.has(flag::TICKING) && without_count(inner.string()).is_some();
-                own = is_steady.then(|| hash(Vec::from_iter(steady_words(block.unwrap_or(inner)))));
-            } else if inner.is_thing() || inner.is_declared_record() || inner.role() == "heading" || stands_apart(inner)
-            {
-                nodes.by_ref().take(inner.subtree().len() - 1).for_each(drop);
-            }
-        }
-        let is_edge = stands_apart(parent) || parent.role() == "main";
-        let text = own.or_else(|| if is_edge { None } else { self.text_over(parent) });
-        self.texts.insert(parent.index, text);
-        text
-    }
 }
 
 #[cfg(test)]
