@@ -103,7 +103,7 @@ test('a step before a read of one part still tells its message', async () => {
   assert.match(await agent.text('batch', 'click button', 'observe --find Ada'), /^\+ "Error: not saved"$/m);
   assert.doesNotMatch(
     await agent.text('batch', `navigate ${site.page('<p>Terms<p>Ada')}`, 'observe --find Ada'),
-    /Terms/,
+    /^\+ /m,
   );
 });
 

@@ -119,7 +119,8 @@ export function beginRecording() {
   addEventListener('keydown', onKey, options);
   addEventListener('input', onEdit, options);
   addEventListener('dblclick', (event) => event.isTrusted && send({ what: 'doubleClick' }), options);
-  const findTriggers = () => readStyles(document, new Set(), hoverTriggers);
+  const findTriggers = () =>
+    readStyles(document, { decorated: new Set(), pointed: new Set(), triggers: hoverTriggers });
   addEventListener('load', findTriggers, { signal: lifetime.signal });
   addEventListener('pointerup', findTriggers, options);
   findTriggers();
