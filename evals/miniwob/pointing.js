@@ -71,8 +71,8 @@ export const pointing = {
   },
 
   async 'use-slider'(agent, { task }) {
-    const value = async () => numberIn((await agent.look()).words[agent.seen.all('clickable [class=slider]')[0].row]);
-    await agent.click('clickable [class=slider]');
+    const value = async () => numberIn((await agent.look()).words[agent.seen.all('clickable [id=slider]')[0].row]);
+    await agent.click('clickable [id=slider]');
     const gap = numberIn(task) - (await value());
     if (gap)
       await agent.bsk('batch', ...Array(Math.abs(gap)).fill(`press Arrow${gap > 0 ? 'Right' : 'Left'} --no-changes`));
@@ -131,7 +131,7 @@ export const pointing = {
   },
 
   async 'drag-sort-numbers'(agent) {
-    const numbers = async () => (await agent.look()).words.slice(1, 5).map(Number);
+    const numbers = async () => (await agent.look()).all('clickable').map(({ name }) => Number(name));
     for (let place = 0; place < 3; place++) {
       const rest = (await numbers()).slice(place);
       const item = (index) => `li:nth-child(${place + index + 1})`;

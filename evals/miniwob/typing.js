@@ -28,7 +28,9 @@ export const typing = {
     ({ task }) => `${two((numbers(task)[0] % 12) + (task.includes('PM') ? 12 : 0))}:${two(numbers(task)[1])}`,
   ),
   'read-table': enters(({ task, seen }) => valueOf(seen, task.match(/value of (.*) into/)[1])),
-  'read-table-2': enters(({ seen }) => seen.all(FIELD).map(({ row }) => valueOf(seen, seen.words[row].slice(0, -1)))),
+  'read-table-2': enters(({ seen }) =>
+    seen.all(FIELD).map(({ states }) => valueOf(seen, states.match(/near="(.*):"/)[1])),
+  ),
   'copy-paste-2': enters(({ task, seen }) => seen.all('textbox')[numbers(task)[0] - 1].value),
   'find-word': enters(({ task, seen }) => wordsOf(seen.words[1]).at(task.includes('last') ? -1 : numbers(task)[0] - 1)),
   'text-transform': enters(({ seen }) => seen.words[1].replaceAll(' ', '')),
