@@ -134,7 +134,9 @@ export async function runProgram(run, folder, site) {
     const first = (out || err).split('\n')[0].replaceAll(folder, 'FOLDER').replace(browser, 'ID');
     const general = sessions
       .reduce((text, id) => text.replace(new RegExp(`\\b${id}\\b`), 'SESSION'), first)
-      .replace(/\d+(\.\d+)*/g, 'N');
+      .replace(/\d+(\.\d+)*/g, 'N')
+      // Every release remarks on a part that has another version.
+      .replace(/ \([^(]*this bsk is [^(]*\)$/, '');
     // An error's words may improve.
     return facts.push(`text exit ${code}`, `first line ${code ? general.split(' ')[0] : general}`);
   }
