@@ -27,15 +27,11 @@ const MAX_EARLIER: usize = 30;
 const MAX_NOTICES: usize = 3;
 const MAX_NOTICE_CHARS: usize = 200;
 
-fn notices_of(doc: &Doc) -> impl Iterator<Item = String> {
+pub(super) fn notices_of(doc: &Doc) -> impl Iterator<Item = String> {
     doc.docs().into_iter().flat_map(|doc| &doc.facts.notices).map(|notice| squash(notice))
 }
 
 impl Action<'_> {
-    fn reporting_tab(&self) -> Tab {
-        self.tab.at_least(timings::REPORT).at_most(2 * timings::REPORT.ms)
-    }
-
     /// Sets aside what has changed since the last look, so that it is not taken for this action's doing.
     pub(super) async fn look_before(&self) {
         let memory = &self.tab.page.memory;
@@ -80,14 +76,14 @@ impl Action<'_> {
 
     /// Fills in the lines, and what else the page shows of the action.
     pub(super) async fn look_after(&self, cause: Cause<'_>, changes: &mut Changes) -> Result<()> {
-        let (tab, memory) = (self.reporting_tab(), &self.tab.page.memory);
+        let (tab, memory) = (self.tab.for_report(), &self.tab.page.memory);
         let old = memory.borrow().look.clone();
         let is_new = || old.as_ref().is_none_or(|old| old.documents != tab.page.frames.read().documents());
         if memory.borrow().is_deferred {
             tab.await_debounce().await?;
         }
 
-        let tab = self.reporting_tab();
+        let tab = self.tab.for_report();
         let (doc, look, mut told) = loop {
             let is_first = tab.page.frames.read().documents() != self.begin().documents;
             let (doc, look) = Look::take(if is_first { &self.tab } else { &tab }, is_first).await?;

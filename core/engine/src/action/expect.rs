@@ -7,7 +7,7 @@ use bsk_api::{
 };
 use bsk_dom::search::{has_words, shown_texts};
 
-use super::Action;
+use super::{Action, changes::notices_of};
 use crate::{
     page::{survey::Survey, unless_dialog},
     runtime::timings,
@@ -24,6 +24,7 @@ impl Action<'_> {
         let doc = Survey::default().take(&self.tab.at_most(timings::PAGE_ANSWER)).await;
         self.was_expected_there.set(doc.is_ok_and(|doc| shown_texts(&doc).iter().any(|text| has(text, wanted))));
     }
+
     /// Says whether the text has shown, on the page, in a toast that has gone again, or in a dialog.
     pub(super) async fn await_text(&self, wanted: &str) -> Result<bool> {
         let (tab, since) = (&self.tab, self.tab.now());
@@ -35,7 +36,7 @@ impl Action<'_> {
             else {
                 return Ok(false);
             };
-            if doc.docs().into_iter().flat_map(|doc| &doc.facts.notices).any(|text| has(text, wanted)) {
+            if notices_of(&doc).any(|text| has(&text, wanted)) {
                 return Ok(true);
             }
             if shown_texts(&doc).iter().any(|text| has(text, wanted)) {

@@ -87,32 +87,20 @@ pub async fn act<T>(
 
 impl<'a> Action<'a> {
     pub fn new(call: &'a Call, tab: Tab, flags: &ActionFlags) -> Self {
-        let (
-            expects_reaction,
-            moves_focus,
-            document,
-            input_ended_at,
-            has_reported,
-            was_expected_there,
-            before,
-            aims,
-            notes,
-            settling_notes,
-        ) = Default::default();
         Action {
             call,
             tab,
             flags: flags.clone(),
-            expects_reaction,
-            moves_focus,
-            document,
-            input_ended_at,
-            has_reported,
-            was_expected_there,
-            before,
-            aims,
-            notes,
-            settling_notes,
+            expects_reaction: Cell::default(),
+            moves_focus: Cell::default(),
+            document: RefCell::default(),
+            input_ended_at: Cell::default(),
+            has_reported: Cell::default(),
+            was_expected_there: Cell::default(),
+            before: RefCell::default(),
+            aims: RefCell::default(),
+            notes: RefCell::default(),
+            settling_notes: RefCell::default(),
         }
     }
 

@@ -76,6 +76,7 @@ impl Memory {
     pub fn forget_look(&mut self) {
         (self.look, self.untold, self.is_deferred) = (None, Vec::new(), true);
     }
+
     /// What the refs of a document stand for.
     pub fn known_in(&mut self, document: &DocumentId, is_open: impl Fn(&FrameId) -> bool) -> Rc<RefCell<Known>> {
         self.known.retain(|frame, (own, _)| if *frame == document.frame { own == document } else { is_open(frame) });
@@ -99,10 +100,9 @@ impl Look {
     /// With `is_first`, the document is new, and may not have drawn itself yet.
     pub async fn take(tab: &Tab, is_first: bool) -> Result<(Doc, Look)> {
         let survey = Survey { listeners: Listeners::First, is_look: true, ..Survey::default() };
-        let brief = || tab.at_least(timings::REPORT).at_most(2 * timings::REPORT.ms);
-        let mut doc = survey.take_whole(&if is_first { brief() } else { tab.clone() }).await?;
+        let mut doc = survey.take_whole(&if is_first { tab.for_report() } else { tab.clone() }).await?;
         if is_first && tab.await_drawing(&doc).await? {
-            doc = survey.take_whole(&brief()).await?;
+            doc = survey.take_whole(&tab.for_report()).await?;
         }
         let style = tab.page.memory.borrow().style;
         let look = Look::of(tab, &doc, style);
@@ -111,6 +111,11 @@ impl Look {
 }
 
 impl Tab {
+    /// The tab with the time that a report has, however much the command has left.
+    pub fn for_report(&self) -> Tab {
+        self.at_least(timings::REPORT).at_most(2 * timings::REPORT.ms)
+    }
+
     /// For how long nothing has been loading or changing, but for polls and tickers.
     pub async fn at_rest_for(&self) -> u64 {
         let by_requests = self.page.requests.read().quiet_for(self.now());
