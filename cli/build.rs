@@ -24,13 +24,15 @@ fn main() {
 
 fn build() -> Result<()> {
     let (root, out) = (Path::new(env!("CARGO_MANIFEST_DIR")).join(".."), PathBuf::from(env::var("OUT_DIR")?));
-    for input in ["core", "ext-wasm", "extension-shell", "Cargo.toml", "Cargo.lock"] {
+    for input in ["core", "ext-wasm", "pdf-reader", "extension-shell", "Cargo.toml", "Cargo.lock"] {
         println!("cargo::rerun-if-changed={}", root.join(input).display());
     }
     let mut files = Files::new();
     collect(&root.join("extension-shell"), "", &mut files)?;
     files.insert("content.js".into(), fs::read(root.join("core/chromium/probe/content.js"))?);
-    bind(&compile(&root, &out)?, &out, &mut files)?;
+    for (package, name) in [("bsk-ext-wasm", "engine"), ("bsk-pdf-reader", "pdf-reader")] {
+        bind(&compile(package, &root, &out)?, name, &out, &mut files)?;
+    }
     stamp(&mut files)?;
 
     let mut table = String::from("&[\n");
@@ -55,7 +57,7 @@ fn collect(folder: &Path, prefix: &str, files: &mut Files) -> Result<()> {
     Ok(())
 }
 
-fn compile(root: &Path, out: &Path) -> Result<PathBuf> {
+fn compile(package: &str, root: &Path, out: &Path) -> Result<PathBuf> {
     let libraries = Command::new(env::var("RUSTC")?).args(["--print", "target-libdir", "--target", TARGET]).output()?;
     if !Path::new(String::from_utf8(libraries.stdout)?.trim()).is_dir() {
         return Err(
@@ -66,35 +68,36 @@ fn compile(root: &Path, out: &Path) -> Result<PathBuf> {
     let shared = out.ancestors().find(|folder| folder.join("CACHEDIR.TAG").exists()).unwrap_or(out).join("extension");
     let profile = if env::var("PROFILE")? == "release" { "wasm" } else { "wasm-dev" };
     let mut cargo = Command::new(env::var("CARGO")?);
-    cargo.current_dir(root).args(["rustc", "--locked", "-p", "bsk-ext-wasm", "--target", TARGET, "--profile", profile]);
+    cargo.current_dir(root).args(["rustc", "--locked", "-p", package, "--target", TARGET, "--profile", profile]);
     // Cargo leaves out link-time optimisation when it also makes the rlib, which only the tests need.
     cargo.args(["--crate-type", "cdylib"]);
     for inherited in ["CARGO_ENCODED_RUSTFLAGS", "RUSTFLAGS", "RUSTC_WORKSPACE_WRAPPER", "CARGO_BUILD_BUILD_DIR"] {
         cargo.env_remove(inherited);
     }
     if !cargo.arg("--target-dir").arg(&shared).status()?.success() {
-        return Err("the extension's engine did not compile; the compiler's messages follow".into());
+        return Err(format!("{package} did not compile; the compiler's messages follow").into());
     }
-    Ok(shared.join(TARGET).join(profile).join("bsk_ext_wasm.wasm"))
+    Ok(shared.join(TARGET).join(profile).join(package.replace('-', "_")).with_extension("wasm"))
 }
 
-fn bind(wasm: &Path, out: &Path, files: &mut Files) -> Result<()> {
+fn bind(wasm: &Path, name: &str, out: &Path, files: &mut Files) -> Result<()> {
     let mut bindgen = wasm_bindgen_cli_support::Bindgen::new();
     bindgen
         .input_path(wasm)
         .no_modules(true)?
-        .out_name("engine")
+        .out_name(name)
         .typescript(false)
         .remove_name_section(true)
         .generate(out)?;
     // The glue keeps its instance in variables of its own. Inside a function, a fresh instance can follow a panic.
-    let (glue, engine) = (fs::read_to_string(out.join("engine.js"))?, fs::read(out.join("engine_bg.wasm"))?);
-    // Chrome caches the glue but not the engine, so an update must not write over the engine that the glue is for.
-    let name = format!("engine-{}.wasm", hex::encode(&Sha256::digest(&engine)[..4]));
+    let glue = fs::read_to_string(out.join(format!("{name}.js")))?;
+    let module = fs::read(out.join(format!("{name}_bg.wasm")))?;
+    // Chrome caches the glue but not the module, so an update must not write over the module that the glue is for.
+    let file = format!("{name}-{}.wasm", hex::encode(&Sha256::digest(&module)[..4]));
     let glue =
-        format!("export const WASM = '{name}';\nexport default function () {{\n{glue}\nreturn wasm_bindgen;\n}}\n");
-    files.insert("engine.js".into(), glue.into());
-    files.insert(name, engine);
+        format!("export const WASM = '{file}';\nexport default function () {{\n{glue}\nreturn wasm_bindgen;\n}}\n");
+    files.insert(format!("{name}.js"), glue.into());
+    files.insert(file, module);
     Ok(())
 }
 

@@ -10,7 +10,7 @@ const FOLDER = join(ROOT, 'core/dom/tests/pages');
 await inWorld({}, async (world) => {
   await world.person.interceptDebugger(`
     const isWalk = params?.expression?.startsWith('bsk.walk(');
-    const answer = await send(method, isWalk ? { ...params, expression: params.expression.replace('"urls":false', '"urls":true') } : params);
+    const answer = await send(method, isWalk ? { ...params, expression: params.expression.replace('"content":false', '"content":true') } : params);
     if (isWalk) globalThis.facts = answer.result.value;
     return answer;`);
   for (const name of readdirSync(FOLDER).filter((each) => each.endsWith('.html'))) {

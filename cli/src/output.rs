@@ -19,6 +19,8 @@ pub struct Output {
     pub brief: Option<String>,
     /// Why the command, which exits with 0 by contract, did not do its job.
     pub shortfall: Option<String>,
+    /// For stderr, beside a text that must stay pure data.
+    pub remark: Option<String>,
     /// The shortfall as an error, if it stops a batch.
     pub failure: Option<Error>,
     /// For a report that is printed whole although a part of it failed.
@@ -43,6 +45,11 @@ impl Output {
     pub fn list(items: impl Iterator<Item = (Value, String)>, when_empty: &str) -> Output {
         let (items, texts): (Vec<_>, Vec<_>) = items.unzip();
         Output::new(items, if texts.is_empty() { when_empty.into() } else { texts.join("\n") })
+    }
+
+    /// What would go to stderr, for a reader who has none.
+    pub fn aside(&self) -> Option<String> {
+        self.shortfall.as_ref().map(|why| format!("warning: {why}")).or(self.remark.clone())
     }
 
     pub fn parse<T: DeserializeOwned>(&self) -> Result<T> {
@@ -86,6 +93,11 @@ impl Printer {
         }
     }
 
+    pub fn remark_on(&self, output: &Output) {
+        output.shortfall.iter().for_each(|shortfall| self.warn(shortfall));
+        output.remark.iter().filter(|_| !self.quiet && !self.json).for_each(|remark| print_to_stderr(remark));
+    }
+
     /// Writes a line for `-v`.
     pub fn verbose(&self, detail: impl FnOnce() -> String) {
         if self.verbosity > 0 {
@@ -98,7 +110,7 @@ impl Printer {
             Ok(output) => {
                 let body = if self.json { &output.json } else { &output.text };
                 let printed = if body.is_empty() { Ok(()) } else { print(body) };
-                output.shortfall.iter().for_each(|shortfall| self.warn(shortfall));
+                self.remark_on(&output);
                 let Err(error) = printed else { return ExitCode::from(output.exit_code) };
                 return Printer::default().finish(Err(error.effect(output.effect)));
             }

@@ -86,7 +86,7 @@ export async function footprint(world, bsk) {
   const wasm = statSync(
     join(
       folder,
-      readdirSync(folder).find((name) => name.endsWith('.wasm')),
+      readdirSync(folder).find((name) => name.startsWith('engine-')),
     ),
   ).size;
   await world.bsk.text('session', 'stop', '--all');

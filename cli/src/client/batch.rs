@@ -97,7 +97,7 @@ pub async fn run(
         let outcome = outcome.and_then(|mut output| {
             if !printer.json {
                 let text = output.brief.as_ref().filter(|_| number > 1).unwrap_or(&output.text);
-                let warning = output.shortfall.as_ref().filter(|_| is_for_model).map(|why| format!("warning: {why}"));
+                let warning = output.aside().filter(|_| is_for_model);
                 let has_news = number == total || text.strip_prefix(command) != Some(" ok");
                 // A step whose report is lost must not be followed by others.
                 let text = has_news.then(|| format!("{text}{}", text::below(&warning)));
@@ -123,7 +123,7 @@ pub async fn run(
         };
         untold = shown
             .map_or(untold, |(shows, flags)| (shows == Shows::Changes && flags.followed_by.is_some()).then_some(flags));
-        output.shortfall.iter().for_each(|why| printer.warn(why));
+        printer.remark_on(&output);
         if output.effect != EffectState::None {
             effect = output.effect;
         }

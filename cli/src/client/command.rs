@@ -138,5 +138,13 @@ fn session_for(spec: Spec, given: Option<SessionId>) -> Result<Option<SessionId>
 fn render<C: bsk_api::Command>(json: String) -> Result<Output> {
     let result: C::Output = serde_json::from_str(&json).map_err(unreadable)?;
     let (text, shortfall, failure) = (result.text(C::SPEC.path), result.shortfall(), result.failure());
-    Ok(Output { json, text, brief: result.brief(C::SPEC.path), shortfall, failure, ..Output::default() })
+    Ok(Output {
+        json,
+        text,
+        brief: result.brief(C::SPEC.path),
+        shortfall,
+        remark: result.remark(),
+        failure,
+        ..Output::default()
+    })
 }

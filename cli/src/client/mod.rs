@@ -7,6 +7,7 @@ mod call;
 mod catalog;
 mod command;
 mod progress;
+mod rows;
 mod run;
 mod transfer;
 

@@ -24,7 +24,11 @@ impl ProgressView {
             ProgressView::Hidden => {}
             ProgressView::Forwarded(watcher) => drop(watcher.send(progress)),
             ProgressView::Bar(bar) => {
-                let style = ProgressStyle::with_template("capturing {wide_bar} {pos}/{len} px");
+                let style = ProgressStyle::with_template(match progress {
+                    Progress { is_rows: false, .. } => "capturing {wide_bar} {pos}/{len} px",
+                    Progress { total: 0, .. } => "extracting: {pos} rows",
+                    _ => "extracting {wide_bar} {pos}/{len} rows",
+                });
                 let style = style.unwrap_or_else(|_| ProgressStyle::default_bar());
                 let bar = bar.get_or_insert_with(|| ProgressBar::new(progress.total).with_style(style));
                 bar.set_length(progress.total);

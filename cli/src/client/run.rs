@@ -23,8 +23,12 @@ impl Client {
             self.check_versions(spec.path, &command).await?;
         }
         let json = match command.address.clone() {
-            None if spec.route == Route::EveryBrowser => self.call_every_browser(&mut command).await?,
-            address => self.call(address, &mut command).await?,
+            None if spec.route == Route::EveryBrowser => self.call_every_browser(&mut command).await,
+            address => self.call(address, &mut command).await,
+        };
+        let json = match json {
+            Ok(json) => json,
+            Err(error) => return Err(command.transfer.salvage(error)),
         };
         self.printer.verbose(|| format!("{} took {:.1?}", spec.path, started.elapsed()));
         let effect = if command.class == Class::Input { EffectState::Committed } else { EffectState::None };

@@ -7,14 +7,15 @@ use std::{
 };
 
 use bsk_api::{
-    EffectState, Files, Reason, Result,
+    EffectState, Error, Files, Reason, Result,
     act::{FileInfo, MAX_TRANSFER_BYTES, too_large},
     record::Recorded,
-    text::printable,
+    text::{count, printable},
 };
 use bsk_wire::CHUNK_BYTES;
 use serde_json::{Map, Value, json};
 
+use super::rows::RowFile;
 use crate::{
     output::{Output, unreadable},
     platform::{Draft, Home, failed, read_json, write_atomically},
@@ -33,6 +34,7 @@ pub enum Transfer {
         field: &'static str,
         ending: &'static str,
     },
+    ReceiveRows(RowFile),
     SaveTrace(Draft),
     NameTrace {
         note: PathBuf,
@@ -58,6 +60,7 @@ impl Transfer {
             }
             Files::SaveText { out, field } => Transfer::SaveText { draft: Draft::of(out, true)?, field, ending: "" },
             Files::SaveLines { out, field } => Transfer::SaveText { draft: Draft::of(out, true)?, field, ending: "\n" },
+            Files::ReceiveRows { out, format } => Transfer::ReceiveRows(RowFile::open(out, format)?),
             Files::SaveTrace(out) => {
                 let draft = Draft::of(out, true)?;
                 let content = json!({ "version": 1, "output": draft.path.to_string_lossy() });
@@ -89,7 +92,19 @@ impl Transfer {
     }
 
     pub fn take_chunk(&mut self, chunk: &[u8]) -> Result<()> {
-        if let Transfer::Receive { draft, .. } = self { draft.write(chunk) } else { Ok(()) }
+        match self {
+            Transfer::Receive { draft, .. } => draft.write(chunk),
+            Transfer::ReceiveRows(file) => file.take_chunk(chunk),
+            _ => Ok(()),
+        }
+    }
+
+    /// Keeps the rows that came before an error, and has the error say so.
+    pub fn salvage(self, error: Error) -> Error {
+        let Transfer::ReceiveRows(file) = self else { return error };
+        let Ok(Some((path, rows))) = file.keep(false) else { return error };
+        let kept = format!("incomplete: {path} has the first {}", count(rows, "row"));
+        error.reword(|message| format!("{message}\n{kept}")).with("path", path).with("row_count", rows)
     }
 
     /// Puts the received file in its place, and its path into the result.
@@ -98,12 +113,13 @@ impl Transfer {
         let result = match self {
             Transfer::None | Transfer::Send(_) => return render(json),
             Transfer::SaveText { mut draft, field, ending } => {
-                let (mut result, Output { text, shortfall, .. }) = (fields()?, render(json)?);
-                draft.write(text + ending)?;
-                let path = draft.keep()?;
-                result.shift_remove(field);
-                result.insert("path".into(), json!(path));
-                return Ok(Output { shortfall, ..Output::new(result, path) });
+                let (result, output) = (fields()?, render(json)?);
+                draft.write(format!("{}{ending}", output.text))?;
+                return Ok(saved(result, field, draft.keep()?, output));
+            }
+            Transfer::ReceiveRows(file) => {
+                let (result, (path, _)) = (fields()?, file.keep(true)?.unwrap_or_default());
+                return Ok(saved(result, "rows", path, render(json)?));
             }
             Transfer::Receive { draft, site_names_it } => keep_received(draft, site_names_it, fields()?)?,
             Transfer::SaveTrace(draft) => keep_trace(draft, fields()?)?,
@@ -115,6 +131,13 @@ impl Transfer {
         };
         render(Value::Object(result).to_string())
     }
+}
+
+/// The output of a command whose `field` has gone into a file.
+fn saved(mut result: Fields, field: &str, path: String, Output { shortfall, remark, .. }: Output) -> Output {
+    result.shift_remove(field);
+    result.insert("path".into(), json!(path));
+    Output { shortfall, remark, ..Output::new(result, path) }
 }
 
 fn open_upload(path: &Path) -> io::Result<(FileInfo, File)> {

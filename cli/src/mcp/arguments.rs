@@ -12,8 +12,9 @@ use serde_json::{Map, Value, json};
 
 use crate::client::{Command, Row};
 
-/// Flags for watchers, deprecated ones, standard input, and other spellings.
-const LEFT_OUT: [&str; 5] = ["peek", "unattended", "no_confirm", "value_stdin", "id"];
+/// Flags for watchers, deprecated ones, standard input, and other spellings. `next` would let a tool that says it only
+/// reads press any button.
+const LEFT_OUT: [&str; 6] = ["next", "peek", "unattended", "no_confirm", "value_stdin", "id"];
 const EXPLAINED: [(&str, &str); 8] = [
     ("near", "a text in the target's row or field"),
     ("expect", "a text to wait for afterwards"),

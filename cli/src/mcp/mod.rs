@@ -84,7 +84,7 @@ impl Server {
         if let Some(Ok(picture)) = (command.row.spec.tool == bsk_api::Tool::Screenshot).then(|| output.parse()) {
             return attach(picture);
         }
-        let warning = output.shortfall.map(|why| format!("\nwarning: {why}")).unwrap_or_default();
+        let warning = bsk_api::text::below(&output.aside());
         Ok(vec![ContentBlock::text(output.text + &warning)])
     }
 }
@@ -124,7 +124,8 @@ impl ServerHandler for Server {
             tokio::select! {
                 biased;
                 Some(progress) = news.recv() => if let Some(token) = context.meta.get_progress_token() {
-                    let news = ProgressNotificationParam::new(token, progress.done as f64).with_total(progress.total as f64);
+                    let mut news = ProgressNotificationParam::new(token, progress.done as f64);
+                    news.total = (progress.total > 0).then_some(progress.total as f64);
                     let _ = context.peer.notify_progress(news).await;
                 },
                 result = &mut call => break result,

@@ -133,6 +133,9 @@ data! {
         pub scale: f64,
         #[serde(default, skip_serializing_if = "Vec::is_empty")]
         pub legend: Vec<String>,
+        /// What a long screenshot lacks.
+        #[serde(default, skip_serializing_if = "Option::is_none")]
+        pub gap: Option<String>,
         /// For `bsk` alone: bytes that replace the file's first ones. A PNG starts with a height that is known last.
         #[serde(default, skip_serializing_if = "Vec::is_empty")]
         #[cfg_attr(feature = "cli", schemars(skip))]
@@ -149,7 +152,11 @@ data! {
     /// News of a long transfer.
     pub struct Progress {
         pub done: u64,
+        /// It is 0 while that is not known.
         pub total: u64,
+        /// They count the rows of a list, and not of pixels.
+        #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+        pub is_rows: bool,
     }
 
     #[derive(Default, PartialEq)]
@@ -181,6 +188,10 @@ data! {
 impl Render for Picture {
     fn text(&self, _: &str) -> String {
         self.legend.iter().fold(self.path.clone(), |out, line| out + "\n" + line)
+    }
+
+    fn shortfall(&self) -> Option<String> {
+        self.gap.clone()
     }
 }
 

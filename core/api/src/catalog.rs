@@ -45,9 +45,10 @@ macro_rules! commands {
         "snapshot" see::Snapshot => see::Observation, Read, Tab, 30_000,
             "Like observe, without hints at hover menus", ["snapshot --interactive"];
         "read" see::Read => see::Observation, Read, Tab, 30_000,
-            "Show the main content as Markdown", ["read", "read article"];
-        "extract" see::Extract => see::Extracted, Read, Tab, 30_000,
-            "Give a table, grid or list as rows; without a target, the largest table", ["extract table --format csv --out rows.csv"];
+            "Show the main content as Markdown, an editor's whole text, or a PDF's", ["read", "read article", "read https://example.com/report.pdf"];
+        "extract" extract::Extract => extract::Extracted, Read, Tab, 30_000,
+            "Give a table, grid or list as rows; `all` scrolls and pages through it",
+            ["extract table --format csv", "extract --all --format csv --out rows.csv", "extract @e7 --next text=Older --max-rows 200"];
         "get-html" see::GetHtml => see::Html, Read, Tab, 30_000,
             "Give the HTML of the page or of an element", ["get-html --ref @e3"];
         "console" see::Console => see::ConsolePage, Read, Tab, 30_000,
@@ -103,7 +104,8 @@ macro_rules! commands {
         "upload" act::Upload => report::Acted<act::Uploaded>, Input, Tab, 120_000,
             "Give files to a file input, an upload button or a drop zone", ["upload @e7 --file report.pdf"];
         "download" act::Download => report::Acted<act::Downloaded>, Input, Tab, 120_000,
-            "Click an element and save the file that it delivers", ["download @e8 --out report.csv"];
+            "Save the file that a click delivers, an embedded one, a URL's, or the open document",
+            ["download @e8 --out report.csv", "download https://example.com/report.pdf", "download"];
         "dialog accept" act::AcceptDialog => report::Acted<act::Done>, Input, Dialog, 30_000,
             "Accept the open dialog", ["dialog accept --text Ada"];
         "dialog dismiss" act::DismissDialog => report::Acted<act::Done>, View, Dialog, 30_000,
@@ -147,7 +149,7 @@ macro_rules! specify {
 
 mod rows {
     use super::*;
-    use crate::{act, activity, capture, help, navigate, record, report, see, session, tab};
+    use crate::{act, activity, capture, extract, help, navigate, record, report, see, session, tab};
 
     commands!(specify);
 
@@ -237,7 +239,10 @@ pub struct Request {
 
 /// The parameters that an extension of an earlier minor protocol would ignore: each with that minor, and with its command
 /// if other commands had it before.
-const LATER_PARAMETERS: [(&str, u16, Option<&str>); 6] = [
+const LATER_PARAMETERS: [(&str, u16, Option<&str>); 9] = [
+    ("all", 4, Some("extract")),
+    ("next", 4, None),
+    ("max_rows", 4, None),
     ("near", 4, None),
     ("nth", 4, None),
     ("expect", 4, None),

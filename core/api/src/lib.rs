@@ -9,6 +9,7 @@ pub mod address;
 pub mod capture;
 mod catalog;
 mod error;
+pub mod extract;
 pub mod help;
 mod local;
 pub mod navigate;

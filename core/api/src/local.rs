@@ -2,7 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
-use crate::{Millis, Result, SessionId};
+use crate::{Millis, Result, SessionId, extract::RowFormat};
 
 /// The part of a command that the caller's side looks after.
 pub trait Local {
@@ -107,6 +107,11 @@ pub enum Files<'a> {
     SaveLines {
         out: &'a Path,
         field: &'static str,
+    },
+    /// The browser sends lines of `extract::Streamed`.
+    ReceiveRows {
+        out: &'a Path,
+        format: RowFormat,
     },
     /// The result's `trace` goes to a file, which its `output` then names.
     SaveTrace(&'a Path),

@@ -98,7 +98,7 @@ reasons! {
     ]
     Timeout: [BrowserSilent, NoReply, TextNotShown, Timeout]
     UnknownMethod: [UnknownMethod]
-    Unsupported: [NoAsset, NoReleaseAddress]
+    Unsupported: [NoAsset, NoReleaseAddress, NotPdf, PdfBroken, PdfEncrypted, PdfWithoutText]
     UserAborted: [AgentWindowClosed, StoppedByUser]
     VersionTooOld: [VersionTooOld]
 }

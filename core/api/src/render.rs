@@ -30,6 +30,11 @@ pub trait Render {
         None
     }
 
+    /// What is worth knowing of a result whose text must stay pure data. It goes to stderr.
+    fn remark(&self) -> Option<String> {
+        None
+    }
+
     /// The shortfall as an error, where later commands must not build on it. It stops a batch.
     fn failure(&self) -> Option<Error> {
         None

@@ -13,7 +13,6 @@ use crate::{
 pub const DEFAULT_MAX_TOKENS: u32 = 6000;
 
 words! {
-    pub enum RowFormat { Json = "json", Csv = "csv" }
     pub enum ConsoleKind { Console = "console", Exception = "exception", Log = "log" }
     pub enum NetworkKind { Response = "response", Failure = "failure" }
 }
@@ -59,18 +58,6 @@ params! {
         pub on: TargetArgs,
         #[command(flatten)]
         pub budget: Budget,
-    }
-
-    pub struct Extract {
-        #[command(flatten)]
-        pub on: TargetArgs,
-        /// [default: json]
-        #[arg(long)]
-        pub format: Option<RowFormat>,
-        /// Write the rows to this file
-        #[serde(default, skip_serializing)]
-        #[arg(long)]
-        pub out: Option<PathBuf>,
     }
 
     pub struct GetHtml {
@@ -128,12 +115,6 @@ impl Local for Read {}
 impl Local for Console {}
 impl Local for Network {}
 
-impl Local for Extract {
-    fn files(&mut self) -> Files<'_> {
-        self.out.as_deref().map_or(Files::None, |out| Files::SaveLines { out, field: "rows" })
-    }
-}
-
 impl Local for GetHtml {
     fn files(&mut self) -> Files<'_> {
         self.out.as_deref().map_or(Files::None, |out| Files::SaveText { out, field: "html" })
@@ -156,18 +137,6 @@ data! {
         pub truncated: bool,
         #[serde(default, skip_serializing_if = "Option::is_none")]
         pub next_cursor: Option<String>,
-    }
-
-    pub struct Extracted {
-        pub tab_id: TabId,
-        pub format: RowFormat,
-        /// Empty when the table has no header.
-        pub columns: Vec<String>,
-        pub rows: Vec<Vec<String>>,
-        pub row_count: usize,
-        /// What is missing from the rows.
-        #[serde(default, skip_serializing_if = "Option::is_none")]
-        pub gap: Option<String>,
     }
 
     pub struct Html {
@@ -254,48 +223,6 @@ impl Render for Observation {
     }
 }
 
-impl Render for Extracted {
-    const SHOWS: Option<crate::Shows> = Some(crate::Shows::Part);
-    fn text(&self, _: &str) -> String {
-        match self.format {
-            RowFormat::Csv => {
-                let header = Some(&self.columns).filter(|columns| !columns.is_empty());
-                let line = |row: &Vec<String>| row.iter().map(|cell| csv_cell(cell)).collect::<Vec<_>>().join(",");
-                header.into_iter().chain(&self.rows).map(line).collect::<Vec<_>>().join("\n")
-            }
-            RowFormat::Json => {
-                let line = |row: &Vec<String>| {
-                    let cells = row.iter().map(|cell| text::quote(cell));
-                    if self.columns.is_empty() {
-                        return format!("[{}]", cells.collect::<Vec<_>>().join(","));
-                    }
-                    let pairs =
-                        self.columns.iter().zip(cells).map(|(key, cell)| format!("{}:{cell}", text::quote(key)));
-                    format!("{{{}}}", pairs.collect::<Vec<_>>().join(","))
-                };
-                format!("[{}]", self.rows.iter().map(line).collect::<Vec<_>>().join(",\n"))
-            }
-        }
-    }
-
-    fn shortfall(&self) -> Option<String> {
-        self.gap.clone()
-    }
-}
-
-/// A spreadsheet would run a cell that starts like a formula, so it gets an apostrophe. Plain numbers do not.
-fn csv_cell(cell: &str) -> String {
-    let is_number = |rest: &str| rest.chars().all(|c| c.is_ascii_digit() || matches!(c, '.' | ',' | '%'));
-    let formula =
-        cell.starts_with(['=', '@', '\t', '\r']) || cell.strip_prefix(['+', '-']).is_some_and(|rest| !is_number(rest));
-    let cell = if formula { format!("'{cell}") } else { cell.into() };
-    if cell.is_empty() || cell.contains([',', ';', '"', '\n', '\r', '\t']) {
-        format!("\"{}\"", cell.replace('"', "\"\""))
-    } else {
-        cell
-    }
-}
-
 impl Render for Html {
     fn text(&self, _: &str) -> String {
         self.html.clone()
@@ -360,12 +287,6 @@ impl Render for Evaluated {
 #[cfg(test)]
 mod tests {
     use super::*;
-
-    #[test]
-    fn csv_cells_stay_text() {
-        let cells = ["=1+1", "+cmd", "-2+3", "@x", "-2.5", "a,\"b\"", "x;=1"].map(csv_cell);
-        assert_eq!(cells, ["'=1+1", "'+cmd", "'-2+3", "'@x", "-2.5", "\"a,\"\"b\"\"\"", "\"x;=1\""]);
-    }
 
     #[test]
     fn null_is_not_undefined() {

@@ -1,16 +1,18 @@
 // Readies a page for pictures, and puts it back as it was.
 
-import { everything, holds, nextFrame, nextTurn } from './dom.js';
-import { held, hold } from './refs.js';
-import { labelsOf } from './sight.js';
+import { everything, holds, lineage, nextFrame } from './dom.js';
+import { frameIds, held, hold } from './refs.js';
+import { Scroller, contentOf, cutsOff, hasScrollbar, intersectionsReported } from './scrollers.js';
+import { pageScroller, scrollRange, scrollerOf, stopped } from './scrollers.js';
+import { findModal, labelsOf } from './sight.js';
 
 /** @import { Measure, Probe } from './api.js' */
 
 /** A worker that has stopped cannot end its capture. Its port says so at once; this is for worlds without ports. */
 const ABANDONED_MS = 30_000;
 const IMAGES_MS = 5000;
-const FRAME_MS = 5000;
 const MAX_PANES = 50;
+const MAX_TRIALS = 3;
 
 /** @type {Animation | null} */
 let veil = null;
@@ -58,20 +60,38 @@ export function unmark() {
   highlights = [];
 }
 
-const pageScroller = () => document.scrollingElement ?? document.documentElement;
+/** @param {Element} element */
+const areaOf = (element) => element.clientWidth * element.clientHeight;
 
 /** @type {Probe['listScrollers']} */
-export function listScrollers() {
-  /** @param {Element} element */
-  const range = (element) => element.scrollHeight - element.clientHeight;
-  const panes = everything(document)
-    .filter(
-      (each) => each !== pageScroller() && range(each) > 0 && /auto|scroll/.test(getComputedStyle(each).overflowY),
-    )
-    .sort((one, other) => other.clientWidth * other.clientHeight - one.clientWidth * one.clientHeight)
-    .slice(0, MAX_PANES)
-    .map((each) => ({ handle: hold(each), width: each.clientWidth, height: each.clientHeight, range: range(each) }));
-  return { viewport: readViewport(), pageRange: range(pageScroller()), panes };
+export async function listScrollers(within) {
+  const [root, page, modal] = [within === null ? document : held(within), pageScroller(), findModal()];
+  const isPageLocked = [document.documentElement, document.body].some(
+    (each) => each && /hidden|clip/.test(getComputedStyle(each).overflowY),
+  );
+  const all = everything(root)
+    .filter((each) => each !== page && (hasScrollbar(each) || frameIds.has(each) || cutsOff(each)) && isInSight(each))
+    .sort((one, other) => areaOf(other) - areaOf(one));
+  // A turn of the wheel may move the page's maps and slides, so it is tried only where nothing else scrolls.
+  let trials = within !== null || isPageLocked || scrollRange(page) < innerHeight / 2 ? MAX_TRIALS : 0;
+  const panes = [];
+  for (const each of all.slice(0, MAX_PANES)) {
+    const frame = frameIds.get(each) ?? null;
+    const scroller = (hasScrollbar(each) || (!frame && trials-- > 0)) && (await scrollerOf(each));
+    const [range, isInModal] = [
+      scroller ? scroller.total - each.clientHeight : 0,
+      Boolean(modal && (holds(modal, each) || holds(each, modal))),
+    ];
+    if (scroller || frame)
+      panes.push({ handle: hold(each), width: each.clientWidth, height: each.clientHeight, range, isInModal, frame });
+  }
+  return { viewport: readViewport(), pageRange: scrollRange(page), isPageLocked, panes };
+}
+
+/** @param {Element} element */
+function isInSight(element) {
+  const { left, right } = element.getBoundingClientRect();
+  return right > 0 && left < innerWidth && element.checkVisibility({ opacityProperty: true, visibilityProperty: true });
 }
 
 class LongCapture {
@@ -87,18 +107,34 @@ class LongCapture {
   port = globalThis.chrome?.runtime?.connect?.();
   timer = 0;
 
-  /** @param {Element} scroller */
+  /** @type {Element | null} Content in a fixed box, which a script moves after the page's own scrolling. */
+  follower = null;
+
+  /** @param {Scroller} scroller */
   constructor(scroller) {
     this.scroller = scroller;
-    this.isPage = scroller === pageScroller();
-    this.start = { left: scroller.scrollLeft, top: scroller.scrollTop };
+    /** The scrollers around it, which may have to move to bring it into view. */
+    this.outer = [...lineage(scroller.element)].slice(1).map((each) => new Scroller(each));
     this.port?.onDisconnect.addListener(() => capture === this && endCapture());
     this.observer.observe(document, {
       subtree: true,
       childList: true,
       attributeFilter: ['class', 'style', 'src', 'srcset'],
     });
-    for (const property of ['scroll-snap-type', 'overflow-anchor']) this.restyle(this.scroller, property, 'none');
+    for (const property of ['scroll-snap-type', 'overflow-anchor']) this.restyle(scroller.element, property, 'none');
+    if (!scroller.isPage) this.fitPane();
+  }
+
+  /** What a pane shows outside the window would be in no tile. */
+  fitPane() {
+    const { element } = this.scroller;
+    const overhang = () => element.getBoundingClientRect().bottom - document.documentElement.clientHeight;
+    if (element.getBoundingClientRect().top < 0 || overhang() > 1)
+      element.scrollIntoView({ block: 'start', behavior: 'instant' });
+    if (overhang() <= 1) return;
+    const height = parseFloat(getComputedStyle(element).height) - overhang();
+    this.restyle(element, 'min-height', '0');
+    this.restyle(element, 'max-height', `${height}px`);
   }
 
   /** @param {MutationRecord[]} records */
@@ -139,11 +175,18 @@ class LongCapture {
       const { position, zIndex } = getComputedStyle(element);
       if (!(element instanceof HTMLElement)) continue;
       // What floats over a pane from outside it stays put just as a fixed element does.
-      const floats =
-        position === 'fixed' || (position === 'absolute' && !this.isPage && !holds(this.scroller, element));
-      if (position === 'sticky' && (this.isPage || holds(this.scroller, element))) {
-        for (const side of ['top', 'bottom']) this.restyle(element, side, 'auto');
-      } else if (floats && !this.pinned.has(element) && !holds(element, this.scroller) && !(Number(zIndex) < 0)) {
+      const { element: pane, isPage } = this.scroller;
+      const floats = position === 'fixed' || (position === 'absolute' && !isPage && !holds(pane, element));
+      const isStage = isPage && position === 'fixed' && areaOf(element) > 0.8 * areaOf(pane) && !hasScrollbar(element);
+      const follower =
+        isStage &&
+        [element, contentOf(element)].find(
+          (each) => each && each.clientHeight > pane.scrollHeight / 2 + innerHeight / 2,
+        );
+      if (follower) this.follower = follower;
+      else if (position === 'sticky' && (isPage || holds(pane, element))) {
+        for (const side of ['top', 'bottom', 'left', 'right']) this.restyle(element, side, 'auto');
+      } else if (floats && !this.pinned.has(element) && !holds(element, pane) && !(Number(zIndex) < 0)) {
         const box = element.getBoundingClientRect();
         this.pinned.set(element, box.top > innerHeight / 2 ? 'bottom' : 'top');
       } else if (!floats && this.pinned.delete(element)) this.restyle(element, 'opacity', null);
@@ -166,19 +209,12 @@ class LongCapture {
 
   /** @returns {Measure} */
   measure() {
-    const { scroller, isPage } = this;
-    const box = scroller.getBoundingClientRect();
-    const [left, top] = isPage ? [0, 0] : [box.left + scroller.clientLeft, box.top + scroller.clientTop];
+    const { isPage, region, offset, total, left, totalWidth } = this.scroller;
     const footers = [...this.pinned]
       .filter(([, side]) => side === 'bottom')
       .map(([element]) => element.getBoundingClientRect());
-    const footer = Math.max(
-      0,
-      ...footers.map((each) => (each.height ? top + scroller.clientHeight - each.top + 8 : 0)),
-    );
-    const { clientWidth, clientHeight, scrollTop: offset, scrollHeight: total } = scroller;
-    const viewport = readViewport();
-    return { viewport, isPage, region: [left, top, clientWidth, clientHeight], footer, offset, total, reacted: false };
+    const footer = Math.max(0, ...footers.map((each) => (each.height ? region[1] + region[3] - each.top + 8 : 0)));
+    return { viewport: readViewport(), isPage, region, footer, offset, total, left, totalWidth, reacted: false };
   }
 
   end() {
@@ -197,7 +233,7 @@ class LongCapture {
       if (attribute === null) element.removeAttribute('style');
       else element.setAttribute('style', attribute);
     }
-    this.scroller.scrollTo({ ...this.start, behavior: 'instant' });
+    return Promise.all([this.scroller, ...this.outer].map((each) => each.restore()));
   }
 }
 
@@ -210,30 +246,20 @@ function current() {
 }
 
 /** @type {Probe['beginCapture']} */
-export function beginCapture(pane) {
-  endCapture();
-  capture = new LongCapture(pane === null ? pageScroller() : held(pane));
+export async function beginCapture(pane) {
+  await endCapture();
+  const element = pane === null ? pageScroller() : held(pane);
+  capture = new LongCapture((await scrollerOf(element)) ?? new Scroller(element));
   current().survey();
   return current().measure();
 }
 
-/** Waits until the page's intersection observers have reported on a new frame. They do so in the same task as this one. */
-async function intersectionsReported() {
-  await new Promise((resolve) => {
-    const end = () => {
-      clearTimeout(timer);
-      observer.disconnect();
-      resolve(null);
-    };
-    const [timer, observer] = [setTimeout(end, FRAME_MS), new IntersectionObserver(end)];
-    observer.observe(document.documentElement);
-  });
-  await nextTurn();
-}
-
 /** @type {Probe['scrollCapture']} */
-export async function scrollCapture(top) {
-  current().scroller.scrollTo({ left: 0, top, behavior: 'instant' });
+export async function scrollCapture(top, left) {
+  const { scroller, follower } = current();
+  scroller.scrollSideways(left);
+  await scroller.scrollTo(top);
+  if (follower) await stopped(() => follower.getBoundingClientRect().top);
   await intersectionsReported();
   const reacted = current().changed.size > 0;
   current().survey();
@@ -244,8 +270,8 @@ export async function scrollCapture(top) {
 /** @type {Probe['grown']} */
 export async function grown(ms) {
   const { scroller } = current();
-  const [before, end] = [scroller.scrollHeight, performance.now() + ms];
-  while (scroller.scrollHeight === before && performance.now() < end) await nextFrame();
+  const [before, end] = [scroller.total, performance.now() + ms];
+  while (scroller.total === before && performance.now() < end) await nextFrame();
 }
 
 /** @type {Probe['prepareTile']} */
@@ -262,8 +288,9 @@ export function prepareTile(isFirst, isLast) {
   return own.measure();
 }
 
-export function endCapture() {
-  capture?.end();
+export async function endCapture() {
+  const restored = capture?.end();
   capture = null;
   showMark();
+  await restored;
 }

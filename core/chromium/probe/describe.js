@@ -1,5 +1,6 @@
 // What the walk notes of one element: its attributes, its state and its value.
 
+import { addressOf } from './dom.js';
 import { undrawnIn, valueOf } from './editors.js';
 import { optionsOf } from './fields.js';
 import { HANDLER, CHECKED, MIXED, DISABLED, INVALID, EDITABLE, HOVER, HREF, INERT, FOCUSABLE } from './flags.js';
@@ -13,6 +14,7 @@ import { cluesOf } from './secrets.js';
 /** @import { Walk } from './walk.js' */
 
 const MAX_ATTRIBUTE = 1000;
+const MAX_URL = 8000;
 const MAX_CANVASES = 8;
 export const LEAVES = new Set(
   'input textarea select iframe frame canvas video audio img progress meter object embed br hr'.split(' '),
@@ -25,7 +27,7 @@ const ATTRIBUTES = new Set([
   ...'label hidden checked pressed expanded selected disabled readonly required invalid level haspopup current sort'
     .split(' ')
     .map((name) => `aria-${name}`),
-  ...'valuenow valuetext placeholder colindex colcount rowcount setsize colspan rowspan labelledby multiselectable'
+  ...'valuenow valuetext placeholder colindex colcount rowindex rowcount posinset setsize colspan rowspan labelledby multiselectable'
     .split(' ')
     .map((name) => `aria-${name}`),
 ]);
@@ -72,9 +74,8 @@ export function describe(state, element, tag, index, style, box) {
     if (icon) (attributes ??= {}).icon = icon;
     if (title) (attributes ??= {}).alt = cut(title, MAX_ATTRIBUTE);
   }
-  if (state.options.urls && (element instanceof HTMLAnchorElement || element instanceof HTMLImageElement)) {
-    (attributes ??= {}).url = cut('href' in element ? element.href : element.src, 2000);
-  }
+  if (state.options.content || tag === 'embed' || tag === 'object' || tag === 'iframe')
+    attributes = describeContent(element, tag, attributes);
   if (state.options.names && LEAVES.has(tag) && element.hasAttribute('name'))
     (attributes ??= {}).name = element.getAttribute('name')?.slice(0, 200) ?? '';
   if (attributes) state.extra(index).a = attributes;
@@ -100,6 +101,26 @@ export function describe(state, element, tag, index, style, box) {
   }
   if (flags & EDITABLE) describeEditor(state, element, index);
   return LEAVES.has(tag) || tag === 'button' || tag === 'label' ? flags | describeWidget(state, element, index) : flags;
+}
+
+/**
+ * Adds what `read` and `extract` need to know: addresses, and what the page calls its parts.
+ * @param {Element} element
+ * @param {string} tag
+ * @param {Record<string, string> | undefined} attributes
+ */
+function describeContent(element, tag, attributes) {
+  if (tag === 'td' || tag === 'tr') return attributes;
+  const url = addressOf(element);
+  if (url) (attributes ??= {}).url = cut(url, MAX_URL);
+  for (const name of ['class', 'id', 'rel', 'itemprop']) {
+    const value = element.getAttribute(name);
+    if (value) (attributes ??= {})[name] = value.slice(0, 200);
+  }
+  const isSubmit =
+    (element instanceof HTMLButtonElement || element instanceof HTMLInputElement) && element.type === 'submit';
+  if (isSubmit && element.form?.matches('[method=post i]')) (attributes ??= {}).posts = 'true';
+  return attributes;
 }
 
 /**

@@ -139,6 +139,18 @@ export function selectAll(selector) {
   }
 }
 
+/**
+ * What an element links to or shows.
+ * @param {Element} element
+ */
+export function addressOf(element) {
+  if (element instanceof HTMLAnchorElement) return element.href;
+  if (element instanceof HTMLObjectElement) return element.data;
+  const hasSource =
+    element instanceof HTMLImageElement || element instanceof HTMLEmbedElement || element instanceof HTMLIFrameElement;
+  return hasSource ? element.src : '';
+}
+
 /** The next animation frame. A frame that is out of sight may get none, so a timer stands behind it. */
 export const nextFrame = (ms = 100) =>
   new Promise((resolve) => {

@@ -1,6 +1,6 @@
 // Files going into a page and coming out of it, without a path on any disk.
 
-import { lifetime } from './dom.js';
+import { addressOf, lifetime } from './dom.js';
 import { announceChange } from './fields.js';
 import { held } from './refs.js';
 
@@ -83,6 +83,38 @@ export function beginDownload(ms) {
     own.caught.resolve({ name: name ?? '', size: own.blob.size });
   };
   globalThis.navigation?.addEventListener('navigate', take, { signal });
+}
+
+/** @type {Probe['fetchFile']} */
+export async function fetchFile(url, limit) {
+  endDownload();
+  const own = (download = { stop: new AbortController(), caught: Promise.withResolvers(), blob: new Blob() });
+  try {
+    const mode = url.startsWith('data:') ? 'cors' : 'same-origin';
+    const response = await fetch(url, { mode, signal: own.stop.signal });
+    let size = response.headers.has('content-encoding') ? 0 : Number(response.headers.get('content-length'));
+    if (response.ok && size <= limit) {
+      size = 0;
+      const counter = new TransformStream({
+        transform: (chunk, next) => ((size += chunk.length) > limit ? next.terminate() : next.enqueue(chunk)),
+      });
+      own.blob = await new Response(response.body?.pipeThrough(counter)).blob();
+    }
+    return {
+      status: response.status,
+      url: response.url.slice(0, 2000),
+      disposition: response.headers.get('content-disposition') ?? '',
+      size,
+    };
+  } catch {
+    return null;
+  }
+}
+
+/** @type {Probe['embeddedAddress']} */
+export function embeddedAddress(handle) {
+  const element = held(handle);
+  return (element.matches('embed,object,iframe') && addressOf(element)) || null;
 }
 
 export const caughtDownload = () => download?.caught.promise ?? null;

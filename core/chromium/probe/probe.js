@@ -8,16 +8,18 @@ import { lifetime, nextFrame, nextTurn } from './dom.js';
 import { selectPart } from './editors.js';
 import { blur, choose, clipboardEvent, focus, readBack, readField, setValue, tryValue } from './fields.js';
 import { addPart, beginDownload, caughtDownload, dropParts, endDownload, giveFiles, readDownload } from './files.js';
+import { embeddedAddress, fetchFile } from './files.js';
 import { armAny, disarm, finished, landed, listen, standDown, touchedSince } from './input.js';
+import { beginList, endList, scrollList } from './long-lists.js';
 import { readMarkup } from './markup.js';
 import { beginRecording } from './record.js';
-import { frameIds, hold, listening } from './refs.js';
+import { frameIds, held, hold, listening } from './refs.js';
 import { reportFields } from './secrets.js';
 import { bind, holdWalked, walk } from './walk.js';
 import { beginAction, changed, endAction, stillFor, watchFrame, watchRoot } from './watch.js';
 
 function dispose() {
-  for (const end of [endCapture, endDownload, dropParts, unmark]) end();
+  for (const end of [endCapture, endList, endDownload, dropParts, unmark]) end();
   lifetime.abort();
   globalThis.bsk = undefined;
 }
@@ -67,10 +69,21 @@ export function install(owner) {
   const waiting = { beginAction, endAction, watchFrame, changed, stillFor, nextFrame, nextTurn };
   const fields = { readField, readBack, focus, blur, selectPart, tryValue, setValue, choose, clipboardEvent };
   const files = { addPart, dropParts, giveFiles, beginDownload, caughtDownload, readDownload, endDownload };
+  const data = { fetchFile, embeddedAddress, beginList, scrollList, endList };
   const pictures = { listScrollers, beginCapture, scrollCapture, prepareTile, grown, endCapture };
   /** @type {import('./api.js').Probe} */
-  const probe = { ...seeing, ...aiming, ...waiting, ...fields, ...files, ...pictures, focusedFrame, boxThrough };
+  const probe = {
+    ...seeing,
+    ...aiming,
+    ...waiting,
+    ...fields,
+    ...files,
+    ...data,
+    ...pictures,
+    focusedFrame,
+    boxThrough,
+  };
   const forDriver = { hold, ownsFrame, listens, beginRecording };
   const functions = Object.entries({ ...probe, ...forDriver }).map(answeringInJson);
-  globalThis.bsk = { owner, dispose, unmark, ...Object.fromEntries(functions) };
+  globalThis.bsk = { owner, dispose, unmark, held, ...Object.fromEntries(functions) };
 }

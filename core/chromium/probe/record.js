@@ -34,7 +34,8 @@ function report(op, element, more) {
   const facts = walk({
     picked: [hold(element)],
     names: true,
-    urls: false,
+    content: false,
+    within: null,
     boxes: false,
     isLook: false,
     matching: null,

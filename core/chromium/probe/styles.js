@@ -1,13 +1,19 @@
 // What only the style sheets tell: text that CSS adds, parts that open on hover, and parts that take clicks.
 // Asking each element for its pseudo-elements would cost more than the whole walk.
 
-/** @typedef {{ count: number, pseudo: string[], pointed: string[], hover: [trigger: string, revealed: string][] }} Findings */
+/** @import { Numbering } from './numbering.js' */
+/** @typedef {{ count: number, pseudo: string[], counting: string[], pointed: string[], hover: [trigger: string, revealed: string][] }} Findings */
 
 /** @type {WeakMap<CSSStyleSheet, Findings>} */
 const findings = new WeakMap();
 /** Icon fonts use the private use area, which means nothing as text. */
 const ICONS = /\p{Co}|\u200b|\u200c|\u200d|\ufe0f/gu;
 const PSEUDO = /::?(?:before|after)$/;
+
+/** @param {string} list */
+const selectorsIn = (list) => list.split(/,\s*(?![^(]*\))/);
+/** @param {string} selector */
+const withoutPseudo = (selector) => selector.replace(PSEUDO, '').replace(/(^|[ >+~])$/, '$1*');
 
 /**
  * The text in a `content` value. What follows a slash is its alternative for those who cannot see it.
@@ -34,19 +40,23 @@ function scan(rules, found) {
     if (rule instanceof CSSImportRule && rule.styleSheet) {
       const imported = findingsOf(rule.styleSheet);
       found.pseudo.push(...imported.pseudo);
+      found.counting.push(...imported.counting);
       found.pointed.push(...imported.pointed);
       found.hover.push(...imported.hover);
     } else if (rule instanceof CSSStyleRule) {
       const { selectorText } = rule;
       if (rule.style.cursor === 'pointer' && !/::|\*/.test(selectorText)) found.pointed.push(selectorText);
+      const { counterReset, counterIncrement, counterSet } = rule.style;
+      if (counterReset || counterIncrement || counterSet)
+        found.counting.push(...selectorsIn(selectorText).map(withoutPseudo));
       if (!/:(?:before|after|hover)/.test(selectorText)) continue;
       const { content, display, visibility, opacity } = rule.style;
       const reveals = (display && display !== 'none') || visibility === 'visible' || opacity === '1';
-      for (const selector of selectorText.split(/,\s*(?![^(]*\))/)) {
+      for (const selector of selectorsIn(selectorText)) {
         const [trigger, rest] = selector.split(':hover');
         if (PSEUDO.test(selector)) {
-          if (/attr|var/.test(content) || textOf(content))
-            found.pseudo.push(selector.replace(PSEUDO, '').replace(/(^|[ >+~])$/, '$1*'));
+          if (/attr|var|counter/.test(content) || textOf(content)) found.pseudo.push(withoutPseudo(selector));
+          if (/var|counter/.test(content)) found.counting.push(withoutPseudo(selector));
         } else if (reveals && trigger && /[ >+~]/.test(rest ?? '')) found.hover.push([trigger, trigger + rest]);
       }
     } else if (rule instanceof CSSGroupingRule) scan(rule.cssRules, found);
@@ -56,7 +66,7 @@ function scan(rules, found) {
 /** @param {CSSStyleSheet} sheet */
 function findingsOf(sheet) {
   /** @type {Findings} */
-  const found = { count: 0, pseudo: [], pointed: [], hover: [] };
+  const found = { count: 0, pseudo: [], counting: [], pointed: [], hover: [] };
   try {
     const known = findings.get(sheet);
     found.count = sheet.cssRules.length;
@@ -79,11 +89,15 @@ const matching = (root, selectors) => (selectors.length ? root.querySelectorAll(
  * Adds a root's elements that may have CSS text to `decorated`, its hover triggers to `triggers`, and those that a rule
  * gives the hand to `pointed`.
  * @param {Document | ShadowRoot} root
- * @param {Record<'decorated' | 'triggers' | 'pointed', Set<Element>>} sets
+ * @param {Record<'decorated' | 'triggers' | 'pointed', Set<Element>> & { numbering?: Numbering }} sets
  */
-export function readStyles(root, { decorated, triggers, pointed }) {
+export function readStyles(root, { decorated, triggers, pointed, numbering }) {
   const all = [...root.styleSheets, ...root.adoptedStyleSheets].map(findingsOf);
   const hover = all.flatMap((found) => found.hover);
+  numbering?.counting.set(
+    root,
+    all.flatMap((found) => found.counting),
+  );
   try {
     for (const element of matching(
       root,
@@ -118,9 +132,14 @@ export function readStyles(root, { decorated, triggers, pointed }) {
 /**
  * @param {Element} element
  * @param {'::before' | '::after'} pseudo
+ * @param {Numbering} numbering
  */
-export function pseudoText(element, pseudo) {
+export function pseudoText(element, pseudo, numbering) {
   const style = getComputedStyle(element, pseudo);
-  const text = textOf(style.content);
-  return text && style.display !== 'none' && style.visibility === 'visible' && style.opacity !== '0' ? text : '';
+  const { content } = style;
+  const text = textOf(numbering.fillIn(element, content));
+  if (!text || style.display === 'none' || style.visibility !== 'visible' || style.opacity === '0') return '';
+  // Line numbers are no part of the code that they stand in.
+  if (/^\d+$/.test(text) && element.closest('pre')) return '';
+  return /counters?\(/.test(content) ? ` ${text} ` : text;
 }

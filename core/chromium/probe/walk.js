@@ -5,16 +5,20 @@ import { describe, describeLooks, describeEditor, LEAVES, cut } from './describe
 import { focusedElement, hashOf, isShadowed, relativeOf, selectAll, shadowOf } from './dom.js';
 import { surfacesIn } from './editors.js';
 import { TEXT, BLOCK, UNSEEN, HIDDEN, ON_SCREEN, BESIDE, POINTER, HANDLER, PRE } from './flags.js';
-import { FOCUSED, EDITABLE, HOVER, SPACED, FADED, IN_POINTER, BOLD, STRUCK, ALIKE } from './flags.js';
+import { CODE, FOCUSED, EDITABLE, HOVER, SPACED, FADED, IN_POINTER, BOLD, STRUCK, ALIKE } from './flags.js';
 import { TICKING, ON_TOP, GRAB, INERT, FOCUSABLE, IN_GRAB, PART } from './flags.js';
 import { ligatureOf } from './icons.js';
+import { listView } from './long-lists.js';
 import { isMarkedChosen, isOwnPart } from './looks.js';
 import { noticesSince, takeNotices } from './notices.js';
+import { Numbering } from './numbering.js';
 import { buildOf } from './records.js';
 import { bindRefs, held, hold, listening } from './refs.js';
 import { reportFields } from './secrets.js';
 import { findModal, isOnTop } from './sight.js';
 import { pseudoText, readStyles } from './styles.js';
+import { terminalField, terminalScreen } from './terminals.js';
+import { shiftOf, spacingOf } from './typography.js';
 import { undrawnAround } from './undrawn.js';
 import { actionStartedAt, isLoading, noteLook, watchRoot } from './watch.js';
 
@@ -27,6 +31,9 @@ const MAX_ALL_TEXT = 6_000_000;
 
 /** Fewer blocks one above another are not looked at as a list. */
 const MIN_ROWS = 3;
+/** What has more children than this is a list, and no part of the page's frame. */
+const LONG_LIST = 60;
+const CELLS = 'th,td,[role=columnheader],[role=gridcell],[role=cell],[class*=table-cell]';
 const SKIPPED = new Set(
   'head script style template noscript link meta defs desc metadata symbol title datalist'.split(' '),
 );
@@ -56,6 +63,9 @@ export class Walk {
   extras = [];
   /** @type {(Element | null)[]} */
   elements = [];
+  /** @type {Facts['places']} */
+  places = [];
+  numbering = new Numbering();
   /** @type {Map<string, number>} */
   tags = new Map();
   /** @type {Set<Gap>} */
@@ -77,6 +87,7 @@ export class Walk {
   /** @type {import('./secrets.js').LabelTexts} */
   labels = new Map();
   surfaces = new Map(surfacesIn(document));
+  hasTerminal = document.getElementsByClassName('xterm').length > 0;
   textLeft = MAX_ALL_TEXT;
   /** Read once, since each reading checks the layout. */
   window = { width: innerWidth, height: innerHeight, body: document.body, root: document.documentElement };
@@ -91,6 +102,10 @@ export class Walk {
   /** @param {WalkOptions} options */
   constructor(options) {
     this.options = options;
+    this.list = options.within && listView();
+    const above = options.within?.above ?? null;
+    /** In the viewport. */
+    this.above = this.list && above !== null ? above - this.list.offset : null;
   }
 
   /**
@@ -197,19 +212,46 @@ export class Walk {
       flags |= describeLooks(this, element, index, style, box);
     else if (tag === 'li' && isMarkedChosen(element)) this.extra(index).marked = 'chosen';
     this.nodes[4 * index + 2] = flags;
+    if (box && this.options.content && (tag !== 'td' || element.ariaColIndex))
+      this.places.push([index, box.left, box.top, box.height]);
+    const marker = display.endsWith('list-item') && this.numbering.markerOf(element, style);
+    if (marker) this.extra(index).marker = marker;
+    const shift = !(flags & (BLOCK | UNSEEN)) && element.firstChild && shiftOf(element, tag, style);
+    if (shift) this.extra(index).shift = shift;
     const ligature = (tag === 'i' || tag === 'span' || tag.endsWith('-icon')) && ligatureOf(element, style);
     if (ligature) (this.extra(index).a ??= {}).icon = ligature;
 
     const field = this.surfaces.size ? this.surfaces.get(element) : undefined;
-    if (field) {
+    const keyboard = this.hasTerminal && terminalField(element);
+    // A code editor reads by its value, and a rich one by its blocks.
+    const isOpaque =
+      flags & EDITABLE && (!this.options.content || spacingOf(style) & CODE || element.matches('.cm-content'));
+    if (keyboard) {
+      const screen = terminalScreen(element);
+      const terminal = screen === null ? 'painted' : 'drawn';
+      Object.assign(this.extra(this.addField(keyboard, index, flags)), { terminal, value: this.bounded(screen ?? '') });
+    } else if (field) {
       this.visitEditor(element, field, index, flags, depth + 1, clip);
     } else if (depth >= MAX_DEPTH && element instanceof HTMLElement) {
       this.gaps.add('depth');
       this.addText(index, element.innerText, flags & (UNSEEN | HIDDEN | FADED | ON_SCREEN));
-    } else if (!LEAVES.has(tag) && !(flags & EDITABLE) && !ligature && depth < MAX_DEPTH) {
+    } else if (!LEAVES.has(tag) && !isOpaque && !ligature && depth < MAX_DEPTH) {
       this.visitChildren(element, tag, index, flags, depth + 1, clip, style);
     }
     return box;
+  }
+
+  /**
+   * Adds the hidden field through which something takes input, as if it were that thing.
+   * @param {Element} field
+   * @param {number} parent
+   * @param {number} flags
+   */
+  addField(field, parent, flags) {
+    const own = (flags & (UNSEEN | FADED | ON_SCREEN)) | BLOCK | EDITABLE | (field === this.focused ? FOCUSED : 0);
+    const index = this.add(parent, this.strings.push('div') - 1, own, field);
+    describe(this, field, 'div', index, getComputedStyle(field), null);
+    return index;
   }
 
   /**
@@ -222,11 +264,7 @@ export class Walk {
    * @param {Clip} clip
    */
   visitEditor(surface, field, parent, flags, depth, clip) {
-    const index = this.add(parent, this.strings.push('div') - 1, 0, field);
-    describe(this, field, 'div', index, getComputedStyle(field), null);
-    describeEditor(this, field, index);
-    this.nodes[4 * index + 2] =
-      (flags & (UNSEEN | FADED | ON_SCREEN)) | BLOCK | EDITABLE | (field === this.focused ? FOCUSED : 0);
+    describeEditor(this, field, this.addField(field, parent, flags));
     for (const widget of surface.querySelectorAll('[role=listbox],[role=dialog]'))
       if (widget.checkVisibility(WHOLLY)) this.visit(widget, parent, flags, depth, clip, null);
   }
@@ -242,6 +280,9 @@ export class Walk {
    */
   place(element, style, box, flags, clip) {
     const isOnScreen = box.bottom >= clip.top && box.top <= clip.bottom;
+    // A grid moves its header, and sometimes its rows, along with a scrollbar that is elsewhere.
+    if ((box.left < clip.left || box.right > clip.right) && element.matches(CELLS))
+      clip = { ...clip, left: -Infinity, right: Infinity };
     const isAside = box.width > 0 && (box.right <= clip.left || box.left >= clip.right);
     const isBeyond =
       box.width > 0 && (box.left >= this.window.width || box.right <= 0 || (!isOnScreen && flags & ON_SCREEN));
@@ -283,6 +324,7 @@ export class Walk {
     const shadow = shadowOf(element, tag);
     if (shadow) {
       this.hasShadows = true;
+      this.hasTerminal ||= shadow.querySelector('.xterm') !== null;
       watchRoot(shadow);
       readStyles(shadow, this);
     }
@@ -292,11 +334,12 @@ export class Walk {
       (flags & BLOCK && style.contentVisibility === 'hidden');
     const plain = flags & (UNSEEN | HIDDEN | FADED | ON_SCREEN | STRUCK);
     const isDecorated = this.decorated.has(element);
-    if (isDecorated) this.addText(index, pseudoText(element, '::before'), plain);
+    if (isDecorated) this.addText(index, pseudoText(element, '::before', this.numbering), plain);
 
     /** @type {DOMRect | null} */
     let previous = null;
-    let [textFlags, position, last, lastBuild] = [-1, 0, 0, ''];
+    let [textFlags, spacing, position, last, lastBuild] = [-1, -1, 0, 0, ''];
+    let skipsAbove = this.above !== null && element.childElementCount > LONG_LIST ? this.above : null;
     /** The children with text that stand one above another, and the stretch that they take. */
     let [rows, top, bottom] = [0, Infinity, -Infinity];
     /** @type {Node | null | undefined} */
@@ -308,21 +351,21 @@ export class Walk {
     ) {
       if (child instanceof Text) {
         if (isClosed) continue;
-        const text = child.data;
-        const isBlank = !/\S/.test(text);
-        const keepsLines =
-          text.includes('\n') &&
-          (!isBlank || tag === 'pre' || tag === 'code') &&
-          style.whiteSpaceCollapse !== 'collapse';
-        if (isBlank && !keepsLines) {
+        if (spacing < 0) spacing = spacingOf(style);
+        const isByLine = spacing === PRE && style.whiteSpaceCollapse === 'preserve-breaks';
+        const text = isByLine ? child.data.replace(/[ \t]+/g, ' ').replace(/ ?\n ?/g, '\n') : child.data;
+        // A flex or grid box drops the white space between its items.
+        if (!/\S/.test(text) && (!spacing || /flex|grid|table(?!-cell)/.test(style.display))) {
           if (text && !(previous && this.nodes[4 * last + 2] & BLOCK)) this.add(index, 0, plain | TEXT, null);
           continue;
         }
         if (textFlags < 0)
           textFlags = (isLegible(style, flags) ? 0 : UNSEEN) | (Number(style.fontWeight) >= 600 ? BOLD : 0);
-        this.addText(index, text, plain | textFlags | (keepsLines ? PRE : 0) | (this.ticks?.(child) ? TICKING : 0));
+        this.addText(index, text, plain | textFlags | spacing | (this.ticks?.(child) ? TICKING : 0));
         previous = null;
       } else if (child instanceof Element && (!isClosed || child.localName === 'summary')) {
+        if (skipsAbove !== null && child.getBoundingClientRect().bottom < skipsAbove) continue;
+        skipsAbove = null;
         const [next, textLeft] = [this.elements.length, this.textLeft];
         previous = this.visit(child, index, flags, depth, clip, previous);
         if (this.elements.length > next) {
@@ -340,7 +383,7 @@ export class Walk {
     const undrawn =
       rows >= MIN_ROWS && !isShadowed(element) && undrawnAround(element, { top, bottom }, (bottom - top) / rows);
     if (undrawn) this.extra(index).undrawn = undrawn;
-    if (isDecorated) this.addText(index, pseudoText(element, '::after'), plain);
+    if (isDecorated) this.addText(index, pseudoText(element, '::after', this.numbering), plain);
   }
 
   /**
@@ -409,9 +452,9 @@ function isLegible(style, flags) {
  */
 export function walk(options) {
   const state = new Walk(options);
-  const root = document.documentElement;
+  const root = options.within?.root ? held(options.within.root) : document.documentElement;
   readStyles(document, state);
-  if (root) state.visit(root, -1, ON_SCREEN, 0, pageClip(), null);
+  if (root?.isConnected) state.visit(root, -1, ON_SCREEN, 0, pageClip(), null);
   const matching = (options.matching && selectAll(options.matching)) || [];
   const [modal, ...picked] = state.resolve([state.modal, ...options.picked.map(held), ...matching]);
   if (document.contentType === 'application/pdf') state.gaps.add('pdf');
@@ -419,13 +462,18 @@ export function walk(options) {
   walked = state.elements;
   reportFields(state.inputs);
   const [{ nodes, strings, extras }, gaps, title] = [state, [...state.gaps], cut(document.title, 300)];
-  const height = document.scrollingElement?.scrollHeight ?? 0;
+  const { offset, height, total } = state.list ?? {
+    offset: scrollY,
+    height: innerHeight,
+    total: document.scrollingElement?.scrollHeight ?? 0,
+  };
   const [notices, isBusy] = [options.isLook ? takeNotices() : noticesSince(actionStartedAt()), isLoading()];
   if (options.isLook) noteLook();
   return {
     nodes,
     strings,
     extras,
+    places: state.places,
     modal,
     picked,
     gaps,
@@ -434,7 +482,7 @@ export function walk(options) {
     isBusy,
     styling: state.styling,
     hasShadows: state.hasShadows,
-    scroll: [Math.round(scrollY), innerHeight, height],
+    scroll: [Math.round(offset), height, Math.round(total)],
   };
 }
 

@@ -50,8 +50,9 @@ type Word = &'static str;
 
 commands! {
 
-    "DOM.getFrameOwner" GetFrameOwner { frame_id: String } -> FrameOwner;
-    "DOM.resolveNode" ResolveNode { backend_node_id: i64, execution_context_id: i64 } -> Resolved;
+    "DOM.describeNode" DescribeNode { object_id: String } -> Described;
+    "DOM.getFrameOwner" GetFrameOwner { frame_id: String } -> Node;
+    "DOM.resolveNode" ResolveNode { backend_node_id: i64, execution_context_id: i64; object_group: Word } -> Resolved;
     "DOMDebugger.getEventListeners" GetEventListeners { object_id: String, depth: i32 } -> Listeners;
     "Emulation.clearDeviceMetricsOverride" ClearDeviceMetrics {};
     "Emulation.setDeviceMetricsOverride"
@@ -100,6 +101,9 @@ commands! {
     "Runtime.callFunctionOn" CallOn {
         object_id: String, function_declaration: String, await_promise: bool, return_by_value: bool
     } -> Evaluated;
+    "Runtime.callFunctionOn" CallWith {
+        object_id: String, function_declaration: String, arguments: Vec<Argument>, return_by_value: bool, silent: bool
+    } -> Evaluated;
     "Runtime.disable" DisableRuntime {};
     "Runtime.enable" EnableRuntime {};
     "Runtime.evaluate" Evaluate {
@@ -109,6 +113,7 @@ commands! {
     "Runtime.evaluate" EvaluateToText {
         expression: String, unique_context_id: String, await_promise: bool, return_by_value: bool, silent: bool
     } -> Evaluated<Text>;
+    "Runtime.queryObjects" QueryObjects { prototype_object_id: String, object_group: Word } -> Objects;
     "Runtime.releaseObject" ReleaseObject { object_id: String };
     "Runtime.releaseObjectGroup" ReleaseGroup { object_group: Word };
     "Target.setAutoAttach"
@@ -120,6 +125,12 @@ commands! {
 pub struct Pattern {
     pub resource_type: Word,
     pub request_stage: Word,
+}
+
+#[derive(Clone, Serialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Argument {
+    pub object_id: String,
 }
 
 #[derive(Clone, Serialize)]
@@ -145,7 +156,9 @@ pub struct Evaluated<T = RemoteObject> {
 
 received! {
     Text { #[serde(default)] value: String }
-    FrameOwner { backend_node_id: i64 }
+    Node { backend_node_id: i64 }
+    Described { node: Node }
+    Objects { objects: RemoteObject }
     Resolved { object: RemoteObject }
     Listeners { listeners: Vec<Listener> }
     Listener { r#type: String, backend_node_id: Option<i64> }

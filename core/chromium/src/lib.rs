@@ -9,7 +9,9 @@ mod events;
 mod extension;
 mod input;
 mod listeners;
+mod models;
 mod page;
+mod pdf;
 mod probe;
 mod tabs;
 mod target;
@@ -41,6 +43,7 @@ impl Chromium {
             extension: Rc::new(ChromeExtension::new(self.chrome.clone())),
             tabs: Rc::new(tabs::ChromeTabs(self.chrome.clone())),
             pages: self.targets.clone(),
+            pdf_reader: Rc::new(pdf::OffscreenReader(self.chrome.clone())),
         }
     }
 

@@ -78,6 +78,11 @@ impl Page for Sender {
         self.begin(async move |sender| crate::listeners::seek_in_shadows(&sender, &world).await)
     }
 
+    fn model_text(&self, document: &DocumentId, field: Handle, is_whole: bool) -> Reply<Option<String>> {
+        let world = World::of(document);
+        self.begin(async move |sender| crate::models::model_text(&sender, &world, field, is_whole).await)
+    }
+
     fn hold(&self, document: &DocumentId, node: &Token) -> Reply<Handle> {
         let (world, node) = (World::of(document), node.0.parse().unwrap_or(0));
         self.begin(async move |sender| {

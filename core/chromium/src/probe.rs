@@ -25,12 +25,15 @@ const WORLD_MS: u64 = 1500;
 const MAX_INJECTIONS: usize = 3;
 
 macro_rules! modules {
-    ($($name:ident)*) => { [$(include_str!(concat!("../probe/", stringify!($name), ".js"))),*] };
+    ($($name:literal)*) => { &[$(include_str!(concat!("../probe/", $name, ".js"))),*] };
 }
 
 /// In dependency order.
-const MODULES: [&str; 26] = modules![dom refs styles sight icons looks lists records secrets undrawn editors fields markup churn notices watch
-    motion flags describe walk input aim files capture record probe];
+const MODULES: &[&str] = modules![
+    "dom" "flags" "refs" "numbering" "styles" "typography" "sight" "icons" "looks" "lists" "records" "secrets" "undrawn"
+    "editors" "terminals" "fields" "markup" "churn" "notices" "watch" "motion" "scrollers" "long-lists" "describe" "walk"
+    "input" "aim" "files" "capture" "record" "probe"
+];
 
 /// The modules as one script: without imports, exports and whole-line comments.
 static SOURCE: LazyLock<String> = LazyLock::new(|| {
@@ -39,7 +42,7 @@ static SOURCE: LazyLock<String> = LazyLock::new(|| {
         _ => !["//", "/*", "*"].iter().any(|start| line.starts_with(start)),
     };
     let after_imports = |module: &'static str| module.rsplit_once(".js';\n").map_or(module, |(_, rest)| rest);
-    let lines = MODULES.into_iter().flat_map(|module| after_imports(module).lines()).map(str::trim).filter(is_code);
+    let lines = MODULES.iter().flat_map(|module| after_imports(module).lines()).map(str::trim).filter(is_code);
     lines.map(|line| line.strip_prefix("export ").unwrap_or(line)).collect::<Vec<_>>().join("\n")
 });
 
@@ -61,7 +64,7 @@ pub fn ask(sender: &Sender, world: &World, Call { name, arguments }: Call) -> Re
 
 /// Calls `bsk.<invocation>`, in which `this` is a node that DevTools named. Gives the reply as JSON.
 pub async fn ask_about(sender: &Sender, world: &World, backend_node_id: i64, invocation: &str) -> Result<String> {
-    let resolve = cdp::ResolveNode { backend_node_id, execution_context_id: world.id };
+    let resolve = cdp::ResolveNode { backend_node_id, execution_context_id: world.id, object_group: None };
     let object_id = sender.send(&world.channel, resolve).await?.object.object_id.unwrap_or_default();
     let function_declaration = format!("function () {{ return bsk.{invocation} }}");
     let call =

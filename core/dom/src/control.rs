@@ -26,7 +26,8 @@ impl Node<'_> {
     /// `role` is the word to print. Without `named`, its content is left to speak for it.
     pub fn describe(self, role: &str, named: bool, all_options: bool) -> Control {
         let mut out = format!("{} {role}", self.reference());
-        let name = if named { self.name() } else { self.filled("aria-label").map(text::squash).unwrap_or_default() };
+        let name =
+            if named { self.written_name() } else { self.filled("aria-label").map(text::squash).unwrap_or_default() };
         let shown = text::clip(&name, MAX_NAME_CHARS);
         if !name.is_empty() {
             out.push(' ');
@@ -57,7 +58,7 @@ impl Node<'_> {
             .filter(is_news)
             .iter()
             .for_each(|title| pair("title", &text::clip(&mask::cards(title), 60)));
-        match self.shown_value(role) {
+        match self.shown_value(role).filter(|_| self.extra().terminal.is_none()) {
             Some(value) if value.len() > MAX_INLINE_VALUE => long_value = Some(value),
             Some(value) if role == "canvas" => pair("size", &value),
             Some(value) => pair("value", &value),
@@ -77,7 +78,9 @@ impl Node<'_> {
         let compact = |text: &str| text.split_whitespace().collect::<String>();
         let says_all = !self.has(flag::HAS_TEXT)
             || self.own_value(role).is_some()
-            || (self.text_size() <= shown.len() && compact(&shown).contains(&compact(&self.text())));
+            || (self.text_size() <= shown.len()
+                && shown.len() == name.len()
+                && compact(&self.name()).contains(&compact(&self.text())));
         Control { text: out, says_all, long_value, near }
     }
 
@@ -128,7 +131,7 @@ impl Node<'_> {
     }
 
     /// Whether all its text is struck through, or all its label's.
-    fn is_struck(self) -> bool {
+    pub(crate) fn is_struck(self) -> bool {
         let mut texts = self.nodes(&self.extra().labels).chain([self]).flat_map(Node::pieces).peekable();
         texts.peek().is_some() && texts.all(|text| text.has(flag::STRUCK))
     }
@@ -199,7 +202,10 @@ impl Node<'_> {
             .control_role()
             .or(Some(self.role()).filter(|role| !role.is_empty()))
             .map_or(text::word(self.tag()), Into::into);
-        let name = Some(self.name()).filter(|name| !name.is_empty()).unwrap_or_else(|| self.text());
+        let name = Some(self.written_name())
+            .filter(|name| !name.is_empty())
+            .or_else(|| self.written_text())
+            .unwrap_or_else(|| self.text());
         if let Some(words) = name.is_empty().then(|| self.words_nearby()).flatten() {
             return format!("{} {role} near={}", self.reference(), text::quote(&words));
         }

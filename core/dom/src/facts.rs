@@ -20,7 +20,7 @@ pub mod flag {
     /// The pointer turns into a hand here, and does not over the parent.
     pub const POINTER: u32 = 1 << 6;
     pub const HANDLER: u32 = 1 << 7;
-    /// Its line breaks are kept.
+    /// A text whose white space is kept.
     pub const PRE: u32 = 1 << 8;
     pub const FOCUSED: u32 = 1 << 9;
     pub const CHECKED: u32 = 1 << 10;
@@ -34,6 +34,8 @@ pub mod flag {
     pub const SPACED: u32 = 1 << 17;
     /// Transparent.
     pub const FADED: u32 = 1 << 18;
+    /// A text whose white space is kept, in a monospaced font.
+    pub const CODE: u32 = 1 << 19;
 
     pub const BOLD: u32 = 1 << 20;
     pub const STRUCK: u32 = 1 << 21;
@@ -54,6 +56,8 @@ pub mod flag {
     // Derived here, for the node and all below it.
     pub const HAS_TEXT: u32 = 1 << 28;
     pub const HAS_GRID: u32 = 1 << 29;
+    /// Text that is not code.
+    pub const HAS_PROSE: u32 = 1 << 31;
     // Derived here, for what is below it only.
     pub const HOLDS_CONTROL: u32 = 1 << 30;
 }
@@ -66,6 +70,8 @@ pub struct Facts {
     pub(crate) strings: Vec<String>,
     #[cfg_attr(feature = "ts", ts(type = "Partial<Extra>[]"))]
     pub(crate) extras: Vec<Extra>,
+    /// The index, left, top and height of each box but the plain cells of tables, in the viewport. Only with `content`.
+    pub(crate) places: Vec<(usize, f64, f64, f64)>,
     pub(crate) modal: Option<usize>,
     pub(crate) picked: Vec<Option<usize>>,
     /// The offset, the window's height and the page's.
@@ -101,6 +107,10 @@ pub struct Extra {
     #[serde(rename = "isTyped")]
     pub(crate) is_typed: bool,
     pub(crate) marked: Option<Marked>,
+    pub(crate) shift: Option<Shift>,
+    /// The number before an item of a list, as it is shown.
+    pub(crate) marker: Option<String>,
+    pub(crate) terminal: Option<Terminal>,
     /// A swatch's, as `#rrggbb`.
     pub(crate) color: Option<String>,
     /// Stands for a control's colours.
@@ -146,6 +156,25 @@ pub enum Marked {
     Chosen,
 }
 
+/// How a piece of a line is set off from the rest. `Apart` is by its size or by a margin.
+#[derive(Debug, Clone, Copy, PartialEq, Deserialize)]
+#[cfg_attr(feature = "ts", derive(ts_rs::TS))]
+#[serde(rename_all = "snake_case")]
+pub enum Shift {
+    Raised,
+    Lowered,
+    Apart,
+}
+
+/// The value of a terminal that is painted on a canvas is not known, unless its library tells it.
+#[derive(Debug, Clone, Copy, PartialEq, Deserialize)]
+#[cfg_attr(feature = "ts", derive(ts_rs::TS))]
+#[serde(rename_all = "snake_case")]
+pub enum Terminal {
+    Drawn,
+    Painted,
+}
+
 /// What `undrawn.js` measured: the blank room around the drawn rows, and the height of one.
 #[derive(Debug, Clone, Copy, Default, Deserialize)]
 #[cfg_attr(feature = "ts", derive(ts_rs::TS))]
@@ -172,14 +201,15 @@ pub enum Gap {
 }
 
 impl Gap {
+    pub fn is_pdf(self) -> bool {
+        matches!(self, Gap::Pdf)
+    }
     pub fn explain(self) -> &'static str {
         match self {
             Gap::Text => "text is cut after 100,000 characters in one node, or 6 million in the page",
             Gap::Size => "the page is cut after a million nodes",
             Gap::Depth => "what is nested over 400 levels deep is shown as text, without its controls",
-            Gap::Pdf => {
-                "this is a PDF, whose content cannot be read here; take a screenshot, or download it from its link"
-            }
+            Gap::Pdf => "this is a PDF; `bsk read` gives its text, and `bsk download` saves it",
             Gap::Loading => "the page is still loading",
             Gap::Options => "a select has over 5,000 options, and only those are listed and can be chosen",
         }

@@ -7,13 +7,16 @@ pub mod describe;
 pub mod diff;
 mod emphasis;
 pub mod facts;
-
+mod flow;
+mod kinds;
 mod lines;
 pub mod markdown;
 pub mod mask;
 mod names;
+mod notation;
 pub mod outline;
 mod partial;
+pub mod pdfs;
 mod pieces;
 #[cfg(test)]
 mod proptests;

@@ -92,6 +92,10 @@ pub struct Writer {
     pub is_glued: bool,
     /// The words that the last control was said to be near. They are not said again right after it.
     pub near: Option<String>,
+    /// A list item's number, which goes before whatever comes next.
+    pub marker: Option<String>,
+    /// Where in `run` the white space begins that the page keeps, if no other text is before it.
+    kept_from: Option<usize>,
     is_struck: bool,
     /// The texts in the open line that tick.
     ticking: Vec<String>,
@@ -127,7 +131,13 @@ pub fn wrap(mut text: &str) -> impl Iterator<Item = &str> {
 impl Writer {
     pub fn text(&mut self, text: &str, keeps_space: bool, on_screen: bool) {
         self.open.on_screen |= on_screen && text != " ";
+        if let Some(marker) = self.marker.take_if(|_| !text.trim().is_empty()) {
+            self.run += &format!(" {marker} ");
+        }
         if keeps_space {
+            if self.kept_from.is_none() && self.run.trim().is_empty() {
+                self.kept_from = Some(self.run.len());
+            }
             return self.run.push_str(text);
         }
         for c in text.chars() {
@@ -135,6 +145,17 @@ impl Writer {
                 self.run.push(c);
             } else if !self.run.ends_with(' ') {
                 self.run.push(' ');
+            }
+        }
+    }
+
+    /// A block of code, which keeps its line breaks also before a control.
+    pub fn keep_line_break(&mut self) {
+        let space = &self.run[self.run.trim_end().len()..];
+        if let Some(space) = space.find('\n').map(|at| space[at..].to_string()).filter(|_| !self.brief) {
+            self.end_run();
+            if !self.open.text.is_empty() {
+                self.push(&text::quote(&space));
             }
         }
     }
@@ -160,14 +181,23 @@ impl Writer {
     }
 
     pub fn end_run(&mut self) {
+        let kept_from = self.kept_from.take();
         if self.run.trim().is_empty() {
             return self.run.clear();
         }
         let run = std::mem::take(&mut self.run);
-        let masked = mask::cards(run.trim());
+        // After a control, even a line break is part of the text.
+        let is_inside = self.open.ref_count > 0 && !self.open.text.ends_with('|');
+        let text = match kept_from.map(|from| &run[from..]) {
+            Some(kept) if is_inside => kept.strip_prefix(' ').filter(|rest| !rest.starts_with(' ')).unwrap_or(kept),
+            Some(kept) => kept.trim_start_matches('\n'),
+            None => run.trim_start(),
+        };
+        let masked = mask::cards(text.trim_end());
         let shown = if self.brief { text::clip(&masked, BRIEF_CHARS) } else { masked.as_ref().into() };
         let is_said = self.near.take().is_some_and(|near| near == shown);
-        wrap(&shown).filter(|_| !is_said).for_each(|part| self.push(&text::quote(part.trim_end_matches(' '))));
+        let trimmed = |part| if kept_from.is_some() { part } else { str::trim_end_matches(part, ' ') };
+        wrap(&shown).filter(|_| !is_said).for_each(|part| self.push(&text::quote(trimmed(part))));
         if self.is_struck {
             self.push("[struck]");
         }
@@ -194,6 +224,9 @@ impl Writer {
     pub fn piece(&mut self, piece: &str, reference: Option<Ref>, on_screen: bool) {
         self.end_run();
         self.near = None;
+        if let Some(marker) = self.marker.take() {
+            self.push(&text::quote(&marker));
+        }
         self.push(piece);
         self.open.on_screen |= on_screen;
         self.open.ref_count += usize::from(reference.is_some());
@@ -228,6 +261,13 @@ impl Writer {
         self.boundary();
         self.piece(text, None, on_screen);
         self.open.kind = kind;
+        self.boundary();
+    }
+
+    /// Gives the list that follows a ref. Its items are not indented, which would cost a token each.
+    pub fn list_line(&mut self, reference: Ref, on_screen: bool) {
+        self.boundary();
+        self.piece(&format!("{reference} list:"), Some(reference), on_screen);
         self.boundary();
     }
 

@@ -14,12 +14,23 @@ struct Naming<'a> {
     in_reference: bool,
     /// A hidden element that is referred to names with all that it has.
     takes_hidden: bool,
+    /// Raised, lowered and struck parts are marked.
+    has_marks: bool,
 }
 
 impl<'a> Node<'a> {
     pub fn name(self) -> String {
+        self.compute_name(false)
+    }
+
+    /// The name as it is printed. One that is struck as a whole gets a state for that.
+    pub fn written_name(self) -> String {
+        self.compute_name(true)
+    }
+
+    fn compute_name(self, has_marks: bool) -> String {
         let compute = |nodes: &mut dyn Iterator<Item = Node<'a>>, in_reference| {
-            let mut naming = Naming { subject: self, out: String::new(), in_reference, takes_hidden: false };
+            let mut naming = Naming { subject: self, out: String::new(), in_reference, takes_hidden: false, has_marks };
             for node in nodes {
                 naming.takes_hidden = node.has(flag::HIDDEN) || node.is_true("aria-hidden");
                 if in_reference {
@@ -85,7 +96,15 @@ impl Naming<'_> {
             return;
         }
         if node.has(flag::TEXT) {
-            return self.out.push_str(node.string());
+            let is_struck = node.has(flag::STRUCK) && node.has(flag::HAS_TEXT) && !self.subject.is_struck();
+            return match self.has_marks {
+                true if is_struck => {
+                    self.out +=
+                        &node.written().replacen(node.written().trim(), &format!("~~{}~~", node.written().trim()), 1)
+                }
+                true => self.out += node.written(),
+                false => self.out += node.string(),
+            };
         }
         let gap = if node.has(flag::BLOCK | flag::SPACED) || node.tag() == "br" { " " } else { "" };
         self.out.push_str(gap);

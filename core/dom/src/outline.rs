@@ -1,6 +1,6 @@
 //! From the tree to an observation's lines: all visible text once, every control, and no wrapper.
 
-use std::collections::HashSet;
+use std::collections::{HashMap, HashSet};
 
 use bsk_api::text;
 
@@ -9,6 +9,7 @@ use crate::{
     facts::flag,
     lines::{Kind, Line, Owner, Setting, Writer, Zone},
     mask,
+    rows::{Grid, holds_records, is_table},
     tree::{Doc, Node},
 };
 
@@ -16,6 +17,8 @@ use crate::{
 const MAX_ROW_NODES: usize = 600;
 /// With fewer records, a list is never cut short by itself.
 const MIN_LIST: usize = 5;
+/// A cell that spans is said again in each place that it covers, unless it is longer than this.
+const MAX_REPEATED_BYTES: usize = 40;
 
 #[derive(Debug, Clone, Copy)]
 pub struct Style {
@@ -51,15 +54,22 @@ struct Outline<'a> {
     naming: HashSet<usize>,
     modal: Option<Node<'a>>,
     emphasis: Emphasis,
+    /// For the rows of a table with spans, the cell in each column.
+    places: HashMap<(*const Doc, usize), Vec<Option<Node<'a>>>>,
 }
 
 pub fn outline<'a>(doc: &'a Doc, scope: Option<Node<'a>>, style: Style) -> Vec<Line> {
-    let (out, naming, modal, emphasis) = Default::default();
-    let mut outline = Outline { out, style, scope, naming, modal, emphasis };
+    let (out, naming, modal, emphasis, places) = Default::default();
+    let mut outline = Outline { out, style, scope, naming, modal, emphasis, places };
     outline.out.brief = style.brief;
     match scope {
         Some(node) => {
             outline.naming = naming_nodes(node);
+            node.lineage()
+                .skip(1)
+                .find(|outer| is_table(*outer))
+                .into_iter()
+                .for_each(|table| outline.place_cells(table));
             outline.visit(node, Within::default());
             outline.gaps(node.doc);
         }
@@ -92,6 +102,26 @@ fn naming_nodes(root: Node) -> HashSet<usize> {
         }
     }
     naming
+}
+
+/// Whether it is a block of code with nothing in it but its text.
+fn is_plain_code(node: Node) -> bool {
+    let is_more = |inner: Node| inner.has(flag::STRUCK | flag::TICKING) || inner.is_thing() || !inner.role().is_empty();
+    node.has(flag::BLOCK)
+        && node.is_code()
+        && node.extra().scroll.is_none()
+        && !node.has(flag::HOLDS_CONTROL)
+        && !node.subtree().skip(1).any(is_more)
+}
+
+/// Whether any cell of a table spans, so that its rows do not show by themselves which column a cell is in.
+fn has_spans(table: Node) -> bool {
+    let spans = |node: Node| {
+        ["colspan", "rowspan", "aria-colspan", "aria-rowspan"]
+            .into_iter()
+            .any(|name| node.number(name).is_some_and(|span| span != 1))
+    };
+    table.subtree().any(spans)
 }
 
 impl<'a> Outline<'a> {
@@ -163,13 +193,14 @@ impl<'a> Outline<'a> {
     /// A line that introduces deeper ones. It is dropped when nothing follows it and it has no name or ref.
     fn container(&mut self, title: &str, node: Node, within: Within, content: impl FnOnce(&mut Self)) {
         self.out.boundary();
-        let reference = node.extra().scroll.map(|_| node.reference());
-        let scroll = node
-            .extra()
-            .scroll
-            .zip(reference)
-            .map(|([at, range], reference)| format!("{reference} scrollable [y={at} of {range}] "));
-        let title = format!("{}{title}", scroll.unwrap_or_default());
+        let reference =
+            (node.extra().scroll.is_some() || is_table(node) && node.has(flag::HAS_TEXT)).then(|| node.reference());
+        let scroll = node.extra().scroll.map(|[at, range]| format!("scrollable [y={at} of {range}] "));
+        let title = format!(
+            "{}{}{title}",
+            reference.map(|own| format!("{own} ")).unwrap_or_default(),
+            scroll.unwrap_or_default()
+        );
         self.out.piece(&title.replace(" :", ":"), reference, node.has(flag::ON_SCREEN) && !within.off_screen);
         if self.out.flat > 0 {
             return content(self);
@@ -194,7 +225,7 @@ impl<'a> Outline<'a> {
             }
             if node.is_seen() && !within.muted {
                 self.out.strike(node.has(flag::STRUCK) && node.has(flag::HAS_TEXT));
-                self.out.text(node.string(), node.has(flag::PRE), on_screen);
+                self.out.text(node.written(), node.has(flag::PRE), on_screen);
             }
             return;
         }
@@ -212,6 +243,10 @@ impl<'a> Outline<'a> {
         };
         within.partial |= missing.is_some();
         let outer = self.out.setting;
+        let marker = node.extra().marker.as_ref().filter(|_| node.has(flag::HAS_TEXT) && !within.muted);
+        if let Some(marker) = marker {
+            self.out.marker = Some(self.out.marker.take().map_or(marker.clone(), |outer| format!("{outer} {marker}")));
+        }
         if node.is_shown() {
             self.out.setting = self.setting_of(node);
             self.element(node, within, on_screen);
@@ -264,6 +299,9 @@ impl<'a> Outline<'a> {
             return self.control(node, role, true, within);
         }
         let role = node.role();
+        if is_table(node) {
+            self.place_cells(node);
+        }
         if let Some(word) =
             node.behaviour(self.style.hover_hints).filter(|word| !within.control || *word == "draggable")
         {
@@ -310,7 +348,12 @@ impl<'a> Outline<'a> {
                 }
                 self.children(node, within);
             }
+            _ if node.shows_pdf() => {
+                let line = format!("{} pdf (`read {0}` gives its text)", node.reference());
+                self.out.piece(&line, Some(node.reference()), on_screen);
+            }
             "iframe" => self.frame(node, unmuted),
+            _ if !within.muted && is_plain_code(node) => self.out.text(&node.preformatted(), true, on_screen),
             "list" | "group" if self.out.flat == 0 && if role == "list" { within.list } else { is_branch() } => {
                 self.out.boundary();
                 self.out.depth += 1;
@@ -322,7 +365,16 @@ impl<'a> Outline<'a> {
                 self.one_line(true, |outline| outline.children(node, within))
             }
             _ => match (node.container_word(), node.extra().scroll) {
-                (None, None) => self.children(node, Within { list: within.list || role == "list", ..within }),
+                (None, None) => {
+                    if self.out.flat == 0
+                        && self.out.setting.zone == Zone::Main
+                        && !within.control
+                        && holds_records(node)
+                    {
+                        self.out.list_line(node.reference(), on_screen);
+                    }
+                    self.children(node, Within { list: within.list || role == "list", ..within })
+                }
                 (word, _) => {
                     let title = word.map_or(":".into(), |word| self.title(word, node));
                     self.container(&title, node, within, |outline| {
@@ -335,6 +387,7 @@ impl<'a> Outline<'a> {
 
     fn control(&mut self, node: Node<'a>, role: &str, named: bool, within: Within) {
         let on_screen = node.has(flag::ON_SCREEN) && !within.off_screen;
+        self.out.keep_line_break();
         let mut control = node.describe(role, named, self.scope == Some(node));
         let opens_on_hover = node.has(flag::HOVER) && self.style.hover_hints && role != "hoverable";
         control.text += if opens_on_hover { " [opens on hover]" } else { "" };
@@ -380,6 +433,10 @@ impl<'a> Outline<'a> {
             self.out.text(&value, true, on_screen);
             self.out.boundary();
         }
+        for line in node.is_terminal().then(|| node.value()).flatten().iter().flat_map(|screen| screen.lines()) {
+            self.out.boundary();
+            self.out.text(line, true, on_screen);
+        }
         // An item's submenu is not part of its name, so the item's own text has been said even if more follows.
         let has_branch = node.has(flag::HOLDS_CONTROL) && matches!(role, "treeitem" | "menuitem");
         let within = Within { muted: control.says_all || has_branch, control: true, ..within };
@@ -404,10 +461,26 @@ impl<'a> Outline<'a> {
         self.out.keeps_blocks_apart = outer;
     }
 
+    fn place_cells(&mut self, table: Node<'a>) {
+        let lines = if has_spans(table) { Grid::of(table).lines } else { Vec::new() };
+        for line in lines.into_iter().filter(|line| line.parts.len() == 1) {
+            self.places.insert((std::ptr::from_ref(table.doc), line.parts[0].index), line.places);
+        }
+    }
+
     fn row(&mut self, row: Node<'a>, within: Within) {
         let cells = row.outermost(&|node| node.is_cell());
         let is_complete = cells.iter().map(|cell| cell.text_size()).sum::<usize>() == row.text_size();
-        if cells.len() < 2 || !is_complete {
+        let placed = self.places.remove(&(std::ptr::from_ref(row.doc), row.index));
+        let mut places = placed
+            .map(|places| Vec::from_iter(places.into_iter().flatten()))
+            .filter(|places| cells.iter().all(|cell| places.contains(cell)))
+            .unwrap_or(cells.clone());
+        // The last cell of a row pushes no other aside.
+        while places.len() > 1 && places[places.len() - 2] == places[places.len() - 1] {
+            places.pop();
+        }
+        if places.len() < 2 || !is_complete {
             return match row.fits_one_line() {
                 true => self.one_line(true, |outline| outline.children(row, within)),
                 false => self.children(row, within),
@@ -419,11 +492,15 @@ impl<'a> Outline<'a> {
             self.out.open.kind = Kind::Heading;
         }
         self.one_line(false, |outline| {
-            for (index, cell) in cells.into_iter().enumerate() {
+            for (index, &cell) in places.iter().enumerate() {
                 if index > 0 {
                     outline.out.piece("|", None, false);
                 }
-                outline.visit(cell, within);
+                match row.contains(cell) && (index == 0 || places[index - 1] != cell) {
+                    true => outline.visit(cell, within),
+                    false if cell.text_size() > MAX_REPEATED_BYTES => outline.out.piece("(same)", None, false),
+                    false => outline.out.text(&cell.cell_text(), false, false),
+                }
             }
         });
     }

@@ -1,7 +1,9 @@
 //! Values, lists and tables of which the page holds only a part. A part must never pass for the whole.
 
+use std::collections::HashSet;
+
 use crate::{
-    facts::{Undrawn, flag},
+    facts::{Terminal, Undrawn, flag},
     tree::Node,
 };
 
@@ -17,8 +19,9 @@ impl Undrawn {
 /// `declared` is an ARIA count, in which -1 means unknown.
 fn fewer(present: usize, declared: &str, noun: &str) -> Option<String> {
     match declared.trim().parse::<i64>().ok()? {
-        -1 => Some(format!("the page holds {present} {noun} of an unknown number; scroll for more")),
-        all => (all > present as i64).then(|| format!("the page holds {present} of {all} {noun}; scroll for more")),
+        -1 => Some(format!("the page holds {present} {noun} of an unknown number; `extract --all` gives all")),
+        all => (all > present as i64)
+            .then(|| format!("the page holds {present} of {all} {noun}; `extract --all` gives all")),
     }
 }
 
@@ -27,16 +30,43 @@ impl Node<'_> {
     pub fn missing(self) -> Option<String> {
         let undrawn = || {
             self.extra().undrawn.hides_content().then(|| match self.has(flag::EDITABLE) {
-                true => "the editor draws only some of its text, and `fill` would replace all of it".into(),
-                false => "the page draws only the rows near the view; scroll for more".into(),
+                // A walk for reading has asked the editor for its text.
+                true if self.place().is_some() || self.parent().and_then(Node::place).is_some() => {
+                    "the editor draws only some of its text and does not give the rest; scroll for more".into()
+                }
+                true => "the editor draws only some of its text; `read` gives all, and `fill` would replace all".into(),
+                false => "the page draws only the rows near the view; `extract --all` gives all".into(),
             })
         };
-        self.missing_by_count().or_else(undrawn).filter(|_| self.is_seen())
+        let painted =
+            self.is_painted().then(|| "the terminal paints its text, which cannot be had; take a screenshot".into());
+        painted.or_else(|| self.missing_by_count()).or_else(undrawn).filter(|_| self.is_seen())
+    }
+
+    pub fn is_terminal(self) -> bool {
+        self.extra().terminal.is_some()
+    }
+
+    /// Whether it is an editor that is known only by its value.
+    pub fn is_code_editor(self) -> bool {
+        self.has(flag::EDITABLE) && self.subtree().len() == 1 && self.extra().value.is_some()
+    }
+
+    /// Whether a list in it has left room for rows after those that it has drawn.
+    pub fn has_room_below(self) -> bool {
+        self.subtree().any(|node| Undrawn { above: 0.0, placeholders: 0, ..node.extra().undrawn }.hides_content())
+    }
+
+    /// Whether it is a terminal whose text is not known.
+    pub fn is_painted(self) -> bool {
+        self.extra().terminal == Some(Terminal::Painted)
     }
 
     fn missing_by_count(self) -> Option<String> {
         let rows = || self.outermost(&|node| node.role() == "row").into_iter().filter(|row| row.is_seen());
-        let by_rows = || self.attribute("aria-rowcount").and_then(|declared| fewer(rows().count(), declared, "rows"));
+        // The pinned part of a row has the row's number.
+        let count = || HashSet::<_>::from_iter(rows().map(|row| row.number("aria-rowindex").ok_or(row.index))).len();
+        let by_rows = || self.attribute("aria-rowcount").and_then(|declared| fewer(count(), declared, "rows"));
         let by_columns = || {
             let declared = self.attribute("aria-colcount")?;
             let span = |cell: &Node| cell.number("colspan").or(cell.number("aria-colspan")).unwrap_or(1).min(1000);

@@ -41,10 +41,19 @@ pub fn by_role<'a>(doc: &'a Doc, role: &str, name: Option<&str>) -> Vec<Node<'a>
         let filled = |name: String| Some(name).filter(|name| !name.is_empty());
         filled(node.name()).or_else(|| filled(node.text())).or_else(|| node.words_nearby()).unwrap_or_default()
     };
-    best(
-        &Vec::from_iter(nodes.map(|node| (node, name_of(node)))),
+    let names = |node: Node<'a>| [(node, name_of(node))].into_iter().chain(marked_name(node).map(|name| (node, name)));
+    let mut found = best(
+        &Vec::from_iter(nodes.flat_map(names)),
         &[&|name| name == wanted, &|name| name.to_lowercase() == lower, &|name| has_words(name, &lower)],
-    )
+    );
+    found.dedup();
+    found
+}
+
+/// The name as it is printed, if it may have marks for raised or struck parts.
+fn marked_name(node: Node) -> Option<String> {
+    let mut parts = node.nodes(&node.extra().labels).chain([node]).flat_map(|own| own.subtree().take(100));
+    parts.any(|part| part.has(flag::STRUCK) || part.extra().shift.is_some()).then(|| node.written_name())
 }
 
 /// Whether a text has these words, which are in lower case, and not just as a part of longer ones.
@@ -65,7 +74,12 @@ fn names_of(node: Node) -> Vec<String> {
         node.icon().filter(|_| !node.has(flag::HAS_TEXT)),
         node.extra().color.as_deref().and_then(color_name),
     ];
-    [name].into_iter().chain(nearby).chain(hints.into_iter().flatten().map(text::squash)).collect()
+    [name]
+        .into_iter()
+        .chain(marked_name(node))
+        .chain(nearby)
+        .chain(hints.into_iter().flatten().map(text::squash))
+        .collect()
 }
 
 fn named<'a>(nodes: impl Iterator<Item = Node<'a>>) -> Vec<(Node<'a>, String)> {
@@ -94,7 +108,10 @@ fn showing<'a>(doc: &'a Doc, wanted: &str) -> Vec<Node<'a>> {
     };
     let whole: [&dyn Fn(&str) -> bool; 2] = [&|text| text == wanted, &|text| text.to_lowercase() == lower];
     let part = |text: &str| has_words(text, &lower) || start.is_some_and(|start| text.starts_with(start));
-    let texts: Vec<_> = shown_elements(doc).filter_map(shown_text).collect();
+    let as_printed = |(node, text): (Node<'a>, String)| {
+        [(node, text)].into_iter().chain(node.written_text().map(|text| (node, text)))
+    };
+    let texts: Vec<_> = shown_elements(doc).filter_map(shown_text).flat_map(as_printed).collect();
     let names = LazyCell::new(|| named(shown_elements(doc).filter(has_name)));
     let tiers: [&dyn Fn() -> Vec<Node<'a>>; 4] =
         [&|| best(&texts, &whole), &|| best(&names, &whole), &|| best(&texts, &[&part]), &|| best(&names, &[&part])];
@@ -220,7 +237,11 @@ pub fn mention_in_context(node: Node) -> String {
 /// The text that each frame shows, and that of each editor.
 pub fn shown_texts(doc: &Doc) -> Vec<String> {
     let editors = doc.all_nodes().filter(|node| node.has(flag::EDITABLE) && node.is_seen()).filter_map(Node::value);
-    doc.docs().into_iter().filter_map(Doc::root).map(Node::text).chain(editors.map(|all| text::squash(&all))).collect()
+    let frames = doc.docs().into_iter().filter_map(Doc::root);
+    frames
+        .flat_map(|root| [root.text()].into_iter().chain(root.written_text()))
+        .chain(editors.map(|all| text::squash(&all)))
+        .collect()
 }
 
 pub fn focused_control(doc: &Doc) -> Option<Node<'_>> {

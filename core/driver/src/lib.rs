@@ -9,6 +9,7 @@ mod event;
 mod json;
 mod keyboard;
 mod page;
+mod pdf;
 pub mod probe;
 mod watched;
 
@@ -16,7 +17,7 @@ use std::rc::Rc;
 
 pub use bsk_dom::{DocumentId, FrameId};
 
-pub use crate::{browser::*, clock::*, event::*, json::*, keyboard::*, page::*, watched::Watched};
+pub use crate::{browser::*, clock::*, event::*, json::*, keyboard::*, page::*, pdf::*, watched::Watched};
 
 pub struct Driver {
     pub about: About,
@@ -25,4 +26,5 @@ pub struct Driver {
     pub extension: Rc<dyn Extension>,
     pub tabs: Rc<dyn Tabs>,
     pub pages: Rc<dyn Pages>,
+    pub pdf_reader: Rc<dyn PdfReader>,
 }

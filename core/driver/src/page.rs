@@ -60,6 +60,8 @@ pub trait Page {
     fn seek_listeners(&self, document: &DocumentId) -> Reply<bool>;
     /// The same for the elements in shadow roots.
     fn seek_shadow_listeners(&self, document: &DocumentId) -> Reply<bool>;
+    /// The text that the library of an editor or a terminal holds. `is_whole` includes what a terminal has scrolled away.
+    fn model_text(&self, document: &DocumentId, field: probe::Handle, is_whole: bool) -> Reply<Option<String>>;
     /// A handle on a node that an event named.
     fn hold(&self, document: &DocumentId, node: &Token) -> Reply<probe::Handle>;
     /// From now on, what the person does in the document comes as events.

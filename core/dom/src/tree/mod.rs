@@ -13,8 +13,8 @@ use bsk_api::{Ref, text};
 pub use self::identity::Known;
 use self::identity::{Identity, identities};
 use crate::{
-    facts::{Extra, Facts, flag},
-    mask,
+    facts::{Extra, Facts, Terminal, Undrawn, flag},
+    mask, notation,
 };
 
 /// The walk stops at 400, which keeps recursion over the tree safe.
@@ -60,6 +60,8 @@ pub struct Doc {
     /// The prints that several things share.
     doubled: RefCell<HashSet<u64>>,
     last_ref: Rc<Cell<u32>>,
+    /// The texts that have a raised or lowered part marked in them.
+    notation: HashMap<usize, String>,
     no_extra: Extra,
 }
 
@@ -93,9 +95,11 @@ impl Doc {
                 text_size: 0,
             });
         }
-        let (frames, fresh, known, url, identities, doubled, no_extra) = Default::default();
-        let mut doc = Doc { facts, entries, id, frames, fresh, known, url, identities, doubled, last_ref, no_extra };
+        let (frames, fresh, known, url, identities, doubled, notation, no_extra) = Default::default();
+        let mut doc =
+            Doc { facts, entries, id, frames, fresh, known, url, identities, doubled, last_ref, notation, no_extra };
         doc.derive();
+        doc.notation = notation::of(&doc);
         Some(doc)
     }
 
@@ -106,7 +110,8 @@ impl Doc {
             let (mut own, mut upward, mut size) = (0, 0, 0);
             if node.has(flag::TEXT) {
                 size = if node.is_seen() { node.string().trim().len() } else { 0 };
-                own = if size > 0 { flag::HAS_TEXT } else { 0 };
+                let prose = if node.has(flag::CODE) { 0 } else { flag::HAS_PROSE };
+                own = if size > 0 { flag::HAS_TEXT | prose } else { 0 };
             } else if node.is_shown() || !node.extra().labels.is_empty() {
                 own = if matches!(node.role(), "table" | "grid" | "treegrid" | "iframe") { flag::HAS_GRID } else { 0 };
                 upward = if node.control_role().is_some() { flag::HOLDS_CONTROL } else { 0 };
@@ -164,6 +169,14 @@ impl Doc {
         self.docs().into_iter().filter_map(Doc::root).all(is_blank)
     }
 
+    /// Gives an editor or a terminal the text that its library holds, which is all of it.
+    pub fn set_whole_text(&mut self, index: usize, text: String) {
+        if let Some(extra) = self.entries.get(index).and_then(|entry| self.facts.extras.get_mut(entry.extra?)) {
+            (extra.value, extra.undrawn) = (Some(text), Undrawn::default());
+            extra.terminal = extra.terminal.and(Some(Terminal::Drawn));
+        }
+    }
+
     pub fn has_canvas(&self) -> bool {
         self.facts.extras.iter().any(|extra| extra.paint.is_some())
     }
@@ -218,6 +231,11 @@ impl<'a> Node<'a> {
         &self.doc.facts.strings[self.entry().string]
     }
 
+    /// A text node's text as it is printed.
+    pub fn written(self) -> &'a str {
+        self.doc.notation.get(&self.index).map_or(self.string(), String::as_str)
+    }
+
     pub fn tag(self) -> &'a str {
         if self.has(flag::TEXT) { "" } else { self.string() }
     }
@@ -268,11 +286,11 @@ impl<'a> Node<'a> {
     }
 
     /// Itself, then its ancestors.
-    pub fn lineage(self) -> impl Iterator<Item = Node<'a>> {
+    pub fn lineage(self) -> impl Iterator<Item = Node<'a>> + Clone {
         std::iter::successors(Some(self), |node| node.parent())
     }
 
-    pub fn children(self) -> impl Iterator<Item = Node<'a>> {
+    pub fn children(self) -> impl Iterator<Item = Node<'a>> + Clone {
         let inside = move |index| (index < self.entry().end).then_some(Node { doc: self.doc, index });
         std::iter::successors(inside(self.index + 1), move |child| inside(child.entry().end))
     }
@@ -292,18 +310,29 @@ impl<'a> Node<'a> {
 
     /// The text that a person sees in it, on one line.
     pub fn text(self) -> String {
+        self.joined(Node::string)
+    }
+
+    /// The same as it is printed, if that differs.
+    pub fn written_text(self) -> Option<String> {
+        let differs =
+            !self.doc.notation.is_empty() && self.subtree().any(|node| self.doc.notation.contains_key(&node.index));
+        differs.then(|| self.joined(Node::written))
+    }
+
+    fn joined(self, read: fn(Node<'a>) -> &'a str) -> String {
         let mut out = String::new();
-        self.push_text(&mut out);
+        self.push_text(read, &mut out);
         text::squash(&out)
     }
 
-    fn push_text(self, out: &mut String) {
+    fn push_text(self, read: fn(Node<'a>) -> &'a str, out: &mut String) {
         if self.has(flag::TEXT) {
-            return out.push_str(if self.is_seen() { self.string() } else { "" });
+            return out.push_str(if self.is_seen() { read(self) } else { "" });
         }
         let gap = if self.has(flag::BLOCK) || self.tag() == "br" { " " } else { "" };
         out.push_str(gap);
-        self.children().for_each(|child| child.push_text(out));
+        self.children().for_each(|child| child.push_text(read, out));
         out.push_str(gap);
     }
 

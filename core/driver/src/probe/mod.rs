@@ -126,17 +126,27 @@ questions! {
     /// Gives Base64.
     ReadDownload { start: u64, length: usize } -> String;
     EndDownload {} -> ();
+    /// Keeps the file for `ReadDownload`, unless it is over the limit. None if the page may not read it.
+    FetchFile { url: String, limit: u64 } -> Option<FetchedFile>;
+    /// What a frame or an object shows.
+    EmbeddedAddress { handle: Handle } -> Option<String>;
+
+    /// Finds what scrolls an element of a list. This and the next give none when that has left the page.
+    BeginList { sample: Handle } -> Option<ListView>;
+    /// Scrolls, and answers when the page has stopped drawing.
+    ScrollList { offset: Option<f64>, left: Option<f64> } -> Option<ListView>;
+    EndList {} -> ();
 
     ReadViewport {} -> Viewport;
     /// Hides the mark of a controlled tab for `ms` at most.
     HideMark { ms: u64 } -> Viewport;
     ShowMark {} -> ();
     Highlight { handle: Handle, ms: u64 } -> ();
-    ListScrollers {} -> Scrollers;
+    ListScrollers { within: Option<Handle> } -> Scrollers;
     /// Without a pane, the page itself is scrolled.
     BeginCapture { pane: Option<Handle> } -> Measure;
     /// Scrolls, and gives the page a frame to see it and its images time to load.
-    ScrollCapture { top: f64 } -> Measure;
+    ScrollCapture { top: f64, left: f64 } -> Measure;
     /// Shows fixed headers in the first tile only, and fixed footers in the last.
     PrepareTile { is_first: bool, is_last: bool } -> Measure;
     /// Answers when the content gets longer, or after `ms`.

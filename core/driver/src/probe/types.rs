@@ -26,7 +26,10 @@ shared! { Serialize:
     pub struct WalkOptions {
         /// Elements to find the nodes of.
         pub picked: Vec<Handle>,
-        pub urls: bool,
+        /// For reading: addresses, class names, the places of boxes, and the blocks inside rich editors.
+        pub content: bool,
+        /// In place of the whole document.
+        pub within: Option<Within>,
         pub boxes: bool,
         /// The `name` attributes of fields.
         pub names: bool,
@@ -35,6 +38,11 @@ shared! { Serialize:
         /// The agent is shown the result, so what has happened until now counts as told.
         pub is_look: bool,
     }
+
+    /// The first items of a long list are left out, if they end `above` this place in the scroller of `BeginList`. The walk
+    /// then reports on that scroller, in place of the page's.
+    #[derive(Clone, Copy)]
+    pub struct Within { pub root: Option<Handle>, pub above: Option<f64> }
 
     #[derive(Clone)]
     #[serde(untagged)]
@@ -216,6 +224,15 @@ shared! { Deserialize:
     /// A download that the page asked for by script or by a link. It has a size if the page made the file itself.
     pub struct PageDownload { pub name: String, pub size: Option<u64> }
 
+    /// `url` is where it came from in the end, and `disposition` its `Content-Disposition`.
+    pub struct FetchedFile { pub status: u16, pub url: String, pub disposition: String, pub size: u64 }
+
+    /// The scrollers of a list: `top` and `height` are the place in the viewport where it shows its rows.
+    #[derive(Clone, Copy)]
+    pub struct ListView {
+        pub offset: f64, pub total: f64, pub top: f64, pub height: f64, pub left: f64, pub width: f64, pub total_width: f64,
+    }
+
     /// `size` is that of the whole, in bytes.
     pub struct Markup { pub html: String, pub size: usize, pub inputs: Vec<InputTag> }
 
@@ -226,10 +243,14 @@ shared! { Deserialize:
     #[derive(Clone, Copy)]
     pub struct Viewport { pub width: f64, pub height: f64, pub ratio: f64, pub x: f64, pub y: f64 }
 
-    /// The largest panes that scroll by themselves, and how far the page does.
-    pub struct Scrollers { pub viewport: Viewport, pub page_range: f64, pub panes: Vec<Pane> }
+    /// The largest frames and panes that scroll by themselves, and how far the page does, unless it is locked.
+    pub struct Scrollers { pub viewport: Viewport, pub page_range: f64, pub is_page_locked: bool, pub panes: Vec<Pane> }
 
-    pub struct Pane { pub handle: Handle, pub width: f64, pub height: f64, pub range: f64 }
+    /// Only its own document knows the range of a frame.
+    #[derive(Clone)]
+    pub struct Pane {
+        pub handle: Handle, pub width: f64, pub height: f64, pub range: f64, pub is_in_modal: bool, pub frame: Option<String>,
+    }
 
     /// The page at one moment of a long screenshot.
     #[derive(Clone, Copy)]
@@ -242,6 +263,8 @@ shared! { Deserialize:
         pub footer: f64,
         pub offset: f64,
         pub total: f64,
+        pub left: f64,
+        pub total_width: f64,
         /// The page changed in answer to the scroll.
         pub reacted: bool,
     }

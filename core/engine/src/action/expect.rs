@@ -21,7 +21,7 @@ impl Action<'_> {
     /// A text that is there already proves nothing, and the report must say so.
     pub(super) async fn check_expected_before(&self) {
         let Some(wanted) = &self.flags.expect else { return };
-        let doc = Survey::default().take(&self.tab.at_most(timings::PAGE_ANSWER)).await;
+        let doc = Survey::for_text().take(&self.tab.at_most(timings::PAGE_ANSWER)).await;
         self.was_expected_there.set(doc.is_ok_and(|doc| shown_texts(&doc).iter().any(|text| has(text, wanted))));
     }
 
@@ -32,7 +32,7 @@ impl Action<'_> {
             if self.dialogs().iter().any(|dialog| has(&dialog.message, wanted)) {
                 return Ok(true);
             }
-            let Some(doc) = unless_dialog(Survey::default().take_whole(&tab.at_least(timings::LAST_LOOK)).await)?
+            let Some(doc) = unless_dialog(Survey::for_text().take_whole(&tab.at_least(timings::LAST_LOOK)).await)?
             else {
                 return Ok(false);
             };

@@ -165,6 +165,10 @@ async fn find_by_model(tab: &Tab, target: &Target, wants_field: bool) -> Result<
 }
 
 impl Matches {
+    /// For a control that a page may have above a list and below it.
+    pub fn last_visible(mut self) -> Option<Element> {
+        self.elements.pop().filter(|_| self.visible > 0)
+    }
     /// The one visible match, or the one hidden match if none is visible.
     pub(super) async fn only(mut self, tab: &Tab, target: &Target) -> Attempt<Element> {
         match (self.total, self.visible) {

@@ -55,8 +55,7 @@ pub async fn answer(call: &Call, payload: &[u8], before_reply: impl FnOnce()) {
 
 /// All text leaves through here, so that no command can forget the session's secrets.
 fn encode(call: &Call, value: &impl Serialize, is_masked: bool) -> String {
-    let json = serde_json::to_string(value).unwrap_or_default();
-    if is_masked { call.state().secrets.borrow().hide_in_json(json) } else { json }
+    if is_masked { call.masked_json(value) } else { serde_json::to_string(value).unwrap_or_default() }
 }
 
 async fn run<C: Run>(call: &Call, request: &Request) -> Result<Output> {

@@ -1,9 +1,10 @@
 //! Reading a page whole: one walk in each frame, joined into one model.
 
 use bsk_api::{Code, Reason, Result};
-use bsk_dom::{Doc, DocumentId, FrameId};
+use bsk_dom::{Doc, DocumentId, FrameId, Node};
 use bsk_driver::{
-    probe::{Bind, Handle, Walk, WalkOptions},
+    page_changed,
+    probe::{Bind, Handle, HoldWalked, Walk, WalkOptions, Within},
     refused,
 };
 use futures_util::future::{join_all, try_join_all};
@@ -12,6 +13,8 @@ use super::Tab;
 use crate::runtime::timings;
 
 const MAX_FRAME_DEPTH: usize = 8;
+/// How many editors and terminals of a document are asked for their text.
+const MAX_MODELS: usize = 200;
 /// How many refs are set aside at a time, so that few observations wait for a save.
 const REF_BLOCK: u32 = 10_000;
 
@@ -26,7 +29,12 @@ pub struct Element {
 pub struct Survey<'a> {
     /// Elements to find the nodes of.
     pub picked: &'a [Element],
-    pub urls: bool,
+    /// What reading needs: addresses, class names, places, and the blocks inside rich editors.
+    pub content: bool,
+    /// What terminals have scrolled away, and with `content` what editors have not drawn.
+    pub whole_texts: bool,
+    /// Only this document, or a part of it.
+    pub within: Option<(&'a DocumentId, Within)>,
     pub boxes: bool,
     /// The `name` attributes of fields.
     pub names: bool,
@@ -49,10 +57,17 @@ pub enum Listeners {
 }
 
 impl Survey<'_> {
+    /// For finding a text that the page has shown.
+    pub fn for_text() -> Self {
+        Survey { whole_texts: true, ..Survey::default() }
+    }
     /// The page as it is now, frames included. Refs given out from it count only after [`bind`].
     pub async fn take(self, tab: &Tab) -> Result<Doc> {
         tab.page.memory.borrow_mut().is_stirred &= !self.is_look;
-        self.walk(tab, tab.top_frame().await?, 0).await
+        match self.within {
+            Some((document, _)) => self.walk(tab, document.frame.clone(), MAX_FRAME_DEPTH).await,
+            None => self.walk(tab, tab.top_frame().await?, 0).await,
+        }
     }
 
     /// The same, taken again if the document changes under it.
@@ -60,8 +75,28 @@ impl Survey<'_> {
         tab.in_one_document(async || self.take(tab).await).await
     }
 
+    /// Asks editors and terminals for the text that they have not drawn. One that does not answer stays marked as partial.
+    async fn ask_models(self, tab: &Tab, doc: &mut Doc) {
+        let is_wanted = |node: &Node| match self.whole_texts {
+            true => node.is_terminal() || (self.content && node.is_code_editor()),
+            false => node.is_painted(),
+        };
+        let fields = doc.root().into_iter().flat_map(Node::subtree).filter(|node| node.is_seen() && is_wanted(node));
+        let fields: Vec<_> = fields.take(MAX_MODELS).map(|node| node.index).collect();
+        let document = doc.id.clone();
+        for index in fields {
+            let Ok(field) = tab.ask(&document, HoldWalked { index }).await else { return };
+            if let Ok(Some(text)) = tab.send(|page| page.model_text(&document, field, self.whole_texts)).await {
+                doc.set_whole_text(index, text);
+            }
+        }
+    }
+
     async fn walk(self, tab: &Tab, frame: FrameId, depth: usize) -> Result<Doc> {
         let document = tab.document(&frame).await?;
+        if self.within.is_some_and(|(own, within)| *own != document && within.root.is_some()) {
+            return Err(page_changed());
+        }
         tab.introduce_frames(&document).await;
         let is_alongside =
             self.listeners == Listeners::Alongside && tab.knows(|page| page.has_sought_listeners(&document));
@@ -70,8 +105,9 @@ impl Survey<'_> {
             seek().await?;
         }
         let picked = self.picked.iter().filter(|each| each.document == document).map(|each| each.handle).collect();
-        let Survey { urls, boxes, names, is_look, .. } = self;
-        let options = WalkOptions { picked, urls, boxes, names, is_look, matching: self.matching.map(Into::into) };
+        let (Survey { content, boxes, names, is_look, .. }, within) = (self, self.within.map(|(_, within)| within));
+        let options =
+            WalkOptions { picked, content, within, boxes, names, is_look, matching: self.matching.map(Into::into) };
         let walk = || tab.ask(&document, Walk { options: options.clone() });
         let model = |facts| {
             let doc = Doc::new(facts, document.clone(), tab.last_ref.clone());
@@ -85,6 +121,7 @@ impl Survey<'_> {
             doc = model(walk().await?)?;
         }
 
+        self.ask_models(tab, &mut doc).await;
         {
             let frames = tab.page.frames.read();
             doc.known = tab.page.memory.borrow_mut().known_in(&document, |frame| frames.get(frame).is_some());

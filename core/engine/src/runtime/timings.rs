@@ -113,6 +113,15 @@ pub const TILE_REQUESTS: u64 = 5000;
 pub const GROWTH: u64 = 400;
 pub const PERSONS_CAPTURE: u64 = 120_000;
 
+// Whole lists.
+
+/// A list has ended when the page has been at rest for this long.
+pub const ROWS_REST: u64 = 1500;
+/// How long rows are waited for while the page keeps changing or shows a spinner, and while it has a request out.
+pub const ROWS_BUSY: u64 = 8000;
+pub const ROWS_REQUEST: u64 = 30_000;
+pub const ROWS_POLL: u64 = 100;
+
 // Sessions and the person.
 
 pub const STEP_RETRY: u64 = 250;

@@ -47,7 +47,11 @@ impl Transfer {
 
     pub fn tell_share(&self, done: u64, total: u64) {
         self.percent.set(done * 100 / total.max(1));
-        self.tell(serde_json::to_string(&capture::Progress { done, total }).unwrap_or_default());
+        self.tell(serde_json::to_string(&capture::Progress { done, total, is_rows: false }).unwrap_or_default());
+    }
+
+    pub fn tell_rows(&self, done: u64, total: u64) {
+        self.tell(serde_json::to_string(&capture::Progress { done, total, is_rows: true }).unwrap_or_default());
     }
 
     /// Appends to the file that the caller receives, at the pace at which it writes. Gives the size.

@@ -80,6 +80,22 @@ impl Call {
         self.state().secrets.borrow().hide(&mask::cards(text), Source::Message)
     }
 
+    /// JSON with the session's secrets masked.
+    pub fn masked_json(&self, value: &impl serde::Serialize) -> String {
+        self.state().secrets.borrow().hide_in_json(serde_json::to_string(value).unwrap_or_default())
+    }
+
+    /// For a step with input in a command that otherwise only looks: a tab that it opens is held to the site rules.
+    pub async fn as_input<T>(&self, step: impl Future<Output = Result<T>>) -> Result<T> {
+        if !self.runtime.policy().has_rules() {
+            return step.await;
+        }
+        let (rules, session) = (&self.services.site_rules, self.session()?);
+        let done = async { rules.begin_input(session).await.and(Ok(step))?.await }.await;
+        rules.end_input(session);
+        done
+    }
+
     pub async fn send_bytes(&self, bytes: &[u8]) -> Result<u64> {
         self.transfer.send_bytes(&self.progress, bytes).await
     }

@@ -118,5 +118,5 @@ async fn take(Services { runtime, pages, .. }: &Services, shot: &Shot) -> Result
     runtime.decide(|policy, _| policy.begin_capture(shot.tab))?;
     let tab = Tab::new(pages, &shot.progress, shot.tab, Rc::default())?;
     tab.attach().await?;
-    Ok((capture_long(&tab, &shot.transfer, Extent::Follow).await?, info))
+    Ok((capture_long(&tab, &shot.transfer, None, Extent::Follow).await?, info))
 }

@@ -11,5 +11,3 @@ mod keys;
 mod pointer;
 mod slider;
 mod upload;
-
-pub use self::download::pass_stream;

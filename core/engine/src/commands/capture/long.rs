@@ -1,18 +1,19 @@
 //! The long screenshot: scroll, capture a tile, append its new rows, and pass the bytes on.
 
 use bsk_api::{
-    Code, Reason, Result,
+    Code, Reason, Result, Target,
     capture::{Extent, Picture},
 };
 use bsk_driver::{
     DocumentId, NEVER, page_changed,
-    probe::{BeginCapture, EndCapture, Grown, ListScrollers, Measure, PrepareTile, ReadViewport, ScrollCapture},
+    probe::{Grown, Measure, ReadViewport, ScrollCapture},
 };
 
 use super::{
     image::size_of,
     painted, picture, shoot,
-    stitch::{Stitcher, Tile, main_pane, offset_for, pixels},
+    stage::Stage,
+    stitch::{Stitcher, Tile, offset_for, pixels},
 };
 use crate::{
     page::Tab,
@@ -21,30 +22,49 @@ use crate::{
 
 /// In CSS pixels.
 const MAX_HEIGHT: f64 = 250_000.0;
+const MAX_WIDTH: f64 = 8000.0;
+/// What sticks out by less is a stray margin.
+const MIN_SIDEWAYS: f64 = 40.0;
 /// A page that never rests is captured as it is after this many waits at one place.
 const MAX_ROUNDS: usize = 4;
 
-pub async fn capture_long(tab: &Tab, transfer: &Transfer, extent: Extent) -> Result<Picture> {
-    let document = tab.in_one_document(async || tab.top_document().await).await?;
-    tab.ask_on_end(&document, EndCapture {});
+pub async fn capture_long(tab: &Tab, transfer: &Transfer, target: Option<&Target>, extent: Extent) -> Result<Picture> {
+    let stage = tab.in_one_document(async || Stage::choose(tab, target).await).await?;
+    let document = stage.document();
     // The browser may never answer for a document that has gone.
     let is_gone =
-        || (!tab.knows(|page| page.documents()).contains(&document)).then(|| tab.check().and(Err(page_changed())));
-    let captured = tab.runtime().clock.race(NEVER, scroll_through(tab, &document, transfer, extent), is_gone).await;
+        || (!tab.knows(|page| page.documents()).contains(document)).then(|| tab.check().and(Err(page_changed())));
+    let captured = tab.runtime().clock.race(NEVER, scroll_through(tab, &stage, transfer, extent), is_gone).await;
     tab.undo().await;
-    captured.unwrap_or(Err(page_changed())).map_err(|error| match error.reason() {
+    let picture = captured.unwrap_or(Err(page_changed())).map_err(|error| match error.reason() {
         _ if error.code() == Code::Timeout => (tab.progress.timed_out("the end of the page"))
             .hint("if the page never ends, use --scope current; otherwise raise --timeout"),
         Reason::PageChanged => Reason::NavigatedDuringCapture
             .error("the page navigated during the capture")
             .hint("capture it again when it is at rest"),
         _ => error,
-    })
+    })?;
+    let gaps = Vec::from_iter(picture.gap.clone().into_iter().chain(stage.left_out(tab).await));
+    Ok(Picture { gap: Some(gaps.join("; ")).filter(|all| !all.is_empty()), ..picture })
 }
 
-async fn scroll_through(tab: &Tab, document: &DocumentId, transfer: &Transfer, extent: Extent) -> Result<Picture> {
-    let pane = main_pane(tab.ask(document, ListScrollers {}).await?);
-    let mut start = tab.ask(document, BeginCapture { pane }).await?;
+/// The pictures to the right of the first, up to `range`.
+async fn shoot_sideways(tab: &Tab, stage: &Stage, first: &Measure, range: f64) -> Result<Vec<(Vec<u8>, f64)>> {
+    let (mut shots, mut left) = (Vec::new(), 0.0);
+    while left < range && first.region[2] >= MIN_SIDEWAYS {
+        left = range.min(left + first.region[2] - 4.0).floor();
+        painted(tab, tab.ask(stage.document(), ScrollCapture { top: first.offset, left })).await?;
+        stage.prepare_tile(tab, false, false).await?;
+        shots.push((shoot(tab, None).await?, left));
+    }
+    Ok(shots)
+}
+
+async fn scroll_through(tab: &Tab, stage: &Stage, transfer: &Transfer, extent: Extent) -> Result<Picture> {
+    let (document, mut start) = (stage.document(), stage.begin(tab).await?);
+    let range =
+        Some((start.total_width.min(MAX_WIDTH) - start.region[2]).floor()).filter(|range| *range >= MIN_SIDEWAYS);
+    let gap = (start.total_width > MAX_WIDTH).then(|| format!("the picture is cut at a width of {MAX_WIDTH} px"));
     let limit = if extent == Extent::Current { start.total } else { f64::INFINITY };
     let (mut stitcher, mut size, mut done, mut waiting) = (Stitcher::default(), 0, 0, None::<Tile>);
     while !waiting.as_ref().is_some_and(|tile| tile.is_last) {
@@ -56,7 +76,7 @@ async fn scroll_through(tab: &Tab, document: &DocumentId, transfer: &Transfer, e
             return Err(Reason::PageTooLong.error(message).hint("if the page never ends, use --scope current"));
         }
         let is_last = seen.offset + seen.region[3] >= total - 1.0;
-        let measure = tab.ask(document, PrepareTile { is_first: done == 0, is_last }).await?;
+        let measure = stage.prepare_tile(tab, done == 0, is_last).await?;
         let (is_resized, pixels) = (measure.region[2..] != start.region[2..], |length| pixels(&measure, length));
         if is_resized && stitcher.writer.is_none() && tab.progress.left() > 0 {
             // The debugging bar may still be sliding in.
@@ -83,7 +103,8 @@ async fn scroll_through(tab: &Tab, document: &DocumentId, transfer: &Transfer, e
             let message = "the page moved or changed its size by itself, so the picture would have a gap";
             return Err(Reason::CaptureUnstable.error(message).hint("capture it again, or take viewport screenshots"));
         }
-        (waiting, done) = (Some(Tile { png, measure, rows: done..end.max(done), is_last }), end);
+        let sideways = shoot_sideways(tab, stage, &measure, range.unwrap_or(0.0)).await?;
+        (waiting, done) = (Some(Tile { png, sideways, measure, rows: done..end.max(done), is_last }), end);
         transfer.tell_share(done as u64, pixels(total) as u64);
     }
     // The last tile may be of another document.
@@ -92,12 +113,12 @@ async fn scroll_through(tab: &Tab, document: &DocumentId, transfer: &Transfer, e
     let writer = stitcher.writer.ok_or_else(page_changed)?;
     let ((width, height), (tail, head)) = ((writer.width as u32, writer.height as u32), writer.finish()?);
     size += transfer.send_bytes(&tab.progress, &[last, tail].concat()).await?;
-    Ok(Picture { head, ..picture(tab, (width, height), size, start.viewport.ratio) })
+    Ok(Picture { head, gap, ..picture(tab, (width, height), size, start.viewport.ratio) })
 }
 
 /// Scrolls, and waits for whatever the page loads in answer.
 async fn scroll_and_load(tab: &Tab, document: &DocumentId, top: f64, extent: Extent) -> Result<Measure> {
-    let scroll = || painted(tab, tab.ask(document, ScrollCapture { top }));
+    let scroll = || painted(tab, tab.ask(document, ScrollCapture { top, left: 0.0 }));
     let first = tab.page.requests.read().started;
     let is_loading = || tab.page.requests.read().is_loading_since(first);
     let (mut measure, end, mut may_grow) =

@@ -3,6 +3,7 @@
 mod annotate;
 mod image;
 mod long;
+mod stage;
 mod stitch;
 
 use bsk_api::{
@@ -17,7 +18,10 @@ use futures_util::try_join;
 
 use self::image::{Image, size_of};
 pub use self::long::capture_long;
-use super::{Run, act::pass_stream};
+use super::{
+    Run,
+    fetch::{Sink, pass_stream},
+};
 use crate::{
     action::{Obstacle, resolve, reveal},
     page::{
@@ -32,7 +36,7 @@ use crate::{
 const MAX_SIDE: f64 = 8192.0;
 
 /// Waits for a reply that needs a frame. A tab that is out of sight may paint nothing until it is made to.
-fn painted<T>(tab: &Tab, mut reply: Reply<T>) -> impl Future<Output = Result<T>> {
+pub fn painted<T>(tab: &Tab, mut reply: Reply<T>) -> impl Future<Output = Result<T>> {
     let (clock, asked_of) = (&tab.runtime().clock, tab.page.frames.read().documents());
     async move {
         if let Some(done) = clock.within(timings::PAINT, &mut reply).await {
@@ -51,8 +55,8 @@ fn shoot(tab: &Tab, clip: Option<[f64; 4]>) -> impl Future<Output = Result<Vec<u
 }
 
 fn picture(tab: &Tab, (width, height): (u32, u32), byte_size: u64, ratio: f64) -> Picture {
-    let ((path, legend, head), format) = (Default::default(), "png".into());
-    Picture { tab_id: tab.id, width, height, format, path, byte_size, scale: 1.0 / ratio, legend, head }
+    let ((path, legend, gap, head), format) = (Default::default(), "png".into());
+    Picture { tab_id: tab.id, width, height, format, path, byte_size, scale: 1.0 / ratio, legend, gap, head }
 }
 
 /// An element's box, once scrolling has brought it as far into view as it goes.
@@ -115,10 +119,10 @@ impl Run for capture::Screenshot {
         }
         let (target, tab) = (self.on.optional()?, call.tab().await?);
         if self.full_page {
-            if target.is_some() || self.annotate {
-                return Err(Error::invalid("--full-page takes neither a target nor --annotate", "give one of them"));
+            if self.annotate {
+                return Err(Error::invalid("--full-page does not take --annotate", "give one of them"));
             }
-            return capture_long(&tab, &call.transfer, self.scope.unwrap_or(Extent::Follow)).await;
+            return capture_long(&tab, &call.transfer, target.as_ref(), self.scope.unwrap_or(Extent::Follow)).await;
         }
         let capture = async || match &target {
             Some(target) => capture_view(&tab, Some(frame_element(&tab, target).await?), self.annotate).await,
@@ -134,7 +138,7 @@ impl Run for capture::Screenshot {
 impl Run for capture::Pdf {
     async fn run(self, call: &Call) -> Result<Printed> {
         let tab = call.tab().await?;
-        let size = pass_stream(call, &tab, tab.send(|page| page.print()).await?).await;
+        let size = pass_stream(&tab, tab.send(|page| page.print()).await?, Sink::Caller(call)).await;
         tab.undo().await;
         Ok(Printed { tab_id: tab.id, path: String::new(), byte_size: size? })
     }

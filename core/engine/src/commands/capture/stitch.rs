@@ -1,22 +1,11 @@
-//! The geometry of a long screenshot: which pane to scroll, and how its tiles join.
+//! The geometry of a long screenshot: how its tiles join.
 
 use std::{collections::HashMap, ops::Range};
 
 use bsk_api::Result;
-use bsk_driver::probe::{Handle, Measure, Pane, Scrollers};
+use bsk_driver::probe::Measure;
 
 use super::image::{Image, PngWriter};
-
-/// The pane that holds an app's content, unless it is the page itself that scrolls.
-pub fn main_pane(Scrollers { viewport, page_range, panes }: Scrollers) -> Option<Handle> {
-    let area = |pane: &Pane| pane.width * pane.height.min(viewport.height);
-    let is_large = |pane: &&Pane| {
-        pane.height <= viewport.height + 1.0 && pane.range > 4.0 && area(pane) > viewport.width * viewport.height / 5.0
-    };
-    let largest = panes.iter().filter(is_large).min_by(|one, other| area(other).total_cmp(&area(one)));
-    // A pane that fills the window is the content even when a stray margin makes the page scroll a little.
-    largest.filter(|_| page_range < 40.0).map(|pane| pane.handle)
-}
 
 pub fn pixels(measure: &Measure, length: f64) -> usize {
     (length * measure.viewport.ratio).round() as usize
@@ -41,9 +30,35 @@ pub fn offset_for(measure: &Measure, row: usize) -> f64 {
 /// A tile, and the rows of the content that it is to give.
 pub struct Tile {
     pub png: Vec<u8>,
+    /// The pictures further to the right, each with how far it is scrolled.
+    pub sideways: Vec<(Vec<u8>, f64)>,
     pub measure: Measure,
     pub rows: Range<usize>,
     pub is_last: bool,
+}
+
+/// The picture as it would be with a region that is wide enough for all, and the region's width then.
+fn widened(first: Image, measure: &Measure, sideways: &[(Vec<u8>, f64)]) -> Result<(Image, f64)> {
+    let Some((_, range)) = sideways.last() else { return Ok((first, measure.region[2])) };
+    let ([left, right, top, bottom], more) = (edges(measure, &first), pixels(measure, *range));
+    let width = first.width + more;
+    let mut wide = Image { width, height: first.height, pixels: Vec::with_capacity(3 * width * first.height) };
+    for y in 0..first.height {
+        let (before, after) = first.row(y).split_at(3 * right);
+        let filling = before.last_chunk::<3>().copied().unwrap_or_default();
+        wide.pixels.extend(before.iter().chain(filling.iter().cycle().take(3 * more)).chain(after));
+    }
+    let mut done = right;
+    for (png, offset) in sideways {
+        let (shot, shift) = (Image::decode(png)?, pixels(measure, *offset).min(more));
+        let new = done.saturating_sub(shift).max(left)..right.min(shot.width);
+        for y in (top..bottom.min(shot.height)).filter(|_| !new.is_empty()) {
+            wide.pixels[3 * (y * width + new.start + shift)..][..3 * new.len()]
+                .copy_from_slice(&shot.row(y)[3 * new.start..3 * new.end]);
+        }
+        done = right + shift;
+    }
+    Ok((wide, measure.region[2] + range))
 }
 
 /// Joins tiles. What surrounds an inner scroller is drawn once, and its background is carried on below that.
@@ -57,8 +72,9 @@ pub struct Stitcher {
 
 impl Stitcher {
     /// Gives the file's next bytes.
-    pub fn add(&mut self, Tile { png, measure, rows, is_last }: Tile) -> Result<Vec<u8>> {
-        let tile = Image::decode(&png)?;
+    pub fn add(&mut self, Tile { png, sideways, mut measure, rows, is_last }: Tile) -> Result<Vec<u8>> {
+        let tile;
+        (tile, measure.region[2]) = widened(Image::decode(&png)?, &measure, &sideways)?;
         let [left, right, top, bottom] = edges(&measure, &tile);
         let writer = match &mut self.writer {
             Some(writer) => writer,
@@ -101,23 +117,4 @@ fn commonest(image: &Image, rows: Range<usize>, columns: Range<usize>) -> Vec<u8
         (*count, *last) = (*count + 1, y);
     }
     counts.into_iter().max_by_key(|(_, rank)| *rank).map_or(vec![255; 3 * columns.len()], |(row, _)| row.to_vec())
-}
-
-#[cfg(test)]
-mod tests {
-    use bsk_driver::probe::Viewport;
-
-    use super::*;
-
-    #[test]
-    fn the_largest_pane_that_fits_the_window_is_captured_unless_the_page_scrolls() {
-        let choose = |page_range, sizes: &[[f64; 2]]| {
-            let pane = |(handle, &[width, height]): (Handle, &[f64; 2])| Pane { handle, width, height, range: 500.0 };
-            let viewport = Viewport { width: 1000.0, height: 800.0, ratio: 1.0, x: 0.0, y: 0.0 };
-            main_pane(Scrollers { viewport, page_range, panes: (0..).zip(sizes).map(pane).collect() })
-        };
-        let (sidebar, content, too_high) = ([250.0, 800.0], [750.0, 740.0], [1000.0, 900.0]);
-        assert_eq!(choose(16.0, &[sidebar, too_high, content]), Some(2));
-        assert_eq!((choose(900.0, &[content]), choose(0.0, &[[150.0, 800.0]])), (None, None));
-    }
 }

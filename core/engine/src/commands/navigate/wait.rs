@@ -45,7 +45,7 @@ async fn unmet(wait: &navigate::Wait, tab: &Tab, target: Option<&Target>) -> Res
     if wait.text.is_none() && wait.text_gone.is_none() {
         return Ok(None);
     }
-    let texts = shown_texts(&Survey::default().take(tab).await?);
+    let texts = shown_texts(&Survey::for_text().take(tab).await?);
     let is_shown = |wanted: &str| texts.iter().any(|all| all.contains(&squash(wanted)));
     Ok(match (&wait.text, &wait.text_gone) {
         (Some(wanted), _) if !is_shown(wanted) => Some(format!("the text {}", quote(wanted))),

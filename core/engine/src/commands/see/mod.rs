@@ -1,8 +1,10 @@
 //! The commands that read a page.
 
 mod evaluate;
+mod extract;
 mod html;
 mod logs;
 mod observe;
+mod read;
 
 pub use self::observe::{first_look, glance};

@@ -1,19 +1,17 @@
-//! `observe`, `snapshot`, `read` and `extract`: views of the page model.
+//! `observe` and `snapshot`, and how any view of a page is taken and printed.
 
 use std::{collections::HashSet, rc::Rc};
 
 use bsk_api::{
     Error, Reason, Result, TabId, Target,
-    see::{self, Budget, DEFAULT_MAX_TOKENS, Extracted, Observation, RowFormat},
+    see::{self, Budget, DEFAULT_MAX_TOKENS, Observation},
     text::{self, count},
 };
 use bsk_dom::{
     Doc, Line, Node,
     diff::{Change, How, diff},
-    markdown::markdown,
     mask,
     outline::{Style, outline},
-    rows::{Table, largest_table, rows},
     skim::{Skim, skim},
     view::{self, Listing},
 };
@@ -32,7 +30,7 @@ use crate::{
 };
 
 /// Surveys the page, and hands it to `read` with the target's node.
-async fn look<T>(
+pub(super) async fn look<T>(
     tab: &Tab,
     target: Option<&Target>,
     survey: Survey<'_>,
@@ -52,7 +50,7 @@ async fn look<T>(
     resolve::retry(tab, target, attempt).await
 }
 
-fn heading(tab: &Tab, doc: Option<&Doc>) -> String {
+pub(super) fn heading(tab: &Tab, doc: Option<&Doc>) -> String {
     let mut head = format!("page {}", text::word(&text::clip(&mask::url(&tab.page.url()), 300)));
     if let Some(Doc { facts, .. }) = doc {
         let ([top, height, whole], title) = (facts.scroll, text::quote(&mask::cards(&facts.title)));
@@ -85,11 +83,11 @@ fn new_serial(tab: &Tab) -> u32 {
     u16::from_le_bytes(tab.runtime().clock.random()).into()
 }
 
-fn present(tab: &Tab, head: &str, lines: Vec<Line>, budget: &Budget) -> Observation {
+pub(super) fn present(tab: &Tab, head: &str, lines: Vec<Line>, budget: &Budget) -> Observation {
     present_from(tab, head, (new_serial(tab), Rc::new(Listing::new(lines))), 0, budget)
 }
 
-fn go_on(tab: &Tab, cursor: &str, budget: &Budget) -> Result<Observation> {
+pub(super) fn go_on(tab: &Tab, cursor: &str, budget: &Budget) -> Result<Observation> {
     tab.check()?;
     let latest = tab.page.memory.borrow().listing.clone();
     let place = |(serial, listing): &(u32, Rc<Listing>)| {
@@ -220,38 +218,5 @@ impl Run for see::Observe {
 impl Run for see::Snapshot {
     async fn run(self, call: &Call) -> Result<Observation> {
         observe(&call.tab().await?, self.observe, false).await
-    }
-}
-
-impl Run for see::Read {
-    async fn run(self, call: &Call) -> Result<Observation> {
-        let (target, tab) = (self.on.optional()?, call.tab().await?);
-        if let Some(cursor) = &self.budget.cursor {
-            return go_on(&tab, cursor, &self.budget);
-        }
-        let survey = Survey { urls: true, ..Survey::default() };
-        let (head, lines) =
-            look(&tab, target.as_ref(), survey, |doc, scope| (heading(&tab, Some(doc)), markdown(doc, scope))).await?;
-        Ok(present(&tab, &head, lines, &self.budget))
-    }
-}
-
-impl Run for see::Extract {
-    async fn run(self, call: &Call) -> Result<Extracted> {
-        let (target, tab, format) = (self.on.optional()?, call.tab().await?, self.format.unwrap_or(RowFormat::Json));
-        let read = |doc: &Doc, scope: Option<Node>| {
-            let scope = scope.or_else(|| largest_table(doc))?;
-            let (table, cut) = (rows(scope), scope.doc.facts.gaps.first());
-            Some(Table { gap: table.gap.or(cut.map(|gap| gap.explain().into())), ..table })
-        };
-        let none = || {
-            Error::invalid(
-                "this command needs a target, since the page has no table",
-                "give the list's ref or a CSS selector",
-            )
-        };
-        let Table { columns, rows, gap } =
-            look(&tab, target.as_ref(), Survey::default(), read).await?.ok_or_else(none)?;
-        Ok(Extracted { tab_id: tab.id, format, columns, row_count: rows.len(), rows, gap })
     }
 }

@@ -357,3 +357,14 @@ impl Extension for Browser {
         self.calls.borrow_mut().push("restart");
     }
 }
+
+/// The fake has no files.
+impl bsk_driver::PdfReader for Browser {
+    fn add(&self, _: &str, _: &[u8]) -> Reply {
+        Box::pin(std::future::ready(Ok(())))
+    }
+
+    fn text(&self, _: &str, _: u64, _: usize) -> Reply<bsk_driver::PdfText> {
+        Box::pin(std::future::ready(Ok(Default::default())))
+    }
+}

@@ -89,7 +89,8 @@ impl World {
         let (browser, shared) = (self.browser.clone(), Rc::new(self.browser.clone()));
         let about = About { origin: ORIGIN.into(), user_agent: "HeadlessChrome/1".into(), ..About::default() };
         let (clock, socket) = (self.clock.clone(), self.relay.clone());
-        let driver = Driver { about, clock, socket, extension: shared.clone(), tabs: shared.clone(), pages: shared };
+        let (extension, tabs, pdf_reader) = (shared.clone(), shared.clone(), shared.clone());
+        let driver = Driver { about, clock, socket, extension, tabs, pdf_reader, pages: shared };
         self.clock.spawn(Box::pin(async move {
             browser.engine.replace(Some(Rc::new(Engine::start(driver).await)));
             browser.backlog.take().into_iter().for_each(|event| browser.emit(event));

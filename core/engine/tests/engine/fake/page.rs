@@ -525,6 +525,10 @@ impl bsk_driver::Page for Opened {
         self.tell("seek shadow listeners".into(), |_| false)
     }
 
+    fn model_text(&self, _: &DocumentId, _: Handle, _: bool) -> Reply<Option<String>> {
+        self.tell("model text".into(), |_| None)
+    }
+
     fn hold(&self, _: &DocumentId, _: &Token) -> Reply<Handle> {
         self.tell("hold".into(), |_| 2)
     }

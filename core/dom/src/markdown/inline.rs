@@ -1,0 +1,82 @@
+//! The text within one paragraph, heading or cell.
+
+use crate::{facts::flag, flow::Flow, mask, tree::Node};
+
+/// Page text must not turn into markup, or pass for a ref.
+pub fn escape(raw: &str) -> String {
+    let mut out = String::with_capacity(raw.len());
+    let mut characters = raw.chars().peekable();
+    while let Some(c) = characters.next() {
+        let next = characters.peek().copied().unwrap_or(' ');
+        let opens_emphasis =
+            c == '_' && !out.ends_with(char::is_alphanumeric) && !(out.is_empty() && next.is_numeric());
+        if matches!(c, '\\' | '`' | '*' | '[' | ']')
+            || opens_emphasis
+            || (c == '<' && next.is_alphabetic())
+            || (c == '@' && next == 'e')
+            || (c == '~' && next == '~')
+        {
+            out.push('\\');
+        }
+        out.push(c);
+    }
+    out
+}
+
+/// Nor may a line of it pass for markup or for a note of ours.
+pub fn guard_line(line: &str) -> String {
+    let text = line.trim_start();
+    let is_risky = text.starts_with(['#', '>', '(', '|']) || text.starts_with("- ") || text.starts_with("page ");
+    format!("{}{}{}", &line[..line.len() - text.len()], if is_risky { "\\" } else { "" }, text.trim_end())
+}
+
+pub fn text_of(node: Node) -> String {
+    let mut flow = Flow::default();
+    push(node, &mut flow);
+    flow.finish()
+}
+
+pub fn push(node: Node, flow: &mut Flow) {
+    if node.has(flag::TEXT) {
+        return flow.text(node, &escape(node.written()));
+    }
+    let is_block = node.has(flag::BLOCK) || node.tag() == "br";
+    if is_block {
+        flow.space();
+    }
+    node.extra().marker.iter().for_each(|marker| flow.push(&format!("{marker} "), false));
+    let content = |flow: &mut Flow| node.children().for_each(|child| push(child, flow));
+    let url = node.attribute("url").filter(|url| url.starts_with("http") || url.starts_with("mailto:"));
+    let url = url.map(|url| format!("]({})", mask::url(url).replace(')', "%29").replace(' ', "%20")));
+    match (node.tag(), url) {
+        ("a", Some(url)) => flow.between("[", &url, content),
+        ("img", url) if node.is_seen() => {
+            flow.between("![", &url.unwrap_or("]".into()), |flow| {
+                flow.push(&escape(node.filled("alt").unwrap_or_default()), false)
+            });
+        }
+        ("code" | "kbd" | "samp" | "pre", _) => {
+            let code = node.preformatted();
+            for (nth, line) in code.lines().enumerate() {
+                if nth > 0 {
+                    flow.new_line();
+                }
+                let (before, after) = if line.contains('`') { ("`` ", " ``") } else { ("`", "`") };
+                flow.push(&if line.is_empty() { String::new() } else { [before, line, after].concat() }, true);
+            }
+        }
+        ("b" | "strong", _) => flow.between("**", "**", content),
+        ("em" | "i", _) if node.attribute("icon").is_none() => flow.between("*", "*", content),
+        ("u", _) => flow.between("<u>", "</u>", content),
+        ("input" | "textarea" | "select", _) => {
+            flow.space();
+            flow.push(&escape(&node.cell_text()), false);
+            flow.space();
+        }
+        _ if node.has(flag::EDITABLE) && !node.has(flag::HAS_TEXT) => flow.push(&escape(&node.cell_text()), true),
+        _ => content(flow),
+    }
+    if is_block {
+        flow.space();
+    }
+}

@@ -1,0 +1,69 @@
+//! Code that a page sets as a table, with a row for each line: a file with its line numbers, or a diff.
+
+use crate::{facts::flag, tree::Node};
+
+pub enum Entry<'a> {
+    Line(String),
+    /// Such as a reviewer's comment between two lines.
+    Other(Node<'a>),
+}
+
+fn is_gutter(cell: Node) -> bool {
+    cell.text_size() <= 8
+        && !cell.is_code()
+        && cell.text().chars().all(|c| c.is_ascii_digit() || matches!(c, '+' | '-' | ' '))
+}
+
+/// The first line number in a row.
+fn number_of(row: Node) -> Option<usize> {
+    row.outermost(&|node| node.is_cell()).split_last()?.1.iter().find_map(|cell| cell.text().parse().ok())
+}
+
+/// A line without its numbers. The two sides of a split diff have a bar between them.
+fn line_of(row: Node) -> Option<String> {
+    let cells = row.outermost(&|node| node.is_cell());
+    let (mut line, mut sign) = (String::new(), String::new());
+    for (nth, cell) in cells.iter().enumerate() {
+        let is_number = nth + 1 < cells.len() && cell.text().parse::<usize>().is_ok();
+        if cell.is_code() && !is_number {
+            line += if line.is_empty() { "" } else { " │ " };
+            line += &(std::mem::take(&mut sign) + &cell.preformatted());
+        } else if is_number || is_gutter(*cell) {
+            sign.extend(cell.text().chars().filter(|c| matches!(c, '+' | '-')));
+        } else {
+            return None;
+        }
+    }
+    Some(line + &sign)
+}
+
+/// The number of the first line, and the rows, if it is such a table.
+pub fn listing(table: Node<'_>) -> Option<(usize, Vec<Entry<'_>>)> {
+    table.subtree().take(500).find(|node| node.has(flag::CODE))?;
+    let mut rows = table.outermost(&|node| node.role() == "row");
+    rows.retain(|row| row.is_seen());
+    let numbers: Vec<_> = rows.iter().filter_map(|row| number_of(*row)).collect();
+    let counting = numbers.windows(2).filter(|pair| pair[0].abs_diff(pair[1]) <= 1).count();
+    let mut entries: Vec<_> = rows.iter().map(|row| line_of(*row).map_or(Entry::Other(*row), Entry::Line)).collect();
+    let lines = entries.iter().filter(|entry| matches!(entry, Entry::Line(_))).count();
+    if numbers.is_empty()
+        || (counting + 1) * 2 < numbers.len()
+        || lines * 2 <= entries.len()
+        || rows[0].is_header_row() && rows[0].has(flag::HAS_TEXT)
+    {
+        return None;
+    }
+    // In a diff, the lines without a sign get a space in its place.
+    let has_sign = |row: &Node| {
+        row.outermost(&|node| node.is_cell()).iter().any(|cell| is_gutter(*cell) && cell.text().contains(['+', '-']))
+    };
+    if rows.iter().any(has_sign) {
+        for (entry, row) in entries.iter_mut().zip(&rows) {
+            match entry {
+                Entry::Line(line) if !has_sign(row) && number_of(*row).is_some() => line.insert(0, ' '),
+                _ => {}
+            }
+        }
+    }
+    Some((numbers[0], entries))
+}
