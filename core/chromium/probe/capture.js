@@ -1,6 +1,6 @@
 // Readies a page for pictures, and puts it back as it was.
 
-import { everything, holds, lineage, nextFrame } from './dom.js';
+import { everything, holds, isPdf, lineage, nextFrame } from './dom.js';
 import { frameIds, held, hold } from './refs.js';
 import { Scroller, contentOf, cutsOff, hasScrollbar, intersectionsReported } from './scrollers.js';
 import { pageScroller, scrollRange, scrollerOf, stopped } from './scrollers.js';
@@ -85,7 +85,7 @@ export async function listScrollers(within) {
     if (scroller || frame)
       panes.push({ handle: hold(each), width: each.clientWidth, height: each.clientHeight, range, isInModal, frame });
   }
-  return { viewport: readViewport(), pageRange: scrollRange(page), isPageLocked, panes };
+  return { viewport: readViewport(), pageRange: scrollRange(page), isPageLocked, isPdf: isPdf(), panes };
 }
 
 /** @param {Element} element */

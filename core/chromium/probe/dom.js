@@ -101,6 +101,8 @@ export function elementAt(x, y) {
   return element;
 }
 
+export const isPdf = () => document.contentType === 'application/pdf';
+
 export function focusedElement() {
   let element = document.activeElement;
   for (let inner = element; inner; inner = shadowOf(inner)?.activeElement ?? null) element = inner;

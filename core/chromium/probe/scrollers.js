@@ -58,7 +58,9 @@ export class Scroller {
     const { element, isPage } = this;
     const box = element.getBoundingClientRect();
     const [left, top] = isPage ? [0, 0] : [box.left + element.clientLeft, box.top + element.clientTop];
-    return [left, top, element.clientWidth, element.clientHeight];
+    // A box is painted on whole pixels.
+    const snap = (/** @type {number} */ edge) => Math.round(edge * devicePixelRatio) / devicePixelRatio;
+    return [snap(left), snap(top), element.clientWidth, element.clientHeight];
   }
 
   get total() {
@@ -125,7 +127,7 @@ class WheelScroller extends Scroller {
   constructor(element, content, top) {
     super(element);
     this.content = content;
-    this.startOffset = this.region[1] - top;
+    this.startOffset = element.getBoundingClientRect().top + element.clientTop - top;
   }
 
   get total() {
@@ -133,7 +135,10 @@ class WheelScroller extends Scroller {
   }
 
   get offset() {
-    return Math.max(0, this.region[1] - this.content.getBoundingClientRect().top);
+    return Math.max(
+      0,
+      this.element.getBoundingClientRect().top + this.element.clientTop - this.content.getBoundingClientRect().top,
+    );
   }
 
   /** @param {number} offset It may stop a little short of this. */

@@ -2,7 +2,7 @@
 
 import { tickingTest } from './churn.js';
 import { describe, describeLooks, describeEditor, LEAVES, cut } from './describe.js';
-import { focusedElement, hashOf, isShadowed, relativeOf, selectAll, shadowOf } from './dom.js';
+import { focusedElement, hashOf, isPdf, isShadowed, relativeOf, selectAll, shadowOf } from './dom.js';
 import { surfacesIn } from './editors.js';
 import { TEXT, BLOCK, UNSEEN, HIDDEN, ON_SCREEN, BESIDE, POINTER, HANDLER, PRE } from './flags.js';
 import { CODE, FOCUSED, EDITABLE, HOVER, SPACED, FADED, IN_POINTER, BOLD, STRUCK, ALIKE } from './flags.js';
@@ -33,6 +33,9 @@ const MAX_ALL_TEXT = 6_000_000;
 const MIN_ROWS = 3;
 /** What has more children than this is a list, and no part of the page's frame. */
 const LONG_LIST = 60;
+const ARTICLE_MARKS = `meta:is([property='og:type'],[name='og:type'])[content*=article i],
+  meta[property='article:published_time'], [itemprop=articleBody], [itemtype$=NewsArticle], [itemtype$=BlogPosting],
+  .entry-content, .post-content, .article-body, .article-content`;
 const CELLS = 'th,td,[role=columnheader],[role=gridcell],[role=cell],[class*=table-cell]';
 const SKIPPED = new Set(
   'head script style template noscript link meta defs desc metadata symbol title datalist'.split(' '),
@@ -156,6 +159,7 @@ export class Walk {
     const tag = element instanceof HTMLFormElement ? 'form' : element.localName;
     const isIdleShape = SHAPES.has(tag) && !listening.has(element) && !this.pointed.has(element);
     if (SKIPPED.has(tag) || (isIdleShape && !element.matches('[onclick],[role]'))) return previous;
+    if (this.options.content && tag === 'div' && element.classList.contains('cm-gutters')) return previous;
     if (this.elements.length >= MAX_NODES) return this.gaps.add('size') && null;
     const style = getComputedStyle(element);
     const { display } = style;
@@ -454,10 +458,12 @@ export function walk(options) {
   const state = new Walk(options);
   const root = options.within?.root ? held(options.within.root) : document.documentElement;
   readStyles(document, state);
-  if (root?.isConnected) state.visit(root, -1, ON_SCREEN, 0, pageClip(), null);
+  // All that is in a PDF's document is the browser's viewer.
+  if (isPdf()) state.add(-1, state.strings.push('html') - 1, BLOCK, root);
+  else if (root?.isConnected) state.visit(root, -1, ON_SCREEN, 0, pageClip(), null);
   const matching = (options.matching && selectAll(options.matching)) || [];
   const [modal, ...picked] = state.resolve([state.modal, ...options.picked.map(held), ...matching]);
-  if (document.contentType === 'application/pdf') state.gaps.add('pdf');
+  if (isPdf()) state.gaps.add('pdf');
   if (document.readyState === 'loading') state.gaps.add('loading');
   walked = state.elements;
   reportFields(state.inputs);
@@ -480,6 +486,7 @@ export function walk(options) {
     title,
     notices,
     isBusy,
+    isArticle: options.content && !options.within && document.querySelector(ARTICLE_MARKS) !== null,
     styling: state.styling,
     hasShadows: state.hasShadows,
     scroll: [Math.round(offset), height, Math.round(total)],

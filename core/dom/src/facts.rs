@@ -85,6 +85,9 @@ pub struct Facts {
     /// The page says or shows that it is at work.
     #[serde(rename = "isBusy")]
     pub is_busy: bool,
+    /// Its metadata say that it is an article. Only with `content`.
+    #[serde(rename = "isArticle")]
+    pub(crate) is_article: bool,
     #[serde(rename = "hasShadows")]
     pub has_shadows: bool,
 }

@@ -232,6 +232,9 @@ impl<'a> Outline<'a> {
         if self.modal == Some(node) {
             return;
         }
+        if node.tag() == "br" && node.lineage().find(|outer| outer.has(flag::BLOCK)).is_some_and(Node::is_code) {
+            return self.out.text("\n", true, false);
+        }
         within.muted |= self.naming.contains(&node.index);
         let is_block = node.has(flag::BLOCK) || node.tag() == "br";
         if is_block && !within.muted {

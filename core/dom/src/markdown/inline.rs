@@ -1,6 +1,26 @@
 //! The text within one paragraph, heading or cell.
 
-use crate::{facts::flag, flow::Flow, mask, tree::Node};
+use std::collections::HashSet;
+
+use crate::{
+    facts::flag,
+    flow::Flow,
+    mask,
+    tree::{Doc, Node},
+};
+
+/// The nodes of one document that are left out.
+#[derive(Default)]
+pub struct Skipped<'a> {
+    pub doc: Option<&'a Doc>,
+    pub nodes: HashSet<usize>,
+}
+
+impl Skipped<'_> {
+    pub fn has(&self, node: Node) -> bool {
+        self.doc.is_some_and(|doc| std::ptr::eq(doc, node.doc)) && self.nodes.contains(&node.index)
+    }
+}
 
 /// Page text must not turn into markup, or pass for a ref.
 pub fn escape(raw: &str) -> String {
@@ -8,8 +28,9 @@ pub fn escape(raw: &str) -> String {
     let mut characters = raw.chars().peekable();
     while let Some(c) = characters.next() {
         let next = characters.peek().copied().unwrap_or(' ');
-        let opens_emphasis =
-            c == '_' && !out.ends_with(char::is_alphanumeric) && !(out.is_empty() && next.is_numeric());
+        let opens_emphasis = c == '_'
+            && !out.ends_with(char::is_alphanumeric)
+            && !(out.is_empty() && (next.is_numeric() || next == '('));
         if matches!(c, '\\' | '`' | '*' | '[' | ']')
             || opens_emphasis
             || (c == '<' && next.is_alphabetic())
@@ -30,13 +51,13 @@ pub fn guard_line(line: &str) -> String {
     format!("{}{}{}", &line[..line.len() - text.len()], if is_risky { "\\" } else { "" }, text.trim_end())
 }
 
-pub fn text_of(node: Node) -> String {
+pub fn text_of(node: Node, skipped: &Skipped) -> String {
     let mut flow = Flow::default();
-    push(node, &mut flow);
+    push(node, skipped, &mut flow);
     flow.finish()
 }
 
-pub fn push(node: Node, flow: &mut Flow) {
+pub fn push(node: Node, skipped: &Skipped, flow: &mut Flow) {
     if node.has(flag::TEXT) {
         return flow.text(node, &escape(node.written()));
     }
@@ -45,7 +66,9 @@ pub fn push(node: Node, flow: &mut Flow) {
         flow.space();
     }
     node.extra().marker.iter().for_each(|marker| flow.push(&format!("{marker} "), false));
-    let content = |flow: &mut Flow| node.children().for_each(|child| push(child, flow));
+    let content = |flow: &mut Flow| {
+        node.children().filter(|child| !skipped.has(*child)).for_each(|child| push(child, skipped, flow))
+    };
     let url = node.attribute("url").filter(|url| url.starts_with("http") || url.starts_with("mailto:"));
     let url = url.map(|url| format!("]({})", mask::url(url).replace(')', "%29").replace(' ', "%20")));
     match (node.tag(), url) {

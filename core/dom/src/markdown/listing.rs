@@ -41,7 +41,7 @@ fn line_of(row: Node) -> Option<String> {
 pub fn listing(table: Node<'_>) -> Option<(usize, Vec<Entry<'_>>)> {
     table.subtree().take(500).find(|node| node.has(flag::CODE))?;
     let mut rows = table.outermost(&|node| node.role() == "row");
-    rows.retain(|row| row.is_seen());
+    rows.retain(|row| row.is_seen() && row.has(flag::HAS_TEXT));
     let numbers: Vec<_> = rows.iter().filter_map(|row| number_of(*row)).collect();
     let counting = numbers.windows(2).filter(|pair| pair[0].abs_diff(pair[1]) <= 1).count();
     let mut entries: Vec<_> = rows.iter().map(|row| line_of(*row).map_or(Entry::Other(*row), Entry::Line)).collect();

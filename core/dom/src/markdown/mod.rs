@@ -1,15 +1,16 @@
 //! A page's main content as Markdown.
 
 mod article;
+mod content;
 mod inline;
 mod listing;
-
-use std::collections::HashSet;
+mod prose;
 
 use bsk_api::text;
 
 use self::{
-    article::Content,
+    content::Content,
+    inline::Skipped,
     listing::{Entry, listing},
 };
 use crate::{
@@ -34,8 +35,7 @@ struct Markdown<'a> {
     indent: String,
     /// Takes the place of the indentation's end on an item's first line.
     bullet: Option<String>,
-    /// The nodes of this document that are left out.
-    skipped: Option<(&'a Doc, HashSet<usize>)>,
+    skipped: Skipped<'a>,
     /// Set inside something that will be said to be partial.
     is_partial: bool,
     /// The latest paragraph, if it is one short line.
@@ -44,10 +44,10 @@ struct Markdown<'a> {
 
 pub fn markdown<'a>(doc: &'a Doc, scope: Option<Node<'a>>) -> Vec<Line> {
     let mut out = Markdown::default();
-    let content = scope.map(Content::whole).or_else(|| article::main_content(doc));
-    if let Some(Content { title, root, skipped, note }) = content {
-        out.skipped = Some((root.doc, skipped));
-        title.into_iter().for_each(|title| out.block(title));
+    if let Some(content) = scope.map(Content::whole).or_else(|| Content::of(doc)) {
+        let (note, Content { before, root, skipped, .. }) = (content.note(), content);
+        out.skipped = Skipped { doc: Some(root.doc), nodes: skipped };
+        before.into_iter().for_each(|node| out.block(node));
         out.marked(root.missing_around(), |out| out.block(root));
         out.end_paragraph();
         out.lines.extend(note);
@@ -57,6 +57,29 @@ pub fn markdown<'a>(doc: &'a Doc, scope: Option<Node<'a>>) -> Vec<Line> {
         out.lines.pop();
     }
     gaps.map(|gap| format!("({})", gap.explain())).chain(out.lines).map(Line::plain).collect()
+}
+
+/// Whether it is a sentence whose parts a flex box has made blocks of.
+fn is_one_line(node: Node) -> bool {
+    let is_level = |block: Node| {
+        node.place().zip(block.place()).is_some_and(|(own, its)| own.height < 2.0 * its.height && its.height < 50.0)
+    };
+    let mut blocks = node.children().filter(|child| child.has(flag::BLOCK) && child.has(flag::HAS_TEXT));
+    node.text_size() < BESIDE_BYTES
+        && node.children().any(|child| child.has(flag::TEXT) && child.has(flag::HAS_TEXT))
+        && blocks.all(|block| is_level(block) && block.role() != "heading" && !block.is_code())
+        && !node
+            .subtree()
+            .any(|inner| inner.tag() == "br" || inner.has(flag::HAS_GRID | flag::EDITABLE) || inner.tag() == "textarea")
+}
+
+/// The bullet or the number that a style sheet has put at the start of an item.
+fn drawn_marker(item: Node) -> Option<Node> {
+    let first = item.subtree().find(|node| node.has(flag::TEXT) && node.has(flag::HAS_TEXT))?;
+    let text = first.string().trim();
+    let is_number =
+        text.strip_suffix(['.', ')']).is_some_and(|rest| !rest.is_empty() && rest.chars().all(|c| c.is_ascii_digit()));
+    ((is_number || text == "•") && item.extra().marker.is_none() && item.text_size() > text.len()).then_some(first)
 }
 
 /// Text that has no markup of its own, such as that of a PDF.
@@ -94,7 +117,7 @@ impl<'a> Markdown<'a> {
 
     fn indented(&mut self, indent: &str, node: Node<'a>) {
         self.indent += indent;
-        if node.has(flag::TEXT) || node.is_code() {
+        if node.has(flag::TEXT) || (node.is_code() && node.preformatted().contains('\n')) {
             self.block(node)
         } else {
             self.children(node)
@@ -114,15 +137,11 @@ impl<'a> Markdown<'a> {
         self.space();
     }
 
-    fn is_skipped(&self, node: Node) -> bool {
-        self.skipped.as_ref().is_some_and(|(doc, all)| std::ptr::eq(*doc, node.doc) && all.contains(&node.index))
-    }
-
     fn block(&mut self, node: Node<'a>) {
         // Lists and tables are written without a call for each of their wrappers.
         let is_whole_unit = node.role() == "list" || rows::is_table(node) || node.tag() == "a" || node.is_code();
         let missing = || if is_whole_unit { node.subtree().find_map(Node::missing) } else { node.missing() };
-        if !self.is_skipped(node) {
+        if !self.skipped.has(node) {
             self.marked(missing(), |out| out.content(node));
         }
     }
@@ -171,7 +190,7 @@ impl<'a> Markdown<'a> {
             && (node.tag() == "a" || !holds_blocks())
             && !is_lines()
         {
-            return inline::push(node, &mut self.paragraph);
+            return inline::push(node, &self.skipped, &mut self.paragraph);
         }
         if node.tag() == "br" {
             return self.paragraph.new_line();
@@ -188,7 +207,7 @@ impl<'a> Markdown<'a> {
         let code = code.filter(|code| node.tag() == "pre" || code.contains('\n') || code.starts_with([' ', '\t']));
         match (node.tag(), node.role(), code) {
             (_, "heading", _) if node.has(flag::HAS_TEXT) => {
-                let title = text::squash(&inline::text_of(node));
+                let title = text::squash(&inline::text_of(node, &self.skipped));
                 self.line(&format!("{} {}", "#".repeat(node.heading_level().min(6)), text::clip(&title, 1000)));
             }
             (_, "list", code)
@@ -199,13 +218,16 @@ impl<'a> Markdown<'a> {
             (.., Some(code)) => self.fenced(code.lines()),
             ("blockquote", ..) => self.indented("> ", node),
             ("hr", ..) => self.line("---"),
-            ("a" | "img" | "input" | "textarea" | "select", ..) => inline::push(node, &mut self.paragraph),
+            ("a" | "img" | "input" | "textarea" | "select", ..) => {
+                inline::push(node, &self.skipped, &mut self.paragraph)
+            }
             (_, "iframe", _) => match node.frame() {
                 Some(Ok(doc)) => doc.root().into_iter().for_each(|root| self.block(root)),
                 Some(Err(why)) if !node.shows_pdf() => self.line(&format!("(a frame here {why})")),
                 _ => {}
             },
             _ if rows::is_table(node) && !node.children().any(|child| child.has(flag::HAS_GRID)) => self.table(node),
+            _ if is_one_line(node) => inline::push(node, &self.skipped, &mut self.paragraph),
             _ => {
                 node.extra().marker.iter().for_each(|marker| self.paragraph.push(&format!("{marker} "), false));
                 self.children(node);
@@ -217,8 +239,12 @@ impl<'a> Markdown<'a> {
 
     fn list(&mut self, list: Node<'a>) {
         for item in list.children().filter(|item| item.has(flag::HAS_TEXT | flag::HOLDS_CONTROL)) {
-            if !self.is_skipped(item) {
-                let bullet = format!("{} ", item.extra().marker.as_deref().unwrap_or("-"));
+            if !self.skipped.has(item) {
+                let drawn =
+                    drawn_marker(item).filter(|_| self.skipped.doc.is_some_and(|doc| std::ptr::eq(doc, item.doc)));
+                self.skipped.nodes.extend(drawn.map(|text| text.index));
+                let drawn = drawn.map(|text| text.string().trim()).filter(|text| text.ends_with(['.', ')']));
+                let bullet = format!("{} ", item.extra().marker.as_deref().or(drawn).unwrap_or("-"));
                 let indent = " ".repeat(bullet.len());
                 self.bullet = Some(bullet);
                 self.indented(&indent, item);
@@ -254,7 +280,7 @@ impl<'a> Markdown<'a> {
         if !grid.has_header() && grid.lines.iter().flat_map(|line| line.places.iter().flatten()).any(is_layout) {
             return self.children(node);
         }
-        let table = grid.table(&|cell| inline::text_of(cell).replace('|', "\\|").replace('\n', "<br>"));
+        let table = grid.table(&|cell| inline::text_of(cell, &self.skipped).replace('|', "\\|").replace('\n', "<br>"));
         let width = table.rows.first().map_or(table.columns.len(), Vec::len);
         let header = if table.columns.is_empty() { vec![String::new(); width] } else { table.columns };
         for row in [header, vec!["---".into(); width]].iter().chain(&table.rows).filter(|_| width > 0) {

@@ -51,7 +51,8 @@ pub fn plain_items(holder: Node) -> usize {
 
 /// Whether it is a list of records that is worth a ref.
 pub fn holds_records(node: Node) -> bool {
-    let is_record = |child: &Node| child.has(flag::ALIKE) && child.role() != "row" && !child.has(flag::HAS_GRID);
+    let is_record =
+        |child: &Node| child.has(flag::ALIKE) && !matches!(child.role(), "row" | "list") && !child.has(flag::HAS_GRID);
     node.children()
         .take(2 * SAMPLE)
         .filter(is_record)

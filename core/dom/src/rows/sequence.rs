@@ -3,7 +3,10 @@
 //! Equal rows may be different records. So a window is laid against the one before it, as a whole: by the rows' numbers
 //! where the page gives them, and else by their text and their places in the scroller.
 
-use std::{collections::HashSet, hash::{DefaultHasher, Hash, Hasher}};
+use std::{
+    collections::HashSet,
+    hash::{DefaultHasher, Hash, Hasher},
+};
 
 use super::{Content, Layout, Row, Window};
 

@@ -244,7 +244,7 @@ shared! { Deserialize:
     pub struct Viewport { pub width: f64, pub height: f64, pub ratio: f64, pub x: f64, pub y: f64 }
 
     /// The largest frames and panes that scroll by themselves, and how far the page does, unless it is locked.
-    pub struct Scrollers { pub viewport: Viewport, pub page_range: f64, pub is_page_locked: bool, pub panes: Vec<Pane> }
+    pub struct Scrollers { pub viewport: Viewport, pub page_range: f64, pub is_page_locked: bool, pub is_pdf: bool, pub panes: Vec<Pane> }
 
     /// Only its own document knows the range of a frame.
     #[derive(Clone)]

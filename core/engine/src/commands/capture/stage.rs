@@ -26,6 +26,8 @@ pub struct Stage {
     others: Vec<Element>,
     /// How far the last layer scrolls.
     range: f64,
+    /// The browser's viewer is out of reach.
+    has_pdf: bool,
 }
 
 fn area(pane: &Pane, Scrollers { viewport, .. }: &Scrollers) -> f64 {
@@ -87,12 +89,14 @@ impl Stage {
         };
         let others =
             scrolling().filter(is_other).map(|pane| Element { document: document.clone(), handle: pane.handle });
+        let has_pdf = all.is_pdf || framed.iter().any(|(_, inner)| inner.has_pdf);
         let inner = framed.into_iter().find(|(handle, _)| main.is_some_and(|main| main.handle == *handle));
         let inner = inner.map(|(_, inner)| inner).unwrap_or_default();
         Ok(Stage {
             others: others.chain(inner.others).collect(),
             layers: [(document, main.map(|main| main.handle))].into_iter().chain(inner.layers).collect(),
             range: main.map_or(all.page_range, |main| main.range),
+            has_pdf,
         })
     }
 
@@ -129,6 +133,9 @@ impl Stage {
 
     /// Names the panes that were not scrolled through.
     pub async fn left_out(&self, tab: &Tab) -> Option<String> {
+        if self.has_pdf {
+            return Some("the picture has only what is in view of the PDF; `bsk read` gives its text".into());
+        }
         let mut names = Vec::new();
         for element in self.others.iter().take(MAX_MENTIONED).filter(|_| tab.progress.session().is_ok()) {
             names.extend(mention_one(tab, element.clone()).await);
@@ -157,7 +164,8 @@ mod tests {
             };
             let viewport = Viewport { width: 1000.0, height: 800.0, ratio: 1.0, x: 0.0, y: 0.0 };
             let panes = (0..).zip(sizes).map(pane).collect();
-            main_pane(&Scrollers { viewport, page_range, is_page_locked: false, panes }).map(|pane| pane.handle)
+            main_pane(&Scrollers { viewport, page_range, is_page_locked: false, is_pdf: false, panes })
+                .map(|pane| pane.handle)
         };
         let (sidebar, content, dialog) = (([150.0, 800.0], false), ([750.0, 740.0], false), ([300.0, 300.0], true));
         assert_eq!([choose(16.0, &[sidebar, content]), choose(120.0, &[sidebar, content])], [Some(1); 2]);

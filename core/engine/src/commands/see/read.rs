@@ -83,7 +83,7 @@ fn pdf_lines(PdfText { pages, page_count, stop }: PdfText) -> Result<Vec<Line>> 
                 format!("the PDF has no text that can be read in its {}; it may be a scan", count(page_count, "page"));
             return Err(Reason::PdfWithoutText.error(message).hint(SEE));
         }
-        None => None,
+        None => is_damaged.then(|| "some are damaged".into()),
         Some(PdfStop::Time) => Some("the time ran out; raise --timeout".into()),
         Some(PdfStop::Size) => {
             Some(format!("a PDF's text is cut after {} million characters", MAX_PDF_CHARACTERS / 1_000_000))

@@ -127,7 +127,21 @@ async fn all(call: &Call, tab: Tab, target: Option<&Target>, asked: &Extract) ->
     let (root, view) = sighted.hold(&tab).await?;
     let output = Output::new(call, asked.streams, asked.max_rows.unwrap_or(DEFAULT_MAX_ROWS));
     let (sequence, pages, gaps) = Default::default();
-    let mut run = Collector { call, tab: tab.clone(), list, root, view, sequence, output, is_virtual: false, boldness: 0.9, next, pages, turns: 0, gaps };
+    let mut run = Collector {
+        call,
+        tab: tab.clone(),
+        list,
+        root,
+        view,
+        sequence,
+        output,
+        is_virtual: false,
+        boldness: 0.9,
+        next,
+        pages,
+        turns: 0,
+        gaps,
+    };
     let ended = run.read_all().await;
     let _ = tab.cleaning().ask(&run.root.document, EndList {}).await;
     tab.page.memory.borrow_mut().is_stirred = true;

@@ -43,7 +43,8 @@ impl Collector<'_> {
             Some(target) => resolve::find(&self.tab, target, None).await?.last_visible(),
             None => None,
         };
-        let survey = Survey { picked: named.as_slice(), listeners: Listeners::First, ..self.survey(None, !self.is_virtual) };
+        let survey =
+            Survey { picked: named.as_slice(), listeners: Listeners::First, ..self.survey(None, !self.is_virtual) };
         let doc = survey.take(&self.tab).await?;
         let found = self.list.find(&doc).map(|root| pager(root, self.list.sample(root))).unwrap_or_default();
         if is_first && found.is_past_start {

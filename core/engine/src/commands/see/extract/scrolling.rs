@@ -210,7 +210,11 @@ impl Collector<'_> {
                     if self.output.is_cut() {
                         return Ok(None);
                     }
-                    let lead = if has_room && !is_waiting { (overscan * self.boldness).clamp(0.0, 2.0 * self.view.height) } else { 0.0 };
+                    let lead = if has_room && !is_waiting {
+                        (overscan * self.boldness).clamp(0.0, 2.0 * self.view.height)
+                    } else {
+                        0.0
+                    };
                     step = Step::new(self.stall(), lead);
                     self.scroll(self.anchor() + lead).await?;
                 }
