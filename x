@@ -232,7 +232,8 @@ case ${1:-} in
 ./x test upgrade             apart from those: an upgrade from the latest release, and its parts mixed with today's
 ./x test dsh                 apart from those: the plugin inside a real DeepSeek Harness
 ./x test platforms           apart from those: lint for Windows and macOS, and the Windows program under Wine
-./x bench [PART...]          time and tokens (against the peers, or with --released the latest release), scale, long, idle
+./x bench [PART...]          time and tokens (against the peers, or with --released the latest release), scale, long,
+                             lists, idle, and with --pages FOLDER articles
 ./x eval [TASK...]           the tasks, by their reference solutions or by --agent 'COMMAND'
 ./x eval --apps [TASK...]    tasks in real apps, by --agent 'COMMAND' or --attend FOLDER; takes --tool agent-browser
 ./x eval --compare FOLDER... the results of attended runs, by task and tool

@@ -75,10 +75,10 @@ for (const [name, line] of [
     const agent = await open(name, LONG);
     const isWindowed = name !== 'Quill';
     const marks = async () => {
-      const [seen, read] = [await agent.text('observe'), await agent.text('read')];
-      return [/textbox.*\[partial\]/.test(seen), ...[seen, read].map((text) => text.includes('(partial: the editor'))];
+      const seen = await agent.text('observe');
+      return [/textbox.*\[partial\]/.test(seen), seen.includes('(partial: the editor')];
     };
-    assert.deepEqual(await marks(), Array(3).fill(isWindowed));
+    assert.deepEqual(await marks(), [isWindowed, isWindowed]);
     assert.match(await agent.text('read'), /^line 1\nline 2$/m);
     if (line) {
       const { message } = await agent.fails('target_not_fillable', 'fill', line, '--value', 'x');
@@ -86,7 +86,7 @@ for (const [name, line] of [
     }
     assert.doesNotMatch(await agent.text('fill', '#e', '--no-clear', '--value', ' end'), /the page made it/);
     assert.equal(await agent.value('model()'), `${LONG.join('\n')} end`);
-    assert.deepEqual(await marks(), Array(3).fill(isWindowed));
+    assert.deepEqual(await marks(), [isWindowed, isWindowed]);
 
     const text = 'if (a) {\n    b("漢");\n}';
     assert.doesNotMatch(await agent.text('fill', await agent.ref('textbox'), '--value', text), /the page made it/);
@@ -94,7 +94,7 @@ for (const [name, line] of [
     await agent.text('fill', '#e', '--no-clear', '--value', ' // end');
     assert.equal(await agent.value('model()'), `${text} // end`);
     assert.match(await agent.text('observe'), /\/\/ end/);
-    assert.deepEqual(await marks(), [false, false, false]);
+    assert.deepEqual(await marks(), [false, false]);
     await agent.text('fill', '#e', '--value', '');
     assert.equal(await agent.value('model()'), '');
   });

@@ -142,7 +142,7 @@ test('a rich editor shows its formatting', async () => {
     /^## Plan\n\nBuy \*\*two\*\* \*red\* ~~hats~~ \[here\]\(https:\/\/a.test\/\)\n\n- .*today$/,
   );
   await world.visit(editors.ProseMirror('one\n  two'));
-  assert.equal(body(await agent.text('read', '.ProseMirror')), 'one\n\n  two');
+  assert.equal(body(await agent.text('read', '.ProseMirror')), fenced('one\n  two'));
 });
 
 for (const isPainted of [false, true]) {

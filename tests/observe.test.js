@@ -35,7 +35,7 @@ test('a table row is one line', async () => {
   const row = (name) => `<tr><td><div>${name}</div><td><button>Delete</button>`;
   assert.equal(
     await seen(`<table><tr><th>Name<th>Action${row('Ada')}${row('Alan')}</table>`),
-    lines('table:', '  "Name" | "Action"', '  "Ada" | @e button "Delete"', '  "Alan" | @e button "Delete"'),
+    lines('@e table:', '  "Name" | "Action"', '  "Ada" | @e button "Delete"', '  "Alan" | @e button "Delete"'),
   );
 });
 
@@ -239,6 +239,8 @@ test('read gives the main content as Markdown', async () => {
       '| K | V |',
       '| --- | --- |',
       '| a\\|b | 1 |',
+      '',
+      '(without menus and side bars; `read body` gives all)',
     ),
   );
 });
@@ -254,7 +256,7 @@ test('extract gives tables, grids and lists as rows', async () => {
   const grid = await agent.run('extract', '[role=grid]');
   assert.deepEqual(
     [JSON.parse(grid.out), grid.err],
-    [[{ A: 'x' }], 'warning: the page holds 2 of 9 rows; scroll for more'],
+    [[{ A: 'x' }], 'warning: the page holds 2 of 9 rows; scroll for more, or use `extract --all`'],
   );
   assert.deepEqual((await agent.json('extract', 'ul')).rows, [['one'], ['two']]);
 });

@@ -102,7 +102,7 @@ test('tabs, sorting, swatches and icon fonts', async () => {
     [
       '@e button "A" @e button "B" [selected] @e button "C"',
       '@e button "A" @e button "B" [highlighted] @e button "C"',
-      'table:',
+      '@e table:',
       '  "Qty" [sort=descending] | "City"',
       '@e button [color=blue #3366cc]',
       '@e button "Remove"',

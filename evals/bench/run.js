@@ -7,15 +7,24 @@ import { parseArgs } from 'node:util';
 import { ROOT } from '../lib/home.js';
 import { inWorld } from '../lib/world.js';
 import { footprint, longScreenshots, scaling } from './alone.js';
+import { articles } from './articles.js';
 import { chart } from './chart.js';
+import { wholeLists } from './lists.js';
 import { compareTimes, compareTokens } from './peers.js';
 import { agentBrowser, ours, playwright } from './tools.js';
 
-const PARTS = ['time', 'tokens', 'scale', 'long', 'idle'];
-const options = { only: { type: 'string' }, 'no-playwright': { type: 'boolean' }, released: { type: 'boolean' } };
+const PARTS = ['time', 'tokens', 'scale', 'long', 'lists', 'idle', 'articles'];
+const options = {
+  pages: { type: 'string' },
+  only: { type: 'string' },
+  'no-playwright': { type: 'boolean' },
+  released: { type: 'boolean' },
+};
 const { values, positionals } = parseArgs({ options, allowPositionals: true });
 const unknown = positionals.find((part) => !PARTS.includes(part));
 if (unknown) throw new Error(`there is no part "${unknown}"; give any of ${PARTS.join(', ')}`);
+if (positionals.includes('articles') && !values.pages)
+  throw new Error('articles needs --pages FOLDER; see docs/benchmarks.md');
 const wants = (part) => positionals.length === 0 || positionals.includes(part);
 
 const daemon = ['--session-idle', '1h'];
@@ -56,5 +65,7 @@ await inWorld({ daemon }, async (world) => {
   }
   if (wants('scale')) await scaling(world, bsk);
   if (wants('long')) await longScreenshots(world, bsk);
+  if (wants('lists')) await wholeLists(world, agent);
+  if (wants('articles') && values.pages) await articles(world, agent, values.pages);
   if (wants('idle')) await footprint(world, bsk);
 });

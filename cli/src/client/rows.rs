@@ -7,8 +7,8 @@ use std::{
 };
 
 use bsk_api::{
-    Result,
-    extract::{Columns, RowFormat, Streamed},
+    Result, RowFormat,
+    extract::{Columns, Streamed},
 };
 
 use crate::platform::{Draft, failed};

@@ -2,14 +2,10 @@
 
 use std::path::PathBuf;
 
-use crate::{Files, Local, Millis, Render, Shows, TabId, TargetArgs, text};
+use crate::{Files, Local, Millis, Render, RowFormat, Shows, TabId, TargetArgs, text};
 
 pub const DEFAULT_MAX_ROWS: usize = 100_000;
 const ALL_TIMEOUT: Millis = Millis(300_000);
-
-words! {
-    pub enum RowFormat { Json = "json", Csv = "csv" }
-}
 
 params! {
     pub struct Extract {

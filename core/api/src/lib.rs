@@ -27,7 +27,7 @@ mod values;
 
 pub use catalog::{Class, Command, Reply, Request, Route, Spec};
 pub use error::{EffectState, Error, Result, Wait};
-pub use local::{Files, Local, SessionRole, Tool};
+pub use local::{Files, Local, RowFormat, SessionRole, Tool};
 pub use reason::{Code, Reason};
 pub use render::{Render, Shows};
 pub use target::{Target, TargetArgs};

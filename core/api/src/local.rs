@@ -2,7 +2,11 @@
 
 use std::path::{Path, PathBuf};
 
-use crate::{Millis, Result, SessionId, extract::RowFormat};
+use crate::{Millis, Result, SessionId};
+
+words! {
+    pub enum RowFormat { Json = "json", Csv = "csv" }
+}
 
 /// The part of a command that the caller's side looks after.
 pub trait Local {

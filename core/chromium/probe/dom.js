@@ -101,7 +101,9 @@ export function elementAt(x, y) {
   return element;
 }
 
-export const isPdf = () => document.contentType === 'application/pdf';
+/** The browser's viewer draws a PDF in a frame of its own, which has the file's address too. */
+export const isPdf = () =>
+  document.contentType === 'application/pdf' || document.querySelector('body > embed[type$=chrome-pdf]') !== null;
 
 export function focusedElement() {
   let element = document.activeElement;

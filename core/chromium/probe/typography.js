@@ -1,4 +1,4 @@
-// How text is set: raised or lowered, with its white space kept, or as code. `notation.rs` in core/dom writes that down.
+// How text is set: raised or lowered, with its white space kept, or as code. `tree/notation.rs` in core/dom writes that down.
 
 import { holderOf } from './dom.js';
 import { CODE, PRE } from './flags.js';

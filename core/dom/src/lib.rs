@@ -13,7 +13,6 @@ mod lines;
 pub mod markdown;
 pub mod mask;
 mod names;
-mod notation;
 pub mod outline;
 mod partial;
 pub mod pdfs;

@@ -19,9 +19,11 @@ impl Undrawn {
 /// `declared` is an ARIA count, in which -1 means unknown.
 fn fewer(present: usize, declared: &str, noun: &str) -> Option<String> {
     match declared.trim().parse::<i64>().ok()? {
-        -1 => Some(format!("the page holds {present} {noun} of an unknown number; `extract --all` gives all")),
+        -1 => Some(format!(
+            "the page holds {present} {noun} of an unknown number; scroll for more, or use `extract --all`"
+        )),
         all => (all > present as i64)
-            .then(|| format!("the page holds {present} of {all} {noun}; `extract --all` gives all")),
+            .then(|| format!("the page holds {present} of {all} {noun}; scroll for more, or use `extract --all`")),
     }
 }
 
@@ -35,7 +37,7 @@ impl Node<'_> {
                     "the editor draws only some of its text and does not give the rest; scroll for more".into()
                 }
                 true => "the editor draws only some of its text; `read` gives all, and `fill` would replace all".into(),
-                false => "the page draws only the rows near the view; `extract --all` gives all".into(),
+                false => "the page draws only the rows near the view; scroll for more, or use `extract --all`".into(),
             })
         };
         let painted =

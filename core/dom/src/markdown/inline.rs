@@ -51,6 +51,14 @@ pub fn guard_line(line: &str) -> String {
     format!("{}{}{}", &line[..line.len() - text.len()], if is_risky { "\\" } else { "" }, text.trim_end())
 }
 
+/// Some editors format by style. Elsewhere that is the site's design, and not the writer's emphasis.
+fn is_set_in_bold(span: Node) -> bool {
+    let is_bold_already = |outer: Node| matches!(outer.tag(), "b" | "strong" | "th") || outer.role() == "heading";
+    span.children().any(|child| child.has(flag::BOLD))
+        && span.lineage().any(|outer| outer.has(flag::EDITABLE))
+        && !span.lineage().any(is_bold_already)
+}
+
 pub fn text_of(node: Node, skipped: &Skipped) -> String {
     let mut flow = Flow::default();
     push(node, skipped, &mut flow);
@@ -89,6 +97,7 @@ pub fn push(node: Node, skipped: &Skipped, flow: &mut Flow) {
             }
         }
         ("b" | "strong", _) => flow.between("**", "**", content),
+        ("span", _) if is_set_in_bold(node) => flow.between("**", "**", content),
         ("em" | "i", _) if node.attribute("icon").is_none() => flow.between("*", "*", content),
         ("u", _) => flow.between("<u>", "</u>", content),
         ("input" | "textarea" | "select", _) => {

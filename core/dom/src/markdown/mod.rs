@@ -59,6 +59,16 @@ pub fn markdown<'a>(doc: &'a Doc, scope: Option<Node<'a>>) -> Vec<Line> {
     gaps.map(|gap| format!("({})", gap.explain())).chain(out.lines).map(Line::plain).collect()
 }
 
+/// An editor without any reads as its value, which can be filled back.
+fn has_formatting(editor: Node) -> bool {
+    let is_plain = |inner: Node| {
+        matches!(inner.tag(), "" | "p" | "div" | "span" | "br")
+            && !inner.has(flag::BOLD | flag::STRUCK)
+            && inner.extra().shift.is_none()
+    };
+    !editor.subtree().skip(1).all(is_plain)
+}
+
 /// Whether it is a sentence whose parts a flex box has made blocks of.
 fn is_one_line(node: Node) -> bool {
     let is_level = |block: Node| {
@@ -176,8 +186,8 @@ impl<'a> Markdown<'a> {
     }
 
     fn content(&mut self, node: Node<'a>) {
-        let is_field = (node.has(flag::EDITABLE) && !node.has(flag::HAS_TEXT)) || node.tag() == "textarea";
-        let is_code = |value: &String| node.has(flag::EDITABLE) || value.trim().contains('\n');
+        let is_field = (node.has(flag::EDITABLE) && !has_formatting(node)) || node.tag() == "textarea";
+        let is_code = |value: &String| node.is_code_editor() || value.trim().contains('\n');
         if let Some(value) = is_field.then(|| node.value()).flatten().filter(|value| node.is_seen() && is_code(value)) {
             self.end_paragraph();
             self.fenced(value.trim_end_matches('\n').lines());

@@ -146,8 +146,10 @@ impl Part {
     /// Where `nodes[0]` belongs, at `from` or later. A class may tell a state, so a place that no later node claims will do.
     fn place_for(&mut self, nodes: &[Node], from: usize) -> usize {
         let free = &self.parts[from..];
-        let is_unclaimed =
-            |part: &Part| part.tag == nodes[0].tag() && !nodes[1..].iter().any(|later| part.is_for(*later));
+        let is_unclaimed = |part: &Part| {
+            (part.tag == nodes[0].tag() || free.len() == nodes.len())
+                && !nodes[1..].iter().any(|later| part.is_for(*later))
+        };
         let known =
             free.iter().position(|part| part.is_for(nodes[0])).or(free.first().is_some_and(is_unclaimed).then_some(0));
         known.map(|place| from + place).unwrap_or_else(|| {

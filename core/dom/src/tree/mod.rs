@@ -1,6 +1,7 @@
 //! A frame's facts as a tree.
 
 mod identity;
+mod notation;
 
 use std::{
     cell::{Cell, OnceCell, RefCell},
@@ -14,7 +15,7 @@ pub use self::identity::Known;
 use self::identity::{Identity, identities};
 use crate::{
     facts::{Extra, Facts, Terminal, Undrawn, flag},
-    mask, notation,
+    mask,
 };
 
 /// The walk stops at 400, which keeps recursion over the tree safe.

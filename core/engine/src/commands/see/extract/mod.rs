@@ -7,8 +7,8 @@ mod scrolling;
 use std::collections::HashSet;
 
 use bsk_api::{
-    Error, Millis, Result, Target,
-    extract::{DEFAULT_MAX_ROWS, Extract, Extracted, RowFormat},
+    Error, Millis, Result, RowFormat, Target,
+    extract::{DEFAULT_MAX_ROWS, Extract, Extracted},
     text,
 };
 use bsk_dom::{

@@ -233,3 +233,6 @@ impl Sequence {
         Some(count.saturating_sub(self.last_index.max(self.taken + header) + self.rest.len()))
     }
 }
+
+#[cfg(test)]
+mod tests;

@@ -3,10 +3,8 @@
 
 use std::collections::HashMap;
 
-use crate::{
-    facts::{Shift, flag},
-    tree::{Doc, Node},
-};
+use super::{Doc, Node};
+use crate::facts::{Shift, flag};
 
 /// With more nodes than this it is no part of a figure.
 const MAX_SHIFTED_NODES: usize = 200;
