@@ -210,6 +210,21 @@ test('an endless feed and "Load more" are read to their ends, and a read-only se
   );
 });
 
+test('cards that come in batches are one list, and their own buttons are not pressed', async () => {
+  const card = (n) =>
+    `<div class=card><h3>Item ${n}</h3>From $${n}<sup>99</sup> <button onclick="log('pressed')">Show more</button></div>`;
+  const batch = (from) =>
+    `<div class=batch style="display:grid;grid-template-columns:1fr 1fr">${range(from, from + 4)
+      .map(card)
+      .join('')}</div>`;
+  const agent = await world.visit(`<h1>Shop</h1><div>${batch(0)}${batch(4)}</div>`);
+  const { rows, complete } = await agent.json('extract', '--all');
+  assert.deepEqual(
+    [rows, complete, site.take()],
+    [range(0, 8).map((n) => [`Item ${n}`, `From $${n}^99 Show more`]), true, []],
+  );
+});
+
 test('--next names a control that is not known, and a form is not sent unasked', async () => {
   const turn = `onclick="t.innerHTML = '<li>Item ' + ++n + '<li>Item ' + ++n; disabled = n > 4"`;
   const agent = await world.visit(
@@ -219,6 +234,17 @@ test('--next names a control that is not known, and a form is not sent unasked',
   await world.visit(`<form method=post>${listed(items(0, 3))}<button>Next</button></form>`);
   assert.match((await agent.json('extract', '--all')).gap, /sends a form/);
   assert.equal(site.requests.filter(({ method }) => method === 'POST').length, 0);
+});
+
+test('a "Next" that belongs to something else is not followed, or its rows are not taken', async () => {
+  const other = site.page('<table><tr><th>Town<tr><td>Oslo</table>');
+  const table = '<table><tr><th>Name<tr><td>Ada</table>';
+  const agent = await world.visit(`${table}<p>${'Some words. '.repeat(40)}</p><a href="${other}">Next</a>`);
+  const alone = await agent.json('extract', '--all');
+  assert.deepEqual([alone.rows, alone.complete], [[['Ada']], true]);
+  await world.visit(`${table}<a href="${other}">Next</a>`);
+  const { rows, gap } = await agent.json('extract', '--all');
+  assert.deepEqual([rows, gap], [[['Ada']], '"Next" led to a table with other columns']);
 });
 
 test('Ctrl-C keeps the rows so far, with secrets masked, and a failure before the first leaves the old file', async () => {

@@ -90,6 +90,22 @@ test('an embedded, a linked and a named PDF, also on another site, while the pag
   assert.doesNotMatch(await agent.text('observe'), /failed to load/);
 });
 
+test('a file of another site that comes late or never leaves the page and its draft alone', async () => {
+  const late = site.hold('<h1>Late</h1>', 'text/html');
+  const agent = await world.visit(
+    '<input><script>onbeforeunload = (event) => window.asks && event.preventDefault()</script>',
+  );
+  await agent.text('fill', 'input', '--value', 'draft');
+  await agent.fails('timeout', 'read', site.elsewhere(late.url), '--timeout', '1s');
+  late.release();
+  await agent.fails('download_failed', 'download', 'http://nowhere.invalid/a.pdf');
+  await agent.value('window.asks = true');
+  await agent.fails('dialog_pending', 'read', site.elsewhere(late.url));
+  await agent.run('dialog', 'dismiss');
+  assert.match(await agent.text('observe'), /^page \S+\/p\d+ .*\n@e1 textbox .*value="draft"$/);
+  assert.match(await world.bsk.text('activity'), /nowhere\.invalid\/…/);
+});
+
 test('Chinese and Korean in fonts that the file does not embed', async () => {
   await printed('');
   const font = (name, encoding, ordering) =>

@@ -33,30 +33,33 @@ export async function wholeLists(world, agent) {
     // Each turn of the wheel goes as far as the rows that the grid draws at its start, which are sure to join.
     const drawn = (await agent.json('extract')).row_count;
     const height = await agent.value(`[...grid.querySelectorAll('[role=row]')].at(-1).offsetHeight`);
-    const steps = Array(Math.ceil(ROWS / drawn))
-      .fill([`wheel #grid --delta-y ${drawn * height} --no-changes`, 'extract'])
-      .flat();
-    const [own, loop] = [[], []];
-    for (let run = 0; run < RUNS; run++) {
-      own.push(await whole(ROWS));
+    const own = [];
+    for (let run = 0; run < RUNS; run++) own.push(await whole(ROWS));
+    const [before, large, after] = [await memory(), await whole(10 * ROWS), await memory()];
+    const [turns, loops] = [Math.ceil(ROWS / drawn), []];
+    for (const flag of ['', '--no-changes']) {
       await show(ROWS);
-      loop.push(await timed(() => agent.json('batch', ...steps)));
+      const steps = Array.from({ length: turns }, () => [`wheel #grid --delta-y ${drawn * height} ${flag}`, 'extract']);
+      loops.push(await timed(() => agent.json('batch', ...steps.flat())));
     }
-    const [before, large] = [await memory(), await whole(10 * ROWS)];
-    const ratios = [median(own) / median(loop), large / median(own)].map((ratio) => ratio.toFixed(2));
+    const against = (seconds) => `${number(seconds)} (${(median(own) / seconds).toFixed(2)})`;
     lines.push([
       name,
       number(median(own)),
-      `${number(median(loop))} (${steps.length} steps)`,
-      ratios[0],
-      number(large),
-      ratios[1],
-      `${before}, ${await memory()}`,
+      2 * turns,
+      ...loops.map(against),
+      `${number(large)} (${number(large / median(own))}×)`,
+      `${before}, ${after}`,
     ]);
   }
-  printTable(
-    'Whole lists',
-    ['Grid', '5,000 rows, s', 'The batch, s', 'Ratio', '50,000 rows, s', 'Ratio', 'WASM after each, MB'],
-    lines,
-  );
+  const head = [
+    'Grid',
+    '5,000 rows, s',
+    'Steps',
+    'The batch, s (ratio)',
+    'With --no-changes',
+    '50,000 rows, s',
+    'WASM, MB',
+  ];
+  printTable('Whole lists', head, lines);
 }

@@ -10,6 +10,7 @@ import {
   holds,
   lineage,
   selectAll,
+  isPdf,
 } from './dom.js';
 import { focus, readField } from './fields.js';
 import { arm } from './input.js';

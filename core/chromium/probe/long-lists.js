@@ -20,6 +20,10 @@ function remember(scroller) {
   return scroller;
 }
 
+/** @param {Node} node */
+export const isInScrolledList = (node) =>
+  listScrolling !== null && (!node.isConnected || listScrolling.down.element.contains(node));
+
 /** @returns {ListView | null} */
 export function listView() {
   if (!listScrolling?.down.element.isConnected) return null;

@@ -121,7 +121,7 @@ export function beginRecording() {
   addEventListener('input', onEdit, options);
   addEventListener('dblclick', (event) => event.isTrusted && send({ what: 'doubleClick' }), options);
   const findTriggers = () =>
-    readStyles(document, { decorated: new Set(), pointed: new Set(), triggers: hoverTriggers });
+    readStyles(document, { before: new Set(), after: new Set(), pointed: new Set(), triggers: hoverTriggers });
   addEventListener('load', findTriggers, { signal: lifetime.signal });
   addEventListener('pointerup', findTriggers, options);
   findTriggers();

@@ -2,7 +2,7 @@
 // Asking each element for its pseudo-elements would cost more than the whole walk.
 
 /** @import { Numbering } from './numbering.js' */
-/** @typedef {{ count: number, pseudo: string[], counting: string[], pointed: string[], hover: [trigger: string, revealed: string][] }} Findings */
+/** @typedef {{ count: number, before: string[], after: string[], counting: string[], pointed: string[], hover: [trigger: string, revealed: string][] }} Findings */
 
 /** @type {WeakMap<CSSStyleSheet, Findings>} */
 const findings = new WeakMap();
@@ -39,7 +39,8 @@ function scan(rules, found) {
   for (const rule of rules) {
     if (rule instanceof CSSImportRule && rule.styleSheet) {
       const imported = findingsOf(rule.styleSheet);
-      found.pseudo.push(...imported.pseudo);
+      found.before.push(...imported.before);
+      found.after.push(...imported.after);
       found.counting.push(...imported.counting);
       found.pointed.push(...imported.pointed);
       found.hover.push(...imported.hover);
@@ -55,7 +56,8 @@ function scan(rules, found) {
       for (const selector of selectorsIn(selectorText)) {
         const [trigger, rest] = selector.split(':hover');
         if (PSEUDO.test(selector)) {
-          if (/attr|var|counter/.test(content) || textOf(content)) found.pseudo.push(withoutPseudo(selector));
+          const side = selector.endsWith('before') ? found.before : found.after;
+          if (/attr|var|counter/.test(content) || textOf(content)) side.push(withoutPseudo(selector));
           if (/var|counter/.test(content)) found.counting.push(withoutPseudo(selector));
         } else if (reveals && trigger && /[ >+~]/.test(rest ?? '')) found.hover.push([trigger, trigger + rest]);
       }
@@ -66,7 +68,7 @@ function scan(rules, found) {
 /** @param {CSSStyleSheet} sheet */
 function findingsOf(sheet) {
   /** @type {Findings} */
-  const found = { count: 0, pseudo: [], counting: [], pointed: [], hover: [] };
+  const found = { count: 0, before: [], after: [], counting: [], pointed: [], hover: [] };
   try {
     const known = findings.get(sheet);
     found.count = sheet.cssRules.length;
@@ -86,12 +88,12 @@ function findingsOf(sheet) {
 const matching = (root, selectors) => (selectors.length ? root.querySelectorAll(`:is(${selectors.join()})`) : []);
 
 /**
- * Adds a root's elements that may have CSS text to `decorated`, its hover triggers to `triggers`, and those that a rule
- * gives the hand to `pointed`.
+ * Adds a root's elements that may have CSS text to `before` and `after`, its hover triggers to `triggers`, and those that
+ * a rule gives the hand to `pointed`.
  * @param {Document | ShadowRoot} root
- * @param {Record<'decorated' | 'triggers' | 'pointed', Set<Element>> & { numbering?: Numbering }} sets
+ * @param {Record<'before' | 'after' | 'triggers' | 'pointed', Set<Element>> & { numbering?: Numbering }} sets
  */
-export function readStyles(root, { decorated, triggers, pointed, numbering }) {
+export function readStyles(root, { triggers, numbering, ...sets }) {
   const all = [...root.styleSheets, ...root.adoptedStyleSheets].map(findingsOf);
   const hover = all.flatMap((found) => found.hover);
   numbering?.counting.set(
@@ -99,16 +101,10 @@ export function readStyles(root, { decorated, triggers, pointed, numbering }) {
     all.flatMap((found) => found.counting),
   );
   try {
-    for (const element of matching(
-      root,
-      all.flatMap((found) => found.pseudo),
-    ))
-      decorated.add(element);
-    for (const element of matching(
-      root,
-      all.flatMap((found) => found.pointed),
-    ))
-      pointed.add(element);
+    for (const kind of /** @type {const} */ (['before', 'after', 'pointed'])) {
+      const selectors = all.flatMap((found) => found[kind]);
+      for (const element of matching(root, selectors)) sets[kind].add(element);
+    }
     for (const part of matching(
       root,
       hover.map(([, revealed]) => revealed),
@@ -137,6 +133,7 @@ export function readStyles(root, { decorated, triggers, pointed, numbering }) {
 export function pseudoText(element, pseudo, numbering) {
   const style = getComputedStyle(element, pseudo);
   const { content } = style;
+  if (content === 'none' || content === '""') return '';
   const text = textOf(numbering.fillIn(element, content));
   if (!text || style.display === 'none' || style.visibility !== 'visible' || style.opacity === '0') return '';
   // Line numbers are no part of the code that they stand in.

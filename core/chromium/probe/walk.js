@@ -1,6 +1,7 @@
 // One walk over the document for raw facts. `facts.rs` in core/dom describes the format.
 
 import { tickingTest } from './churn.js';
+import { isLegible, pageClip, place, takesClicksUnseen } from './clipping.js';
 import { describe, describeLooks, describeEditor, LEAVES, cut } from './describe.js';
 import { focusedElement, hashOf, isPdf, isShadowed, relativeOf, selectAll, shadowOf } from './dom.js';
 import { surfacesIn } from './editors.js';
@@ -23,6 +24,7 @@ import { undrawnAround } from './undrawn.js';
 import { actionStartedAt, isLoading, noteLook, watchRoot } from './watch.js';
 
 /** @import { Extra, Facts, Gap, WalkOptions } from './api.js' */
+/** @import { Clip } from './clipping.js' */
 
 const MAX_NODES = 1_000_000;
 const MAX_DEPTH = 400;
@@ -36,7 +38,7 @@ const LONG_LIST = 60;
 const ARTICLE_MARKS = `meta:is([property='og:type'],[name='og:type'])[content*=article i],
   meta[property='article:published_time'], [itemprop=articleBody], [itemtype$=NewsArticle], [itemtype$=BlogPosting],
   .entry-content, .post-content, .article-body, .article-content`;
-const CELLS = 'th,td,[role=columnheader],[role=gridcell],[role=cell],[class*=table-cell]';
+
 const SKIPPED = new Set(
   'head script style template noscript link meta defs desc metadata symbol title datalist'.split(' '),
 );
@@ -48,15 +50,6 @@ const WHOLLY = { opacityProperty: true, visibilityProperty: true };
 
 /** @type {(Element | null)[]} The latest walk's elements, by index. */
 let walked = [];
-
-/**
- * What its ancestors leave of the screen to an element.
- * @typedef {object} Clip
- * @property {number} top
- * @property {number} bottom
- * @property {number} left Whatever lies wholly outside `left` and `right` cannot be scrolled to.
- * @property {number} right
- */
 
 export class Walk {
   /** @type {number[]} */
@@ -74,7 +67,9 @@ export class Walk {
   /** @type {Set<Gap>} */
   gaps = new Set();
   /** @type {Set<Element>} */
-  decorated = new Set();
+  before = new Set();
+  /** @type {Set<Element>} */
+  after = new Set();
   /** @type {Set<Element>} */
   triggers = new Set();
   /** @type {Set<Element>} */
@@ -190,7 +185,7 @@ export class Walk {
       flags |= (display.startsWith('inline') && !isRow) || display.startsWith('ruby') ? SPACED : BLOCK;
       if (previous && box.left >= previous.right - 1 && box.top < previous.bottom && box.bottom > previous.top)
         flags |= BESIDE;
-      [flags, clip] = this.place(element, style, box, flags, clip);
+      [flags, clip] = place(element, style, box, flags, clip, this.window);
       if (this.modal && flags & ON_SCREEN && /fixed|absolute/.test(style.position) && isOnTop(element, box))
         flags |= ON_TOP;
     }
@@ -212,8 +207,9 @@ export class Walk {
     flags |= describe(this, element, tag, index, style, box) | (listening.has(element) ? HANDLER : 0);
     // Such as a list of suggestions while it has none.
     if (box?.height === 0 && !element.firstChild) flags &= ~(HANDLER | POINTER);
-    if (flags & (POINTER | HANDLER | GRAB | FOCUSABLE) || tag === 'button')
-      flags |= describeLooks(this, element, index, style, box);
+    const isControl = flags & (POINTER | HANDLER | GRAB | FOCUSABLE) || tag === 'button';
+    // The rows of a list are only read.
+    if (isControl && !this.options.within?.root) flags |= describeLooks(this, element, index, style, box);
     else if (tag === 'li' && isMarkedChosen(element)) this.extra(index).marked = 'chosen';
     this.nodes[4 * index + 2] = flags;
     if (box && this.options.content && (tag !== 'td' || element.ariaColIndex))
@@ -274,48 +270,6 @@ export class Walk {
   }
 
   /**
-   * Works out whether a box is on the screen or out of reach, and what it leaves of the screen to its content.
-   * @param {Element} element
-   * @param {CSSStyleDeclaration} style
-   * @param {DOMRect} box
-   * @param {number} flags
-   * @param {Clip} clip
-   * @returns {[number, Clip]}
-   */
-  place(element, style, box, flags, clip) {
-    const isOnScreen = box.bottom >= clip.top && box.top <= clip.bottom;
-    // A grid moves its header, and sometimes its rows, along with a scrollbar that is elsewhere.
-    if ((box.left < clip.left || box.right > clip.right) && element.matches(CELLS))
-      clip = { ...clip, left: -Infinity, right: Infinity };
-    const isAside = box.width > 0 && (box.right <= clip.left || box.left >= clip.right);
-    const isBeyond =
-      box.width > 0 && (box.left >= this.window.width || box.right <= 0 || (!isOnScreen && flags & ON_SCREEN));
-    flags = isOnScreen ? flags | ON_SCREEN : flags & ~ON_SCREEN;
-    if (isAside || isBeyond || flags & UNSEEN) {
-      const { position } = style;
-      const isFar = box.bottom + scrollY < -500 && position === 'absolute' && parseFloat(style.top) < -500;
-      const isInWindow =
-        box.right > 0 && box.left < this.window.width && box.bottom > 0 && box.top < this.window.height;
-      // A fixed box escapes what clips its parent, and no scrolling brings it into the window.
-      if (position === 'fixed') flags = isInWindow ? (flags & ~UNSEEN) | ON_SCREEN : flags | UNSEEN;
-      else if (isAside || isFar) flags |= UNSEEN;
-      if (position === 'fixed') clip = pageClip();
-    }
-    const isTiny = box.width <= 1.5 || box.height <= 1.5;
-    const isShrunk = isTiny && element instanceof HTMLElement && element.offsetWidth > 9 && element.offsetHeight > 9;
-    if (isShrunk || style.clip === 'rect(0px, 0px, 0px, 0px)' || /^inset\((50|100)%\)/.test(style.clipPath))
-      return [flags | UNSEEN, clip];
-    if ((!isTiny && !element.firstElementChild) || element === this.window.body || element === this.window.root)
-      return [flags, clip];
-    const { overflowX } = style;
-    if (overflowX === 'visible') return [isTiny && style.clipPath !== 'none' ? flags | UNSEEN : flags, clip];
-    if (isTiny) return [flags | UNSEEN, clip];
-    const [top, bottom] = [Math.max(clip.top, box.top), Math.min(clip.bottom, box.bottom)];
-    const scrolls = overflowX === 'auto' || overflowX === 'scroll';
-    return [flags, { top, bottom, left: scrolls ? -Infinity : box.left, right: scrolls ? Infinity : box.right }];
-  }
-
-  /**
    * @param {Element} element
    * @param {string} tag
    * @param {number} index
@@ -337,8 +291,7 @@ export class Walk {
       (element instanceof HTMLDetailsElement && !element.open) ||
       (flags & BLOCK && style.contentVisibility === 'hidden');
     const plain = flags & (UNSEEN | HIDDEN | FADED | ON_SCREEN | STRUCK);
-    const isDecorated = this.decorated.has(element);
-    if (isDecorated) this.addText(index, pseudoText(element, '::before', this.numbering), plain);
+    if (this.before.has(element)) this.addText(index, pseudoText(element, '::before', this.numbering), plain);
 
     /** @type {DOMRect | null} */
     let previous = null;
@@ -387,7 +340,7 @@ export class Walk {
     const undrawn =
       rows >= MIN_ROWS && !isShadowed(element) && undrawnAround(element, { top, bottom }, (bottom - top) / rows);
     if (undrawn) this.extra(index).undrawn = undrawn;
-    if (isDecorated) this.addText(index, pseudoText(element, '::after', this.numbering), plain);
+    if (this.after.has(element)) this.addText(index, pseudoText(element, '::after', this.numbering), plain);
   }
 
   /**
@@ -415,39 +368,6 @@ export class Walk {
     }
     return found;
   }
-}
-
-/**
- * A transparent field lies over its own picture, and takes the clicks. One that is hidden from all only carries a value.
- * @param {Element} element
- */
-const takesClicksUnseen = (element) =>
-  element.matches('input,select,textarea') &&
-  (element.ariaHidden !== 'true' || element.matches('[type=checkbox],[type=radio],[type=file]'));
-
-/** @returns {Clip} */
-function pageClip() {
-  const isRightToLeft = getComputedStyle(document.documentElement).direction === 'rtl';
-  return {
-    top: 0,
-    bottom: innerHeight,
-    left: isRightToLeft ? -Infinity : -scrollX,
-    right: isRightToLeft ? innerWidth - scrollX : Infinity,
-  };
-}
-
-/**
- * @param {CSSStyleDeclaration} style
- * @param {number} flags
- */
-function isLegible(style, flags) {
-  const { color } = style;
-  const isClear = color.endsWith(', 0)') && color.startsWith('rgba') && style.backgroundClip !== 'text';
-  return (
-    !isClear &&
-    parseFloat(style.fontSize) >= 2 &&
-    !(flags & (BLOCK | SPACED | IN_POINTER) && parseFloat(style.textIndent) < -900)
-  );
 }
 
 /**

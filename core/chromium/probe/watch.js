@@ -2,6 +2,7 @@
 
 import { noteChurn } from './churn.js';
 import { lifetime, nextFrame, nextTurn } from './dom.js';
+import { isInScrolledList } from './long-lists.js';
 import { LATE_FRAME_MS, animations, firstEnd, hasSpinner, noteRestyling, scrolledAt } from './motion.js';
 import { noteNotices } from './notices.js';
 
@@ -54,8 +55,10 @@ const observer = new MutationObserver((all) => {
     if (attributeName === 'style') noteRestyling(target);
     if (noteChange(target, now) && attributeName === 'style') restyled = true;
   }
-  noteChurn(records, now > actionEnd);
-  noteNotices(records);
+  // A grid that is being scrolled through changes all its rows at each step, and none of them is news.
+  const news = records.filter(({ target }) => !isInScrolledList(target));
+  noteChurn(news, now > actionEnd);
+  noteNotices(news);
   if (isLookedAt && now > actionEnd) {
     isLookedAt = false;
     globalThis.bskSignal?.('stirred');

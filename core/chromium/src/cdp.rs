@@ -97,6 +97,7 @@ commands! {
     "Page.setInterceptFileChooserDialog" InterceptFileChooser { enabled: bool };
     "Page.setLifecycleEventsEnabled" EnableLifecycle { enabled: bool };
     "Page.startScreencast" StartScreencast { format: Word, quality: u8, max_width: u32, max_height: u32 };
+    "Page.stopLoading" StopLoading {};
     "Runtime.addBinding" AddBinding { name: Word, execution_context_id: i64 };
     "Runtime.callFunctionOn" CallOn {
         object_id: String, function_declaration: String, await_promise: bool, return_by_value: bool

@@ -204,6 +204,10 @@ impl Page for Sender {
         self.tell(&None, cdp::Reload { ignore_cache })
     }
 
+    fn stop_loading(&self) -> Reply {
+        self.tell(&None, cdp::StopLoading {})
+    }
+
     fn history_entry(&self, step: i64) -> Reply<Option<(Token, String)>> {
         Box::pin(self.send(&None, cdp::GetHistory {}).map_ok(move |history| {
             let entry = history.entries.into_iter().nth(usize::try_from(history.current_index + step).ok()?)?;

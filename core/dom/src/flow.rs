@@ -96,6 +96,18 @@ impl Flow {
     }
 }
 
+/// What some neighbours show as a cell, the values of their fields included.
+pub fn cell_text(nodes: &[Node]) -> String {
+    let mut flow = Flow::default();
+    nodes.iter().for_each(|node| node.push_cell(&mut flow));
+    let text = flow.finish();
+    let picture = || {
+        let mut seen = nodes.iter().flat_map(|node| node.subtree()).filter(|node| node.is_seen());
+        seen.find_map(|node| node.filled("alt").or(node.filled("aria-label"))).map(bsk_api::text::squash)
+    };
+    mask::cards(&if text.is_empty() { picture().unwrap_or_default() } else { text }).into()
+}
+
 impl Node<'_> {
     /// Whether all its text is code.
     pub fn is_code(self) -> bool {
@@ -131,16 +143,8 @@ impl Node<'_> {
         }
     }
 
-    /// What a cell shows, the values of its fields included.
     pub fn cell_text(self) -> String {
-        let mut flow = Flow::default();
-        self.push_cell(&mut flow);
-        let text = flow.finish();
-        let picture = || {
-            let mut seen = self.subtree().filter(|node| node.is_seen());
-            seen.find_map(|node| node.filled("alt").or(node.filled("aria-label"))).map(bsk_api::text::squash)
-        };
-        mask::cards(&if text.is_empty() { picture().unwrap_or_default() } else { text }).into()
+        cell_text(&[self])
     }
 
     fn push_cell(self, flow: &mut Flow) {

@@ -83,6 +83,7 @@ pub trait Page {
     /// Gives the error, if there is one by the time that the browser answers.
     fn navigate(&self, url: &str) -> Reply<Option<LoadError>>;
     fn reload(&self, ignores_cache: bool) -> Reply;
+    fn stop_loading(&self) -> Reply;
     /// The history entry this many steps away, and its URL.
     fn history_entry(&self, step: i64) -> Reply<Option<(Token, String)>>;
     fn go_to_entry(&self, entry: &Token) -> Reply;

@@ -1,17 +1,19 @@
 //! A page's main content as Markdown.
 
 mod article;
+mod code;
 mod content;
 mod inline;
-mod listing;
+mod layout;
 mod prose;
 
 use bsk_api::text;
 
 use self::{
+    code::{Entry, listing},
     content::Content,
     inline::Skipped,
-    listing::{Entry, listing},
+    layout::{BESIDE_BYTES, drawn_marker, is_one_line, separator},
 };
 use crate::{
     facts::flag,
@@ -22,8 +24,6 @@ use crate::{
     tree::{Doc, Node},
 };
 
-/// A label and its value share a line only if both are shorter than this.
-const BESIDE_BYTES: usize = 300;
 /// A line of code is broken only here, so that the default budget can still take it.
 const MAX_CODE_LINE_BYTES: usize = 20_000;
 
@@ -57,39 +57,6 @@ pub fn markdown<'a>(doc: &'a Doc, scope: Option<Node<'a>>) -> Vec<Line> {
         out.lines.pop();
     }
     gaps.map(|gap| format!("({})", gap.explain())).chain(out.lines).map(Line::plain).collect()
-}
-
-/// An editor without any reads as its value, which can be filled back.
-fn has_formatting(editor: Node) -> bool {
-    let is_plain = |inner: Node| {
-        matches!(inner.tag(), "" | "p" | "div" | "span" | "br")
-            && !inner.has(flag::BOLD | flag::STRUCK)
-            && inner.extra().shift.is_none()
-    };
-    !editor.subtree().skip(1).all(is_plain)
-}
-
-/// Whether it is a sentence whose parts a flex box has made blocks of.
-fn is_one_line(node: Node) -> bool {
-    let is_level = |block: Node| {
-        node.place().zip(block.place()).is_some_and(|(own, its)| own.height < 2.0 * its.height && its.height < 50.0)
-    };
-    let mut blocks = node.children().filter(|child| child.has(flag::BLOCK) && child.has(flag::HAS_TEXT));
-    node.text_size() < BESIDE_BYTES
-        && node.children().any(|child| child.has(flag::TEXT) && child.has(flag::HAS_TEXT))
-        && blocks.all(|block| is_level(block) && block.role() != "heading" && !block.is_code())
-        && !node
-            .subtree()
-            .any(|inner| inner.tag() == "br" || inner.has(flag::HAS_GRID | flag::EDITABLE) || inner.tag() == "textarea")
-}
-
-/// The bullet or the number that a style sheet has put at the start of an item.
-fn drawn_marker(item: Node) -> Option<Node> {
-    let first = item.subtree().find(|node| node.has(flag::TEXT) && node.has(flag::HAS_TEXT))?;
-    let text = first.string().trim();
-    let is_number =
-        text.strip_suffix(['.', ')']).is_some_and(|rest| !rest.is_empty() && rest.chars().all(|c| c.is_ascii_digit()));
-    ((is_number || text == "•") && item.extra().marker.is_none() && item.text_size() > text.len()).then_some(first)
 }
 
 /// Text that has no markup of its own, such as that of a PDF.
@@ -127,7 +94,7 @@ impl<'a> Markdown<'a> {
 
     fn indented(&mut self, indent: &str, node: Node<'a>) {
         self.indent += indent;
-        if node.has(flag::TEXT) || (node.is_code() && node.preformatted().contains('\n')) {
+        if node.has(flag::TEXT) || code::of(node).is_some() {
             self.block(node)
         } else {
             self.children(node)
@@ -156,88 +123,62 @@ impl<'a> Markdown<'a> {
         }
     }
 
-    /// A value goes on the line of its label: one that stands beside it, a term's definition, or a labelled field.
+    /// A value goes on the line of its label.
     fn children(&mut self, node: Node<'a>) {
+        // The latest block, if it made one short line.
         let mut label: Option<(usize, Node)> = None;
         for child in node.children() {
             let start = self.lines.len();
             self.block(child);
-            let own = self.lone_line.filter(|&line| {
-                line >= start && self.lines[start..].iter().filter(|line| !line.is_empty()).count() == 1
-            });
-            let separator = label.and_then(|(_, before)| match (before.tag(), child.tag()) {
-                ("dt", "dd") | ("label", _) if child.tag() == "dd" || child.subtree().any(Node::is_field) => Some(": "),
-                _ => child.has(flag::BESIDE).then_some(" | "),
-            });
-            match (label, own, separator) {
-                (Some((line, _)), Some(own), Some(separator)) if child.has(flag::BLOCK) => {
-                    let value = self.lines.split_off(own).swap_remove(0);
-                    self.lines.truncate(line + 1);
-                    let separator =
-                        if self.lines[line].trim_end_matches('*').ends_with([':', '：']) { " " } else { separator };
-                    self.lines[line] += &format!("{separator}{}", value.get(self.indent.len()..).unwrap_or(&value));
-                    self.space();
-                    (self.lone_line, label) = (Some(line), Some((line, child)));
-                }
-                _ if self.lines.len() > start => label = own.filter(|_| child.has(flag::BLOCK)).map(|own| (own, child)),
-                _ => label = label.filter(|_| !child.has(flag::HAS_TEXT)),
+            let made = self.lines[start..].iter().filter(|line| !line.is_empty()).count();
+            let own = self.lone_line.filter(|&line| line >= start && made == 1 && child.has(flag::BLOCK));
+            let joint = label.and_then(|(line, before)| Some((line, own?, separator(before, child)?)));
+            if let Some((line, own, separator)) = joint {
+                self.join_lines(line, own, separator);
+                label = Some((line, child));
+            } else if made > 0 || child.has(flag::HAS_TEXT) {
+                label = own.map(|own| (own, child));
             }
         }
     }
 
+    fn join_lines(&mut self, label: usize, value: usize, separator: &str) {
+        let value = self.lines.split_off(value).swap_remove(0);
+        self.lines.truncate(label + 1);
+        let has_colon = self.lines[label].trim_end_matches('*').ends_with([':', '：']);
+        self.lines[label] += if has_colon { " " } else { separator };
+        self.lines[label] += value.get(self.indent.len()..).unwrap_or(&value);
+        self.lone_line = Some(label);
+        self.space();
+    }
+
     fn content(&mut self, node: Node<'a>) {
-        let is_field = (node.has(flag::EDITABLE) && !has_formatting(node)) || node.tag() == "textarea";
-        let is_code = |value: &String| node.is_code_editor() || value.trim().contains('\n');
-        if let Some(value) = is_field.then(|| node.value()).flatten().filter(|value| node.is_seen() && is_code(value)) {
-            self.end_paragraph();
-            self.fenced(value.trim_end_matches('\n').lines());
-            return self.space();
-        }
-        let holds_blocks = || node.subtree().any(|inner| inner.has(flag::BLOCK | flag::HAS_GRID));
-        let is_lines = || node.is_code() && node.preformatted().contains('\n');
-        if !node.has(flag::BLOCK | flag::HAS_GRID)
-            && node.tag() != "br"
-            && (node.tag() == "a" || !holds_blocks())
-            && !is_lines()
-        {
-            return inline::push(node, &self.skipped, &mut self.paragraph);
-        }
+        let code = code::of(node);
+        let holds_blocks = || node.tag() != "a" && node.subtree().any(|inner| inner.has(flag::BLOCK));
         if node.tag() == "br" {
             return self.paragraph.new_line();
+        } else if code.is_none() && !node.has(flag::BLOCK | flag::HAS_GRID) && !holds_blocks() {
+            return inline::push(node, &self.skipped, &mut self.paragraph);
         }
         self.end_paragraph();
-        let is_plain_code = node.is_code()
-            && !node.has(flag::HAS_GRID)
-            && !node.subtree().skip(1).any(|inner| {
-                inner.has(flag::EDITABLE)
-                    || inner.role() == "heading"
-                    || inner.tag() == "pre" && node.tag() != "pre" && inner.text_size() == node.text_size()
-            });
-        let code = is_plain_code.then(|| node.preformatted());
-        let code = code.filter(|code| node.tag() == "pre" || code.contains('\n') || code.starts_with([' ', '\t']));
         match (node.tag(), node.role(), code) {
+            (.., Some(code)) => self.fenced(code.lines()),
             (_, "heading", _) if node.has(flag::HAS_TEXT) => {
                 let title = text::squash(&inline::text_of(node, &self.skipped));
                 self.line(&format!("{} {}", "#".repeat(node.heading_level().min(6)), text::clip(&title, 1000)));
             }
-            (_, "list", code)
-                if code.is_none() || node.children().any(|item| item.subtree().any(|inner| inner.tag() == "pre")) =>
-            {
-                self.list(node)
-            }
-            (.., Some(code)) => self.fenced(code.lines()),
+            (_, "list", _) => self.list(node),
             ("blockquote", ..) => self.indented("> ", node),
             ("hr", ..) => self.line("---"),
-            ("a" | "img" | "input" | "textarea" | "select", ..) => {
-                inline::push(node, &self.skipped, &mut self.paragraph)
-            }
             (_, "iframe", _) => match node.frame() {
                 Some(Ok(doc)) => doc.root().into_iter().for_each(|root| self.block(root)),
                 Some(Err(why)) if !node.shows_pdf() => self.line(&format!("(a frame here {why})")),
                 _ => {}
             },
             _ if rows::is_table(node) && !node.children().any(|child| child.has(flag::HAS_GRID)) => self.table(node),
-            _ if is_one_line(node) => inline::push(node, &self.skipped, &mut self.paragraph),
+            (tag, ..) if matches!(tag, "a" | "img" | "input" | "textarea" | "select") || is_one_line(node) => {
+                inline::push(node, &self.skipped, &mut self.paragraph);
+            }
             _ => {
                 node.extra().marker.iter().for_each(|marker| self.paragraph.push(&format!("{marker} "), false));
                 self.children(node);

@@ -28,6 +28,12 @@ impl Layout {
         self.admit(keys);
     }
 
+    /// Whether a header is that of the rows so far, as far as both have columns.
+    pub fn has_header_of(&self, window: &super::Window) -> bool {
+        let differs = |(column, name): &(usize, String)| self.names.get(column).is_some_and(|own| own != name);
+        window.names.iter().filter(|name| differs(name)).count() * 2 < window.names.len().max(1)
+    }
+
     /// A new column goes after the one that it follows here.
     fn admit(&mut self, keys: impl IntoIterator<Item = Key>) {
         let mut before = None;

@@ -1,7 +1,7 @@
 //! Lists that are no tables: which elements are their items, and which parts of the items make a column.
 
 use super::{Key, Row, Window, address_of, link_cells, sort_by_place};
-use crate::{facts::flag, tree::Node};
+use crate::{facts::flag, flow::cell_text, tree::Node};
 
 /// An item with more parts than this is no record, and stays whole.
 const MAX_PARTS: usize = 50;
@@ -110,50 +110,64 @@ fn is_empty_cell(node: Node) -> bool {
     is_in_row && node.parent().is_some_and(|row| row.children().take(MAX_PARTS).any(is_twin))
 }
 
-/// The parts of an element, unless it reads as one text.
-fn parts_of(node: Node) -> Option<Vec<Node>> {
-    let is_separator = |text: &str| text.chars().all(|c| c.is_whitespace() || matches!(c, '·' | '•' | '|'));
+/// Neighbours that read as one text.
+type Run<'a> = Vec<Node<'a>>;
+
+/// The parts of an element, unless it is one text. Words between its blocks are a part, and so are the links in them.
+fn parts_of(node: Node<'_>) -> Option<Vec<Run<'_>>> {
     let is_set = node.role() == "list" || node.is_called(&["labels", "tags", "chips", "badges"]);
-    if node.is_code() || node.has(flag::EDITABLE) || node.is_field() || (is_set && !is_item(node)) {
+    let is_words = |child: Node| {
+        child.has(flag::TEXT)
+            && child.is_seen()
+            && child.string().contains(|c: char| !c.is_whitespace() && !"·•|".contains(c))
+    };
+    let is_sentence = node.children().any(is_words);
+    let is_stacked = |child: Node| {
+        child.has(flag::BLOCK) && node.place().zip(child.place()).is_none_or(|(all, own)| all.height > own.height + 8.0)
+    };
+    if node.has(flag::TEXT | flag::EDITABLE) || node.is_code() || node.is_field() || (is_set && !is_item(node)) {
         return None;
     }
-    let (mut parts, mut is_glued) = (Vec::new(), false);
+    let (mut parts, mut is_open) = (Vec::<Run>::new(), false);
     for child in node.children() {
-        let is_box =
-            child.has(flag::BLOCK | flag::SPACED | flag::HREF) && child.extra().shift.is_none() || child.tag() == "br";
-        if child.has(flag::TEXT) && child.is_seen() {
-            is_separator(child.string()).then_some(())?;
-            is_glued = false;
-        } else if child.has(flag::HAS_TEXT)
-            || is_empty_cell(child)
-            || child.subtree().any(|inner| inner.is_field() && inner.is_shown())
-        {
-            (is_box || !is_glued).then_some(())?;
-            parts.push(child);
-            is_glued = !is_box;
+        let is_box = child.has(flag::BLOCK | flag::SPACED | flag::HREF) || child.kind().1.is_some();
+        let stands_alone = if is_sentence { is_stacked(child) } else { is_box && child.extra().shift.is_none() };
+        let has_field = || child.subtree().any(|inner| inner.is_field() && inner.is_shown());
+        let is_content = if child.has(flag::TEXT) {
+            is_sentence && (is_open || is_words(child))
         } else {
-            is_glued &= !is_box;
+            child.has(flag::HAS_TEXT) || is_empty_cell(child) || has_field()
+        };
+        match parts.last_mut() {
+            _ if !is_content => is_open &= is_sentence && child.tag() != "br" && !stands_alone,
+            Some(run) if is_open && !stands_alone => run.push(child),
+            _ => {
+                parts.push(vec![child]);
+                is_open = !stands_alone;
+            }
         }
     }
-    Some(parts).filter(|parts| !parts.is_empty() && parts.len() <= MAX_PARTS)
+    Some(parts).filter(|parts| (1..=MAX_PARTS).contains(&parts.len()) && !(is_sentence && parts.len() == 1))
+}
+
+fn parts_of_run<'a>(run: &[Node<'a>]) -> Option<Vec<Run<'a>>> {
+    if let [only] = run { parts_of(*only) } else { None }
 }
 
 impl Part {
-    fn is_for(&self, node: Node) -> bool {
-        (&*self.tag, self.class.as_deref()) == node.kind()
+    fn is_for(&self, run: &Run) -> bool {
+        (&*self.tag, self.class.as_deref()) == run[0].kind()
     }
 
-    /// Where `nodes[0]` belongs, at `from` or later. A class may tell a state, so a place that no later node claims will do.
-    fn place_for(&mut self, nodes: &[Node], from: usize) -> usize {
-        let free = &self.parts[from..];
+    /// Where `runs[0]` belongs, at `from` or later. A class may tell a state, so a place that no later run claims will do.
+    fn place_for(&mut self, runs: &[Run], from: usize) -> usize {
+        let (free, (tag, class)) = (&self.parts[from..], runs[0][0].kind());
         let is_unclaimed = |part: &Part| {
-            (part.tag == nodes[0].tag() || free.len() == nodes.len())
-                && !nodes[1..].iter().any(|later| part.is_for(*later))
+            (part.tag == tag || free.len() == runs.len()) && !runs[1..].iter().any(|later| part.is_for(later))
         };
         let known =
-            free.iter().position(|part| part.is_for(nodes[0])).or(free.first().is_some_and(is_unclaimed).then_some(0));
+            free.iter().position(|part| part.is_for(&runs[0])).or(free.first().is_some_and(is_unclaimed).then_some(0));
         known.map(|place| from + place).unwrap_or_else(|| {
-            let (tag, class) = nodes[0].kind();
             let part =
                 Part { tag: tag.into(), class: class.map(Into::into), column: self.column.take(), parts: Vec::new() };
             self.parts.insert(from, part);
@@ -168,40 +182,40 @@ impl Part {
         }
     }
 
-    fn fill<'a>(&mut self, node: Node<'a>, count: &mut usize, fields: &mut Vec<(usize, Node<'a>)>) {
-        let Some(nodes) = parts_of(node).filter(|_| *count < MAX_COLUMNS) else {
-            return fields.push((self.first_column(count), node));
+    fn fill<'a>(&mut self, run: &Run<'a>, count: &mut usize, fields: &mut Vec<(usize, Run<'a>)>) {
+        let Some(runs) = parts_of_run(run).filter(|_| *count < MAX_COLUMNS) else {
+            return fields.push((self.first_column(count), run.clone()));
         };
         let mut from = 0;
-        for (nth, node) in nodes.iter().enumerate() {
-            let place = self.place_for(&nodes[nth..], from);
-            self.parts[place].fill(*node, count, fields);
+        for (nth, run) in runs.iter().enumerate() {
+            let place = self.place_for(&runs[nth..], from);
+            self.parts[place].fill(run, count, fields);
             from = place + 1;
         }
     }
 }
 
-fn leaves(node: Node) -> usize {
-    parts_of(node).map_or(1, |parts| parts.into_iter().map(leaves).sum())
+fn leaves(run: &[Node]) -> usize {
+    parts_of_run(run).map_or(1, |parts| parts.iter().map(|part| leaves(part)).sum())
 }
 
 impl Template {
     fn row(&mut self, item: Node) -> Row {
         let mut fields = Vec::new();
-        match leaves(item) > MAX_PARTS {
-            true => fields.push((self.root.first_column(&mut self.columns), item)),
-            false => self.root.fill(item, &mut self.columns, &mut fields),
+        match leaves(&[item]) > MAX_PARTS {
+            true => fields.push((self.root.first_column(&mut self.columns), vec![item])),
+            false => self.root.fill(&vec![item], &mut self.columns, &mut fields),
         }
         let (mut cells, mut addresses) = (Vec::new(), Vec::new());
         for (nth, (column, field)) in fields.into_iter().enumerate() {
-            let marker = item.extra().marker.as_ref().filter(|_| nth == 0 && field != item);
+            let marker = item.extra().marker.as_ref().filter(|_| nth == 0 && field[0] != item);
             cells.push((
                 Key::text(column),
-                marker.map_or(String::new(), |marker| format!("{marker} ")) + &field.cell_text(),
+                marker.map_or(String::new(), |marker| format!("{marker} ")) + &cell_text(&field),
             ));
-            let around = field.lineage().skip(1).take_while(|outer| item.contains(*outer));
+            let around = field[0].lineage().skip(1).take_while(|outer| item.contains(*outer));
             let known = addresses.len();
-            for address in around.chain(field.subtree()).filter_map(address_of) {
+            for address in around.chain(field.iter().flat_map(|node| node.subtree())).filter_map(address_of) {
                 addresses.extend((!addresses.contains(&address) && addresses.len() < MAX_PARTS).then_some(address));
             }
             cells.extend(link_cells(column, addresses[known..].iter().cloned()));

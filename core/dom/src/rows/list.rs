@@ -106,6 +106,28 @@ fn holder_around(node: Node) -> Option<Node> {
     plain.filter(|plain| nearest(plain) && (is_long(plain) || rich.is_none())).or(rich).map(|(_, holder)| holder)
 }
 
+/// The first batch of a feed, if `holder`'s items are such.
+fn batch_in(holder: Node) -> Option<Node> {
+    let is_batch = |item: &Node| {
+        rich_items(*item) > 2 && items_of(*item).iter().map(|own| own.text_size()).sum::<usize>() == item.text_size()
+    };
+    let items = items_of(holder);
+    items.first().copied().filter(|_| {
+        items.len() > 1
+            && items[..2].iter().all(|item| is_batch(item) && item.inner_kind().is_some_and(|kind| kind.1.is_some()))
+    })
+}
+
+/// The parent of a list that may be one batch of a feed: it has no other text than that of such batches.
+fn feed_around(holder: Node) -> Option<Node> {
+    let is_batch = |other: Node| {
+        let is_alike =
+            holder.kind().1.is_some() && other.kind() == holder.kind() && other.inner_kind() == holder.inner_kind();
+        other == holder || (is_alike && !other.is_in_a_row())
+    };
+    holder.parent().filter(|parent| parent.children().filter(|child| child.has(flag::HAS_TEXT)).all(is_batch))
+}
+
 /// The element that holds the rows or the items that are meant by `node`.
 fn holder_for(node: Node) -> Node {
     if has_rows(node) || is_declared_list(node) {
@@ -160,17 +182,8 @@ impl List {
             let table = holder.lineage().find(|outer| is_table(*outer));
             (Shape::Grid, table.map_or(holder, whole_grid))
         } else {
-            let is_batch = |item: &Node| {
-                rich_items(*item) > 1
-                    && items_of(*item).iter().map(|own| own.text_size()).sum::<usize>() == item.text_size()
-            };
-            let items = items_of(holder);
-            let batches = items
-                .first()
-                .filter(|first| items.len() > 1 && is_batch(first) && is_batch(&items[1]) && rich_items(**first) > 2);
-            let is_sole = |parent: &Node| parent.children().filter(|other| other.kind() == holder.kind()).count() == 1;
-            let parent = holder.parent().filter(is_sole).filter(|parent| parent.text_size() == holder.text_size());
-            let (batch, root) = batches.map(|first| (*first, holder)).or(parent.map(|parent| (holder, parent))).unzip();
+            let (batch, root) =
+                batch_in(holder).map(|batch| (batch, holder)).or_else(|| Some((holder, feed_around(holder)?))).unzip();
             (Shape::Items { batch: batch.map(label), template: Template::default() }, root.unwrap_or(holder))
         };
         let path = path(root);

@@ -65,13 +65,20 @@ pub struct Table {
 
 /// How many links of one cell get a column.
 const MAX_LINKS: usize = 3;
-const MAX_LOADING_BYTES: usize = 30;
+const MAX_LOADING_CHARS: usize = 30;
 const LOADING: [&str; 6] = ["loading", "fetching", "加载中", "正在加载", "로딩", "불러오는"];
 
 impl Key {
     fn text(column: usize) -> Key {
         Key { part: 0, column }
     }
+}
+
+fn says_loading(text: &str) -> bool {
+    let lower = bsk_api::text::clip(text.trim(), MAX_LOADING_CHARS).to_lowercase();
+    let rest = LOADING.iter().find_map(|word| lower.strip_prefix(word));
+    lower.chars().count() <= MAX_LOADING_CHARS
+        && rest.is_some_and(|rest| matches!(rest, "" | " more") || rest.ends_with(['.', '…']))
 }
 
 fn address_of(link: Node) -> Option<String> {
@@ -88,14 +95,9 @@ fn link_cells(column: usize, addresses: impl Iterator<Item = String>) -> impl It
 impl Row {
     fn new(node: Node, cells: Vec<(Key, String)>, index: Option<usize>) -> Row {
         let mut texts = cells.iter().filter(|(key, text)| key.part == 0 && !matches!(&**text, "" | "[ ]"));
-        let says_loading = |(_, text): &(Key, String)| {
-            let lower = text.to_lowercase();
-            let rest = LOADING.iter().find_map(|word| lower.strip_prefix(word));
-            text.len() <= MAX_LOADING_BYTES && rest.is_some_and(|rest| rest.is_empty() || rest.ends_with(['.', '…']))
-        };
         let content = match texts.clone().next() {
             None => Content::Blank,
-            Some(_) if texts.all(says_loading) => Content::Loading,
+            Some(_) if texts.all(|(_, text)| says_loading(text)) => Content::Loading,
             Some(_) if !node.has(flag::HAS_TEXT) && node.subtree().any(|inner| inner.role() == "progressbar") => {
                 Content::Loading
             }

@@ -24,6 +24,7 @@ const PREVIOUS: [&str; 8] =
 const MORE: [&str; 9] =
     ["load more", "show more", "see more", "view more", "more results", "加载更多", "查看更多", "더 보기", "더보기"];
 const MAX_NAME_BYTES: usize = 40;
+const MAX_TEXT_BETWEEN: usize = 400;
 
 #[derive(Default)]
 pub struct Pager<'a> {
@@ -32,6 +33,8 @@ pub struct Pager<'a> {
     pub has_pages: bool,
     /// There are pages before this one.
     pub is_past_start: bool,
+    /// The page says under the list that it is loading.
+    pub is_loading: bool,
 }
 
 /// Its name in lower case, without arrows, counts and other marks.
@@ -103,51 +106,82 @@ fn by_number<'a>(controls: &[Node<'a>], distance: impl Fn(&Node) -> usize) -> Op
     })
 }
 
-/// The pager of the list in `root`. `body` holds the list's rows.
-pub fn pager<'a>(root: Node<'a>, body: Node<'a>) -> Pager<'a> {
-    let is_in_a_record = |node: Node| {
-        let item = node.lineage().find(|outer| outer.parent() == Some(body));
+/// The surroundings of a list.
+struct Around<'a> {
+    root: Node<'a>,
+    /// It holds the rows.
+    body: Node<'a>,
+    /// The nodes that are in the list, or have little text between them and it.
+    near: std::ops::Range<usize>,
+}
+
+impl<'a> Around<'a> {
+    fn new(root: Node<'a>, body: Node<'a>) -> Self {
+        let reach = |indexes: &mut dyn Iterator<Item = usize>| {
+            let mut left = MAX_TEXT_BETWEEN;
+            let nodes = indexes.map_while(|index| root.doc.node(index));
+            nodes
+                .take_while(|node| {
+                    left.checked_sub(node.text_size() * usize::from(node.has(flag::TEXT)))
+                        .map(|rest| left = rest)
+                        .is_some()
+                })
+                .count()
+        };
+        let end = root.index + root.subtree().len();
+        Around { root, body, near: root.index - reach(&mut (0..root.index).rev())..end + reach(&mut (end..)) }
+    }
+
+    fn is_in_a_record(&self, node: Node) -> bool {
+        let item = node.lineage().find(|outer| {
+            self.root.contains(*outer)
+                && outer.parent().is_some_and(|holder| {
+                    holder.kind() == self.body.kind() && holder.lineage().count() == self.body.lineage().count()
+                })
+        });
         item.is_some_and(|item| {
-            item.text_size() > node.text_size() + MAX_NAME_BYTES
-                || item.has(flag::ALIKE) && item.text_size() > node.text_size()
+            item.text_size() > node.text_size() + if item.has(flag::ALIKE) { 0 } else { MAX_NAME_BYTES }
         })
-    };
-    let all = root.doc.root().into_iter().flat_map(Node::subtree);
-    let controls: Vec<_> = all
-        .filter(|node| {
-            node.text_size() <= MAX_NAME_BYTES
-                && !node.has(flag::TEXT)
-                && node.is_control()
-                && node.is_shown()
-                && !is_in_a_record(*node)
-        })
-        .collect();
-    let distance = |control: &Node| root.lineage().take_while(|outer| !outer.contains(*control)).count();
-    // A control that stands nearer to another list is that list's.
-    let is_its_own = |control: &Node| {
+    }
+
+    /// A control that stands nearer to another list is that list's, and a distant one may lead to another page altogether.
+    fn owns(&self, control: Node) -> bool {
         let is_rival = |node: Node| {
             (super::is_table(node) || super::holds_records(node))
-                && node.text_size() * 4 > root.text_size()
-                && !node.contains(*control)
-                && !node.contains(root)
-                && !root.contains(node)
-                && node.kind().0 != "nav"
+                && node.text_size() * 4 > self.root.text_size()
+                && !node.contains(control)
         };
-        !control.lineage().take_while(|outer| !outer.contains(root)).any(|outer| outer.subtree().any(is_rival))
-    };
+        let apart =
+            control.lineage().take_while(|outer| !outer.contains(self.root) && !self.root.contains(*outer)).last();
+        (self.near.contains(&control.index) || is_in_pager(control))
+            && apart.is_none_or(|apart| !apart.subtree().any(is_rival))
+    }
+
+    fn distance(&self, control: &Node) -> usize {
+        self.root.lineage().take_while(|outer| !outer.contains(*control)).count()
+    }
+}
+
+/// The pager of the list in `root`. `body` holds the list's rows.
+pub fn pager<'a>(root: Node<'a>, body: Node<'a>) -> Pager<'a> {
+    let around = Around::new(root, body);
+    let short = root.doc.root().into_iter().flat_map(Node::subtree).filter(|node| node.text_size() <= MAX_NAME_BYTES);
+    let is_control = |node: &Node| !node.has(flag::TEXT) && node.is_control() && node.is_shown();
+    let controls: Vec<_> = short.filter(is_control).filter(|control| !around.is_in_a_record(*control)).collect();
     let nearest = |test: &dyn Fn(Node) -> bool| {
-        let found = controls.iter().copied().filter(|control| test(*control)).filter(is_its_own);
-        found.min_by_key(|control| (distance(control), control.index < root.index))
+        let found = controls.iter().copied().filter(|control| test(*control) && around.owns(*control));
+        found.min_by_key(|control| (around.distance(control), control.index < root.index))
     };
-    let numbers = by_number(&controls, distance).filter(|(_, next)| next.is_none_or(|next| is_its_own(&next)));
-    let is_after = |control: Node| control.index > body.index;
-    let next = nearest(&|control| {
-        is_next(control) || (loads_more(control) && is_after(control) && !control.lineage().any(Node::is_menu))
-    });
+    let numbers = by_number(&controls, |control| around.distance(control));
+    let numbers = numbers.filter(|(_, next)| next.is_none_or(|next| around.owns(next)));
+    let is_under = |control: Node| control.index > body.index && !control.lineage().any(Node::is_menu);
+    let next = nearest(&|control| is_next(control) || (loads_more(control) && is_under(control)));
     let previous = nearest(&|control| leads(control, &PREVIOUS, "prev", &["‹", "<", "←", "❮"]));
+    let mut after = (body.index + body.subtree().len()..around.near.end).filter_map(|index| root.doc.node(index));
     Pager {
         next: next.or(numbers.and_then(|(_, next)| next)),
         has_pages: previous.is_some() || numbers.is_some(),
         is_past_start: numbers.map_or(previous.is_some_and(is_enabled), |(present, _)| present > 1),
+        is_loading: after.any(|node| node.is_words() && super::says_loading(node.string())),
     }
 }

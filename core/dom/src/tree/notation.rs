@@ -31,7 +31,8 @@ fn marks(shift: Shift, text: &str, is_enclosed: bool) -> Option<(&'static str, &
 fn is_followed_closely(node: Node) -> bool {
     let block = node.lineage().find(|outer| outer.has(flag::BLOCK)).unwrap_or(node);
     let after = (node.index + node.subtree().len()..).map_while(|index| node.doc.node(index)).take(20);
-    let mut line = after.take_while(|next| block.contains(*next) && !next.has(flag::BLOCK) && next.tag() != "br");
+    let mut line =
+        after.take_while(|next| block.contains(*next) && !next.has(flag::BLOCK | flag::SPACED) && next.tag() != "br");
     line.find(|next| next.is_seen() && (next.has(flag::TEXT) || next.extra().shift.is_some()))
         .is_some_and(|next| next.has(flag::TEXT) && next.string().starts_with(char::is_alphanumeric))
 }

@@ -1,6 +1,8 @@
 //! Taking a file out of the browser: a response on its way into the tab, a blob of the page's, or what is at an address.
 //! Every request is the tab's own, so it has the person's login and obeys their site rules.
 
+use std::{cell::Cell, future::ready, rc::Rc};
+
 use base64::{Engine as _, prelude::BASE64_STANDARD};
 use bsk_api::{
     Error, Reason, Result, Target,
@@ -189,20 +191,23 @@ pub async fn fetch(call: &Call, tab: &Tab, document: &DocumentId, url: &str, sin
 
 /// A page cannot read what another site sends. So the tab sets off for it, and the response is taken before it arrives.
 async fn by_navigation(call: &Call, tab: &Tab, url: &str, sink: Sink<'_>) -> Result<Fetched> {
-    tab.hold_responses();
+    tab.hold_responses_from_network();
+    // Once responses are no longer held, one that comes late would take the page's place.
+    let is_on_its_way = Rc::new(Cell::new(true));
+    let is_late = is_on_its_way.clone();
+    tab.on_end(move |page| if is_late.get() { page.stop_loading() } else { Box::pin(ready(Ok(()))) });
     let mut refusal = tab.send(|page| page.navigate(url)).fuse();
     loop {
         let is_held = || tab.has_held_response().then_some(None);
         let ended = tab.race("the file", NEVER, (&mut refusal).map(|error| error.map(Some)), is_held).await?;
         if let Some(error) = ended.ok_or_else(|| tab.progress.timed_out("the file"))? {
             call.permit_page(tab).await?;
-            return broken(
-                &error.map_or("the site's own worker answered, and the tab shows that".into(), |error| error.text),
-            );
+            return broken(&error.map_or("the tab has gone there instead".into(), |error| error.text));
         }
         let Some(response) = tab.take_held_response() else { continue };
         let is_ours = response.frame == tab.page.frames.read().top_id;
         if is_ours && !matches!(response.status, Some(Ok(300..400))) {
+            is_on_its_way.set(false);
             let name = given_name(response.header("content-disposition")).unwrap_or_else(|| name_in(&response.url));
             return Ok(Fetched { name, size: pass_response(tab, &response, sink).await? });
         }

@@ -18,6 +18,8 @@ pub struct Interceptor {
     pub reload: Option<Reloading>,
     /// Present while `download` holds responses back.
     pub responses: Option<Vec<Held>>,
+    /// Those responses must not come from a service worker.
+    pub needs_network: bool,
 }
 
 /// What a guarded reload starts from.
@@ -40,7 +42,9 @@ impl Pages {
         let (requests, responses) = (interceptor.reload.is_some(), interceptor.responses.is_some());
         // A service worker's requests belong to no tab, so site rules would miss them. Nor can they be held.
         let may_be_form = requests && page.requests.read().page_method.is_none();
-        Interception { requests, responses, skips_service_workers: may_be_form || self.runtime.policy().has_rules() }
+        let skips_service_workers =
+            may_be_form || (responses && interceptor.needs_network) || self.runtime.policy().has_rules();
+        Interception { requests, responses, skips_service_workers }
     }
 
     pub(super) fn intercept(&self, page: &Page, change: impl FnOnce(&mut Interceptor)) {

@@ -325,7 +325,9 @@ impl Tab {
         let undo = if is_granted { self.page.undo.take() } else { Default::default() };
         let sent = join_all(undo.into_messages().map(|message| rescuing.send(message)));
         if is_granted && self.page.interceptor.read().responses.is_some() {
-            self.pages.intercept(&self.page, |interceptor| interceptor.responses = None);
+            self.pages.intercept(&self.page, |interceptor| {
+                (interceptor.responses, interceptor.needs_network) = (None, false)
+            });
         }
         async move {
             if tab.check().is_ok() {
@@ -375,6 +377,12 @@ impl Tab {
     /// Until [`Tab::undo`].
     pub fn hold_responses(&self) {
         self.pages.intercept(&self.page, |interceptor| _ = interceptor.responses.get_or_insert_default());
+    }
+
+    /// The same, and no service worker answers in the network's place, since its answer could not be held.
+    pub fn hold_responses_from_network(&self) {
+        self.page.interceptor.write().needs_network = true;
+        self.hold_responses();
     }
 
     pub fn has_held_response(&self) -> bool {

@@ -44,6 +44,12 @@ pub fn bare(target: &Target) -> String {
         Target::Among { all, .. } => return bare(all),
         Target::Css(css) => css,
     };
+    // Of an address, as of a page, only the site is kept.
+    if css.starts_with(['/', '.']) && css.contains('/')
+        || css.split_once("://").is_some_and(|(scheme, _)| !scheme.contains('['))
+    {
+        return format!("{}/…", host_of(css).unwrap_or_default());
+    }
     text::clip(&css.find(['=', '"', '\'', '(', '?']).map_or(css.clone(), |at| format!("{}…", &css[..at])), 80).into()
 }
 

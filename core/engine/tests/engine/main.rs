@@ -5,6 +5,7 @@ mod fake;
 mod files;
 mod forms;
 mod link;
+mod lists;
 mod loans;
 mod navigation;
 mod person;

@@ -287,7 +287,8 @@ impl Page {
 
     fn answer(&self, Call { name, arguments }: Call, reply: impl FnOnce(&Page, Value) + 'static) {
         let given: Value = serde_json::from_str(&format!("[{arguments}]")).unwrap();
-        let set = self.state().answers.get(name).cloned();
+        let is_part = name == "Walk" && !given[0]["within"]["root"].is_null();
+        let set = self.state().answers.get(if is_part { "Walk within" } else { name }).cloned();
         let answer = match name {
             "WatchFrame" => {
                 let before = self.state().reactions;
@@ -584,6 +585,10 @@ impl bsk_driver::Page for Opened {
 
     fn reload(&self, _: bool) -> Reply {
         self.set_off("reload".into(), self.page.url())
+    }
+
+    fn stop_loading(&self) -> Reply {
+        self.tell("stop loading".into(), |_| ())
     }
 
     fn history_entry(&self, _: i64) -> Reply<Option<(Token, String)>> {

@@ -105,7 +105,10 @@ impl Collector<'_> {
                     self.sequence.turn_page();
                     self.scroll(0.0).await?;
                 }
-                Turned::Stuck(why) => return Ok(self.note_gap(why)),
+                Turned::Stuck(why) => {
+                    self.note_gap(why);
+                    break;
+                }
             }
         }
         let rest = self.sequence.finish();

@@ -28,6 +28,17 @@ pub struct Next {
     is_risky: bool,
 }
 
+/// What stands at the end of a list.
+#[derive(Default)]
+pub struct End {
+    /// Rows have come since the latest look, so this is not the end.
+    pub has_grown: bool,
+    /// If it can be used.
+    pub next: Option<Next>,
+    pub has_pager: bool,
+    pub is_loading: bool,
+}
+
 pub enum Turned {
     /// The rows that were there have stayed, and more have come.
     Longer,
@@ -36,8 +47,7 @@ pub enum Turned {
 }
 
 impl Collector<'_> {
-    /// Gives the control if it can be used, and whether the list has a pager at all.
-    pub(super) async fn next_control(&mut self) -> Result<(Option<Next>, bool)> {
+    pub(super) async fn look_at_end(&mut self, may_grow: bool) -> Result<End> {
         let is_first = self.pages.len() <= 1 && self.turns == 0;
         let named = match &self.next {
             Some(target) => resolve::find(&self.tab, target, None).await?.last_visible(),
@@ -46,7 +56,16 @@ impl Collector<'_> {
         let survey =
             Survey { picked: named.as_slice(), listeners: Listeners::First, ..self.survey(None, !self.is_virtual) };
         let doc = survey.take(&self.tab).await?;
-        let found = self.list.find(&doc).map(|root| pager(root, self.list.sample(root))).unwrap_or_default();
+        let root = self.list.find(&doc);
+        let window = root.map(|root| self.list.window(root, true));
+        if window
+            .and_then(|window| self.sequence.follows_on(&window, doc.facts.scroll[0] as f64))
+            .is_some_and(|more| more > 0)
+            && may_grow
+        {
+            return Ok(End { has_grown: true, ..End::default() });
+        }
+        let found = root.map(|root| pager(root, self.list.sample(root))).unwrap_or_default();
         if is_first && found.is_past_start {
             self.note_gap("the list has pages before the one that was open; start on its first");
         }
@@ -61,7 +80,12 @@ impl Collector<'_> {
             }
         };
         let Some(control) = control.filter(|control| is_enabled(*control)) else {
-            return Ok((None, found.has_pages || control.is_some()));
+            return Ok(End {
+                next: None,
+                has_pager: found.has_pages || control.is_some(),
+                is_loading: found.is_loading,
+                has_grown: false,
+            });
         };
         let name = control.name();
         // A ref ends with its page.
@@ -75,7 +99,8 @@ impl Collector<'_> {
         let url = link.filter(|url| url.starts_with("http") && !url.ends_with('#') && *url != doc.url).map(Into::into);
         let is_risky = self.next.is_none() && control.is_true("posts");
         let handle = self.tab.ask(&doc.id, HoldWalked { index: control.index }).await?;
-        Ok((Some(Next { element: Element { document: doc.id.clone(), handle }, name, url, is_risky }), true))
+        let next = Some(Next { element: Element { document: doc.id.clone(), handle }, name, url, is_risky });
+        Ok(End { next, has_pager: true, is_loading: found.is_loading, has_grown: false })
     }
 
     async fn press(&self, Next { element, name, .. }: &Next) -> Result<()> {
@@ -144,6 +169,9 @@ impl Collector<'_> {
                 None if !window.has_records() || is_busy(root) => return Ok(None),
                 None if self.pages.contains(&window.digest()) => {
                     Turned::Stuck(format!("{name} led back to rows that were read"))
+                }
+                None if !self.sequence.layout.has_header_of(&window) => {
+                    Turned::Stuck(format!("{name} led to a table with other columns"))
                 }
                 None => Turned::NewPage,
             };

@@ -9,7 +9,11 @@ use bsk_dom::rows::{
 };
 use bsk_driver::probe::{Handle, ListView, ScrollList, Within};
 
-use super::{Collector, Sighted, paging::Next, reading};
+use super::{
+    Collector, Sighted,
+    paging::{End, Next},
+    reading,
+};
 use crate::{commands::capture::painted, page::survey::Survey, runtime::timings};
 
 /// Rows that end this far above the latest one are not looked at again.
@@ -37,11 +41,13 @@ struct Step {
     /// How often it has had to scroll back.
     setbacks: u32,
     has_sought_next: bool,
+    /// Rows that were seen to follow and then were not taken are pinned ones, and must not keep it going.
+    has_seen_growth: bool,
 }
 
 impl Step {
     fn new(stall: Stall, lead: f64) -> Step {
-        Step { stall, trust: Trust::Fresh, lead, setbacks: 0, has_sought_next: false }
+        Step { stall, trust: Trust::Fresh, lead, setbacks: 0, has_sought_next: false, has_seen_growth: false }
     }
 }
 
@@ -279,13 +285,19 @@ impl Collector<'_> {
             return Ok(ControlFlow::Continue(()));
         }
         step.has_sought_next = true;
-        let (next, has_pager) = self.next_control().await?;
-        let is_plain_end = (next.is_some() || has_pager) && !has_room && !self.is_loading(step.stall);
-        if !has_sought && !is_all && !is_plain_end {
+        let End { has_grown, next, has_pager, is_loading } = self.look_at_end(!step.has_seen_growth).await?;
+        if has_grown {
+            step.has_seen_growth = true;
             return Ok(ControlFlow::Continue(()));
         }
+        let says_loading = is_loading || self.sequence.ends_loading;
+        let is_plain_end = has_pager && !has_room && !says_loading && !self.is_loading(step.stall);
+        let may_go_on = says_loading && self.tab.now() < step.stall.since + timings::ROWS_BUSY;
+        if !is_all && !is_plain_end && (!has_sought || may_go_on) {
+            return self.tab.next_change("more rows", timings::ROWS_POLL).await.map(ControlFlow::Continue);
+        }
         let room = has_room.then(|| "the page has room for more rows, but does not draw them".into());
-        let loading = self.sequence.ends_loading.then(|| "the page still says that it is loading".into());
+        let loading = says_loading.then(|| "the page still says that it is loading".into());
         let trouble = if next.is_some() { room } else { self.trouble(step.stall).or(room).or(loading) };
         trouble.filter(|_| !is_all).into_iter().for_each(|trouble| self.note_gap(trouble));
         Ok(ControlFlow::Break(next))

@@ -1,4 +1,4 @@
-//! Code that a page sets as a table, with a row for each line: a file with its line numbers, or a diff.
+//! What is written as a block of code: preformatted text, an editor's value, or a table with a row for each line.
 
 use crate::{facts::flag, tree::Node};
 
@@ -6,6 +6,40 @@ pub enum Entry<'a> {
     Line(String),
     /// Such as a reviewer's comment between two lines.
     Other(Node<'a>),
+}
+
+/// An editor without any reads as its value, which can be filled back.
+fn has_formatting(editor: Node) -> bool {
+    let is_plain = |inner: Node| {
+        matches!(inner.tag(), "" | "p" | "div" | "span" | "br")
+            && !inner.has(flag::BOLD | flag::STRUCK)
+            && inner.extra().shift.is_none()
+    };
+    !editor.subtree().skip(1).all(is_plain)
+}
+
+/// The code that a node is, unless that fits into a line of text.
+pub fn of(node: Node) -> Option<String> {
+    if node.tag() == "textarea" || (node.has(flag::EDITABLE) && !has_formatting(node)) {
+        let value =
+            node.value().filter(|value| node.is_seen() && (node.is_code_editor() || value.trim().contains('\n')))?;
+        return Some(value.trim_end_matches('\n').into());
+    }
+    if !node.is_code() || node.has(flag::TEXT) {
+        return None;
+    }
+    // A page may have nothing but code, in several blocks.
+    let is_structure = |inner: Node| {
+        inner.has(flag::EDITABLE | flag::HAS_GRID)
+            || inner.role() == "heading"
+            || (inner.tag() == "pre" && inner != node && node.tag() != "pre")
+    };
+    let is_lines_as_blocks = !node.has(flag::HAS_GRID)
+        && node.subtree().filter(|inner| inner.tag() == "pre").nth(2).is_some()
+        && node.children().all(|line| !line.has(flag::HAS_TEXT) || !line.preformatted().contains('\n'));
+    let code = (is_lines_as_blocks || !node.subtree().any(is_structure)).then(|| node.preformatted())?;
+    let is_indented = node.has(flag::BLOCK) && code.starts_with([' ', '\t']);
+    (node.tag() == "pre" || code.contains('\n') || is_indented).then_some(code)
 }
 
 fn is_gutter(cell: Node) -> bool {
@@ -37,7 +71,7 @@ fn line_of(row: Node) -> Option<String> {
     Some(line + &sign)
 }
 
-/// The number of the first line, and the rows, if it is such a table.
+/// The number of the first line, and the rows, if a table is a file with its line numbers or a diff.
 pub fn listing(table: Node<'_>) -> Option<(usize, Vec<Entry<'_>>)> {
     table.subtree().take(500).find(|node| node.has(flag::CODE))?;
     let mut rows = table.outermost(&|node| node.role() == "row");
