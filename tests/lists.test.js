@@ -131,6 +131,15 @@ test('a list of divs has a ref, columns and addresses, and is found from its ite
   ]);
 });
 
+test('the ref of a table or a list stays good when it is drawn anew', async () => {
+  const agent = await world.visit(`<div id=app></div><button onclick="draw(1)">Bump</button><script>
+    const draw = (n) => (app.innerHTML = '<table><tr><td>Count<td>' + n + '</table><div>' + [1, 2, 3].map((own) => '<div class=card><a href=/' + own + '>Card</a><div>' + own + '</div></div>').join('') + '</div>'); draw(0)</script>`);
+  const refs = [await agent.ref('table:'), await agent.ref('list:')];
+  assert.doesNotMatch(await agent.text('click', 'button'), /table|list|new refs/);
+  assert.deepEqual((await agent.json('extract', refs[0])).rows, [['Count', '1']]);
+  assert.equal((await agent.json('extract', refs[1])).row_count, 3);
+});
+
 /** Serves pages of a table, each with `pager(number)` under it. */
 function paged(lists, pager) {
   const table = (texts) =>

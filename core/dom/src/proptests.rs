@@ -11,7 +11,12 @@ use crate::{
     markdown::markdown,
     outline::{Style, outline},
     report::{Cause, report},
-    rows::rows,
+    rows::{
+        List,
+        pager::pager,
+        rows,
+        sequence::{Sequence, Trust},
+    },
     search,
     tree::Doc,
     view::{self, Listing},
@@ -19,8 +24,9 @@ use crate::{
 
 const TAGS: &str =
     "div a button input select textarea label table tr td th ul ol li h1 pre code img iframe dialog dl dt";
-const NAMES: &str = "role type colspan rowspan start aria-level aria-rowcount aria-colindex aria-label url alt icon";
-const VALUES: &str = "row grid cell list heading checkbox password 0 -1 3 99999999999 18446744073709551615 漢\u{1b}\"";
+const NAMES: &str = "role type colspan rowspan start aria-level aria-rowcount aria-colindex aria-label url alt icon \
+    class aria-rowindex aria-colcount aria-posinset aria-setsize rel";
+const VALUES: &str = "row grid cell columnheader list listitem main next pager comment heading checkbox password 0 -1 3 99999999999 18446744073709551615 漢\u{1b}\"";
 
 fn words(all: &'static str) -> impl Strategy<Value = &'static str> {
     select(all.split(' ').collect::<Vec<_>>())
@@ -32,7 +38,8 @@ fn extra() -> impl Strategy<Value = Value> {
         |(attributes, labels, by, control, value)| {
             let attributes: Map<_, _> =
                 attributes.into_iter().map(|(name, value)| (name.into(), value.into())).collect();
-            json!({ "a": attributes, "labels": labels, "by": by, "for": control, "value": value })
+            let (shift, marker) = ([Some("raised"), None, None, None][control % 4], (control % 7 == 0).then_some("1."));
+            json!({ "shift": shift, "marker": marker, "a": attributes, "labels": labels, "by": by, "for": control, "value": value })
         },
     )
 }
@@ -41,7 +48,12 @@ fn extra() -> impl Strategy<Value = Value> {
 fn facts() -> impl Strategy<Value = String> {
     let flags =
         prop_oneof![any::<u32>(), any::<u32>().prop_map(|all| all & !(flag::UNSEEN | flag::HIDDEN | flag::FADED))];
-    let node = (0..3usize, prop_oneof![words(TAGS).prop_map(String::from), any::<String>()], flags, extra());
+    let node = (
+        0..3usize,
+        prop_oneof![words(TAGS).prop_map(String::from), "[0-9]|[a-z ]{80,300}", any::<String>()],
+        flags,
+        extra(),
+    );
     (vec(node, 0..40), any::<Option<u8>>(), any::<[i64; 3]>()).prop_map(|(list, modal, scroll)| {
         let (mut nodes, mut strings, mut extras, mut open) = (Vec::new(), Vec::new(), Vec::new(), Vec::new());
         for (index, (up, string, flags, extra)) in (0..).zip(list) {
@@ -51,7 +63,8 @@ fn facts() -> impl Strategy<Value = String> {
             strings.push(string);
             extras.push(extra);
         }
-        json!({ "nodes": nodes, "strings": strings, "extras": extras, "modal": modal, "scroll": scroll }).to_string()
+        let places = Vec::from_iter((0..strings.len()).map(|index| json!([index, index % 2 * 50, scroll[index % 3] % 99, 20])));
+        json!({ "places": places, "isArticle": modal.is_some(), "nodes": nodes, "strings": strings, "extras": extras, "modal": modal, "scroll": scroll }).to_string()
     })
 }
 
@@ -65,8 +78,17 @@ fn look(json: &str) -> Option<String> {
         search::near(&doc, vec![node], &node.text());
         markdown(&doc, Some(node));
         rows(node);
+        let (mut list, root) = List::around(node);
+        let mut sequence = Sequence::default();
+        for trust in [Trust::Fresh, Trust::AtRest, Trust::Blind] {
+            sequence.join(list.window(root, true), node.index as f64 * trust as u8 as f64, trust);
+        }
+        sequence.rows_to_come();
+        pager(root, list.sample(root));
         describe::describe(node).map(|described| describe::find(&doc, &described));
     }
+    markdown(&doc, None);
+    List::largest(&doc);
     view::find(view::interactive(lines.clone()), "a");
     Some(Listing::new(lines).portion("", 0, 500, |next| next.to_string()).text)
 }

@@ -261,9 +261,9 @@ impl<'a> Node<'a> {
         self.control_role().is_some() || self.behaviour(true).is_some()
     }
 
-    /// Whether an observation may give it a ref.
+    /// Whether an observation may give it a ref to act on.
     pub fn is_thing(self) -> bool {
-        let has_ref = || self.extra().reference.is_some() || self.extra().scroll.is_some();
+        let has_ref = || (self.extra().reference.is_some() && !self.is_collection()) || self.extra().scroll.is_some();
         !self.has(flag::TEXT) && (has_ref() || self.is_control()) && self.is_shown()
     }
 

@@ -68,6 +68,13 @@ const MAX_LINKS: usize = 3;
 const MAX_LOADING_CHARS: usize = 30;
 const LOADING: [&str; 6] = ["loading", "fetching", "加载中", "正在加载", "로딩", "불러오는"];
 
+impl Node<'_> {
+    /// Whether it is a table or a list that gets a ref, by which it can be extracted.
+    pub(crate) fn is_collection(self) -> bool {
+        self.has(flag::HAS_TEXT) && !self.has(flag::TEXT) && (is_table(self) || holds_records(self))
+    }
+}
+
 impl Key {
     fn text(column: usize) -> Key {
         Key { part: 0, column }

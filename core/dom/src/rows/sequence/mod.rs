@@ -230,7 +230,7 @@ impl Sequence {
     /// How many rows the page says that it has beyond those that were taken, if it says.
     pub fn rows_to_come(&self) -> Option<usize> {
         let (count, header) = self.declared_rows?;
-        Some(count.saturating_sub(self.last_index.max(self.taken + header) + self.rest.len()))
+        Some(count.saturating_sub(self.last_index.max(self.taken + header)).saturating_sub(self.rest.len()))
     }
 }
 

@@ -153,7 +153,8 @@ impl Known {
 /// The identity of everything in a document that can have a ref, by its node's index.
 pub fn identities(doc: &Doc) -> HashMap<usize, Identity> {
     let nodes = doc.root().into_iter().flat_map(Node::subtree);
-    let things: Vec<_> = nodes.filter(|node| node.is_thing()).map(|thing| (thing, thing.records())).collect();
+    let things: Vec<_> =
+        nodes.filter(|node| node.is_thing() || node.is_collection()).map(|thing| (thing, thing.records())).collect();
     let records = describe_records(things.iter().filter_map(|(_, records)| records.first().copied()));
     let (mut views, values) = (Views::new(doc), Rc::new(form_values(&things)));
     let identify = |(thing, around): &(Node, Vec<Node>)| {
@@ -195,6 +196,9 @@ pub fn identities(doc: &Doc) -> HashMap<usize, Identity> {
 fn label_of(thing: Node) -> u64 {
     if thing.control_role().is_none() && thing.has_caret() {
         return 0;
+    }
+    if thing.is_collection() && !thing.is_thing() {
+        return hash(thing.attribute("aria-label"));
     }
     if thing.is_cell() {
         return thing.attribute("aria-colindex").map_or_else(|| hash(thing.text()), hash);
