@@ -30,7 +30,7 @@ const MAX_TEXT_BETWEEN: usize = 400;
 pub struct Pager<'a> {
     /// It may be disabled.
     pub next: Option<Node<'a>>,
-    pub has_pages: bool,
+
     /// There are pages before this one.
     pub is_past_start: bool,
     /// The page says under the list that it is loading.
@@ -180,7 +180,7 @@ pub fn pager<'a>(root: Node<'a>, body: Node<'a>) -> Pager<'a> {
     let mut after = (body.index + body.subtree().len()..around.near.end).filter_map(|index| root.doc.node(index));
     Pager {
         next: next.or(numbers.and_then(|(_, next)| next)),
-        has_pages: previous.is_some() || numbers.is_some(),
+
         is_past_start: numbers.map_or(previous.is_some_and(is_enabled), |(present, _)| present > 1),
         is_loading: after.any(|node| node.is_words() && super::says_loading(node.string())),
     }

@@ -29,13 +29,11 @@ pub struct Next {
 }
 
 /// What stands at the end of a list.
-#[derive(Default)]
 pub struct End {
     /// Rows have come since the latest look, so this is not the end.
     pub has_grown: bool,
     /// If it can be used.
     pub next: Option<Next>,
-    pub has_pager: bool,
     pub is_loading: bool,
 }
 
@@ -47,8 +45,7 @@ pub enum Turned {
 }
 
 impl Collector<'_> {
-    pub(super) async fn look_at_end(&mut self, may_grow: bool) -> Result<End> {
-        let is_first = self.pages.len() <= 1 && self.turns == 0;
+    pub(super) async fn look_at_end(&mut self) -> Result<End> {
         let named = match &self.next {
             Some(target) => resolve::find(&self.tab, target, None).await?.last_visible(),
             None => None,
@@ -58,49 +55,35 @@ impl Collector<'_> {
         let doc = survey.take(&self.tab).await?;
         let root = self.list.find(&doc);
         let window = root.map(|root| self.list.window(root, true));
-        if window
-            .and_then(|window| self.sequence.follows_on(&window, doc.facts.scroll[0] as f64))
-            .is_some_and(|more| more > 0)
-            && may_grow
-        {
-            return Ok(End { has_grown: true, ..End::default() });
-        }
+        let following = window.and_then(|window| self.sequence.follows_on(&window, doc.facts.scroll[0] as f64));
         let found = root.map(|root| pager(root, self.list.sample(root))).unwrap_or_default();
-        if is_first && found.is_past_start {
+        if self.turns == 0 && found.is_past_start {
             self.note_gap("the list has pages before the one that was open; start on its first");
         }
-        let control = match (self.next.clone(), &named) {
-            (None, _) => found.next,
-            (Some(_), Some(element)) => doc.picked(&element.document, 0),
-            (Some(target), None) => {
-                if is_first {
-                    self.note_gap(format!("nothing visible matches --next {}", resolve::label(&target)));
-                }
-                None
-            }
+        if let Some(target) = self.next.as_ref().filter(|_| self.turns == 0 && named.is_none()) {
+            self.note_gap(format!("nothing visible matches --next {}", resolve::label(target)));
+        }
+        let control =
+            if self.next.is_some() { named.and_then(|element| doc.picked(&element.document, 0)) } else { found.next };
+        let next = match control.filter(|control| is_enabled(*control)) {
+            Some(control) => Some(self.hold_next(control).await?),
+            None => None,
         };
-        let Some(control) = control.filter(|control| is_enabled(*control)) else {
-            return Ok(End {
-                next: None,
-                has_pager: found.has_pages || control.is_some(),
-                is_loading: found.is_loading,
-                has_grown: false,
-            });
-        };
-        let name = control.name();
+        Ok(End { has_grown: following > Some(0), next, is_loading: found.is_loading })
+    }
+
+    async fn hold_next(&mut self, control: Node<'_>) -> Result<Next> {
+        let (doc, name) = (control.doc, control.name());
         // A ref ends with its page.
         if matches!(self.next, Some(Target::Ref(_))) && !name.is_empty() {
-            self.next = Some(control.control_role().map_or(Target::Text(name.clone()), |role| Target::Role {
-                role: role.into(),
-                name: Some(name.clone()),
-            }));
+            let by_role = |role: &str| Target::Role { role: role.into(), name: Some(name.clone()) };
+            self.next = Some(control.control_role().map_or(Target::Text(name.clone()), by_role));
         }
         let link = control.lineage().find(|outer| outer.tag() == "a").and_then(|link| link.attribute("url"));
         let url = link.filter(|url| url.starts_with("http") && !url.ends_with('#') && *url != doc.url).map(Into::into);
-        let is_risky = self.next.is_none() && control.is_true("posts");
         let handle = self.tab.ask(&doc.id, HoldWalked { index: control.index }).await?;
-        let next = Some(Next { element: Element { document: doc.id.clone(), handle }, name, url, is_risky });
-        Ok(End { next, has_pager: true, is_loading: found.is_loading, has_grown: false })
+        let is_risky = self.next.is_none() && control.is_true("posts");
+        Ok(Next { element: Element { document: doc.id.clone(), handle }, name, url, is_risky })
     }
 
     async fn press(&self, Next { element, name, .. }: &Next) -> Result<()> {
@@ -138,14 +121,8 @@ impl Collector<'_> {
                 return Ok(turned);
             }
             if !self.wait(stall).await? {
-                let problem = self
-                    .tab
-                    .page
-                    .requests
-                    .read()
-                    .document
-                    .problem()
-                    .map(|why| format!("the next page failed to load: {why}"));
+                let problem = self.tab.page.requests.read().document.problem();
+                let problem = problem.map(|why| format!("the next page failed to load: {why}"));
                 return Ok(Turned::Stuck(
                     problem.or(self.trouble(stall)).unwrap_or(format!("{name} brought no further rows")),
                 ));

@@ -279,27 +279,26 @@ impl Collector<'_> {
                 return Ok(ControlFlow::Continue(()));
             }
         }
-        // A control that leads on saves the wait. One that is not there yet may come with it.
-        let (is_all, has_sought) = (self.sequence.rows_to_come() == Some(0), step.has_sought_next);
-        if has_sought && !is_all && self.wait(step.stall).await? {
+        // A control that leads on saves the wait. One that is missing or disabled may yet come.
+        let has_sought = std::mem::replace(&mut step.has_sought_next, true);
+        if has_sought && self.wait(step.stall).await? {
             return Ok(ControlFlow::Continue(()));
         }
-        step.has_sought_next = true;
-        let End { has_grown, next, has_pager, is_loading } = self.look_at_end(!step.has_seen_growth).await?;
-        if has_grown {
-            step.has_seen_growth = true;
+        let End { has_grown, next, is_loading } = self.look_at_end().await?;
+        if has_grown && !std::mem::replace(&mut step.has_seen_growth, true) {
             return Ok(ControlFlow::Continue(()));
         }
         let says_loading = is_loading || self.sequence.ends_loading;
-        let is_plain_end = has_pager && !has_room && !says_loading && !self.is_loading(step.stall);
-        let may_go_on = says_loading && self.tab.now() < step.stall.since + timings::ROWS_BUSY;
-        if !is_all && !is_plain_end && (!has_sought || may_go_on) {
+        let leads_on = next.is_some() && !has_room && !says_loading && !self.is_loading(step.stall);
+        let may_go_on = !has_sought || (says_loading && self.tab.now() < step.stall.since + timings::ROWS_BUSY);
+        if may_go_on && !leads_on {
             return self.tab.next_change("more rows", timings::ROWS_POLL).await.map(ControlFlow::Continue);
         }
+        let has_room = has_room && self.sequence.rows_to_come() != Some(0);
         let room = has_room.then(|| "the page has room for more rows, but does not draw them".into());
         let loading = says_loading.then(|| "the page still says that it is loading".into());
         let trouble = if next.is_some() { room } else { self.trouble(step.stall).or(room).or(loading) };
-        trouble.filter(|_| !is_all).into_iter().for_each(|trouble| self.note_gap(trouble));
+        trouble.into_iter().for_each(|trouble| self.note_gap(trouble));
         Ok(ControlFlow::Break(next))
     }
 }
