@@ -15,6 +15,8 @@ const PROPERTIES =
 
 export const CONTROLS =
   'a[href],button,input,select,textarea,summary,[role=button],[role=link],[role=checkbox],[role=switch]';
+/** For measuring text. The page tells each range of every removal until that is collected, so there is only this one. */
+export const ruler = new Range();
 /** Ends every listener when the probe is disposed of. */
 export const lifetime = new AbortController();
 

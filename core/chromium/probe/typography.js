@@ -1,6 +1,6 @@
 // How text is set: raised or lowered, with its white space kept, or as code. `tree/notation.rs` in core/dom writes that down.
 
-import { holderOf } from './dom.js';
+import { holderOf, ruler } from './dom.js';
 import { CODE, PRE } from './flags.js';
 
 /** @import { Shift } from './api.js' */
@@ -61,8 +61,7 @@ function textBefore(element) {
  * @param {Node} node
  */
 function baselineOf(node) {
-  const range = new Range();
-  range.selectNodeContents(node);
-  const last = [...range.getClientRects()].at(-1);
+  ruler.selectNodeContents(node);
+  const last = [...ruler.getClientRects()].at(-1);
   return last ? last.bottom - last.height / 5 : NaN;
 }

@@ -1,7 +1,7 @@
 // A virtual list or an editor draws the rows near the view, and leaves blank room for the rest. This measures that room,
 // and `partial.rs` in core/dom judges it.
 
-import { holderOf } from './dom.js';
+import { holderOf, ruler } from './dom.js';
 
 /** @typedef {{ top: number, bottom: number }} Span */
 /** @import { Undrawn } from './api.js' */
@@ -71,11 +71,10 @@ function roomIn(element, clips) {
  * @param {Element | undefined} inner The wrapper before it.
  */
 function widen(used, wrapper, inner) {
-  const range = new Range();
   for (const child of wrapper.childNodes) {
     if (child === inner || !hasContent(child)) continue;
-    range.selectNode(child);
-    const { top, bottom, height } = range.getBoundingClientRect();
+    ruler.selectNode(child);
+    const { top, bottom, height } = ruler.getBoundingClientRect();
     if (height) [used.top, used.bottom] = [Math.min(used.top, top), Math.max(used.bottom, bottom)];
   }
   const [style, inline] = [getComputedStyle(wrapper), wrapper.getAttribute('style') ?? ''];
