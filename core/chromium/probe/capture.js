@@ -233,7 +233,12 @@ class LongCapture {
       if (attribute === null) element.removeAttribute('style');
       else element.setAttribute('style', attribute);
     }
-    return Promise.all([this.scroller, ...this.outer].map((each) => each.restore()));
+    return Promise.all([this.scroller, ...this.outer].map((each) => each.restore())).then(() => this.followed());
+  }
+
+  async followed() {
+    const { follower } = this;
+    if (follower) await stopped(() => follower.getBoundingClientRect().top);
   }
 }
 
@@ -256,10 +261,10 @@ export async function beginCapture(pane) {
 
 /** @type {Probe['scrollCapture']} */
 export async function scrollCapture(top, left) {
-  const { scroller, follower } = current();
+  const { scroller } = current();
   scroller.scrollSideways(left);
   await scroller.scrollTo(top);
-  if (follower) await stopped(() => follower.getBoundingClientRect().top);
+  await current().followed();
   await intersectionsReported();
   const reacted = current().changed.size > 0;
   current().survey();

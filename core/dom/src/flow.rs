@@ -130,7 +130,7 @@ impl Node<'_> {
             "button" => return,
             // A box in a line that holds only a line break keeps an empty line from collapsing.
             _ if self.has(flag::SPACED) && self.subtree().skip(1).all(|inner| inner.string() == "\n") => return,
-            _ if self.has(flag::BESIDE) && self.has(flag::BLOCK) => flow.keep(' '),
+            _ if self.has(flag::BESIDE) && self.has(flag::BLOCK) && !flow.out.is_empty() => flow.keep(' '),
             _ if self.has(flag::BLOCK) => flow.end_line(),
             _ => {}
         }
