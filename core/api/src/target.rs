@@ -85,6 +85,14 @@ impl Target {
         text.trim().parse().map(Target::Ref).or_else(|_| Target::selector(text))
     }
 
+    /// The URL or the path that it is, if it is one. No CSS selector starts like that.
+    pub fn address(&self) -> Option<&str> {
+        let Target::Css(typed) = self else { return None };
+        let is_path = ["/", "./", "../"].iter().any(|start| typed.starts_with(start));
+        let is_url = typed.split_once("://").is_some_and(|(scheme, _)| scheme.chars().all(char::is_alphabetic));
+        (is_path || is_url).then_some(typed)
+    }
+
     /// Without `--near` and `--nth`.
     pub fn unnarrowed(&self) -> &Target {
         if let Target::Among { all, .. } = self { all } else { self }

@@ -33,7 +33,7 @@ export async function find(query, ahead) {
   const all = typeof query === 'number' ? [elementOf(query) ?? []].flat() : selectAll(query);
   if (!all) return null;
   // The elements of a PDF's document are those of the browser's viewer.
-  if (isPdf() && window !== top) all.length = 0;
+  if (window !== top && isPdf()) all.length = 0;
   const visible = all.filter(isVisible);
   const handles = (visible.length ? visible : all).slice(0, MAX_MATCHES).map(hold);
   const found = { total: all.length, visible: visible.length, handles, field: null, sighting: null, focused: null };

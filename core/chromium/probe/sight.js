@@ -1,6 +1,6 @@
 // What a person can see and reach.
 
-import { closest, elementAt, holds, lineage } from './dom.js';
+import { closest, elementAt, holds, lineage, ruler } from './dom.js';
 
 /**
  * The boxes that an element is drawn in. A wrapped link has several, and one without a box has its content's.
@@ -16,9 +16,8 @@ export function boxesOf(element) {
   }
   const own = real(element.getClientRects());
   if (own.length || getComputedStyle(element).overflow !== 'visible') return own;
-  const range = new Range();
-  range.selectNodeContents(element);
-  return real(range.getClientRects());
+  ruler.selectNodeContents(element);
+  return real(ruler.getClientRects());
 }
 
 /**

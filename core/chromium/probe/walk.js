@@ -379,11 +379,12 @@ export function walk(options) {
   const root = options.within?.root ? held(options.within.root) : document.documentElement;
   readStyles(document, state);
   // All that is in a PDF's document is the browser's viewer.
-  if (isPdf()) state.add(-1, state.strings.push('html') - 1, BLOCK, root);
-  else if (root?.isConnected) state.visit(root, -1, ON_SCREEN, 0, pageClip(), null);
+  if (isPdf()) {
+    state.add(-1, state.strings.push('html') - 1, BLOCK, root);
+    state.gaps.add('pdf');
+  } else if (root?.isConnected) state.visit(root, -1, ON_SCREEN, 0, pageClip(), null);
   const matching = (options.matching && selectAll(options.matching)) || [];
   const [modal, ...picked] = state.resolve([state.modal, ...options.picked.map(held), ...matching]);
-  if (isPdf()) state.gaps.add('pdf');
   if (document.readyState === 'loading') state.gaps.add('loading');
   walked = state.elements;
   reportFields(state.inputs);

@@ -26,11 +26,10 @@ impl Node<'_> {
     }
 
     /// The address of the file that a frame or an object shows.
-    pub fn embedded_address(self) -> Option<String> {
+    fn embedded_address(self) -> Option<String> {
         let loaded =
             self.frame().and_then(Result::ok).map(|doc| doc.url.as_str()).filter(|url| !url.starts_with("about:"));
-        let is_holder = matches!(self.tag(), "embed" | "object" | "iframe" | "frame");
-        loaded.or(self.attribute("url")).filter(|_| is_holder).map(Into::into)
+        loaded.or(self.attribute("url")).map(Into::into)
     }
 
     /// The address of the PDF that it shows, or that it is a link to by the look of it.

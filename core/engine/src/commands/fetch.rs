@@ -136,13 +136,12 @@ pub async fn pass_blob(tab: &Tab, document: &DocumentId, size: u64, sink: Sink<'
     Ok(size)
 }
 
-/// The address that a target is, if it is one. No CSS selector starts like that.
+/// The whole address that a target is, if it is one.
 pub fn address_in(target: &Target, tab: &Tab) -> Option<Result<String>> {
-    let Target::Css(typed) = target else { return None };
-    let is_relative = ["/", "./", "../"].iter().any(|start| typed.starts_with(start));
-    let whole = Url::parse(&tab.page.url()).ok().filter(|_| is_relative).and_then(|page| page.join(typed).ok());
-    (is_relative || typed.split_once("://").is_some_and(|(scheme, _)| scheme.chars().all(char::is_alphabetic)))
-        .then(|| scope::destination(whole.as_ref().map_or(typed, Url::as_str)))
+    let typed = target.address()?;
+    let page = Url::parse(&tab.page.url()).ok().filter(|_| typed.starts_with(['/', '.']));
+    let whole = page.and_then(|page| page.join(typed).ok());
+    Some(scope::destination(whole.as_ref().map_or(typed, Url::as_str)))
 }
 
 /// The address of the tab's own document.

@@ -45,9 +45,7 @@ pub fn bare(target: &Target) -> String {
         Target::Css(css) => css,
     };
     // Of an address, as of a page, only the site is kept.
-    if css.starts_with(['/', '.']) && css.contains('/')
-        || css.split_once("://").is_some_and(|(scheme, _)| !scheme.contains('['))
-    {
+    if target.address().is_some() {
         return format!("{}/…", host_of(css).unwrap_or_default());
     }
     text::clip(&css.find(['=', '"', '\'', '(', '?']).map_or(css.clone(), |at| format!("{}…", &css[..at])), 80).into()
