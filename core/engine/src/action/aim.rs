@@ -90,7 +90,7 @@ impl Action<'_> {
             }
             then(tab, found.only(tab, target).await?, field).await
         };
-        self.retry(target, attempt).await
+        self.retry(&self.tab, target, attempt).await
     }
 
     /// Lets the message that finds a plain field focus it too, which saves a round trip.
@@ -114,13 +114,19 @@ impl Action<'_> {
         found
     }
 
-    pub async fn retry<T>(&self, target: &Target, mut attempt: impl AsyncFnMut(&Tab) -> Attempt<T>) -> Result<T> {
+    /// `tab` is the action's own, or that with less time.
+    pub async fn retry<T>(
+        &self,
+        tab: &Tab,
+        target: &Target,
+        mut attempt: impl AsyncFnMut(&Tab) -> Attempt<T>,
+    ) -> Result<T> {
         let attempt = async |tab: &Tab| {
             let outcome = attempt(tab).await;
             self.stand_down();
             outcome
         };
-        resolve::retry(&self.tab, target, attempt).await
+        resolve::retry(tab, target, attempt).await
     }
 
     /// Waits until input can reach the target, and hands it to `then`.

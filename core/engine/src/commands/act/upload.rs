@@ -63,7 +63,7 @@ impl Run for act::Upload {
             let tab = &action.tab;
             let element = match is_drop {
                 true => action.on(&target, Purpose::Look, None, async |element, _| Ok(element.clone())).await?,
-                false => action.retry(&target, async |tab| file_input(action, tab, &target).await).await?,
+                false => action.retry(&action.tab, &target, async |tab| file_input(action, tab, &target).await).await?,
             };
             if self.manifest.len() > 1 && !is_drop && !Field::of(tab, &element, None, &[]).await?.facts.multiple {
                 return Err(Error::invalid(format!("{} takes one file", label(&target)), "give --file once"));

@@ -91,7 +91,7 @@ impl Collector<'_> {
         let pressing = act(self.call, &flags, None, async |action| {
             let attempt =
                 async |tab: &Tab| action.plain_click(&action.aim(tab, element, Purpose::Pointer, None).await?).await;
-            resolve::retry(&action.tab.at_most(timings::ROWS_BUSY), &target, attempt).await
+            action.retry(&action.tab.at_most(timings::ROWS_BUSY), &target, attempt).await
         });
         self.call.as_input(pressing).await.map(drop)
     }
