@@ -32,8 +32,7 @@ impl Node<'_> {
     pub fn missing(self) -> Option<String> {
         let undrawn = || {
             self.extra().undrawn.hides_content().then(|| match self.has(flag::EDITABLE) {
-                // A walk for reading has asked the editor for its text.
-                true if self.place().is_some() || self.parent().and_then(Node::place).is_some() => {
+                true if self.doc.has_asked_editors => {
                     "the editor draws only some of its text and does not give the rest; scroll for more".into()
                 }
                 true => "the editor draws only some of its text; `read` gives all, and `fill` would replace all".into(),
@@ -72,7 +71,7 @@ impl Node<'_> {
         let by_columns = || {
             let declared = self.attribute("aria-colcount")?;
             let span = |cell: &Node| cell.number("colspan").or(cell.number("aria-colspan")).unwrap_or(1).min(1000);
-            let width = |row: Node| row.outermost(&|node| node.is_cell()).iter().map(span).sum::<usize>();
+            let width = |row: Node| row.cells().iter().map(span).sum::<usize>();
             // Pinned columns stand in rows of their own.
             let mut places: Vec<_> = self.subtree().filter_map(|node| node.number("aria-colindex")).collect();
             places.sort_unstable();

@@ -351,6 +351,11 @@ impl<'a> Node<'a> {
         matches!(self.role(), "cell" | "gridcell" | "columnheader" | "rowheader")
     }
 
+    /// Those of a row, without the cells of a table in one of them.
+    pub(crate) fn cells(self) -> Vec<Self> {
+        self.outermost(&|node| node.is_cell())
+    }
+
     /// The elements below it that pass `test`, without looking inside those.
     pub fn outermost(self, test: &dyn Fn(Node) -> bool) -> Vec<Node<'a>> {
         self.children().flat_map(|child| if test(child) { vec![child] } else { child.outermost(test) }).collect()

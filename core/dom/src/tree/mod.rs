@@ -56,6 +56,8 @@ pub struct Doc {
     /// What the refs of earlier looks at this document stood for.
     pub known: Rc<RefCell<Known>>,
     pub url: String,
+    /// The editors have been asked for the text that they have not drawn.
+    pub has_asked_editors: bool,
     /// Worked out when the first ref is asked for.
     identities: OnceCell<HashMap<usize, Identity>>,
     /// The prints that several things share.
@@ -96,9 +98,23 @@ impl Doc {
                 text_size: 0,
             });
         }
-        let (frames, fresh, known, url, identities, doubled, notation, no_extra) = Default::default();
-        let mut doc =
-            Doc { facts, entries, id, frames, fresh, known, url, identities, doubled, last_ref, notation, no_extra };
+        let (frames, fresh, known, url, has_asked_editors, identities, doubled, notation, no_extra) =
+            Default::default();
+        let mut doc = Doc {
+            facts,
+            entries,
+            id,
+            frames,
+            fresh,
+            known,
+            url,
+            has_asked_editors,
+            identities,
+            doubled,
+            last_ref,
+            notation,
+            no_extra,
+        };
         doc.derive();
         doc.notation = notation::of(&doc);
         Some(doc)

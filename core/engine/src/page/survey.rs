@@ -77,6 +77,7 @@ impl Survey<'_> {
 
     /// Asks editors and terminals for the text that they have not drawn. One that does not answer stays marked as partial.
     async fn ask_models(self, tab: &Tab, doc: &mut Doc) {
+        doc.has_asked_editors = self.whole_texts && self.content;
         let is_wanted = |node: &Node| match self.whole_texts {
             true => node.is_terminal() || (self.content && node.is_code_editor()),
             false => node.is_painted(),
