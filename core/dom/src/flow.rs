@@ -91,6 +91,13 @@ impl Flow {
         }
     }
 
+    /// Writes the number or the bullet that an item is shown with.
+    pub fn marker(&mut self, item: Node) {
+        if let Some(marker) = &item.extra().marker {
+            self.push(&format!("{marker} "), false);
+        }
+    }
+
     pub fn finish(self) -> String {
         self.out
     }
@@ -156,7 +163,7 @@ impl Node<'_> {
         if is_apart {
             flow.space();
         }
-        self.extra().marker.iter().for_each(|marker| flow.push(&format!("{marker} "), false));
+        flow.marker(self);
         let value = role.filter(|_| self.is_shown()).and_then(|role| match role {
             "checkbox" | "radio" | "switch" => Some(if self.is_checked() { "[x] " } else { "[ ] " }.into()),
             "button" if self.tag() == "input" => Some(self.name()),

@@ -60,10 +60,7 @@ impl<'a> Node<'a> {
 
     pub fn is_header_row(self) -> bool {
         self.role() == "row"
-            && self
-                .outermost(&|node| node.is_cell())
-                .iter()
-                .all(|cell| cell.role() == "columnheader" || !cell.has(flag::HAS_TEXT))
+            && self.cells().iter().all(|cell| cell.role() == "columnheader" || !cell.has(flag::HAS_TEXT))
     }
 
     /// Whether it stands side by side with a neighbour, as a cell does.

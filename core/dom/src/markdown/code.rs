@@ -50,12 +50,12 @@ fn is_gutter(cell: Node) -> bool {
 
 /// The first line number in a row.
 fn number_of(row: Node) -> Option<usize> {
-    row.outermost(&|node| node.is_cell()).split_last()?.1.iter().find_map(|cell| cell.text().parse().ok())
+    row.cells().split_last()?.1.iter().find_map(|cell| cell.text().parse().ok())
 }
 
 /// A line without its numbers. The two sides of a split diff have a bar between them.
 fn line_of(row: Node) -> Option<String> {
-    let cells = row.outermost(&|node| node.is_cell());
+    let cells = row.cells();
     let (mut line, mut sign) = (String::new(), String::new());
     for (nth, cell) in cells.iter().enumerate() {
         let is_number = nth + 1 < cells.len() && cell.text().parse::<usize>().is_ok();
@@ -88,9 +88,7 @@ pub fn listing(table: Node<'_>) -> Option<(usize, Vec<Entry<'_>>)> {
         return None;
     }
     // In a diff, the lines without a sign get a space in its place.
-    let has_sign = |row: &Node| {
-        row.outermost(&|node| node.is_cell()).iter().any(|cell| is_gutter(*cell) && cell.text().contains(['+', '-']))
-    };
+    let has_sign = |row: &Node| row.cells().iter().any(|cell| is_gutter(*cell) && cell.text().contains(['+', '-']));
     if rows.iter().any(has_sign) {
         for (entry, row) in entries.iter_mut().zip(&rows) {
             match entry {

@@ -17,8 +17,13 @@ pub struct Skipped<'a> {
 }
 
 impl Skipped<'_> {
+    /// Whether the node is of that document.
+    pub fn may_have(&self, node: Node) -> bool {
+        self.doc.is_some_and(|doc| std::ptr::eq(doc, node.doc))
+    }
+
     pub fn has(&self, node: Node) -> bool {
-        self.doc.is_some_and(|doc| std::ptr::eq(doc, node.doc)) && self.nodes.contains(&node.index)
+        self.may_have(node) && self.nodes.contains(&node.index)
     }
 }
 
@@ -73,7 +78,7 @@ pub fn push(node: Node, skipped: &Skipped, flow: &mut Flow) {
     if is_block {
         flow.space();
     }
-    node.extra().marker.iter().for_each(|marker| flow.push(&format!("{marker} "), false));
+    flow.marker(node);
     let content = |flow: &mut Flow| {
         node.children().filter(|child| !skipped.has(*child)).for_each(|child| push(child, skipped, flow))
     };

@@ -180,7 +180,7 @@ impl<'a> Markdown<'a> {
                 inline::push(node, &self.skipped, &mut self.paragraph);
             }
             _ => {
-                node.extra().marker.iter().for_each(|marker| self.paragraph.push(&format!("{marker} "), false));
+                self.paragraph.marker(node);
                 self.children(node);
             }
         }
@@ -191,8 +191,7 @@ impl<'a> Markdown<'a> {
     fn list(&mut self, list: Node<'a>) {
         for item in list.children().filter(|item| item.has(flag::HAS_TEXT | flag::HOLDS_CONTROL)) {
             if !self.skipped.has(item) {
-                let drawn =
-                    drawn_marker(item).filter(|_| self.skipped.doc.is_some_and(|doc| std::ptr::eq(doc, item.doc)));
+                let drawn = drawn_marker(item).filter(|_| self.skipped.may_have(item));
                 self.skipped.nodes.extend(drawn.map(|text| text.index));
                 let drawn = drawn.map(|text| text.string().trim()).filter(|text| text.ends_with(['.', ')']));
                 let bullet = format!("{} ", item.extra().marker.as_deref().or(drawn).unwrap_or("-"));

@@ -25,7 +25,7 @@ impl<'a> Outline<'a> {
     }
 
     pub(super) fn row(&mut self, row: Node<'a>, within: Within) {
-        let cells = row.outermost(&|node| node.is_cell());
+        let cells = row.cells();
         let is_complete = cells.iter().map(|cell| cell.text_size()).sum::<usize>() == row.text_size();
         let placed = self.places.remove(&(std::ptr::from_ref(row.doc), row.index));
         let mut places = placed

@@ -116,6 +116,13 @@ impl<'a> GridLine<'a> {
 impl<'a> Grid<'a> {
     /// `table` may also be what holds the tables of a header and of a body.
     pub fn of(table: Node<'a>) -> Grid<'a> {
+        let mut grid = Grid::without_cells(table);
+        grid.place_cells();
+        grid
+    }
+
+    /// It is enough to tell the header from the body.
+    pub(super) fn without_cells(table: Node<'a>) -> Grid<'a> {
         let mut lines: Vec<_> =
             join(rows_in(table)).into_iter().map(|parts| GridLine { parts, places: Vec::new() }).collect();
         let holder =
@@ -131,9 +138,7 @@ impl<'a> Grid<'a> {
                 && row.lineage().take(4).any(|outer| outer.is_called(&["header"]))
         };
         let header = lines.iter().take_while(|line| line.is_header() || is_in_header(line)).count();
-        let mut grid = Grid { table, lines, header, cut: None };
-        grid.place_cells();
-        grid
+        Grid { table, lines, header, cut: None }
     }
 
     /// The left edge of each column, as far as a line's own numbers for them cannot be trusted. A grid that draws only

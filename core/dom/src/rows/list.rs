@@ -53,7 +53,7 @@ fn has_rows(node: Node) -> bool {
 
 /// With the tables of its header and of its pinned columns, if it has them apart.
 fn whole_grid(table: Node) -> Node {
-    let has_header = Grid::of(table).has_header();
+    let has_header = Grid::without_cells(table).has_header();
     let is_numbered = |table: Node| table.subtree().take(30).any(|node| node.number("aria-rowindex").is_some());
     for outer in table.lineage().skip(1).take(MAX_WRAPPERS).filter(|_| !has_header || is_numbered(table)) {
         if is_table(outer) && outer.tag() != "table" {
@@ -63,7 +63,7 @@ fn whole_grid(table: Node) -> Node {
         others.retain(|other| *other != table && other.has(flag::HAS_TEXT));
         let is_level =
             |other: &Node| other.place().zip(table.place()).is_some_and(|(one, own)| (one.top - own.top).abs() < 2.0);
-        let is_head = |other: &Node| !has_header && Grid::of(*other).is_only_header();
+        let is_head = |other: &Node| !has_header && Grid::without_cells(*other).is_only_header();
         if !others.is_empty() {
             let belongs = others.iter().all(|other| is_head(other) || is_level(other))
                 && (others.iter().any(is_head) || others.iter().copied().all(is_numbered));
