@@ -55,12 +55,13 @@ fn plain(text: &str) -> String {
     text.chars().flat_map(|c| if is_variant(c) { Vec::from_iter(c.nfkc()) } else { vec![c] }).collect()
 }
 
-fn text_string(bytes: &[u8]) -> String {
+/// None for a string in PDF's own 8-bit encoding that is not ASCII. The glyphs then speak for themselves.
+fn text_string(bytes: &[u8]) -> Option<String> {
     match bytes.strip_prefix(b"\xfe\xff") {
         Some(wide) => {
-            String::from_utf16_lossy(&Vec::from_iter(wide.as_chunks().0.iter().copied().map(u16::from_be_bytes)))
+            char::decode_utf16(wide.as_chunks().0.iter().copied().map(u16::from_be_bytes)).map(Result::ok).collect()
         }
-        None => bytes.iter().map(|&byte| char::from(byte)).collect(),
+        None => str::from_utf8(bytes).ok().map(|text| text.trim_start_matches('\u{feff}').into()),
     }
 }
 
@@ -97,7 +98,7 @@ impl<'a> Device<'a> for Drawn {
 
     fn begin_marked_content(&mut self, _: &[u8], properties: Option<&Dict<'_>>) {
         let actual = properties.and_then(|properties| properties.get::<object::String>(b"ActualText".as_slice()));
-        self.replacements.push(actual.map(|text| text_string(text.as_bytes())));
+        self.replacements.push(actual.and_then(|text| text_string(text.as_bytes())));
     }
 
     fn end_marked_content(&mut self) {
@@ -116,4 +117,15 @@ impl<'a> Device<'a> for Drawn {
     fn pop_clip(&mut self) {}
     fn push_transparency_group(&mut self, _: f32, _: Option<SoftMask<'a>>, _: BlendMode, _: bool, _: bool) {}
     fn pop_transparency_group(&mut self) {}
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_replacement_text_is_exact_or_is_not_used() {
+        let strings: [&[u8]; 4] = [b"ffi", b"\xfe\xff\xd5\x5c", b"\xef\xbb\xbf\xc3\xa9", b"\x80"];
+        assert_eq!(strings.map(text_string), [Some("ffi".into()), Some("한".into()), Some("é".into()), None]);
+    }
 }
