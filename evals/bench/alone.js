@@ -1,6 +1,6 @@
 // Figures that need no peer: how time and memory grow, and what it costs to be idle.
 
-import { readdirSync, readFileSync, statSync } from 'node:fs';
+import { existsSync, readdirSync, readFileSync, statSync } from 'node:fs';
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { memoryOf } from '../lib/memory.js';
@@ -56,21 +56,18 @@ export async function longScreenshots(world, bsk) {
   printTable('Long screenshots', ['Height, px', 'bsk, ms', 'One raw capture, ms', 'Ratio', 'WASM, MB'], lines);
 }
 
-/** The share of a core that all the browser's processes use for a while, in percent. */
+/** The share of a core that the browser's processes use for a while, in percent. One that ends meanwhile is left out. */
 async function browserLoad({ person }) {
   const { processInfo } = await person.send('SystemInfo.getProcessInfo');
   const milliseconds = ({ id }) => {
     const [user, system] = readFileSync(`/proc/${id}/stat`, 'utf8').split(') ')[1].split(' ').slice(11, 13);
     return (Number(user) + Number(system)) * 10;
   };
-  const used = () =>
-    processInfo.reduce(
-      (sum, each) => sum + (statSync(`/proc/${each.id}`, { throwIfNoEntry: false }) ? milliseconds(each) : 0),
-      0,
-    );
-  const before = used();
+  const lives = ({ id }) => existsSync(`/proc/${id}`);
+  const before = new Map(processInfo.filter(lives).map((each) => [each, milliseconds(each)]));
   await sleep(IDLE_MS);
-  return (100 * (used() - before)) / IDLE_MS;
+  const used = [...before].reduce((sum, [each, start]) => sum + (lives(each) ? milliseconds(each) - start : 0), 0);
+  return (100 * used) / IDLE_MS;
 }
 
 export async function footprint(world, bsk) {
@@ -83,12 +80,10 @@ export async function footprint(world, bsk) {
   });
   const relay = memoryOf((await world.bsk.json('status')).pid);
   const folder = await world.bsk.text('extension', 'path');
-  const wasm = statSync(
-    join(
-      folder,
-      readdirSync(folder).find((name) => name.startsWith('engine-')),
-    ),
-  ).size;
+  const files = readdirSync(folder).filter((name) => name.endsWith('.wasm'));
+  const [engine, pdfReader] = ['engine-', 'pdf-reader-']
+    .map((start) => files.find((name) => name.startsWith(start)))
+    .map((name) => (statSync(join(folder, name)).size / 1e6).toFixed(2));
   await world.bsk.text('session', 'stop', '--all');
   await world.bsk.text('daemon', 'stop');
   await sleep(20_000);
@@ -102,7 +97,8 @@ export async function footprint(world, bsk) {
     [
       ['First command, with the browser running and no relay, ms', spread(cold)],
       ['Idle relay, MB', relay],
-      ['Engine (WASM), MB', (wasm / 1e6).toFixed(2)],
+      ['Engine (WASM), MB', engine],
+      ['PDF reader (WASM), MB', pdfReader],
       ['`bsk`, MB', number(statSync(world.home.program).size / 1e6)],
       ['Whole idle browser while the extension looks for a relay, % of a core', searching.toFixed(2)],
       ['The same with the connection switched off, % of a core', off.toFixed(2)],
