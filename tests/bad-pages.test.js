@@ -97,6 +97,26 @@ test('a new tab whose process is slow to start still gets to its page', async ()
   assert.equal(await agent.value('document.title'), 'Late');
 });
 
+test('a frame is searched though its busy parent still describes it as empty', async () => {
+  const agent = await world.session();
+  const [inner, described] = [site.hold('<button id=t onclick="this.remove()">Pay</button>', 'text/html'), site.hold()];
+  // The parent's process lists its frames before the inner one has arrived, and the list comes after the inner one's own.
+  await world.person.interceptDebugger(`
+    if (method !== 'Page.getFrameTree' || !target.sessionId) return send();
+    if (state.onArrival) return send().finally(() => (restore(), setTimeout(state.onArrival)));
+    const arrival = new Promise((done) => (state.onArrival = done));
+    let early;
+    while (!early?.frameTree.childFrames) early = await send();
+    fetch('${described.url}');
+    return arrival.then(() => early);`);
+  described.asked.then(described.release).then(inner.release);
+  const middle = site.elsewhere(site.page(`<iframe src="${inner.url}"></iframe>`));
+  await agent.text('navigate', site.page(`<iframe src="${middle}" width=500 height=300></iframe>`));
+  assert.match(await agent.text('observe'), /button "Pay"/);
+  await agent.text('click', '#t', '--timeout', '5s');
+  assert.doesNotMatch(await agent.text('observe'), /button "Pay"/);
+});
+
 test('a frame that never loads, and one that hangs', async () => {
   const hanging = site.elsewhere(
     site.page('<script>onmessage = () => { log("hanging"); for (;;); }</script>Awake'),

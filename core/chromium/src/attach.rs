@@ -210,6 +210,10 @@ pub async fn learn_frames(target: &Target, channel: &Channel) -> Result<String, 
     let mut is_top = channel.is_none();
     while let Some(cdp::FrameTree { frame, child_frames }) = trees.pop() {
         target.state.write().note_frame(&frame.id, frame.parent_id.clone(), None);
+        // A busy process still lists a frame that has left it, as it was then. The frame's new process knows better.
+        if target.state.read().is_rooted_elsewhere(&frame.id, channel) {
+            continue;
+        }
         target.state.write().knows_top |= is_top;
         let (url, is_top) = (frame.address(), std::mem::take(&mut is_top));
         target.emit(PageEvent::Frame(frame.id, FrameEvent::Found { parent: frame.parent_id, url, is_top }));

@@ -162,6 +162,10 @@ impl State {
         lineage.take(self.frames.len()).find_map(|(_, channel)| channel.clone())
     }
 
+    pub fn is_rooted_elsewhere(&self, frame: &str, channel: &Channel) -> bool {
+        self.frames.get(frame).is_some_and(|(_, own)| own.is_some() && own != channel)
+    }
+
     pub fn channels(&self) -> Vec<Channel> {
         iter::once(None).chain(self.frames.values().filter_map(|(_, channel)| channel.clone()).map(Some)).collect()
     }
