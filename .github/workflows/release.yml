@@ -14,20 +14,27 @@ jobs:
   build:
     strategy:
       matrix:
-        os: [ubuntu-22.04, ubuntu-22.04-arm, macos-15, macos-15-intel, windows-2022]
+        os: [ubuntu-24.04, ubuntu-24.04-arm, macos-15, macos-15-intel, windows-2025]
     runs-on: ${{ matrix.os }}
+    # A program needs the glibc that it was built with. This image has 2.35, the oldest that we support.
+    container: ${{ startsWith(matrix.os, 'ubuntu') && 'buildpack-deps:jammy' || '' }}
     steps:
       - uses: actions/checkout@v4
       - uses: dtolnay/rust-toolchain@stable
         with:
           targets: wasm32-unknown-unknown
       - run: cargo xtask dist
+      - name: Check that the program needs no glibc after 2.35
+        if: runner.os == 'Linux'
+        run: |
+          newest=$( (objdump -T target/release/bsk | grep -o 'GLIBC_2[.0-9]*'; echo GLIBC_2.35) | sort -V | tail -1)
+          test "$newest" = GLIBC_2.35
       - uses: actions/upload-artifact@v4
         with:
           name: ${{ matrix.os }}
           path: |
             dist/*.tar.gz
-            ${{ matrix.os == 'ubuntu-22.04' && 'dist/*.zip' || '' }}
+            ${{ matrix.os == 'ubuntu-24.04' && 'dist/*.zip' || '' }}
 
   publish:
     needs: build
