@@ -1,6 +1,6 @@
 //! Finding a browser to launch.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use bsk_api::{Reason, Result};
 
@@ -21,6 +21,15 @@ const WINDOWS_PROGRAMS: [&str; 3] = [
     r"Microsoft\Edge\Application\msedge.exe",
     r"Google\Chrome\Application\chrome.exe",
 ];
+
+/// Google's own Chrome takes an extension only through a debugging pipe, which `bsk` cannot hand it on Windows.
+pub fn check_launchable(program: &Path) -> Result<()> {
+    if !(cfg!(windows) && program.ends_with(WINDOWS_PROGRAMS[2])) {
+        return Ok(());
+    }
+    let error = Reason::LaunchFailed.error("on Windows, bsk cannot launch Google Chrome with the extension");
+    Err(error.hint("run `bsk setup` to load it into your own Chrome, or set BSK_BROWSER_PATH to Edge or Chromium"))
+}
 
 pub fn browser() -> Result<PathBuf> {
     let hint = "install Chromium, Chrome or Edge, or set BSK_BROWSER_PATH to its program";

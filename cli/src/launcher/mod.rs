@@ -1,6 +1,7 @@
 //! Launching a browser with a profile that `bsk` made, never the person's own.
 
 mod find;
+mod process;
 mod profile;
 mod supervisor;
 
@@ -30,7 +31,7 @@ pub async fn launch(client: &mut Client, profile: &Profile, options: &Options) -
         let message = "--user-data-dir is refused: a launched browser never uses the person's profile";
         return Err(Error::invalid(message, "use --profile NAME"));
     }
-    find::browser()?;
+    find::check_launchable(&find::browser()?)?;
     private_folder(&profile.folder)?;
     let was_running = profile.supervisor().await?.is_some();
     // Browsers that are about to find a new daemon must not be taken for this one.

@@ -69,7 +69,9 @@ impl Profile {
     pub async fn close(&self, home: &Home) -> Result<bool> {
         let Some(mut supervisor) = self.supervisor().await? else { return Ok(false) };
         let _ = supervisor.send(Header::Shutdown).await;
-        let stuck = |_| Reason::NoReply.error("the browser does not close").hint("close its windows by hand");
+        let why = if cfg!(windows) { "; on Windows, bsk cannot close one that has restarted itself" } else { "" };
+        let stuck =
+            |_| Reason::NoReply.error(format!("the browser does not close{why}")).hint("close its windows by hand");
         tokio::time::timeout(CLOSE_WAIT, supervisor.receive()).await.map(drop).map_err(stuck)?;
         if let Some(peer) = self.browser_id() {
             // The browser is closed either way. A daemon that misses this only holds calls for it a while longer.

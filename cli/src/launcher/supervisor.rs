@@ -1,27 +1,28 @@
 //! The process that owns a launched browser. Only a parent can end a process without trusting a stored pid, and
 //! Google's Chrome keeps an extension only for as long as somebody holds the pipe that loaded it.
 
-use std::{fs::File, path::Path, process::Stdio, time::Duration};
+use std::{fs::File, path::Path, process::Stdio};
 
 use bsk_api::{Error, Result};
 use bsk_relay::ipc::Listener;
 use bsk_wire::Header;
-use tokio::process::{Child, Command};
+use tokio::process::Command;
 
-use super::{Profile, find};
+use super::{Profile, find, process::BrowserProcess};
 use crate::{
     install::extension,
     platform::{Home, background, failed, interruption, private_folder, try_lock, write_atomically},
 };
 
-const QUIET: [&str; 5] = [
+const QUIET: [&str; 6] = [
     "--no-first-run",
     "--no-default-browser-check",
     "--disable-background-networking",
     "--disable-component-update",
     "--disable-sync",
+    // Without this, Edge on Windows may start itself again as another process.
+    "--edge-skip-compat-layer-relaunch",
 ];
-const GRACE: Duration = Duration::from_secs(10);
 
 #[derive(clap::Args)]
 pub struct Options {
@@ -102,21 +103,6 @@ async fn load_through_pipe(
     Ok(Some((to_browser, from_browser)))
 }
 
-/// Asks first, so that the profile's logins are written out.
-async fn end(browser: &mut Child) {
-    #[cfg(unix)]
-    if let Some(pid) = browser.id().and_then(|id| rustix::process::Pid::from_raw(id as i32)) {
-        let _ = rustix::process::kill_process(pid, rustix::process::Signal::INT);
-    }
-    #[cfg(windows)]
-    if let Some(id) = browser.id() {
-        let _ = Command::new("taskkill").args(["/PID", &id.to_string()]).output().await;
-    }
-    if tokio::time::timeout(GRACE, browser.wait()).await.is_err() {
-        let _ = browser.kill().await;
-    }
-}
-
 pub async fn supervise(home: &Home, options: &Options) -> Result<()> {
     let profile = &Profile::named(home, &options.profile)?;
     let Some(lock) = try_lock(&profile.folder.join("keeper.lock"))? else {
@@ -129,7 +115,7 @@ pub async fn supervise(home: &Home, options: &Options) -> Result<()> {
     #[cfg(unix)]
     let _pipes = load_through_pipe(&mut command, &program, &extension).await.map_err(failed("start", &program))?;
     let listener = Listener::bind(&socket).map_err(failed("listen on", &socket))?;
-    let mut browser = command.spawn().map_err(failed("start", &program))?;
+    let mut browser = BrowserProcess::start(&mut command, profile).map_err(failed("start", &program))?;
     background::report_ready();
 
     let asked_to_close = async {
@@ -142,11 +128,11 @@ pub async fn supervise(home: &Home, options: &Options) -> Result<()> {
         }
     };
     let caller = tokio::select! {
-        _ = browser.wait() => None,
+        () = browser.ended() => None,
         () = interruption() => None,
         caller = asked_to_close => caller,
     };
-    end(&mut browser).await;
+    browser.end().await;
     // The caller takes the end of its connection to mean that the profile is free.
     drop((listener, lock, caller));
     Ok(())
