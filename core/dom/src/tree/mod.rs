@@ -347,7 +347,8 @@ impl<'a> Node<'a> {
         if self.has(flag::TEXT) {
             return out.push_str(if self.is_seen() { read(self) } else { "" });
         }
-        let gap = if self.has(flag::BLOCK) || self.tag() == "br" { " " } else { "" };
+        let stands_apart = matches!(self.tag(), "br" | "button" | "input" | "select" | "textarea");
+        let gap = if self.has(flag::BLOCK) || stands_apart { " " } else { "" };
         out.push_str(gap);
         self.children().for_each(|child| child.push_text(read, out));
         out.push_str(gap);
