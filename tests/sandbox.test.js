@@ -7,28 +7,15 @@ import { closeSync, mkdirSync, openSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { test } from 'node:test';
 import { Home } from '../evals/lib/home.js';
+import { NO_SOCKETS, NO_UNIX_SOCKETS } from '../evals/lib/seccomp.js';
 import { useWorld } from '../evals/lib/world.js';
 
 const world = useWorld();
 
-/** A seccomp program: `socket(AF_UNIX, …)` fails with EPERM. */
-function denyUnixSockets() {
-  const [LOAD, EQUALS, RETURN, SOCKET] = [0x20, 0x15, 0x06, { x64: 41, arm64: 198 }[process.arch]];
-  const program = [
-    [LOAD, 0, 0],
-    [EQUALS, 3, SOCKET],
-    [LOAD, 0, 16],
-    [EQUALS, 1, 1],
-    [RETURN, 0, 0x50001],
-    [RETURN, 0, 0x7fff0000],
-  ];
-  return Buffer.from(Uint32Array.from(program.flatMap(([code, skip, value]) => [code | (skip << 24), value])).buffer);
-}
-
 /** Runs `bsk` with no HOME, no view of the host's processes or data folder, and proxies that lead nowhere. */
-async function sandboxed(home, args, { unix = true, flags = [] } = {}) {
+async function sandboxed(home, args, { seccomp, flags = [] } = {}) {
   const filter = join(home.folder, 'filter');
-  writeFileSync(filter, denyUnixSockets());
+  writeFileSync(filter, seccomp ?? '');
   const env = {
     BSK_HOME: '/tmp/shared',
     BSK_AUTO_START: '0',
@@ -44,7 +31,7 @@ async function sandboxed(home, args, { unix = true, flags = [] } = {}) {
   const descriptor = openSync(filter);
   const child = spawn(
     'bwrap',
-    [...walls, ...shared, ...variables, ...flags, ...(unix ? [] : ['--seccomp', '3']), '/tmp/bsk', ...args],
+    [...walls, ...shared, ...variables, ...flags, ...(seccomp ? ['--seccomp', '3'] : []), '/tmp/bsk', ...args],
     {
       stdio: ['ignore', 'pipe', 'pipe', descriptor],
     },
@@ -55,7 +42,7 @@ async function sandboxed(home, args, { unix = true, flags = [] } = {}) {
 
 for (const unix of [true, false]) {
   test(`a task runs ${unix ? 'over the socket' : 'over loopback where Unix sockets are denied'}`, async () => {
-    const run = (...args) => sandboxed(world.home, args, { unix });
+    const run = (...args) => sandboxed(world.home, args, { seccomp: unix ? null : NO_UNIX_SOCKETS });
     const [id] = (await run('open', world.site.page('<button onclick="log(1)">Go</button>'))).split('\n');
     assert.match(await run('click', 'button', '--session', id), /^click ok/);
     assert.deepEqual(world.site.take(), ['1']);
@@ -66,9 +53,31 @@ for (const unix of [true, false]) {
 
 test('with neither way in, the cause is named', async () => {
   assert.match(
-    await sandboxed(world.home, ['status'], { unix: false, flags: ['--unshare-net'] }),
-    /the daemon runs, but neither its socket/,
+    await sandboxed(world.home, ['status'], { seccomp: NO_UNIX_SOCKETS, flags: ['--unshare-net'] }),
+    /the daemon runs, but a sandbox lets neither its socket/,
   );
+});
+
+test('where all sockets are denied, every command names the sandbox and the ways out', async (t) => {
+  const unused = new Home();
+  t.after(() => unused.remove());
+  mkdirSync(unused.env.BSK_HOME);
+  const starts = ['--setenv', 'BSK_AUTO_START', '1'];
+  for (const [home, flags, reason] of [
+    [world.home, starts, 'daemon_unreachable'],
+    [unused, starts, 'sockets_denied'],
+    [unused, [...starts, '--setenv', 'BSK_HOME', '/usr/read-only'], 'sockets_denied'],
+  ]) {
+    for (const command of [
+      ['open', 'about:blank'],
+      ['daemon', 'start', '--port', '0'],
+    ]) {
+      const error = JSON.parse(await sandboxed(home, ['--json', ...command], { seccomp: NO_SOCKETS, flags }));
+      assert.equal(error.data.reason, reason);
+      assert.match(`${error.message}\n${error.hint}`, /sandbox.*\n.*outside the sandbox.*`bsk mcp`/);
+    }
+    assert.match(await sandboxed(home, ['doctor'], { seccomp: NO_SOCKETS, flags }), /FAIL daemon running: .*sandbox/);
+  }
 });
 
 test('a long and odd home works, and its stale or corrupt files start nothing and stop nothing', async (t) => {

@@ -6,7 +6,7 @@ use bsk_api::{Error, Reason, Result};
 use bsk_relay::{ipc, loopback};
 use bsk_wire::{DaemonStatus, Frame, Header};
 
-use crate::platform::Home;
+use crate::platform::{Home, WAYS_OUT_OF_SANDBOX, sockets_denied};
 
 const ANSWER_WAIT: Duration = Duration::from_secs(5);
 
@@ -20,13 +20,13 @@ impl Connection {
             Err(error) => error,
         };
         if !home.loopback_file().exists() || !home.has_daemon() {
-            return Ok(None);
+            return sockets_denied().map_or(Ok(None), Err);
         }
         match loopback::connect(&home.loopback_file()).await {
             Err(by_port) if by_socket.kind() == io::ErrorKind::PermissionDenied => {
                 let ways = format!("neither its socket ({by_socket}) nor its loopback port ({by_port})");
-                let error = Reason::DaemonUnreachable.error(format!("the daemon runs, but {ways} can be reached"));
-                Err(error.hint("let the sandbox use Unix sockets or 127.0.0.1"))
+                let message = format!("the daemon runs, but a sandbox lets {ways} be reached");
+                Err(Reason::DaemonUnreachable.error(message).hint(WAYS_OUT_OF_SANDBOX))
             }
             opened => Ok(opened.ok().map(Connection)),
         }

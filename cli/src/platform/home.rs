@@ -1,7 +1,7 @@
 //! Where things are kept.
 //!
 //! `BSK_HOME` holds the socket, the lock and the log, and may be shared with a sandboxed agent. The secret, the
-//! extension and launched profiles are in the user's data folder, a set for each home.
+//! extension and launched profiles are in a data folder of the user's, a set for each home.
 
 use std::{
     fs::{File, TryLockError},
@@ -13,7 +13,7 @@ use bsk_relay::pairings::Pairings;
 use etcetera::BaseStrategy;
 use sha2::{Digest, Sha256};
 
-use super::{failed, path_variable, private_folder};
+use super::{failed, path_variable, private_folder, sockets_denied};
 
 #[derive(Debug, Clone)]
 pub struct Home {
@@ -23,7 +23,8 @@ pub struct Home {
 impl Home {
     pub fn find() -> Result<Home> {
         let path = path_variable("BSK_HOME").map_or_else(|| user_home().map(|user| user.join(".bsk")), Ok)?;
-        private_folder(&path).map_err(|error| error.hint("set BSK_HOME to a folder that you can write to"))?;
+        let unwritable = |error: Error| error.hint("set BSK_HOME to a folder that you can write to");
+        private_folder(&path).map_err(|error| sockets_denied().unwrap_or_else(|| unwritable(error)))?;
         // One folder must be one home, by whatever name it is reached.
         let real = if cfg!(windows) { std::path::absolute(&path) } else { path.canonicalize() };
         Ok(Home { path: real.map_err(failed("open", path))? })
@@ -51,12 +52,18 @@ impl Home {
         self.path.join("daemon.log")
     }
 
+    /// A snap browser cannot read the home's hidden folders, and the file picker of macOS does not show them. So a new
+    /// set goes into `~/BrowserSkill` where the user's data folder is hidden. One that is there already stays.
     pub fn data(&self) -> Result<PathBuf> {
         let base = etcetera::choose_base_strategy().map_err(|_| no_home())?;
         let usual = base.home_dir().join(".bsk");
         let is_usual = usual == self.path || usual.canonicalize().is_ok_and(|usual| usual == self.path);
         let name = if is_usual { "default".into() } else { digest(&self.path) };
-        private_folder(base.data_dir().join("browserskill").join(name))
+        let (standard, visible) =
+            (base.data_dir().join("browserskill").join(&name), base.home_dir().join("BrowserSkill").join(name));
+        let is_hidden =
+            standard.strip_prefix(base.home_dir()).is_ok_and(|rest| rest.to_string_lossy().starts_with('.'));
+        private_folder(if is_hidden && (visible.exists() || !standard.exists()) { visible } else { standard })
     }
 
     /// They are in the data folder, so an agent that has only `BSK_HOME` cannot pair anything.

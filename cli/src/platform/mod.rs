@@ -6,8 +6,9 @@ mod environment;
 mod files;
 mod home;
 pub mod input;
+mod sandbox;
 mod signals;
 
-pub use self::{draft::*, environment::*, files::*, home::*, signals::*};
+pub use self::{draft::*, environment::*, files::*, home::*, sandbox::*, signals::*};
 
 pub const VERSION: &str = env!("CARGO_PKG_VERSION");

@@ -74,19 +74,19 @@ reasons! {
     InvalidParams: [
         AmbiguousTarget, BadAddress, BadArgument, BadCode, BadSite, BadTrace, ClipboardEmpty, DropRefused,
         EditUnconfirmed, FileExists, FileTooLarge, FocusLost, MissingSecret, NoFileChooser, OptionNotFound,
-        PageTooLong, PlainAddress, ScriptThrew, StateUnchanged, TargetNotCheckable, TargetNotFillable,
+        PageTooLong, PathRewritten, PlainAddress, ScriptThrew, StateUnchanged, TargetNotCheckable, TargetNotFillable,
         TargetNotFocusable, TargetNotSelect, TooManyAttempts, TooManySites, Unreachable, Usage, ValueRejected,
         WrongCode,
     ]
     MultipleBrowsersOnline: [MultipleBrowsers]
     NoBrowserConnected: [LaunchFailed, NoBrowser]
     NotFound: [
-        BrowserNotFound, CursorExpired, NoCapture, NoDialog, NoDownload, NoHarness, NoHistory, NoRecording,
+        BrowserNotFound, CursorExpired, NoCapture, NoDialog, NoDownload, NoHarness, NoHelpRequest, NoHistory, NoRecording,
         NotBorrowed, PairingNotFound, RefNotFound, SelectorNotFound, SessionExpired, SessionNotFound, TabNotFound,
         TargetNotFound, WindowNotFound,
     ]
     PermissionDenied: [
-        AgentWindowScope, BorrowConflict, BorrowedTab, CoolDown, DialogPending, ElementCovered, ElementDisabled,
+        AgentWindowScope, BorrowConflict, BorrowedTab, BrowserBox, CoolDown, DebuggerBarred, DialogPending, ElementCovered, ElementDisabled,
         ElementNotStable, ElementNotVisible, FormResubmission, HelpDisabled, HelpPending, IncognitoTab, NotThePerson,
         PromptPending, ReadOnly, RestrictedTabUrl, RulesUnreadable, SiteBlocked, SiteDenied, SiteNotApproved,
         TabInUse, TooManySessions, TooManyTabs,
@@ -94,7 +94,7 @@ reasons! {
     ProtocolError: [
         AlreadyRunning, BadArchive, BadChecksum, BadFrame, BadManifest, BadProgram, BadReply, BadRequest, BadResult,
         BrowserLost, DaemonNotRunning, DaemonUnreachable, FileError, NoHome, PortInUse, RelayLost, ResultTooLarge,
-        SettingsUnreadable, StartFailed,
+        SettingsUnreadable, SocketsDenied, StartFailed,
     ]
     Timeout: [BrowserSilent, NoReply, TextNotShown, Timeout]
     UnknownMethod: [UnknownMethod]
