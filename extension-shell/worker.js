@@ -67,11 +67,15 @@ const EVENTS = {
   'runtime.onStartup': chrome.runtime.onStartup,
   'runtime.onInstalled': chrome.runtime.onInstalled,
 };
-for (const [name, event] of Object.entries(EVENTS)) {
-  event.addListener(
-    (/** @type {unknown[]} */ ...args) => void engine.then((ready) => ready.event(name, JSON.stringify(args))),
-  );
-}
+/** @type {(name: string) => (...args: unknown[]) => undefined} */
+const passOn =
+  (name) =>
+  (...args) =>
+    void engine.then((ready) => ready.event(name, JSON.stringify(args)));
+for (const [name, event] of Object.entries(EVENTS)) event.addListener(passOn(name));
+chrome.webRequest.onAuthRequired.addListener(passOn('webRequest.onAuthRequired'), {
+  urls: ['http://*/*', 'https://*/*'],
+});
 
 // A page that is being captured holds a port, and restores itself when the port closes.
 chrome.runtime.onConnect.addListener((port) => {

@@ -21,6 +21,8 @@ pub struct Output {
     pub shortfall: Option<String>,
     /// For stderr, beside a text that must stay pure data.
     pub remark: Option<String>,
+    /// What has happened to the session since its last command. It goes to stderr.
+    pub notices: Vec<String>,
     /// The shortfall as an error, if it stops a batch.
     pub failure: Option<Error>,
     /// For a report that is printed whole although a part of it failed.
@@ -49,7 +51,26 @@ impl Output {
 
     /// What would go to stderr, for a reader who has none.
     pub fn aside(&self) -> Option<String> {
-        self.shortfall.as_ref().map(|why| format!("warning: {why}")).or(self.remark.clone())
+        let remark = self.remark.clone().filter(|_| self.shortfall.is_none());
+        remark.into_iter().chain(self.warnings()).reduce(|all, line| all + "\n" + &line)
+    }
+
+    pub fn warnings(&self) -> impl Iterator<Item = String> {
+        self.shortfall.iter().map(|why| format!("warning: {why}")).chain(self.notes())
+    }
+
+    fn notes(&self) -> impl Iterator<Item = String> {
+        self.notices.iter().map(|notice| format!("note: {notice}"))
+    }
+
+    pub fn with_notices(mut self, notices: Vec<String>) -> Output {
+        if !notices.is_empty()
+            && let Some(fields) = self.json.strip_suffix('}')
+        {
+            let comma = if fields == "{" { "" } else { "," };
+            self.json = format!(r#"{fields}{comma}"notices":{}}}"#, Value::from(&notices[..]));
+        }
+        Output { notices, ..self }
     }
 
     pub fn parse<T: DeserializeOwned>(&self) -> Result<T> {
@@ -95,7 +116,8 @@ impl Printer {
 
     pub fn remark_on(&self, output: &Output) {
         output.shortfall.iter().for_each(|shortfall| self.warn(shortfall));
-        output.remark.iter().filter(|_| !self.quiet && !self.json).for_each(|remark| print_to_stderr(remark));
+        let remarks = output.remark.clone().into_iter().chain(output.notes());
+        remarks.filter(|_| !self.quiet && !self.json).for_each(|remark| print_to_stderr(&remark));
     }
 
     /// Writes a line for `-v`.

@@ -9,13 +9,14 @@ export class Failure extends Error {
     readonly code: string,
     message: string,
     hint: string,
-    readonly data: { reason?: string; effect_state?: string; session_id?: string } = {},
+    readonly data: { reason?: string; effect_state?: string; session_id?: string; notices?: string[] } = {},
   ) {
     const effect = {
       committed: '\neffect: the page was touched',
       unknown: '\neffect: unknown; observe before you repeat this',
     }[data.effect_state ?? ''];
-    super(`${message}${effect ?? ''}\nhint: ${hint}\ncode: ${code}${data.reason ? ` (${data.reason})` : ''}`);
+    const notes = (data.notices ?? []).map((notice) => `\nnote: ${notice}`).join('');
+    super(`${message}${effect ?? ''}${notes}\nhint: ${hint}\ncode: ${code}${data.reason ? ` (${data.reason})` : ''}`);
   }
 }
 

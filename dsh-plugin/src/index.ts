@@ -12,13 +12,14 @@ import { type Config, Sessions } from './sessions.js';
 export const name = 'browserskill';
 export const inject = ['tools'];
 
-const IN_DSH = `Here the commands below are the \`browser_*\` tools: use those, and not a shell. \`bsk click @e3\` is \`browser_act\` with \`{"command":"click","target":"@e3"}\`, and a flag such as \`--max-tokens\` is the parameter \`max_tokens\`.`;
+const IN_DSH = `Here the commands below are the \`browser_*\` tools: use those, and not a shell. \`bsk click e3\` is \`browser_act\` with \`{"command":"click","target":"e3"}\`, and a flag such as \`--max-tokens\` is the parameter \`max_tokens\`.`;
 
 /** An observation stays plain lines, which JSON would escape. */
 function textOf(result: unknown): string {
-  const { text, session_id: session, reached } = result as Result;
+  const { text, session_id: session, reached, notices = [] } = result as Result;
   if (typeof text !== 'string') return JSON.stringify(result);
-  return [session && `session ${session}`, reached === 'timeout' && '(the page is still loading)', text]
+  return [session && `session ${session}`, reached === 'timeout' && '(the page is still loading)', text, notices]
+    .flat()
     .filter(Boolean)
     .join('\n');
 }
@@ -55,6 +56,7 @@ export function apply(context: Context, config: Config | null = {}) {
       output: { schema: { type: 'object' }, render },
       async execute(args, execution) {
         const line = lineOf(tool, args);
+        if (line.command === 'screenshot') line.flags.push('--fit');
         const result = await sessions.run(execution.agent?.session.id ?? '', line, execution.signal);
         return line.command === 'screenshot' ? attach(context, execution, result as Result) : { text: textOf(result) };
       },

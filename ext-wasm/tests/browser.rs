@@ -54,13 +54,16 @@ async fn connected(stored: Value) -> Running {
     let handshake = Handshake { pairing: &pairing, browser_nonce: &nonce, relay_nonce: "r" };
     say(Header::Challenge { protocol: PROTOCOL, nonce: "r".into(), proof: handshake.prove(Role::Relay) });
     assert_eq!(next().await.header, Header::Proof { proof: handshake.prove(Role::Browser) });
-    say(Header::Welcome { relay_version: "0".into(), session_idle_ms: 60_000 });
+    say(Header::Welcome {
+        relay_version: "0".into(),
+        idleness: bsk_wire::Idleness { session_idle_ms: 60_000, session_kept_ms: None },
+    });
     Running(worker, life)
 }
 
 async fn call(method: &str, session: &Value, params: Value) -> Value {
     let payload = json!({ "method": method, "session": session, "params": params }).to_string().into();
-    say(Frame { header: Header::Call { id: 1, to: None, wait_ms: 0 }, payload });
+    say(Frame { header: Header::Call { id: 1, to: None, wait_ms: 0, limit_ms: None }, payload });
     loop {
         if let Frame { header: Header::Reply { .. }, payload } = next().await {
             return serde_json::from_slice(&payload).unwrap();

@@ -32,9 +32,10 @@ async fn answer(router: &Router, caller: &mut Connection) -> Result<(), Error> {
     loop {
         let frame = caller.receive().await?;
         match frame.header {
-            Header::Call { id, ref to, wait_ms } => {
+            Header::Call { id, ref to, wait_ms, limit_ms } => {
+                let [wait, limit] = [wait_ms, limit_ms.unwrap_or(u64::MAX)].map(Duration::from_millis);
                 let routed = tokio::select! {
-                    routed = router.start_call(to.as_deref(), Duration::from_millis(wait_ms)) => routed,
+                    routed = router.start_call(to.as_deref(), wait, limit) => routed,
                     interruption = caller.receive() => interruption.map(|_| Err(Fault::Cancelled))?,
                 };
                 match routed {

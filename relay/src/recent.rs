@@ -1,7 +1,11 @@
 //! Which browsers were connected a moment ago. Calls wait longer for those: a stopped worker takes up to 30 s to be
 //! woken. The list is kept in a file so that it outlasts a killed daemon. If the file is lost, calls only wait less.
 
-use std::{collections::BTreeMap, fs, path::PathBuf};
+use std::{
+    collections::{BTreeMap, BTreeSet},
+    fs,
+    path::PathBuf,
+};
 
 use bsk_wire::Peer;
 use serde::{Deserialize, Serialize};
@@ -20,6 +24,9 @@ struct Sighting {
 pub struct Recent {
     version: u32,
     peers: BTreeMap<String, Sighting>,
+    /// The browsers whose last word was that the person turned the connection off.
+    #[serde(default)]
+    switched_off: BTreeSet<String>,
     #[serde(skip)]
     path: PathBuf,
 }
@@ -31,6 +38,7 @@ impl Recent {
     }
 
     pub fn saw(&mut self, peer: &Peer) {
+        self.switched_off.remove(&peer.id);
         self.peers.insert(peer.id.clone(), Sighting { at_ms: now_ms(), addresses: peer.addresses.clone() });
         self.save();
     }
@@ -38,6 +46,15 @@ impl Recent {
     pub fn forget(&mut self, id: &str) {
         self.peers.remove(id);
         self.save();
+    }
+
+    pub fn note_switched_off(&mut self, id: &str) {
+        self.switched_off.insert(id.into());
+        self.forget(id);
+    }
+
+    pub fn has_switched_off(&self) -> bool {
+        !self.switched_off.is_empty()
     }
 
     /// The ids of recent browsers that answered for `address`, or of all recent ones.

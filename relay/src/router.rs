@@ -7,7 +7,9 @@ use std::{
     time::Duration,
 };
 
-use bsk_wire::{CHUNK_WINDOW, DaemonStatus, Fault, Frame, Header, PROTOCOL, Peer, PeerStatus, pairing::Pairing};
+use bsk_wire::{
+    CHUNK_WINDOW, DaemonStatus, Fault, Frame, Header, Idleness, PROTOCOL, Peer, PeerStatus, pairing::Pairing,
+};
 use tokio::{
     sync::{Notify, Semaphore, mpsc},
     time::{Instant, timeout_at},
@@ -31,7 +33,7 @@ pub struct Config {
     /// Where the daemon notes which browsers it has seen, for its successor.
     pub recent_file: PathBuf,
     /// Told to browsers, which do the expiring.
-    pub session_idle: Duration,
+    pub idleness: Idleness,
     pub daemon_idle: Option<Duration>,
 }
 
@@ -145,6 +147,13 @@ impl Router {
         }
     }
 
+    pub fn switch_off_browser(&self, key: BrowserKey) {
+        let mut state = self.change();
+        if let Some(browser) = state.remove(key) {
+            state.recent.note_switched_off(&browser.status.peer.id);
+        }
+    }
+
     /// Disconnects a browser, and holds no calls for it.
     pub fn forget_browser(&self, id: &str) {
         let mut state = self.change();
@@ -181,7 +190,7 @@ impl Router {
     }
 
     /// Finds the browser for a call, waiting while one may still come.
-    pub async fn start_call(&self, to: Option<&str>, wait: Duration) -> Result<Call, Fault> {
+    pub async fn start_call(&self, to: Option<&str>, wait: Duration, limit: Duration) -> Result<Call, Fault> {
         let (asked, discovered) = (Instant::now(), self.started + DISCOVERY.min(wait));
         let deadline = |state: &State| match state.holders(to).len() {
             0 if state.expects(to) && !wait.is_zero() => asked + wait.clamp(RECONNECT_WAIT, MAX_WAIT),
@@ -191,9 +200,11 @@ impl Router {
             1 if to.is_none() && state.expects(to) => discovered,
             _ => asked,
         };
-        let mut state = self.wait_until(|state| Some(deadline(state))).await;
+        let mut state = self.wait_until(|state| Some(deadline(state).min(asked + limit.min(MAX_WAIT)))).await;
         match state.holders(to)[..] {
-            [] if state.browsers.is_empty() || state.expects(to) => Err(Fault::NoPeer),
+            [] if state.browsers.is_empty() || state.expects(to) => {
+                Err(Fault::NoPeer { is_switched_off: !state.expects(to) && state.recent.has_switched_off() })
+            }
             [] => Err(Fault::UnknownAddress),
             [key] => {
                 let (id, (sender, replies)) = (state.next_id(), mpsc::channel(4 * CHUNK_WINDOW));
@@ -236,6 +247,7 @@ impl Router {
             uptime_secs: self.started.elapsed().as_secs(),
             port: self.config.pairing.port,
             peers: state.browsers.values().map(|browser| browser.status.clone()).collect(),
+            is_switched_off: state.recent.has_switched_off(),
         }
     }
 

@@ -2,38 +2,41 @@
 
 use std::{pin::pin, time::Duration};
 
-use bsk_api::{Class, Code, EffectState, Error, Reason, Reply, Result};
+use bsk_api::{Class, Code, EffectState, Error, Notice, Reason, Reply, Result};
 use bsk_wire::{CHUNK_WINDOW, Fault, Frame, Header};
 use itertools::Itertools;
-use tokio::time::{Instant, sleep_until};
+use tokio::time::{Instant, sleep, sleep_until};
 
-use super::{Browser, Client, browser_wait_ms, command::Prepared, progress::ProgressView};
+use super::{Browser, Client, browser_wait_ms, command::Prepared, no_browser, progress::ProgressView};
 use crate::{
-    daemon::refused,
+    daemon::{Connection, refused},
     output::unreadable,
-    platform::{interrupted, interruption},
+    platform::{Home, interrupted, interruption},
 };
 
 /// On top of a command's timeout: the wait for a browser that was there a moment ago, and the command's clean-up.
 const SLACK: Duration = Duration::from_secs(70);
 /// How long a cancelled command may take to release keys and restore the page.
 const CANCEL_WAIT: Duration = Duration::from_secs(5);
+/// How long a browser may take to show that it is alive.
+const SIGN_OF_LIFE: Duration = Duration::from_secs(4);
 /// One call runs at a time, and the daemon renumbers it.
 const ID: u64 = 1;
 
 impl Client {
     /// Gives the result as JSON.
     pub(super) async fn call(&mut self, to: Option<String>, command: &mut Prepared) -> Result<String> {
-        let Prepared { payload, class, timeout, transfer, .. } = command;
+        let Prepared { payload, class, timeout, is_hurried, notices, transfer, .. } = command;
         let effect_if_lost = if *class == Class::Read { EffectState::None } else { EffectState::Unknown };
         let mut progress = match self.progress.clone() {
             Some(watcher) => ProgressView::Forwarded(watcher),
             None if self.printer.quiet => ProgressView::Hidden,
             None => ProgressView::Bar(None),
         };
+        let mut silence = pin!(silence(self.home.clone(), to.clone(), Duration::from_millis(timeout.0)));
         let (printer, cancel, wait_ms, daemon) =
             (self.printer, self.cancel.clone(), browser_wait_ms()?, self.daemon().await?);
-        let header = Header::Call { id: ID, to: to.clone(), wait_ms };
+        let header = Header::Call { id: ID, to: to.clone(), wait_ms, limit_ms: is_hurried.then_some(timeout.0) };
         daemon.send(Frame { header, payload: payload.clone() }).await?;
 
         let mut deadline = Instant::now() + Duration::from_millis(timeout.0 + wait_ms) + SLACK;
@@ -57,7 +60,10 @@ impl Client {
                         daemon.send(Header::Ack { id: ID }).await?;
                     }
                     Header::Ack { .. } => credit = (credit + 1).min(CHUNK_WINDOW),
-                    Header::Progress { .. } => progress.show(&printer, &payload),
+                    Header::Progress { .. } => match serde_json::from_slice(&payload) {
+                        Ok(Notice { notice }) => notices.push(notice),
+                        Err(_) => progress.show(&printer, &payload),
+                    },
                     _ => {}
                 }
                 Ok(None)
@@ -69,8 +75,11 @@ impl Client {
                     Err(error) => error,
                 },
                 _ = &mut interruption, if is_wanted => interrupted(),
-                () = sleep_until(deadline) => {
-                    let silent = Reason::NoReply.error("the browser did not reply").hint("see `bsk status`");
+                () = async { tokio::select! { () = sleep_until(deadline) => {}, () = &mut silence => {} } } => {
+                    // Hanging up cancels the call, and keeps its late reply from passing for the next one's.
+                    self.connection = None;
+                    let hint = "it may be frozen; try again, and if it stays so, ask the person to restart it";
+                    let silent = Reason::NoReply.error("the browser does not answer").hint(hint);
                     return Err(cancelled.unwrap_or(silent).effect(effect_if_lost));
                 }
             };
@@ -79,6 +88,21 @@ impl Client {
             }
             (cancelled, deadline) = (cancelled.or(Some(error)), deadline.min(Instant::now() + CANCEL_WAIT));
         }
+    }
+}
+
+/// Resolves when a call is past its timeout and its browser does not answer a trivial question either.
+async fn silence(home: Home, to: Option<String>, timeout: Duration) {
+    let ask = async || {
+        let mut daemon = Connection::open(&home).await.ok()??;
+        let header = Header::Call { id: ID, to: to.clone(), wait_ms: 0, limit_ms: None };
+        let payload = br#"{"method":"session list","params":{}}"#.into();
+        daemon.send(Frame { header, payload }).await.ok()?;
+        daemon.receive().await.ok()
+    };
+    sleep(timeout.saturating_sub(SIGN_OF_LIFE / 2).max(SIGN_OF_LIFE / 4)).await;
+    while tokio::time::timeout(SIGN_OF_LIFE, ask()).await.is_ok() {
+        sleep(SIGN_OF_LIFE / 2).await;
     }
 }
 
@@ -94,9 +118,7 @@ fn outcome(reply: &[u8], cancelled: Option<Error>) -> Result<String> {
 
 fn explain(fault: Fault, to: Option<&str>, effect_if_lost: EffectState) -> Error {
     match (fault, to.and_then(|to| to.split_once(':')).unwrap_or_default()) {
-        (Fault::NoPeer, _) => Reason::NoBrowser
-            .error("no browser is connected")
-            .hint("open the browser that has the extension (see `bsk extension path`), or run `bsk browser launch`"),
+        (Fault::NoPeer { is_switched_off }, _) => no_browser(is_switched_off),
         (Fault::UnknownAddress, ("session", id)) => Reason::SessionNotFound
             .error(format!("there is no session {id}"))
             .hint("see `bsk session list`, or run `bsk session start`"),

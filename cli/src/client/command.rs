@@ -5,7 +5,7 @@ use bsk_api::{
 };
 use serde_json::{Value, value::to_raw_value};
 
-use super::{Client, transfer::Transfer};
+use super::{Client, git_bash, transfer::Transfer};
 use crate::{
     output::{Output, unreadable},
     platform::{input, variable},
@@ -47,6 +47,9 @@ pub struct Prepared {
     pub address: Option<String>,
     pub class: Class,
     pub timeout: Millis,
+    /// The caller gave the timeout, so it also bounds the wait for a browser.
+    pub is_hurried: bool,
+    pub notices: Vec<String>,
     pub transfer: Transfer,
     /// The minor protocol versions of the daemon and the extension.
     pub needs: (u16, u16),
@@ -86,6 +89,7 @@ fn prepare<C: bsk_api::Command>(
     needs_session: bool,
     client: &Client,
 ) -> Result<Prepared> {
+    git_bash::refuse_rewritten(&params)?;
     if let Some(slot) = params.stdin() {
         let text = input::read_stdin()?;
         *slot = text.strip_suffix("\r\n").or(text.strip_suffix('\n')).unwrap_or(&text).into();
@@ -118,6 +122,8 @@ fn prepare<C: bsk_api::Command>(
         address: session.map(address::session).or(params.address()),
         class: request.class(C::SPEC),
         timeout: flags.timeout.or(params.timeout()).unwrap_or(C::SPEC.timeout),
+        is_hurried: flags.timeout.is_some(),
+        notices: Vec::new(),
         transfer,
         needs: (daemon, extension.max(request.needs())),
         render: render::<C>,

@@ -6,14 +6,18 @@ mod browser;
 mod call;
 mod catalog;
 mod command;
+mod download;
+mod git_bash;
+mod picture;
 mod progress;
 mod rows;
 mod run;
 mod transfer;
+mod upload;
 
 use std::time::Duration;
 
-use bsk_api::{Millis, Result, capture::Progress};
+use bsk_api::{Error, Millis, Reason, Result, capture::Progress};
 use bsk_wire::DaemonStatus;
 use tokio::sync::mpsc::UnboundedSender;
 use tokio_util::sync::CancellationToken;
@@ -37,6 +41,19 @@ pub struct Client {
     /// Takes the news of a long call, in place of the progress bar.
     pub progress: Option<UnboundedSender<Progress>>,
     connection: Option<Connection>,
+}
+
+/// What to do when no browser is connected. Launching another would be a way round the person's switch.
+pub fn no_browser(is_switched_off: bool) -> Error {
+    match is_switched_off {
+        true => Reason::NoBrowser
+            .error("no browser is connected: the person has turned Connection off in the extension's popup")
+            .hint("ask them to turn it on; do not look for another way in"),
+        false => Reason::NoBrowser.error("no browser is connected").hint(
+            "ask the person to open their browser and see that Connection is on in the extension's popup; \
+            `bsk setup` installs the extension, and `bsk browser launch` starts a browser without their logins",
+        ),
+    }
 }
 
 pub fn browser_wait_ms() -> Result<u64> {

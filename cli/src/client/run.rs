@@ -28,11 +28,12 @@ impl Client {
         };
         let json = match json {
             Ok(json) => json,
-            Err(error) => return Err(command.transfer.salvage(error)),
+            Err(error) if command.notices.is_empty() => return Err(command.transfer.salvage(error)),
+            Err(error) => return Err(command.transfer.salvage(error).with("notices", command.notices)),
         };
         self.printer.verbose(|| format!("{} took {:.1?}", spec.path, started.elapsed()));
         let effect = if command.class == Class::Input { EffectState::Committed } else { EffectState::None };
-        Ok(Output { effect, ..command.transfer.finish(json, command.render)? })
+        Ok(Output { effect, ..command.transfer.finish(json, command.render)? }.with_notices(command.notices))
     }
 
     async fn call_every_browser(&mut self, command: &mut Prepared) -> Result<String> {

@@ -6,7 +6,7 @@ use itertools::Itertools;
 use serde_json::json;
 
 use crate::{
-    client::{Browser, Client, browser_wait_ms},
+    client::{Browser, Client, browser_wait_ms, no_browser},
     install::{extension, skill, skill::State},
     output::Output,
     platform::{Home, VERSION, failed},
@@ -42,7 +42,7 @@ pub async fn run(client: Result<Client>) -> Output {
         ("daemon running", running),
         ("port available", port),
         ("extension paired", home.map_or(no_home, |home| pairing(&home, !browsers.is_empty()))),
-        ("extension connected", if daemon.is_ok() { connection(&browsers) } else { NO_DAEMON }),
+        ("extension connected", daemon.as_ref().map_or(NO_DAEMON, |daemon| connection(daemon, &browsers))),
         ("versions match", daemon.map_or(NO_DAEMON, |daemon| versions(&daemon, &browsers))),
     ]);
     let has_failed = findings.iter().any(|(_, finding)| matches!(finding, Finding::Fail(..)));
@@ -119,12 +119,12 @@ fn pairing(home: &Home, has_browser: bool) -> Finding {
     }
 }
 
-fn connection(browsers: &[Browser]) -> Finding {
+fn connection(daemon: &DaemonStatus, browsers: &[Browser]) -> Finding {
     if browsers.is_empty() {
-        let fix = "open the browser and see that the connection is on in the extension's popup; `bsk setup` shows how to load it";
-        return Finding::Fail("no browser is connected".into(), fix.into());
+        broken(&no_browser(daemon.is_switched_off))
+    } else {
+        Finding::Ok(browsers.iter().join("\n"))
     }
-    Finding::Ok(browsers.iter().join("\n"))
 }
 
 fn versions(daemon: &DaemonStatus, browsers: &[Browser]) -> Finding {

@@ -12,7 +12,7 @@ use serde_json::json;
 use crate::{
     install::skill::{Harness, SkillCopy},
     output::{self, Output},
-    platform::input::read_up_to,
+    platform::input::read_text,
 };
 
 const MAX_SOURCE_BYTES: usize = 1 << 20;
@@ -75,14 +75,15 @@ fn choose(mut all: Vec<Harness>, options: &Options) -> Result<Vec<Harness>> {
     Ok(chosen.into_iter().map(|index| all[index].clone()).collect())
 }
 
+/// Harnesses read UTF-8, and find no front matter behind a byte order mark.
 fn read_source(path: &Path) -> Result<Vec<u8>> {
     let path = if path.is_dir() { path.join("SKILL.md") } else { path.into() };
-    let is_skill =
-        |bytes: &Vec<u8>| str::from_utf8(bytes).is_ok_and(|text| !text.trim().is_empty() && !text.contains('\0'));
-    read_up_to(MAX_SOURCE_BYTES, File::open(&path), &path)?.filter(is_skill).ok_or_else(|| {
-        let message = format!("{} is not a skill: that is UTF-8 text, not empty and at most 1 MiB", path.display());
-        Error::invalid(message, "save it as UTF-8, or leave --source out for the built-in skill")
-    })
+    let text = read_text(MAX_SOURCE_BYTES, File::open(&path), &path)?;
+    if text.trim().is_empty() || text.contains('\0') {
+        let message = format!("{} is not a skill: that is UTF-8 text, and not empty", path.display());
+        return Err(Error::invalid(message, "save it as UTF-8, or leave --source out for the built-in skill"));
+    }
+    Ok(text.into())
 }
 
 pub fn run(options: Options) -> Result<Output> {

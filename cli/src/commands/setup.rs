@@ -6,7 +6,7 @@ use bsk_api::{
     Code, Millis, Reason, Result,
     session::{Open, Opened, Start, Stop},
 };
-use serde_json::json;
+use serde_json::{Value, json};
 use tokio::{
     io::{AsyncReadExt, AsyncWriteExt},
     net::TcpListener,
@@ -14,8 +14,8 @@ use tokio::{
 
 use super::install_skill;
 use crate::{
-    client::{Client, Command},
-    install::extension,
+    client::{Browser, Client, Command},
+    install::{extension, mcp::McpHost},
     output::{self, Output, Printer},
     platform::{failed, interruptible},
 };
@@ -24,9 +24,12 @@ const GREETING: &str = "BrowserSkill can read this page";
 
 #[derive(clap::Args)]
 pub struct Options {
-    /// Install the skill for all detected harnesses without asking
+    /// Install the skill and register the MCP server for all detected harnesses without asking
     #[arg(short, long)]
     yes: bool,
+    /// Do not register the MCP server
+    #[arg(long)]
+    no_mcp: bool,
     /// How long to wait for the browser
     #[arg(long, default_value = "5m", value_name = "DURATION")]
     timeout: Millis,
@@ -58,7 +61,27 @@ async fn read_a_page(client: &mut Client, browser: &str) -> Result<String> {
     Ok(observation.text)
 }
 
-pub async fn run(mut client: Client, Options { yes, timeout }: Options) -> Result<Output> {
+/// Gives a result and a line for each harness that the person wants it in.
+async fn register_mcp(yes: bool) -> Result<(Vec<Value>, Vec<String>)> {
+    let (mut results, mut lines) = (Vec::new(), Vec::new());
+    for host in McpHost::found()? {
+        let question = format!("Also register the MCP server with {}? It works where a sandbox keeps bsk out", host.id);
+        let ask = || dialoguer::Confirm::new().with_prompt(question).default(true).interact().unwrap_or(false);
+        let (status, line) = match yes || (output::can_ask() && ask()) {
+            false => ("declined", "MCP server not registered; `bsk setup --yes` does that".into()),
+            true => match interruptible(host.register()).await? {
+                Ok("skipped") => ("skipped", "it has the MCP server already".into()),
+                Ok(status) => (status, "MCP server registered".into()),
+                Err(error) => ("failed", format!("MCP server not registered: {error}")),
+            },
+        };
+        results.push(json!({ "harness": host.id, "status": status }));
+        lines.push(format!("{}: {line}", host.id));
+    }
+    Ok((results, lines))
+}
+
+pub async fn run(mut client: Client, Options { yes, no_mcp, timeout }: Options) -> Result<Output> {
     let printer = std::mem::replace(&mut client.printer, Printer::QUIET);
     let say = |text: String| drop((!printer.json).then(|| output::print(&text)));
     let folder = extension::unpack(&client.home)?;
@@ -70,11 +93,20 @@ pub async fn run(mut client: Client, Options { yes, timeout }: Options) -> Resul
         Err(error) => format!("Not installed: {error}. Later, run `bsk install-skill --harness ID`."),
     });
 
+    let (mcp, lines) = if no_mcp { Default::default() } else { register_mcp(yes).await? };
+    lines.into_iter().for_each(say);
+
     say("\n2. The extension".into());
-    let (folder, mut browsers) = (folder.display().to_string(), client.browsers(1500).await?);
-    if browsers.is_empty() {
-        let page = "Open chrome://extensions (in Edge, edge://extensions), turn on Developer mode";
-        say(format!("{page}, press \"Load unpacked\" and choose\n  {folder}\nWaiting for the browser…"));
+    let (folder, daemon) = (folder.display().to_string(), client.status(1500).await?);
+    let mut browsers = Browser::all(&daemon.peers);
+    let switch = "turn Connection on in the extension's popup";
+    let page = "Open chrome://extensions (in Edge, edge://extensions), turn on Developer mode";
+    match daemon.is_switched_off {
+        _ if !browsers.is_empty() => {}
+        true => say(format!("The extension is loaded, but switched off: {switch}.\nWaiting for the browser…")),
+        false => say(format!(
+            "{page}, press \"Load unpacked\" and choose\n  {folder}\nIf it is loaded already, {switch}.\nWaiting for the browser…"
+        )),
     }
     let wait = async {
         while browsers.is_empty() {
@@ -85,14 +117,26 @@ pub async fn run(mut client: Client, Options { yes, timeout }: Options) -> Resul
     };
     let browser =
         interruptible(tokio::time::timeout(Duration::from_millis(timeout.0), wait)).await?.map_err(|_| {
-            let hint = format!("load {folder} as an unpacked extension, and run `bsk setup` again");
+            let load = format!("load {folder} as an unpacked extension, or ");
+            let hint =
+                format!("{}{switch}, and run `bsk setup` again", if daemon.is_switched_off { "" } else { &load });
             Reason::NoBrowser.error(format!("no browser connected in {timeout}")).hint(hint)
         })??;
-    say(format!("Connected: {browser}\n\n3. A page"));
+    let pin =
+        "Pin its icon under the toolbar's puzzle piece: it shows when an agent is at work, and has the Stop button.";
+    say(format!("Connected: {browser}\n{pin}\n\n3. A page"));
 
-    let page = read_a_page(&mut client, &browser.instance_id).await?;
-    let skills = skills.and_then(|installed| installed.parse::<serde_json::Value>()).ok();
-    let json = json!({ "extension_path": folder, "skills": skills, "browser": browser, "page": page });
+    let page = match read_a_page(&mut client, &browser.instance_id).await {
+        // The refusal came from the extension, so all that `setup` is about works.
+        Err(error) if matches!(error.reason(), Reason::SiteBlocked | Reason::SiteDenied) => {
+            "Your site rules keep agents off 127.0.0.1, where the test page is, so it was not read.\n\
+            Allow the sites that agents may use under \"Site rules\" in the extension's popup."
+                .into()
+        }
+        read => read?,
+    };
+    let skills = skills.and_then(|installed| installed.parse::<Value>()).ok();
+    let json = json!({ "extension_path": folder, "skills": skills, "mcp": mcp, "browser": browser, "page": page });
     let last = "Ready. To see that your agent has found the skill, start a new conversation, have it summarise a page, and\nsee its Agent Window close afterwards.";
     Ok(Output::new(json, format!("{page}\n\n{last}")))
 }

@@ -6,23 +6,25 @@ use itertools::Itertools;
 use serde_json::json;
 
 use crate::{
-    client::{Browser, Client, browser_wait_ms},
+    client::{Browser, Client, browser_wait_ms, no_browser},
     output::Output,
     platform::VERSION,
 };
 
-fn listed(browsers: &[Browser]) -> String {
-    let none = "no browser is connected; see `bsk extension path` or `bsk browser launch`";
-    if browsers.is_empty() { none.into() } else { browsers.iter().join("\n") }
+fn listed(browsers: &[Browser], is_switched_off: bool) -> String {
+    let none = no_browser(is_switched_off);
+    if browsers.is_empty() { format!("{none}; {}", none.next_step()) } else { browsers.iter().join("\n") }
 }
 
 pub async fn browsers(mut client: Client) -> Result<Output> {
-    let browsers = client.browsers(browser_wait_ms()?).await?;
-    Ok(Output::new(&browsers, listed(&browsers)))
+    let daemon = client.status(browser_wait_ms()?).await?;
+    let browsers = Browser::all(&daemon.peers);
+    Ok(Output::new(&browsers, listed(&browsers, daemon.is_switched_off)))
 }
 
 pub async fn status(mut client: Client) -> Result<Output> {
-    let DaemonStatus { version, protocol, pid, uptime_secs, port, peers } = client.status(browser_wait_ms()?).await?;
+    let DaemonStatus { version, protocol, pid, uptime_secs, port, peers, is_switched_off } =
+        client.status(browser_wait_ms()?).await?;
     let browsers = Browser::all(&peers);
     let sessions = Sessions(browsers.iter().flat_map(|browser| browser.sessions.clone()).collect());
     let json = json!({
@@ -35,5 +37,5 @@ pub async fn status(mut client: Client) -> Result<Output> {
     if version != VERSION || protocol != PROTOCOL {
         daemon += &format!(" (this bsk is {VERSION}, protocol {PROTOCOL})");
     }
-    Ok(Output::new(json, [daemon, listed(&browsers), sessions.text("status")].join("\n")))
+    Ok(Output::new(json, [daemon, listed(&browsers, is_switched_off), sessions.text("status")].join("\n")))
 }

@@ -4,13 +4,17 @@ use std::{env, net::SocketAddr, path::PathBuf, time::Duration};
 
 use bsk_api::{Error, Millis, Reason, Result, text};
 use bsk_relay::{Config, Listeners, ipc, loopback, tls};
+use bsk_wire::Idleness;
 
 use super::log;
 use crate::{
     install::{extension, skill},
     output::Printer,
-    platform::{Home, VERSION, background, failed, interruption, try_lock},
+    platform::{Home, VERSION, background, failed, interruption, sockets_denied, try_lock},
 };
+
+const SESSION_PAUSE: Millis = Millis(5 * 60_000);
+const SESSION_END: Millis = Millis(60 * 60_000);
 
 #[derive(clap::Args)]
 pub struct Options {
@@ -20,9 +24,12 @@ pub struct Options {
     /// Run here and not in the background
     #[arg(long)]
     pub foreground: bool,
-    /// End a session that has had no command for this long; a bare number is seconds
-    #[arg(long, default_value = "5m", value_name = "DURATION", value_parser = seconds)]
-    session_idle: Millis,
+    /// End a session that has had no command for this long; a bare number is seconds [default: pause it after 5m, and end it after 1h]
+    #[arg(long, value_name = "DURATION", value_parser = seconds)]
+    session_idle: Option<Millis>,
+    /// Return the loans of a session that has had no command for this long, and keep its own tabs [default: 5m, or never with --session-idle]
+    #[arg(long, value_name = "DURATION", value_parser = seconds)]
+    session_pause: Option<Millis>,
     /// Exit after this long without a command or a session; a bare number is seconds, and 0 is never
     #[arg(long, default_value = "10m", value_name = "DURATION", value_parser = |text: &str| Millis::parse(text, 1000))]
     daemon_idle: Millis,
@@ -45,7 +52,8 @@ impl Options {
     /// What hands these options to a background process.
     pub fn flags(&self, verbosity: u8) -> Vec<String> {
         let flags = [
-            Some(format!("--session-idle={}", self.session_idle)),
+            self.session_idle.map(|time| format!("--session-idle={time}")),
+            self.session_pause.map(|time| format!("--session-pause={time}")),
             Some(format!("--daemon-idle={}", self.daemon_idle)),
             self.port.map(|port| format!("--port={port}")),
             self.listen.map(|address| format!("--listen={address}")),
@@ -53,6 +61,15 @@ impl Options {
             self.tls_key.as_ref().map(|file| format!("--tls-key={}", file.display())),
         ];
         flags.into_iter().flatten().chain(vec!["-v".into(); verbosity.into()]).collect()
+    }
+
+    fn idleness(&self) -> Idleness {
+        let end = self.session_idle.unwrap_or(SESSION_END);
+        let pause = self.session_pause.or(self.session_idle.is_none().then_some(SESSION_PAUSE));
+        match pause.filter(|pause| pause.0 < end.0) {
+            Some(pause) => Idleness { session_idle_ms: pause.0, session_kept_ms: Some(end.0) },
+            None => Idleness { session_idle_ms: end.0, session_kept_ms: None },
+        }
     }
 
     async fn listen_remotely(&self) -> Result<Option<tls::Listener>> {
@@ -77,6 +94,7 @@ fn port_in_use(port: u16, error: std::io::Error) -> Error {
 }
 
 pub async fn serve(home: &Home, options: Options, printer: Printer) -> Result<()> {
+    sockets_denied().map_or(Ok(()), Err)?;
     let Some(_lock) = try_lock(&home.lock_file())? else {
         let message = format!("a daemon is already running in {}", home.path.display());
         return Err(Reason::AlreadyRunning.error(message).hint("stop it with `bsk daemon stop`"));
@@ -93,7 +111,7 @@ pub async fn serve(home: &Home, options: Options, printer: Printer) -> Result<()
         pairing: extension::pairing(home, Some(port))?,
         pairings: home.pairings()?,
         recent_file: home.path.join("recent.json"),
-        session_idle: Duration::from_millis(options.session_idle.0),
+        idleness: options.idleness(),
         daemon_idle: Some(Duration::from_millis(options.daemon_idle.0)).filter(|idle| !idle.is_zero()),
     };
     let (socket, token_file) = (home.socket()?, home.loopback_file());

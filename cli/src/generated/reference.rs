@@ -11,7 +11,7 @@ Generated from the command catalog. `bsk COMMAND --help` says the same, and `bsk
 
 - Every command takes `--json` and `--timeout DURATION` (`500ms`, `30s`, `5m`). All but those that start a session take
   `--session ID` or `BSK_SESSION`, and those on a page take `--tab-id N`.
-- TGT is a ref (`@e3`), a CSS selector, `text=Save` or `role=button[name=\"Save\"]`. `--ref` and `--selector` also give it.
+- TGT is a ref (`e3` for the control `@e3`, which PowerShell would drop), a CSS selector, `text=Save` or `role=button[name=\"Save\"]`. `--ref` and `--selector` also give it.
 - Actions and navigations take `--no-changes`, which skips the report of changes, and `--dialog accept|dismiss`.
 - `bsk batch 'COMMAND' 'COMMAND'` runs several in one process and stops at the first failure.
 

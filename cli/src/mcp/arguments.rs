@@ -3,7 +3,7 @@
 use std::path::Path;
 
 use bsk_api::{
-    Class, Error, Reason, Result,
+    Class, Error, Reason, Result, Route,
     text::{clip, quote},
 };
 use clap::{Arg, ArgAction};
@@ -12,14 +12,14 @@ use serde_json::{Map, Value, json};
 
 use crate::client::{Command, Row};
 
-/// Flags for watchers, deprecated ones, standard input, and other spellings. `next` would let a tool that says it only
+/// Flags for watchers, deprecated ones, standard input, and other spellings. `fit` is always on. `next` would let a tool that says it only
 /// reads press any button.
-const LEFT_OUT: [&str; 6] = ["next", "peek", "unattended", "no_confirm", "value_stdin", "id"];
+const LEFT_OUT: [&str; 7] = ["fit", "next", "peek", "unattended", "no_confirm", "value_stdin", "id"];
 const EXPLAINED: [(&str, &str); 8] = [
     ("near", "a text in the target's row or field"),
     ("expect", "a text to wait for afterwards"),
     ("by", "X,Y"),
-    ("target", "@e3, CSS, text=Save or role=button[name=\"Save\"]"),
+    ("target", "e3, CSS, text=Save or role=button[name=\"Save\"]"),
     ("timeout", "such as 5s"),
     ("at", "X,Y"),
     ("key", "such as Enter or Ctrl+A"),
@@ -27,6 +27,15 @@ const EXPLAINED: [(&str, &str); 8] = [
 ];
 
 pub type Arguments = Map<String, Value>;
+
+pub fn is_blank(given: &Value) -> bool {
+    given.is_null() || given == ""
+}
+
+/// Some models fill in every parameter of a tool, with these where they have nothing to say.
+pub fn means_nothing(given: &Value) -> bool {
+    is_blank(given) || given == false || given == 0 || given.as_array().is_some_and(|all| all.iter().all(is_blank))
+}
 
 pub struct Signature {
     pub row: &'static Row,
@@ -39,6 +48,8 @@ pub struct Parameter {
     pub flag: Arg,
     kind: Kind,
     conflicts: Vec<String>,
+    /// An empty `value` clears a field or chooses the empty option, and an empty `text` answers a prompt.
+    takes_empty: bool,
 }
 
 #[derive(Clone, Copy, PartialEq)]
@@ -80,7 +91,8 @@ impl Signature {
                 _ => Kind::Text,
             };
             let conflicts = definition.get_arg_conflicts_with(flag).into_iter().map(name_of).collect();
-            Parameter { name, flag: flag.clone(), kind, conflicts }
+            let takes_empty = name == "value" || (name == "text" && row.spec.route == Route::Dialog);
+            Parameter { name, flag: flag.clone(), kind, conflicts, takes_empty }
         };
         Signature { row, parameters: definition.get_arguments().filter(is_offered).map(parameter).collect() }
     }
@@ -92,13 +104,16 @@ impl Signature {
     /// It takes and refuses what the command line would.
     pub fn read(&self, arguments: Arguments) -> Result<Command> {
         let path = self.row.spec.path;
-        let mut values = Map::new();
-        for (name, given) in arguments.into_iter().filter(|(_, given)| !given.is_null()) {
-            let parameter = self.parameters.iter().find(|parameter| parameter.name == name).ok_or_else(|| {
-                let hint = format!("it takes: {}", self.names().sorted().join(", "));
-                Error::invalid(format!("{path} takes no {}", quote(&name)), hint)
-            })?;
-            values.extend(parameter.read(&given)?.map(|value| (name, value)));
+        let mut values = Map::from_iter((path == "screenshot").then(|| ("fit".into(), true.into())));
+        for (name, given) in arguments {
+            match self.parameters.iter().find(|parameter| parameter.name == name) {
+                Some(parameter) => values.extend(parameter.read(&given)?.map(|value| (name, value))),
+                None if means_nothing(&given) => {}
+                None => {
+                    let hint = format!("it takes: {}", self.names().sorted().join(", "));
+                    return Err(Error::invalid(format!("{path} takes no {}", quote(&name)), hint));
+                }
+            }
         }
         for Parameter { name, flag, conflicts, .. } in &self.parameters {
             let why = match conflicts.iter().find(|other| values.contains_key(*other)) {
@@ -148,7 +163,8 @@ impl Parameter {
         let text = |value: &Value| value.as_str().map_or_else(|| value.to_string(), Into::into);
         let message = || format!("{} is {}", self.name, clip(&given.to_string(), 200));
         let read = match (self.kind, given.as_array().map_or(std::slice::from_ref(given), Vec::as_slice)) {
-            (_, []) | (Kind::Switch, [Value::Bool(false)]) => return Ok(None),
+            (_, [] | [Value::Null]) | (Kind::Switch, [Value::Bool(false)]) => return Ok(None),
+            (_, [only]) if only == "" && !self.takes_empty => return Ok(None),
             (Kind::Switch, [Value::Bool(true)]) => Value::Bool(true),
             (Kind::Switch, _) => return Err(Error::invalid(message(), "give true or false")),
             (Kind::Texts, values) => values.iter().map(text).collect(),

@@ -3,12 +3,16 @@
 use bsk_api::{Error, Result, Route, text::quote};
 use serde_json::{Value, json};
 
-use super::{arguments::Arguments, tools::Tool};
+use super::{
+    arguments::{Arguments, is_blank},
+    guess,
+    tools::Tool,
+};
 use crate::client::batch::{MAX_STEPS, Step};
 
 pub const NAME: &str = "browser_batch";
 pub const ABOUT: &str = "Run several commands of the observe, navigate and act tools, and get one report. It stops at a failure. \
-A step is like {\"command\":\"fill\",\"target\":\"@e2\",\"value\":\"Ada\"}.";
+A step is like {\"command\":\"fill\",\"target\":\"e2\",\"value\":\"Ada\"}.";
 
 pub fn input_schema() -> Arguments {
     let properties =
@@ -21,17 +25,16 @@ pub fn input_schema() -> Arguments {
 }
 
 fn step(tools: &[Tool], given: Value) -> Result<Step> {
-    let hint = r#"give an object such as {"command":"click","target":"@e3"}"#;
+    let hint = r#"give an object such as {"command":"click","target":"e3"}"#;
     let Value::Object(mut arguments) = given else { return Err(Error::invalid("it is no object", hint)) };
     let path = arguments.shift_remove("command").ok_or_else(|| Error::invalid("it has no `command`", hint))?;
-    let mut signatures = tools.iter().flat_map(|tool| &tool.commands);
-    let signature = signatures.find(|own| path == own.row.spec.path);
+    let signature = guess::find(tools.iter().flat_map(|tool| &tool.commands), &path);
     let signature = signature.ok_or_else(|| Error::invalid(format!("there is no command {path}"), "list the tools"))?;
     let spec = signature.row.spec;
     if !matches!(spec.route, Route::Tab | Route::Dialog) || spec.tool == bsk_api::Tool::Screenshot {
         return Err(Error::invalid(format!("{} cannot be a step", quote(spec.path)), "call it by itself"));
     }
-    if arguments.shift_remove("session").is_some_and(|id| !id.is_null()) {
+    if arguments.shift_remove("session").is_some_and(|id| !is_blank(&id)) {
         return Err(Error::invalid("a step takes no `session`", "give it beside `steps`"));
     }
     signature.read(arguments).map(Step::InBrowser)

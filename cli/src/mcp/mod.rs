@@ -2,15 +2,17 @@
 
 pub mod arguments;
 mod batch;
+mod guess;
 mod sessions;
 #[cfg(test)]
 mod tests;
 pub mod tools;
 
-use std::{fs, sync::Arc};
+use std::{fs, sync::Arc, time::Duration};
 
 use base64::{Engine as _, prelude::BASE64_STANDARD};
 use bsk_api::{Error, Millis, Reason, Result, capture::Picture, session::Start};
+use itertools::Itertools;
 use rmcp::{
     ErrorData, RoleServer, ServerHandler, ServiceExt,
     model::{
@@ -24,18 +26,20 @@ use tokio::sync::{RwLock, mpsc};
 use tokio_util::sync::CancellationToken;
 
 use self::{
+    arguments::is_blank,
     sessions::OwnSessions,
     tools::{GUIDE, Tool},
 };
 use crate::{
     client::Client,
-    output::Printer,
+    output::{Output, Printer},
     platform::{Home, VERSION, failed, interruption},
 };
 
-/// Models refuse larger pictures, so those stay files.
+/// Models refuse a larger picture, so that stays a file.
 const MAX_IMAGE_BYTES: u64 = 3_750_000;
-const MAX_IMAGE_SIDE: u32 = 8000;
+/// Clients give up on a call that sends no progress for a while.
+const HEARTBEAT: Duration = Duration::from_secs(5);
 
 #[derive(clap::Args)]
 pub struct Options {
@@ -60,9 +64,9 @@ struct Server {
     calls: RwLock<()>,
 }
 
-fn attach(Picture { path, width, height, byte_size, scale, legend, .. }: Picture) -> Result<Vec<ContentBlock>> {
-    let about = [vec![format!("{width}x{height} px; `at` takes pixels times {scale}")], legend].concat().join("\n");
-    if byte_size > MAX_IMAGE_BYTES || width.max(height) > MAX_IMAGE_SIDE {
+fn attach(Picture { path, byte_size, legend, .. }: Picture, output: &Output) -> Result<Vec<ContentBlock>> {
+    let about = output.remark.iter().chain(&legend).cloned().chain(output.warnings()).join("\n");
+    if byte_size > MAX_IMAGE_BYTES {
         return Ok(vec![ContentBlock::text(format!("too large to attach, so it is saved as {path}: {about}"))]);
     }
     let png = fs::read(&path).and_then(|png| fs::remove_file(&path).map(|()| png)).map_err(failed("read", &path))?;
@@ -73,16 +77,17 @@ impl Server {
     async fn call(&self, request: CallToolRequestParams, client: &mut Client) -> Result<Vec<ContentBlock>> {
         let unknown = || Error::invalid(format!("there is no tool {:?}", request.name), "list the tools");
         let mut arguments = request.arguments.clone().unwrap_or_default();
+        arguments.retain(|name, given| !matches!(&**name, "command" | "session") || !is_blank(given));
         if request.name == batch::NAME {
             let steps = batch::steps(&self.tools, arguments.shift_remove("steps"))?;
             let text = self.sessions.run_batch(client, steps, arguments.shift_remove("session")).await?;
             return Ok(vec![ContentBlock::text(text)]);
         }
         let tool = self.tools.iter().find(|tool| tool.name == request.name).ok_or_else(unknown)?;
-        let command = tool.command(arguments.shift_remove("command"))?;
+        let command = guess::command(&self.tools, tool, arguments.shift_remove("command"))?;
         let output = self.sessions.run(client, command, arguments).await?;
         if let Some(Ok(picture)) = (command.row.spec.tool == bsk_api::Tool::Screenshot).then(|| output.parse()) {
-            return attach(picture);
+            return attach(picture, &output);
         }
         let warning = bsk_api::text::below(&output.aside());
         Ok(vec![ContentBlock::text(output.text + &warning)])
@@ -120,16 +125,25 @@ impl ServerHandler for Server {
         let (mut client, cancel) = (Client::new(self.home.clone(), Printer::QUIET), self.life.child_token());
         (client.cancel, client.progress) = (cancel.clone(), Some(sender));
         let mut call = std::pin::pin!(self.call(request, &mut client));
+        let (mut done, mut total) = (0.0, None);
         let result = loop {
             tokio::select! {
                 biased;
-                Some(progress) = news.recv() => if let Some(token) = context.meta.get_progress_token() {
-                    let mut news = ProgressNotificationParam::new(token, progress.done as f64);
-                    news.total = (progress.total > 0).then_some(progress.total as f64);
-                    let _ = context.peer.notify_progress(news).await;
-                },
+                Some(progress) = news.recv() => {
+                    (done, total) = (progress.done as f64, (progress.total > 0).then_some(progress.total as f64));
+                }
                 result = &mut call => break result,
-                () = context.ct.cancelled(), if !cancel.is_cancelled() => cancel.cancel(),
+                () = context.ct.cancelled(), if !cancel.is_cancelled() => {
+                    cancel.cancel();
+                    continue;
+                }
+                // The protocol wants each figure to be larger than the last.
+                () = tokio::time::sleep(HEARTBEAT) => done += 0.001,
+            }
+            if let Some(token) = context.meta.get_progress_token() {
+                let mut news = ProgressNotificationParam::new(token, done);
+                news.total = total;
+                let _ = context.peer.notify_progress(news).await;
             }
         };
         let failure = |error: Error| {

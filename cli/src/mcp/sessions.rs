@@ -7,7 +7,7 @@ use bsk_api::{
 use serde_json::{Value, json};
 use tokio::sync::Mutex;
 
-use super::arguments::{Arguments, Signature};
+use super::arguments::{Arguments, Signature, means_nothing};
 use crate::{
     client::{
         Client, Command, CommonFlags,
@@ -30,9 +30,9 @@ fn is_gone(error: &Error) -> bool {
 
 impl OwnSessions {
     pub async fn run(&self, client: &mut Client, signature: &Signature, mut arguments: Arguments) -> Result<Output> {
-        let (spec, asked) = (signature.row.spec, arguments.shift_remove("session").filter(|id| !id.is_null()));
+        let (spec, asked) = (signature.row.spec, arguments.shift_remove("session"));
         if let (Some(SessionRole::Starts), Value::Object(usual)) = (spec.session_role, json!(self.start)) {
-            let is_open = |name: &String| matches!(arguments.get(name), None | Some(Value::Null | Value::Bool(false)));
+            let is_open = |name: &String| arguments.get(name).is_none_or(means_nothing);
             arguments.extend(usual.into_iter().filter(|(name, _)| is_open(name)).collect::<Vec<_>>());
         }
         let mut command = signature.read(arguments)?;
@@ -68,7 +68,7 @@ impl OwnSessions {
 
     /// Gives what the steps printed. A failure's message starts with that.
     pub async fn run_batch(&self, client: &mut Client, steps: Vec<Step>, asked: Option<Value>) -> Result<String> {
-        let session = Some(self.choose(client, asked.filter(|id| !id.is_null()), true).await?);
+        let session = Some(self.choose(client, asked, true).await?);
         let mut printed = Vec::new();
         let keep = |text: &str| {
             printed.push(text.to_string());

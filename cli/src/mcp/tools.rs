@@ -1,6 +1,6 @@
 //! The catalog as a few tools, for `bsk mcp` and the dsh plugin.
 
-use bsk_api::{Class, Error, Result};
+use bsk_api::Class;
 use itertools::Itertools;
 use serde_json::{Map, Value, json};
 
@@ -33,7 +33,7 @@ impl Tool {
         };
         let sessions =
             "Sessions. One starts by itself when needed, and other tools use the latest unless given `session`.";
-        let observing = "Look at the page. A control reads `@e12 button \"Save\"`; that ref is its `target`.";
+        let observing = "Look at the page. A control reads `@e12 button \"Save\"`; e12 is its `target`.";
         [
             tool(Session, "browser_session", sessions),
             tool(Observe, "browser_observe", observing),
@@ -61,7 +61,7 @@ impl Tool {
         self.commands.iter().any(|command| command.row.spec.class == Class::Input)
     }
 
-    fn paths(&self) -> Vec<&'static str> {
+    pub fn paths(&self) -> Vec<&'static str> {
         self.commands.iter().map(|command| command.row.spec.path).collect()
     }
 
@@ -87,13 +87,5 @@ impl Tool {
         let mut schema = Map::from_iter([("type".into(), json!("object")), ("properties".into(), properties.into())]);
         schema.extend(has_choice.then(|| ("required".into(), json!(["command"]))));
         schema
-    }
-
-    pub fn command(&self, asked: Option<Value>) -> Result<&Signature> {
-        let Some(asked) = asked else { return Ok(&self.commands[0]) };
-        self.commands.iter().find(|command| asked == command.row.spec.path).ok_or_else(|| {
-            let hint = format!("use one of: {}", self.paths().iter().sorted().join(", "));
-            Error::invalid(format!("{} has no command {asked}", self.name), hint)
-        })
     }
 }

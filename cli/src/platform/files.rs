@@ -34,6 +34,10 @@ pub fn through_links(path: &Path) -> PathBuf {
     std::iter::successors(Some(path.to_path_buf()), follow).take(40).last().unwrap_or_default()
 }
 
+pub fn first_free(mut paths: impl Iterator<Item = PathBuf>) -> PathBuf {
+    paths.find(|path| path.symlink_metadata().is_err()).unwrap_or_default()
+}
+
 /// Makes a folder that only this user can enter, and gives it back.
 pub fn private_folder<P: AsRef<Path>>(folder: P) -> Result<P> {
     let mut builder = fs::DirBuilder::new();

@@ -61,7 +61,7 @@ fn a_call_that_is_lost_may_have_had_an_effect_unless_it_only_reads() {
         ("observe", Some(Fault::PeerLost), Reason::BrowserLost, EffectState::None),
         ("click", None, Reason::RelayLost, EffectState::Unknown),
         ("click", Some(Fault::UnknownAddress), Reason::SessionNotFound, EffectState::None),
-        ("click", Some(Fault::NoPeer), Reason::NoBrowser, EffectState::None),
+        ("click", Some(Fault::NoPeer { is_switched_off: false }), Reason::NoBrowser, EffectState::None),
     ] {
         let bsk = home.start(&format!("{command} a --json"));
         let call = daemon.call(command);

@@ -13,12 +13,12 @@ fn an_upload_sends_no_path_and_a_chunk_for_each_ack() {
     let home = Home::new();
     let daemon = FakeDaemon::start(&home);
     home.write("private/a.png", vec![1; CHUNK_BYTES + 1]);
-    home.write("b", "xy");
+    home.write("b", vec![2; CHUNK_BYTES + 1]);
     let bsk = home.start("upload input --file private/a.png --file b");
     let call = daemon.call("upload");
     let first = json!({ "name": "a.png", "mime_type": "image/png", "byte_size": CHUNK_BYTES + 1 });
     assert!(call.request["params"]["manifest"][0] == first && !call.request.to_string().contains("private"));
-    for size in [CHUNK_BYTES, 1] {
+    for size in [CHUNK_BYTES, CHUNK_BYTES] {
         call.send(Header::Ack { id: 1 }, "");
         assert_eq!(daemon.frame().payload.len(), size);
     }

@@ -146,8 +146,15 @@ impl FakeDaemon {
             details: json!({}),
         };
         let peers = ids.iter().map(|id| PeerStatus { peer: peer(id), protocol, connected_at_ms: 0 }).collect();
-        let status =
-            DaemonStatus { version: String::new(), protocol: PROTOCOL, pid: 0, uptime_secs: 0, port: 0, peers };
+        let status = DaemonStatus {
+            version: String::new(),
+            protocol: PROTOCOL,
+            pid: 0,
+            uptime_secs: 0,
+            port: 0,
+            peers,
+            is_switched_off: false,
+        };
         fs::create_dir_all(home.path(".bsk")).unwrap();
         let (listener, (sender, frames)) =
             (UnixListener::bind(home.path(".bsk/daemon.sock")).unwrap(), mpsc::channel());

@@ -12,6 +12,10 @@ use crate::{
 /// The most that one upload or download may carry.
 pub const MAX_TRANSFER_BYTES: u64 = 512 << 20;
 
+pub const MAX_UPLOAD_FILES: usize = 10_000;
+/// How many files of an upload its text names.
+const MAX_NAMED_FILES: usize = 50;
+
 pub fn too_large() -> Error {
     let message = format!("a transfer is limited to {} MiB", MAX_TRANSFER_BYTES >> 20);
     Reason::FileTooLarge.error(message).hint("ask the person to do it with `bsk request-help`")
@@ -173,7 +177,7 @@ params! {
     pub struct Upload {
         #[command(flatten)]
         pub action: Aimed,
-        /// A file to give; may be repeated. At most 512 MiB in all
+        /// A file to give, or a folder for an input that takes one; may be repeated. At most 512 MiB in all
         #[serde(default, skip_serializing)]
         #[arg(long, required = true)]
         pub file: Vec<PathBuf>,
@@ -197,6 +201,10 @@ params! {
         #[serde(default, skip_serializing)]
         #[arg(long)]
         pub overwrite: bool,
+        /// Set by `bsk`, which then gets every file that the click delivers
+        #[serde(default)]
+        #[arg(skip)]
+        pub takes_all: bool,
     }
 
     pub struct AcceptDialog {
@@ -254,11 +262,16 @@ impl Local for Upload {
     fn files(&mut self) -> Files<'_> {
         Files::Send { paths: &self.file, manifest: &mut self.manifest }
     }
+
+    fn needs(&self, _: bool) -> (u16, u16) {
+        (0, if self.manifest.iter().any(|file| file.relative_path.is_some()) { 4 } else { 0 })
+    }
 }
 
 impl Local for Download {
     fn files(&mut self) -> Files<'_> {
-        Files::Receive { out: self.out.as_deref(), extension: "", overwrite: self.overwrite }
+        self.takes_all = true;
+        Files::ReceiveDownloads { out: self.out.as_deref(), overwrite: self.overwrite }
     }
 }
 
@@ -300,15 +313,26 @@ data! {
     }
 
     pub struct Downloaded {
+        #[serde(flatten)]
+        pub first: SavedFile,
+        /// The other files that the click delivered. They are saved beside the first.
+        #[serde(default, skip_serializing_if = "Vec::is_empty")]
+        pub more: Vec<SavedFile>,
+    }
+
+    pub struct SavedFile {
         #[serde(default)]
         pub path: String,
         /// The site's name for it.
         pub file_name: String,
         pub byte_size: u64,
+        #[serde(default, skip_serializing_if = "String::is_empty")]
+        pub mime_type: String,
     }
 
     pub struct OpenDialog {
         pub tab_id: TabId,
+        /// A page's dialog, or else the box of the browser's own that matters most.
         pub dialog: Option<Dialog>,
     }
 }
@@ -373,7 +397,9 @@ impl Detail for Pressed {
 
 impl Detail for Uploaded {
     fn pairs(&self) -> String {
-        format!(" files={}", quoted(&self.file_names))
+        let (named, rest) = self.file_names.split_at(self.file_names.len().min(MAX_NAMED_FILES));
+        let rest = (!rest.is_empty()).then(|| format!("and {} more", rest.len()));
+        format!(" files={}{}", quoted(named), text::below(&rest))
     }
 }
 
@@ -381,7 +407,8 @@ impl Detail for Downloaded {
     const LEAVES_PAGE_ALONE: bool = true;
 
     fn pairs(&self) -> String {
-        format!(" path={} bytes={}", text::word(&self.path), self.byte_size)
+        let pairs = |file: &SavedFile| format!(" path={} bytes={}", text::word(&file.path), file.byte_size);
+        self.more.iter().fold(pairs(&self.first), |all, file| all + "\nalso saved:" + &pairs(file))
     }
 }
 

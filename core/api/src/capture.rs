@@ -27,6 +27,10 @@ params! {
         #[serde(default)]
         #[arg(long, conflicts_with_all = ["full_page", "annotate", "target", "reference", "selector"])]
         pub peek: bool,
+        /// For a model to look at: in CSS pixels, and at most 1568 on a side
+        #[serde(default, skip_serializing)]
+        #[arg(long)]
+        pub fit: bool,
         /// Where to save it [default: a new file in the temporary folder]
         #[serde(default, skip_serializing)]
         #[arg(long)]
@@ -94,7 +98,7 @@ impl Local for Screenshot {
     }
 
     fn files(&mut self) -> Files<'_> {
-        Files::Receive { out: self.out.as_deref(), extension: "png", overwrite: true }
+        Files::ReceivePicture { out: self.out.as_deref(), fit: self.fit }
     }
 
     fn timeout(&self) -> Option<Millis> {
@@ -114,7 +118,7 @@ impl Local for Pdf {
     const TOOL: Option<Tool> = Some(Tool::Screenshot);
 
     fn files(&mut self) -> Files<'_> {
-        Files::Receive { out: self.out.as_deref(), extension: "pdf", overwrite: true }
+        Files::ReceivePdf(self.out.as_deref())
     }
 }
 
@@ -136,6 +140,9 @@ data! {
         /// What a long screenshot lacks.
         #[serde(default, skip_serializing_if = "Option::is_none")]
         pub gap: Option<String>,
+        /// With `--fit`: where the picture is in its full size, if fitting has made it too small to read.
+        #[serde(default, skip_serializing_if = "Option::is_none")]
+        pub original: Option<String>,
         /// For `bsk` alone: bytes that replace the file's first ones. A PNG starts with a height that is known last.
         #[serde(default, skip_serializing_if = "Vec::is_empty")]
         #[cfg_attr(feature = "cli", schemars(skip))]
@@ -192,6 +199,13 @@ impl Render for Picture {
 
     fn shortfall(&self) -> Option<String> {
         self.gap.clone()
+    }
+
+    fn remark(&self) -> Option<String> {
+        let Picture { width, height, scale, original, .. } = self;
+        let whole = original.as_ref().map(|path| format!("; it is shrunk a lot, and {path} has it in full size"));
+        let scale = (scale * 1000.0).round() / 1000.0;
+        Some(format!("{width}x{height} px; `at` takes pixels times {scale}{}", whole.unwrap_or_default()))
     }
 }
 

@@ -38,7 +38,7 @@ macro_rules! commands {
             "Resize the Agent Window", ["window resize --width 1280 --height 900"];
         "request-help" help::RequestHelp => help::Helped, View, Tab, 300_000,
             "Ask the person to do a step, such as a login or a captcha",
-            ["request-help --prompt 'Please sign in' --target @e4"];
+            ["request-help --prompt 'Please sign in' --target e4 --wait 50s", "request-help --wait 50s"];
 
         "observe" see::Observe => see::Observation, Read, Tab, 30_000,
             "Show the page's text and controls, with refs", ["observe", "observe --find invoice", "observe --changes"];
@@ -48,9 +48,9 @@ macro_rules! commands {
             "Show the main content as Markdown, an editor's whole text, or a PDF's", ["read", "read article", "read https://example.com/report.pdf"];
         "extract" extract::Extract => extract::Extracted, Read, Tab, 30_000,
             "Give a table, grid or list as rows; `all` scrolls and pages through it",
-            ["extract table --format csv", "extract --all --format csv --out rows.csv", "extract @e7 --next text=Older --max-rows 200"];
+            ["extract table --format csv", "extract --all --format csv --out rows.csv", "extract e7 --next text=Older --max-rows 200"];
         "get-html" see::GetHtml => see::Html, Read, Tab, 30_000,
-            "Give the HTML of the page or of an element", ["get-html --ref @e3"];
+            "Give the HTML of the page or of an element", ["get-html --ref e3"];
         "console" see::Console => see::ConsolePage, Read, Tab, 30_000,
             "List console messages and page errors", ["console --since 12"];
         "network" see::Network => see::NetworkPage, Read, Tab, 30_000,
@@ -76,42 +76,42 @@ macro_rules! commands {
             "Wait for an element, a text or a URL", ["wait --text Saved", "wait .spinner --state hidden"];
 
         "click" act::Click => report::Acted<act::Position>, Input, Tab, 30_000,
-            "Click an element", ["click @e3", "click text=Delete --near Ada --expect Deleted", "click canvas --at 40,25"];
+            "Click an element", ["click e3", "click text=Delete --near Ada --expect Deleted", "click canvas --at 40,25"];
         "hover" act::Hover => report::Acted<act::Position>, View, Tab, 30_000,
-            "Rest the pointer on an element", ["hover @e3"];
+            "Rest the pointer on an element", ["hover e3"];
         "fill" act::Fill => report::Acted<act::Filled>, Input, Tab, 30_000,
-            "Set a field's value and read it back", ["fill @e2 --value ada@example.com"];
+            "Set a field's value and read it back", ["fill e2 --value ada@example.com"];
         "type" act::Type => report::Acted<act::Filled>, Input, Tab, 30_000,
-            "Type key by key, following the focus", ["type @e2 --value 123456"];
+            "Type key by key, following the focus", ["type e2 --value 123456"];
         "select" act::Select => report::Acted<act::Selected>, Input, Tab, 30_000,
-            "Choose options of a select or any combobox, by label or value", ["select @e5 --value Norway"];
+            "Choose options of a select or any combobox, by label or value", ["select e5 --value Norway"];
         "check" act::Check => report::Acted<act::Checked>, Input, Tab, 30_000,
-            "Turn a checkbox, radio button or switch on", ["check @e6"];
+            "Turn a checkbox, radio button or switch on", ["check e6"];
         "uncheck" act::Uncheck => report::Acted<act::Checked>, Input, Tab, 30_000,
-            "Turn a checkbox or switch off", ["uncheck @e6"];
+            "Turn a checkbox or switch off", ["uncheck e6"];
         "focus" act::Focus => report::Acted<act::Done>, Input, Tab, 30_000,
-            "Give an element the keyboard focus", ["focus @e2"];
+            "Give an element the keyboard focus", ["focus e2"];
         "blur" act::Blur => report::Acted<act::Done>, Input, Tab, 30_000,
-            "Take the keyboard focus from an element", ["blur @e2"];
+            "Take the keyboard focus from an element", ["blur e2"];
         "press" act::Press => report::Acted<act::Pressed>, Input, Tab, 30_000,
-            "Press a key or a shortcut", ["press Enter", "press Ctrl+A --ref @e2"];
+            "Press a key or a shortcut", ["press Enter", "press Ctrl+A --ref e2"];
         "scroll-to" act::ScrollTo => report::Acted<act::Done>, View, Tab, 30_000,
-            "Scroll an element into view", ["scroll-to @e40"];
+            "Scroll an element into view", ["scroll-to e40"];
         "wheel" act::Wheel => report::Acted<act::Position>, View, Tab, 30_000,
             "Turn the mouse wheel over the page or an element", ["wheel --delta-y 600"];
         "drag" act::Drag => report::Acted<act::Position>, Input, Tab, 30_000,
-            "Drag an element onto another, or by a distance", ["drag @e3 --to @e9", "drag canvas --at 20,20 --by 100,0"];
+            "Drag an element onto another, or by a distance", ["drag e3 --to e9", "drag canvas --at 20,20 --by 100,0"];
         "upload" act::Upload => report::Acted<act::Uploaded>, Input, Tab, 120_000,
-            "Give files to a file input, an upload button or a drop zone", ["upload @e7 --file report.pdf"];
+            "Give files to a file input, an upload button or a drop zone", ["upload e7 --file report.pdf"];
         "download" act::Download => report::Acted<act::Downloaded>, Input, Tab, 120_000,
             "Save the file that a click delivers, an embedded one, a URL's, or the open document",
-            ["download @e8 --out report.csv", "download https://example.com/report.pdf", "download"];
+            ["download e8 --out report.csv", "download https://example.com/report.pdf", "download"];
         "dialog accept" act::AcceptDialog => report::Acted<act::Done>, Input, Dialog, 30_000,
             "Accept the open dialog", ["dialog accept --text Ada"];
         "dialog dismiss" act::DismissDialog => report::Acted<act::Done>, View, Dialog, 30_000,
             "Dismiss the open dialog", ["dialog dismiss"];
         "dialog status" act::DialogStatus => act::OpenDialog, Read, Dialog, 30_000,
-            "Show the open dialog", ["dialog status"];
+            "Show the open dialog, or box of the browser's", ["dialog status"];
         "emulate" capture::Emulate => capture::Emulated, View, Tab, 30_000,
             "Make a tab pose as another device", ["emulate --device iphone-14", "emulate --off"];
 
@@ -239,8 +239,10 @@ pub struct Request {
 
 /// The parameters that an extension of an earlier minor protocol would ignore: each with that minor, and with its command
 /// if other commands had it before.
-const LATER_PARAMETERS: [(&str, u16, Option<&str>); 9] = [
+const LATER_PARAMETERS: [(&str, u16, Option<&str>); 11] = [
     ("all", 4, Some("extract")),
+    ("wait", 4, Some("request-help")),
+    ("cancel", 4, Some("request-help")),
     ("next", 4, None),
     ("max_rows", 4, None),
     ("near", 4, None),

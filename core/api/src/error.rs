@@ -43,6 +43,12 @@ impl Wait {
     }
 }
 
+/// What has happened to a session between two commands. It comes as a progress frame, and JSON has it under `notices`.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct Notice {
+    pub notice: String,
+}
+
 /// Boxed, since nearly every function returns one.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub struct Error(Box<Body>);
@@ -149,7 +155,9 @@ impl Error {
         let hint = if self.0.hint.is_empty() { String::new() } else { format!("\nhint: {}", self.0.hint) };
         let waited = self.detail("waited").and_then(|waits| Vec::deserialize(waits).ok());
         let waited = waited.map(|waits| format!("\n{}", Wait::line(&waits))).unwrap_or_default();
-        format!("error: {}{touched}{waited}{hint}", self.0.message)
+        let notices = self.detail("notices").and_then(|all| Vec::<String>::deserialize(all).ok()).unwrap_or_default();
+        let notices = String::from_iter(notices.iter().map(|notice| format!("\nnote: {notice}")));
+        format!("error: {}{touched}{waited}{notices}{hint}", self.0.message)
     }
 }
 

@@ -2,7 +2,7 @@
 
 use std::str::FromStr;
 
-use crate::{Local, Ref, Render, TabId, Tool, text};
+use crate::{Local, Millis, Ref, Render, TabId, Tool, text};
 
 words! {
     pub enum Outcome {
@@ -11,14 +11,16 @@ words! {
         TimedOut = "timed_out",
         Completed = "completed",
         Disabled = "disabled",
+        Pending = "pending",
+        Withdrawn = "withdrawn",
     }
 }
 
 params! {
     pub struct RequestHelp {
         /// What the person should do, in at most 2000 characters
-        #[arg(long, allow_hyphen_values = true)]
-        pub prompt: String,
+        #[arg(long, allow_hyphen_values = true, required_unless_present_any = ["wait", "cancel"])]
+        pub prompt: Option<String>,
         /// A heading for the request
         #[arg(long)]
         pub title: Option<String>,
@@ -29,12 +31,24 @@ params! {
         /// End by itself when these hold, such as {"any":[{"url_contains":"/home"}]}
         #[arg(long, value_name = "JSON")]
         pub completion_criteria: Option<Criteria>,
+        /// Return `pending` after this long, and leave the person asked; without --prompt, go on waiting
+        #[serde(default, skip_serializing_if = "Option::is_none")]
+        #[arg(long, value_name = "DURATION")]
+        pub wait: Option<Millis>,
+        /// Withdraw the open request
+        #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+        #[arg(long, conflicts_with = "prompt")]
+        pub cancel: bool,
     }
 }
 
 impl Local for RequestHelp {
     const TOOL: Option<Tool> = Some(Tool::Tabs);
     const DEPRECATED_VARIABLE: Option<&'static str> = Some("BSK_REQUEST_HELP");
+
+    fn missing(&self) -> Option<&'static str> {
+        (self.prompt.is_none() && self.wait.is_none() && !self.cancel).then_some("prompt")
+    }
 
     fn needs(&self, _: bool) -> (u16, u16) {
         (3, 0)
@@ -93,18 +107,27 @@ impl FromStr for Criteria {
     }
 }
 
-impl Render for Helped {
-    fn text(&self, command: &str) -> String {
+impl Helped {
+    /// The outcome in words, with the person's note.
+    pub fn meaning(&self) -> String {
         let meaning = match self.outcome {
             Outcome::Continued => "The person pressed Done.",
             Outcome::Completed => "The completion criteria hold.",
             Outcome::Cancelled => "The person declined, so nobody did the step.",
+            Outcome::Pending => "The person is still being asked. `bsk request-help --wait 50s` goes on waiting.",
+            Outcome::Withdrawn => "The request was withdrawn, so the step may not have been done.",
             Outcome::TimedOut => "Nobody answered, so the step may not have been done.",
             Outcome::Disabled => {
                 "The person has turned help requests off. Nobody did the step, and nothing more is authorised."
             }
         };
         let note = self.note.as_deref().map(|note| format!("\nnote: {}", text::quote(note))).unwrap_or_default();
-        format!("{command} outcome={} tab={}\n{meaning}{note}{}", self.outcome, self.tab_id, text::below(&self.page))
+        format!("{meaning}{note}")
+    }
+}
+
+impl Render for Helped {
+    fn text(&self, command: &str) -> String {
+        format!("{command} outcome={} tab={}\n{}{}", self.outcome, self.tab_id, self.meaning(), text::below(&self.page))
     }
 }

@@ -26,7 +26,7 @@ pub mod trace;
 mod values;
 
 pub use catalog::{Class, Command, Reply, Request, Route, Spec};
-pub use error::{EffectState, Error, Result, Wait};
+pub use error::{EffectState, Error, Notice, Result, Wait};
 pub use local::{Files, Local, RowFormat, SessionRole, Tool};
 pub use reason::{Code, Reason};
 pub use render::{Render, Shows};

@@ -96,10 +96,15 @@ pub enum Tool {
 /// Paths stay with the caller. Only bytes travel.
 pub enum Files<'a> {
     None,
-    /// The browser sends a file.
-    Receive {
+    /// The browser sends a PNG. With `fit`, it is made small enough for a model.
+    ReceivePicture {
         out: Option<&'a Path>,
-        extension: &'static str,
+        fit: bool,
+    },
+    ReceivePdf(Option<&'a Path>),
+    /// The browser sends the files of an `act::Downloaded`, one after another.
+    ReceiveDownloads {
+        out: Option<&'a Path>,
         overwrite: bool,
     },
     /// The result's text goes to a file, and `field` is left out of its JSON.
@@ -133,5 +138,8 @@ data! {
         pub name: String,
         pub mime_type: String,
         pub byte_size: u64,
+        /// For a file of a folder: its path from that folder's name on, with `/`.
+        #[serde(default, skip_serializing_if = "Option::is_none")]
+        pub relative_path: Option<String>,
     }
 }

@@ -46,6 +46,9 @@ data! {
         pub kind: String,
         pub message: String,
         pub handled: Handled,
+        /// Present for a box of the browser's own, which is `pending` while it is open, and `dismissed` if it was prevented.
+        #[serde(default, skip_serializing_if = "Option::is_none")]
+        pub next_step: Option<String>,
     }
 
     #[derive(Default, PartialEq)]
@@ -105,8 +108,17 @@ pub trait Detail {
     }
 }
 
+/// For a file that the browser saves by itself.
+pub fn download_line(name: &str) -> String {
+    format!("download started: {} (into the person's Downloads folder)", text::quote(name))
+}
+
 impl Dialog {
     pub fn text(&self) -> String {
+        if let Some(next) = &self.next_step {
+            let state = if self.handled == Handled::Pending { "is open" } else { "was prevented" };
+            return format!("browser box: {} {state}: {}; {next}", text::word(&self.kind), text::quote(&self.message));
+        }
         let next = if self.handled == Handled::Pending { "; run `bsk dialog accept` or `dismiss`" } else { "" };
         format!("dialog: {} {} {}{next}", text::word(&self.kind), text::quote(&self.message), self.handled)
     }
@@ -119,7 +131,7 @@ impl<T> Acted<T> {
         let Some(changes) = &self.changes else { return lines };
         lines.extend(changes.url.iter().map(|url| format!("url: {}", text::word(&text::clip(url, 300)))));
         lines.extend(changes.new_tabs.iter().map(|tab| format!("new tab {}: {}", tab.tab_id, text::word(&tab.url))));
-        lines.extend(changes.downloads.iter().map(|name| format!("download started: {}", text::quote(name))));
+        lines.extend(changes.downloads.iter().map(|name| download_line(name)));
         lines.extend(changes.errors.iter().map(|error| format!("page error: {}", text::quote(error))));
         lines.extend(changes.failed_requests.iter().map(|request| format!("request failed: {request}")));
         lines.extend(changes.lines.iter().cloned());

@@ -155,6 +155,9 @@ data! {
         pub created_at_ms: u64,
         #[serde(default, skip_serializing_if = "Option::is_none")]
         pub name: Option<String>,
+        /// It has been idle, and has returned its loans. Its next command resumes it.
+        #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+        pub paused: bool,
     }
 
     pub struct Sessions(pub Vec<Session>);
@@ -215,10 +218,13 @@ impl Render for Opened {
 
 impl Render for Sessions {
     fn text(&self, _: &str) -> String {
-        let line = |Session { started, name, .. }: &Session| {
+        let line = |Session { started, name, paused, .. }: &Session| {
             let name = name.as_deref().map(|name| format!(" {}", text::quote(name))).unwrap_or_default();
             let Started { session_id, browser_instance_id, agent_window_id, .. } = started;
-            format!("{session_id} browser={browser_instance_id} window={agent_window_id}{name}")
+            format!(
+                "{session_id} browser={browser_instance_id} window={agent_window_id}{name}{}",
+                if *paused { " paused" } else { "" }
+            )
         };
         if self.0.is_empty() { "no sessions".into() } else { self.0.iter().map(line).collect::<Vec<_>>().join("\n") }
     }

@@ -5,7 +5,7 @@ use crate::{Error, Ref, Result};
 params! {
     #[derive(Default)]
     pub struct TargetArgs {
-        /// A ref (@e3), a CSS selector, text=Save, or role=button[name="Save"]
+        /// A ref (e3 for the control @e3), a CSS selector, text=Save, or role=button[name="Save"]
         #[serde(default, skip_serializing_if = "Option::is_none")]
         #[arg(value_name = "TGT")]
         pub target: Option<String>,
@@ -46,7 +46,8 @@ pub enum Target {
     },
 }
 
-const FORMS: &str = "give a ref from `bsk observe` (@e3), a CSS selector, text=Save, or role=button[name=\"Save\"]";
+const FORMS: &str =
+    "give a ref from `bsk observe` (e3, since PowerShell drops @e3), a CSS selector, text=Save, or role=button";
 
 impl TargetArgs {
     pub fn optional(&self) -> Result<Option<Target>> {

@@ -62,6 +62,19 @@ pub fn clip(text: &str, max: usize) -> Cow<'_, str> {
     text.char_indices().nth(max).map_or(text.into(), |(end, _)| format!("{}…", &text[..end]).into())
 }
 
+/// A file's name without its extension, and that with its dot. `.tar.gz` counts as one.
+pub fn split_extension(name: &str) -> (&str, &str) {
+    let is_extension = |dot: &usize| *dot > 0 && name.len() - dot <= 12 && !name[*dot..].contains(' ');
+    let stem = &name[..name.rfind('.').filter(is_extension).unwrap_or(name.len())];
+    name.split_at(stem.strip_suffix(".tar").unwrap_or(stem).len())
+}
+
+/// A file's name in at most 200 bytes, which every file system takes. It keeps its extension.
+pub fn clip_file_name(name: &str) -> String {
+    let (stem, extension) = split_extension(name);
+    format!("{}{extension}", &stem[..stem.floor_char_boundary(200 - extension.len())])
+}
+
 /// Runs of white space become one space, and the ends are trimmed.
 pub fn squash(text: &str) -> String {
     let mut out = String::with_capacity(text.len());

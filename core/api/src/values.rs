@@ -48,7 +48,7 @@ impl FromStr for Ref {
             .filter(|digits| digits.bytes().all(|byte| byte.is_ascii_digit()))
             .and_then(|digits| digits.parse().ok())
             .map(Ref)
-            .ok_or("a ref is written like @e12")
+            .ok_or("a ref is written like e12")
     }
 }
 

@@ -8,6 +8,7 @@
 
   /** @type {Map<Element, { parent: Node, next: Node | null }>} */
   const lifted = new Map();
+  const CALL_MS = 2000;
   const WATCH = { childList: true, subtree: true, attributeFilter: ['src'] };
   const observer = new MutationObserver((records) => {
     for (const record of records) {
@@ -52,6 +53,11 @@
     lifted.clear();
   }
 
+  function giveBack() {
+    dispatchEvent(new Event('bsk-off'));
+    putBack();
+  }
+
   /**
    * Which of the selectors match here, and which of the texts are shown. A selector that is not CSS gives null.
    * @param {string[]} selectors
@@ -80,7 +86,7 @@
 
   chrome.runtime.onMessage.addListener((message, _sender, respond) => {
     if (message.op === 'lift') inspect(document.documentElement, true);
-    if (['check', 'rest', 'release'].includes(message.op)) putBack();
+    if (['check', 'rest', 'release'].includes(message.op)) giveBack();
     if (message.op === 'unmark') globalThis.bsk?.unmark?.();
     if (message.op === 'release') globalThis.bsk?.dispose?.();
     // What a page lacks while it loads is not missing yet.
@@ -88,10 +94,15 @@
       message.op === 'check' && document.readyState !== 'loading' ? check(message.selectors, message.texts) : null,
     );
   });
-  // A page in the back-forward cache may come back after the tab has been returned.
-  addEventListener('pagehide', putBack);
+  // A page in the back-forward cache may come back after the tab has been returned, and then nobody calls. Its frames
+  // cannot be put back as it leaves: that would throw the debugger off in mid-navigation.
+  let uncalled = 0;
+  addEventListener('pageshow', ({ persisted }) => {
+    if (persisted) uncalled = setTimeout(giveBack, CALL_MS);
+  });
 
   globalThis.bskContent = () => {
+    clearTimeout(uncalled);
     observer.observe(document, WATCH);
     for (const frame of document.querySelectorAll('iframe')) lift(frame);
   };

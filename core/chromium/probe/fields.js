@@ -123,6 +123,7 @@ export function readField(handle, kinds) {
     checked: kind === 'toggle' && checkedOf(element),
     range: kind === 'slider' ? rangeOf(element) : null,
     multiple: element.hasAttribute('multiple'),
+    takesFolder: input?.webkitdirectory ?? false,
     ...(element instanceof HTMLSelectElement ? optionsOf(element) : { options: [], hasMoreOptions: false }),
   };
 }
@@ -181,6 +182,22 @@ export function setValue(handle, value) {
   const input = /** @type {HTMLInputElement} */ (held(handle));
   input.value = value;
   announceChange(input);
+}
+
+/** @type {Probe['insertLines']} */
+export function insertLines(handle, text) {
+  const field = held(handle);
+  const isLimited = field instanceof HTMLTextAreaElement && field.maxLength >= 0;
+  const room = isLimited ? field.maxLength - field.value.length + field.selectionEnd - field.selectionStart : Infinity;
+  const characters = Array.from(text.slice(0, Math.max(0, room)));
+  const [last = '', rest] = [characters.pop(), characters.join('')];
+  if (field instanceof HTMLTextAreaElement) field.setRangeText(rest, field.selectionStart, field.selectionEnd, 'end');
+  else {
+    const holder = Object.assign(document.createElement('span'), { textContent: rest });
+    holder.style.whiteSpace = 'pre-wrap';
+    if (!document.execCommand('insertHTML', false, holder.outerHTML)) return text;
+  }
+  return last.toWellFormed();
 }
 
 /** @type {Probe['choose']} */

@@ -8,7 +8,10 @@ import { held } from './refs.js';
 
 /** @type {Blob[]} Chrome keeps large blobs on disk, so the bytes do not pile up in the page. */
 let parts = [];
-/** @type {{ stop: AbortController, caught: PromiseWithResolvers<PageDownload | null>, blob?: Blob } | null} */
+/**
+ * `caught` has what the page has asked for and the engine has not taken, and `blob` is the file that is being read.
+ * @type {{ stop: AbortController, caught: Promise<[PageDownload, Blob?]>[], onCaught?: () => void, blob?: Blob } | null}
+ */
 let download = null;
 
 export function dropParts() {
@@ -31,6 +34,7 @@ export function giveFiles(handle, manifest, drop) {
     dataTransfer.items.add(new File([all.slice(start, (start += size))], name, { type }));
   dropParts();
   if (element instanceof HTMLInputElement && element.type === 'file') {
+    if (element.webkitdirectory) dispatchEvent(new DragEvent('bsk-folder', { dataTransfer }));
     element.files = dataTransfer.files;
     const taken = element.files.length === manifest.length;
     announceChange(element);
@@ -57,11 +61,8 @@ export function giveFiles(handle, manifest, drop) {
  */
 export function beginDownload(ms) {
   endDownload();
-  const own = (download = {
-    stop: new AbortController(),
-    caught: Promise.withResolvers(),
-    blob: /** @type {Blob | undefined} */ (undefined),
-  });
+  download = { stop: new AbortController(), caught: [] };
+  const own = download;
   const signal = AbortSignal.any([own.stop.signal, lifetime.signal, AbortSignal.timeout(ms)]);
   /** @param {Event} event */
   const retarget = (event) => {
@@ -74,13 +75,25 @@ export function beginDownload(ms) {
     setTimeout(() => link.setAttribute('target', target));
   };
   for (const type of ['click', 'submit']) addEventListener(type, retarget, { capture: true, signal });
+  let links = 0;
   /** @param {NavigateEvent} event */
-  const take = async (event) => {
-    const [name, isOwnMake] = [event.downloadRequest, /^(blob|data):/.test(event.destination.url)];
-    if (!isOwnMake) return name === null ? undefined : own.caught.resolve({ name, size: null });
-    event.preventDefault();
-    own.blob = await (await fetch(event.destination.url)).blob();
-    own.caught.resolve({ name: name ?? '', size: own.blob.size });
+  const take = (event) => {
+    const [name, { url }] = [event.downloadRequest, event.destination];
+    if (/^(blob|data):/.test(url)) {
+      event.preventDefault();
+      /** @type {(blob: Blob) => [PageDownload, Blob]} */
+      const made = (blob) => [
+        { name: name ?? '', url: '', size: blob.size, mimeType: blob.type, isHeldBack: false },
+        blob,
+      ];
+      own.caught.push(fetch(url).then(async (response) => made(await response.blob())));
+    } else if (name !== null) {
+      // For a second link, the browser would ask the person whether the site may download several files.
+      const isHeldBack = links++ > 0;
+      if (isHeldBack) event.preventDefault();
+      own.caught.push(Promise.resolve([{ name, url, size: null, mimeType: '', isHeldBack }]));
+    }
+    if (own.caught.length) own.onCaught?.();
   };
   globalThis.navigation?.addEventListener('navigate', take, { signal });
 }
@@ -88,7 +101,7 @@ export function beginDownload(ms) {
 /** @type {Probe['fetchFile']} */
 export async function fetchFile(url, limit) {
   endDownload();
-  const own = (download = { stop: new AbortController(), caught: Promise.withResolvers(), blob: new Blob() });
+  const own = (download = { stop: new AbortController(), caught: [], blob: new Blob() });
   try {
     const mode = url.startsWith('data:') ? 'cors' : 'same-origin';
     const response = await fetch(url, { mode, signal: own.stop.signal });
@@ -103,6 +116,7 @@ export async function fetchFile(url, limit) {
     return {
       status: response.status,
       url: response.url.slice(0, 2000),
+      mimeType: response.headers.get('content-type') ?? '',
       disposition: response.headers.get('content-disposition') ?? '',
       size,
     };
@@ -117,7 +131,14 @@ export function embeddedAddress(handle) {
   return (element.matches('embed,object,iframe') && addressOf(element)) || null;
 }
 
-export const caughtDownload = () => download?.caught.promise ?? null;
+/** @type {Probe['caughtDownload']} */
+export async function caughtDownload() {
+  const own = download;
+  if (own && !own.caught.length) await new Promise((resolve) => (own.onCaught = () => resolve(null)));
+  const [caught = null, blob] = (await own?.caught.shift()) ?? [];
+  if (own) own.blob = blob;
+  return caught;
+}
 
 /** @type {Probe['readDownload']} */
 export function readDownload(start, length) {
@@ -131,6 +152,6 @@ export function readDownload(start, length) {
 
 export function endDownload() {
   download?.stop.abort();
-  download?.caught.resolve(null);
+  download?.onCaught?.();
   download = null;
 }

@@ -25,6 +25,8 @@ import { beginAction, endAction } from './watch.js';
 
 /** A worker that has stopped cannot end its watch, and the person must get their page back. */
 const WATCH_MS = 5000;
+/** Only the first of the keys that the agent types is watched for. The next come sooner than this. */
+const TYPING_MS = 250;
 const MAX_ENTERED = 1000;
 const DECISIVE = {
   pointer: ['pointerdown'],
@@ -37,7 +39,12 @@ const EVENTS =
 
 /** @type {Watch | null} */
 let watch = null;
+/** @type {Landing | null} How the latest watch ended. The first answer is lost if the debugger is thrown off. */
+let latestLanding = null;
 let touchedAt = 0;
+/** When the latest press or key came that was the agent's. */
+let drivenAt = 0;
+let hasSeenTestKey = false;
 /** @type {number[]} Digests of the latest values that were entered. */
 const entered = [];
 
@@ -67,6 +74,10 @@ function landingOf(event) {
 /** @param {Event} event */
 function onInput(event) {
   if (!event.isTrusted) return;
+  if (event instanceof KeyboardEvent && event.key === 'Unidentified' && event.code === 'F24') {
+    hasSeenTestKey = true;
+    return event.stopPropagation();
+  }
   if (!watch || Date.now() > watch.expiry) {
     if (event.type === 'pointerdown' || event.type === 'keydown') touchedAt = Date.now();
     return;
@@ -99,9 +110,30 @@ function onInput(event) {
   }
 }
 
+/**
+ * Answers `hooks.js`, which asks at each press and key whether it is the agent's.
+ * @param {Event} question
+ */
+function onWho(question) {
+  if (!(watch && Date.now() < watch.expiry) && Date.now() > drivenAt + TYPING_MS) return;
+  drivenAt = Date.now();
+  question.preventDefault();
+}
+
+/** @type {Probe['expectTestKey']} */
+export function expectTestKey() {
+  listen();
+  hasSeenTestKey = false;
+  const isElsewhere = focusedElement()?.matches('embed,object,iframe,frame,select:open,input:open');
+  return !isElsewhere && document.contentType !== 'application/pdf' && !matchMedia('(scripting: none)').matches;
+}
+
+export const sawTestKey = () => hasSeenTestKey;
+
 /** Called again before each input, since `document.open()` takes all listeners away. */
 export function listen() {
   for (const type of EVENTS.split(' ')) addEventListener(type, onInput, { capture: true, signal: lifetime.signal });
+  addEventListener('bsk-who', onWho, { signal: lifetime.signal });
   addEventListener('input', onEntered, { capture: true, signal: lifetime.signal });
 }
 
@@ -165,9 +197,8 @@ function endWatch() {
   ended?.landing.resolve('none');
   ended?.onEnding?.();
   if (ended?.kind !== 'pointer') reportFields();
-  return ended
-    ? { verdict: ended.verdict, dropped: ended.dropped, lost: wasClickLost(ended), field: null }
-    : NO_LANDING;
+  if (ended) latestLanding = { verdict: ended.verdict, dropped: ended.dropped, lost: wasClickLost(ended), field: null };
+  return latestLanding ?? NO_LANDING;
 }
 
 export function standDown() {

@@ -6,10 +6,20 @@ import { beginCapture, endCapture, grown, listScrollers, prepareTile, scrollCapt
 import { hideMark, highlight, readViewport, showMark, unmark } from './capture.js';
 import { lifetime, nextFrame, nextTurn } from './dom.js';
 import { selectPart } from './editors.js';
-import { blur, choose, clipboardEvent, focus, readBack, readField, setValue, tryValue } from './fields.js';
+import { blur, choose, clipboardEvent, focus, insertLines, readBack, readField, setValue, tryValue } from './fields.js';
 import { addPart, beginDownload, caughtDownload, dropParts, endDownload, giveFiles, readDownload } from './files.js';
 import { embeddedAddress, fetchFile } from './files.js';
-import { armAny, disarm, finished, landed, listen, standDown, touchedSince } from './input.js';
+import {
+  armAny,
+  disarm,
+  expectTestKey,
+  finished,
+  landed,
+  listen,
+  sawTestKey,
+  standDown,
+  touchedSince,
+} from './input.js';
 import { beginList, endList, scrollList } from './long-lists.js';
 import { readMarkup } from './markup.js';
 import { beginRecording } from './record.js';
@@ -82,6 +92,9 @@ export function install(owner) {
     ...pictures,
     focusedFrame,
     boxThrough,
+    expectTestKey,
+    sawTestKey,
+    insertLines,
   };
   const forDriver = { hold, ownsFrame, listens, beginRecording };
   const functions = Object.entries({ ...probe, ...forDriver }).map(answeringInJson);

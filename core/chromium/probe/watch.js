@@ -103,6 +103,7 @@ export const stillFor = () => (isLoading() ? 0 : Math.round(performance.now() - 
 
 export function endAction() {
   actionEnd = performance.now();
+  dispatchEvent(new Event('bsk-end'));
 }
 
 /** @type {Probe['changed']} */

@@ -3,7 +3,9 @@
 use std::rc::Rc;
 
 use bsk_api::{Reason, Result, TabId, capture::Emulation};
-use bsk_driver::{FrameEvent, Interception, Page, PageEvent, Pages, Permit, Presence, Reply, Task, parse};
+use bsk_driver::{
+    FrameEvent, Interception, Page, PageEvent, Pages, Permit, Presence, Reply, Source, Task, parse, warning_page,
+};
 use futures_util::future::join_all;
 use serde_json::{Value, json};
 
@@ -11,7 +13,7 @@ use crate::{
     cdp::{self, Channel, received},
     chrome::at_once,
     errors::{self, Refusal},
-    input,
+    hooks, input,
     target::{Link, Message, Sender, State, Target, Targets},
 };
 
@@ -23,7 +25,11 @@ const FRAME_TREE_MS: u64 = 600_000;
 const POLL_MS: u64 = 10;
 const MAX_LIFTS: usize = 5;
 
-received! { Injected { frame_id: i64 } }
+received! {
+    Injected { frame_id: i64 }
+    TopFrame { error_occurred: bool }
+    Loading { status: String }
+}
 
 impl Pages for Targets {
     fn open(&self, tab: TabId, permit: Permit) -> Box<dyn Page> {
@@ -33,6 +39,7 @@ impl Pages for Targets {
     fn attach(&self, tab: TabId, emulation: Option<Emulation>, interception: Interception) -> Reply {
         let target = self.keep(tab);
         let mut state = target.state.write();
+        let was_dropped = state.link == Link::Attaching;
         (state.link, state.emulation, state.interception) = (Link::Attaching, emulation, interception);
         drop(state);
         at_once(async move {
@@ -42,6 +49,9 @@ impl Pages for Targets {
                 listen(&target, None);
                 let clock = &target.chrome.clock;
                 clock.until(clock.now() + ANSWER_MS, || target.state.read().knows_top).await;
+                if was_dropped {
+                    clock.spawn(Box::pin(tell_missed_stops(target.clone())));
+                }
             }
             // A detachment in the meantime stands.
             if target.state.read().link == Link::Attaching {
@@ -145,6 +155,8 @@ async fn attach_debugger(target: &Target) -> Result<()> {
                     lift_foreign_frames(target).await;
                     continue;
                 }
+                Some(Refusal::Unattachable) if shows_error_page(target).await => return Err(warning_page()),
+                Some(Refusal::Unattachable | Refusal::Policy) => return Err(errors::barred_by_policy(&words)),
                 _ => errors::from_api("debugger.attach", &words),
             },
             Err(silence) => silence,
@@ -152,6 +164,21 @@ async fn attach_debugger(target: &Target) -> Result<()> {
         chrome.tab(target.tab).await?;
         let message = format!("Chrome does not let extensions control this page ({error})");
         return Err(Reason::RestrictedTabUrl.error(message).hint("navigate to another page"));
+    }
+}
+
+async fn shows_error_page(target: &Target) -> bool {
+    let top = target.chrome.call("webNavigation.getFrame", json!([{ "tabId": target.tab, "frameId": 0 }]));
+    top.await.is_ok_and(|TopFrame { error_occurred }| error_occurred)
+}
+
+/// A navigation may have ended while the debugger was off the page. One to an app link always does.
+async fn tell_missed_stops(target: Rc<Target>) {
+    // A commit that was missed too must be told first.
+    let _ = learn_frames(&target, &None).await;
+    if target.chrome.call("tabs.get", json!([target.tab])).await.is_ok_and(|Loading { status }| status == "complete") {
+        let frames = target.state.read().frame_ids();
+        frames.into_iter().for_each(|frame| target.emit(PageEvent::Frame(frame, FrameEvent::StoppedLoading)));
     }
 }
 
@@ -168,6 +195,8 @@ fn set_up_messages(target: &Target, channel: &Channel) -> Vec<Message> {
         cdp::EnableLifecycle { enabled: true }.into(),
         cdp::InterceptFileChooser { enabled: true }.into(),
         cdp::EnableRuntime {}.into(),
+        cdp::AddBinding { name: hooks::BINDING, execution_context_id: None }.into(),
+        cdp::AddScript { source: hooks::SOURCE, run_immediately: true }.into(),
         cdp::EnableLog {}.into(),
         cdp::EnableNetwork::default().into(),
         cdp::AutoAttach { auto_attach: true, wait_for_debugger_on_start: false, flatten: Some(true), filter }.into(),
@@ -214,9 +243,18 @@ pub async fn learn_frames(target: &Target, channel: &Channel) -> Result<String, 
         if target.state.read().is_rooted_elsewhere(&frame.id, channel) {
             continue;
         }
+        let (url, parent, is_top) = (frame.address(), frame.parent_id, std::mem::take(&mut is_top));
         target.state.write().knows_top |= is_top;
-        let (url, is_top) = (frame.address(), std::mem::take(&mut is_top));
-        target.emit(PageEvent::Frame(frame.id, FrameEvent::Found { parent: frame.parent_id, url, is_top }));
+        let known = is_top.then(|| target.state.write().top_loader.replace(frame.loader_id.clone())).flatten();
+        if known.is_some_and(|known| known != frame.loader_id) {
+            // It arrived while the debugger was off the page. Asking for its stages again has them told again.
+            target.state.write().forget_children(&frame.id);
+            target
+                .emit(PageEvent::Frame(frame.id, FrameEvent::Committed { parent, url, is_top, source: Source::Load }));
+            drop(target.post(channel, cdp::EnableLifecycle { enabled: true }));
+        } else {
+            target.emit(PageEvent::Frame(frame.id, FrameEvent::Found { parent, url, is_top }));
+        }
         trees.extend(child_frames);
     }
     Ok(json)

@@ -49,7 +49,6 @@ pub(crate) use received;
 type Word = &'static str;
 
 commands! {
-
     "DOM.describeNode" DescribeNode { object_id: String } -> Described;
     "DOM.getFrameOwner" GetFrameOwner { frame_id: String } -> Node;
     "DOM.resolveNode" ResolveNode { backend_node_id: i64, execution_context_id: i64; object_group: Word } -> Resolved;
@@ -82,6 +81,7 @@ commands! {
     "Network.enable"
         EnableNetwork { max_total_buffer_size: u32, max_resource_buffer_size: u32, max_post_data_size: u32 };
     "Network.setBypassServiceWorker" BypassServiceWorker { bypass: bool };
+    "Page.addScriptToEvaluateOnNewDocument" AddScript { source: Word, run_immediately: bool };
     "Page.captureScreenshot"
         Screenshot { optimize_for_speed: bool; clip: Clip, capture_beyond_viewport: bool } -> Picture;
     "Page.createIsolatedWorld" CreateWorld { frame_id: String, world_name: Word };
@@ -98,7 +98,7 @@ commands! {
     "Page.setLifecycleEventsEnabled" EnableLifecycle { enabled: bool };
     "Page.startScreencast" StartScreencast { format: Word, quality: u8, max_width: u32, max_height: u32 };
     "Page.stopLoading" StopLoading {};
-    "Runtime.addBinding" AddBinding { name: Word, execution_context_id: i64 };
+    "Runtime.addBinding" AddBinding { name: Word; execution_context_id: i64 };
     "Runtime.callFunctionOn" CallOn {
         object_id: String, function_declaration: String, await_promise: bool, return_by_value: bool
     } -> Evaluated;

@@ -1,7 +1,7 @@
 //! Chrome says why it refuses only in words. Every one of them that we act on is in this file.
 
-use bsk_api::{Error, Reason};
-use bsk_driver::{Cause, LoadError, no_tab, page_changed, refused};
+use bsk_api::{Error, Reason, text};
+use bsk_driver::{BoxKind, Cause, LoadError, no_tab, page_changed, refused, warning_page};
 use serde::Deserialize;
 
 #[derive(Debug, Clone, Copy, PartialEq)]
@@ -14,18 +14,23 @@ pub enum Refusal {
     NotAttached,
     /// One frame of another extension bars the debugger from the whole tab.
     ForeignFrame,
+    /// The tab shows a warning of Chrome's, or else a policy has turned the developer tools off.
+    Unattachable,
+    Policy,
     DocumentGone,
     ScriptTerminated,
 }
 
 /// The first that matches counts.
-const SIGNS: [(&str, Refusal); 15] = [
+const SIGNS: [(&str, Refusal); 17] = [
     ("No SW", Refusal::WorkerStopping),
     ("No tab with", Refusal::NoTab),
     ("No window with", Refusal::NoWindow),
     ("already attached", Refusal::AlreadyAttached),
     ("Debugger is not attached", Refusal::NotAttached),
     ("different extension", Refusal::ForeignFrame),
+    ("Cannot attach to this target", Refusal::Unattachable),
+    ("restricted by policy", Refusal::Policy),
     ("context with specified id", Refusal::DocumentGone),
     ("uniqueContextId not found", Refusal::DocumentGone),
     ("context was destroyed", Refusal::DocumentGone),
@@ -69,11 +74,20 @@ pub fn from_devtools(method: &str, words: &str) -> Error {
         Some(Refusal::NoTab) => from_api(method, words),
         Some(Refusal::DocumentGone | Refusal::NotAttached) => page_changed(),
         Some(Refusal::ScriptTerminated) => Reason::Timeout.error("the script ran out of time"),
+        Some(Refusal::Unattachable) => warning_page(),
+        Some(Refusal::Policy) => barred_by_policy(words),
         Some(Refusal::ForeignFrame) => Reason::ForeignFrame
             .error("a frame of another extension bars the debugger from this page")
             .retry("observe the page, then try again"),
         _ => refused(method, &serde_json::from_str(words).map_or(words.into(), |Detail { message }| message)),
     }
+}
+
+pub fn barred_by_policy(words: &str) -> Error {
+    let message = format!("a policy of this browser's administrator bars the debugger ({})", text::quote(words));
+    Reason::DebuggerBarred.error(message).hint(
+        "no page will work here; tell the person, who finds the policy at chrome://policy and can ask their administrator",
+    )
 }
 
 fn id_in(words: &str) -> Option<i64> {
@@ -85,6 +99,8 @@ pub fn load_error(text: String) -> LoadError {
         "net::ERR_ABORTED" => Cause::Aborted,
         "net::ERR_BLOCKED_BY_CLIENT" => Cause::Blocked,
         "net::ERR_CACHE_MISS" => Cause::NotCached,
+        "net::ERR_INVALID_AUTH_CREDENTIALS" => Cause::Box(BoxKind::SignIn),
+        other if other.starts_with("net::ERR_CERT") => Cause::Box(BoxKind::Warning),
         _ => Cause::Other,
     };
     LoadError { cause, text }

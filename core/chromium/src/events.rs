@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use bsk_api::TabId;
-use bsk_driver::{Cause, Event};
+use bsk_driver::{BoxKind, BoxState, BrowserBox, Cause, Event, PageEvent};
 use serde::de::IgnoredAny;
 use serde_json::{from_str, value::RawValue};
 
@@ -11,6 +11,7 @@ use crate::{
     cdp::{Channel, received},
     chrome::Chrome,
     errors::load_error,
+    hooks::is_app_link,
     target::{State, Targets},
     translate,
 };
@@ -20,11 +21,14 @@ received! {
     Removal { is_window_closing: bool }
     Update { url: Option<String> }
     Opening { source_tab_id: TabId, tab_id: TabId, url: String }
-    Failure { tab_id: TabId, frame_id: i64, error: String }
+    Failure { tab_id: TabId, frame_id: i64, error: String, url: String }
+    Challenge { tab_id: TabId, challenger: Challenger }
+    Challenger { host: String }
     Change { #[serde(default, deserialize_with = "bsk_api::see::present")] new_value: Option<Box<RawValue>> }
 }
 
 pub fn handle(chrome: &Chrome, targets: &Targets, name: &str, json: &str) -> serde_json::Result<()> {
+    let opened = |tab, kind, detail| Event::Page(tab, PageEvent::Box(BrowserBox { kind, detail }, BoxState::Opened));
     match name {
         "debugger.onEvent" => {
             let (source, method, params): (Source, &str, &RawValue) = from_str(json)?;
@@ -54,10 +58,17 @@ pub fn handle(chrome: &Chrome, targets: &Targets, name: &str, json: &str) -> ser
             chrome.emit(Event::TabOpened { source, tab, url });
         }
         "webNavigation.onErrorOccurred" => {
-            let [Failure { tab_id, frame_id, error }] = from_str(json)?;
-            if frame_id == 0 && load_error(error).cause == Cause::Blocked {
-                chrome.emit(Event::TabBlocked(tab_id));
+            let [Failure { tab_id: tab, frame_id, error, url }] = from_str(json)?;
+            match load_error(error).cause {
+                _ if is_app_link(&url) => chrome.emit(opened(tab, BoxKind::AppLink, url)),
+                Cause::Blocked if frame_id == 0 => chrome.emit(Event::TabBlocked(tab)),
+                Cause::Aborted if frame_id == 0 => chrome.emit(Event::TabStayed { tab, url }),
+                _ => {}
             }
+        }
+        "webRequest.onAuthRequired" => {
+            let [Challenge { tab_id, challenger }] = from_str(json)?;
+            chrome.emit(opened(tab_id, BoxKind::SignIn, challenger.host));
         }
         "storage.local.onChanged" => {
             let [changes]: [BTreeMap<String, Change>; 1] = from_str(json)?;

@@ -7,6 +7,7 @@ mod console;
 mod errors;
 mod events;
 mod extension;
+mod hooks;
 mod input;
 mod listeners;
 mod models;

@@ -93,9 +93,10 @@ impl Page for Sender {
     fn record(&self, document: &DocumentId) -> Reply {
         let world = World::of(document);
         drop(self.tell(&world.channel, cdp::InterceptFileChooser { enabled: false }));
-        drop(
-            self.tell(&world.channel, cdp::AddBinding { name: probe::RECORD_BINDING, execution_context_id: world.id }),
-        );
+        drop(self.tell(
+            &world.channel,
+            cdp::AddBinding { name: probe::RECORD_BINDING, execution_context_id: Some(world.id) },
+        ));
         Box::pin(probe::ask(self, &world, Call { name: "BeginRecording", arguments: String::new() }).map_ok(drop))
     }
 
@@ -128,6 +129,12 @@ impl Page for Sender {
 
     fn answer_dialog(&self, accept: bool, text: &str) -> Reply {
         self.tell(&None, cdp::HandleDialog { accept, prompt_text: text.into() })
+    }
+
+    fn dismiss_passkeys(&self, document: &DocumentId) -> Reply {
+        let World { channel, unique_id, .. } = World::of(document);
+        let expression = "dispatchEvent(new Event('bsk-dismiss'))".into();
+        self.tell(&channel, cdp::Evaluate { expression, unique_context_id: Some(unique_id), ..Default::default() })
     }
 
     fn script_context(&self, frame: &str) -> Reply<DocumentId> {
@@ -198,6 +205,14 @@ impl Page for Sender {
             return Box::pin(self.tell(&None, script).map_ok(|()| None));
         }
         Box::pin(self.send(&None, cdp::Navigate { url: url.into() }).map_ok(|answer| answer.error_text.map(load_error)))
+    }
+
+    fn drop_fragment(&self) -> Reply {
+        // The tab's title is its first address until the page has had another.
+        let expression = "history.replaceState(null, '', location.href.split('#')[0]); \
+            document.title = '-'; document.querySelector('title').remove()"
+            .into();
+        self.tell(&None, cdp::Evaluate { expression, ..Default::default() })
     }
 
     fn reload(&self, ignore_cache: bool) -> Reply {

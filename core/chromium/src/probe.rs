@@ -80,19 +80,20 @@ pub fn ping(sender: &Sender, channel: &Channel) -> Reply {
 
 /// The frame's isolated world, with the probe in it.
 pub async fn install(sender: &Sender, frame: &str, owner: &str) -> Result<World> {
-    let find = || {
-        let state = sender.target.state.read();
-        let context = state.context(frame, WorldKind::Fallback).or(state.context(frame, WorldKind::ContentScript))?;
-        Some((context.world.clone(), context.has_probe))
-    };
-    if find().is_none() {
-        make_world(sender, frame, || find().is_some()).await?;
+    let find = |kind| sender.target.state.read().context(frame, kind).map(|own| (own.world.clone(), own.has_probe));
+    // Chrome gives a frame's later documents the fallback world too, so that it is there does not say that it is needed.
+    let usual = || find(WorldKind::Fallback).filter(|(_, has_probe)| *has_probe).or(find(WorldKind::ContentScript));
+    if usual().is_none() {
+        make_world(sender, frame, || usual().is_some()).await?;
     }
-    let (world, has_probe) = find().ok_or_else(page_changed)?;
-    if !has_probe {
+    let (world, has_probe) = usual().or(find(WorldKind::Fallback)).ok_or_else(page_changed)?;
+    // Bindings end when the debugger is thrown off, and that may happen while the probe is on its way.
+    if sender.target.state.write().context_mut(&world).is_some_and(|own| !std::mem::replace(&mut own.is_bound, true)) {
         for name in [SIGNAL_BINDING, FIELDS_BINDING] {
-            drop(sender.tell(&world.channel, cdp::AddBinding { name, execution_context_id: world.id }));
+            drop(sender.tell(&world.channel, cdp::AddBinding { name, execution_context_id: Some(world.id) }));
         }
+    }
+    if !has_probe {
         let script =
             format!("if (globalThis.bsk?.owner !== '{owner}') (() => {{\n{}\ninstall('{owner}');\n}})()", *SOURCE);
         run(sender, &world, script).await?;
@@ -122,7 +123,8 @@ async fn make_world(sender: &Sender, frame: &str, is_there: impl Fn() -> bool) -
         let made = sender.tell(&channel, cdp::CreateWorld { frame_id: frame.into(), world_name: FALLBACK_WORLD }).await;
         made.map_err(|error| if error.reason() == Reason::BrowserError { page_changed() } else { error })?;
     }
-    clock.until(clock.now() + WORLD_MS, is_there).await;
+    let has_fallback = || target.state.read().context(frame, WorldKind::Fallback).is_some();
+    clock.until(clock.now() + WORLD_MS, || is_there() || has_fallback()).await;
     Ok(())
 }
 

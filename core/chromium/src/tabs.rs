@@ -127,6 +127,10 @@ impl Tabs for ChromeTabs {
         Box::pin(self.0.call("tabs.discard", json!([tab])).map_ok(|new: Tab| new.id))
     }
 
+    fn keep_loaded(&self, tab: TabId) -> Reply {
+        self.0.tell("tabs.update", json!([tab, { "autoDiscardable": false }]))
+    }
+
     fn load(&self, tab: TabId, url: &str) -> Reply {
         self.0.tell("tabs.update", json!([tab, { "url": url }]))
     }

@@ -56,6 +56,8 @@ pub struct State {
     pub interception: Interception,
     /// The loader of the latest reload of each frame.
     pub reloads: HashMap<FrameId, String>,
+    /// The loader of the top frame's document. It outlasts a drop, and so shows whether a commit was missed.
+    pub top_loader: Option<String>,
     /// Each frame's parent, and its channel if it is the root of another process.
     frames: BTreeMap<FrameId, (Option<FrameId>, Channel)>,
     pub contexts: Vec<Context>,
@@ -93,6 +95,7 @@ pub struct Context {
     pub kind: WorldKind,
     pub origin: String,
     pub has_probe: bool,
+    pub is_bound: bool,
     /// The child frames whose elements the probe knows.
     pub introduced: HashSet<FrameId>,
     /// The nodes whose press listeners the probe knows.
@@ -164,6 +167,10 @@ impl State {
 
     pub fn is_rooted_elsewhere(&self, frame: &str, channel: &Channel) -> bool {
         self.frames.get(frame).is_some_and(|(_, own)| own.is_some() && own != channel)
+    }
+
+    pub fn frame_ids(&self) -> Vec<FrameId> {
+        self.frames.keys().cloned().collect()
     }
 
     pub fn channels(&self) -> Vec<Channel> {

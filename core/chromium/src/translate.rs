@@ -3,7 +3,10 @@
 use std::rc::Rc;
 
 use bsk_api::{navigate::WaitUntil, see::ConsoleKind};
-use bsk_driver::{Course, FrameEvent, Held, PageEvent, RequestEvent, Resource, Source, Token, well_formed};
+use bsk_driver::{
+    BoxKind, BoxState, BrowserBox, Course, FrameEvent, Held, PageEvent, RequestEvent, Resource, Source, Token,
+    well_formed,
+};
 use serde_json::{Result, from_str, value::RawValue};
 
 use crate::{
@@ -11,6 +14,7 @@ use crate::{
     cdp::{Channel, Frame, received},
     console::{Exception, Place, RemoteObject},
     errors::load_error,
+    hooks::{self, is_app_link},
     probe::{FALLBACK_WORLD, FIELDS_BINDING, RECORD_BINDING, SIGNAL_BINDING},
     target::{Context, Link, Target, World, WorldKind, pack},
 };
@@ -26,7 +30,7 @@ received! {
     Committed { frame: Frame, #[serde(default)] r#type: String }
     DialogOpening { r#type: String, message: String, #[serde(default)] default_prompt: String }
     DialogClosed { result: bool }
-    Download { suggested_filename: String }
+    Download { suggested_filename: String, url: String }
     Chooser { frame_id: String, backend_node_id: Option<i64> }
     WindowOpen { url: String, window_features: Vec<String> }
     Drag { data: Box<RawValue> }
@@ -72,7 +76,10 @@ pub fn handle(target: &Rc<Target>, channel: Channel, method: &str, json: &str) -
         _ if is_unasked => return Ok(()),
         "Inspector.targetCrashed" if channel.is_none() => PageEvent::Crashed,
         "Page.frameNavigated" => return from_str(json).map(|event| commit(target, &channel, event)),
-        "Page.downloadWillBegin" => PageEvent::DownloadStarted { name: from_str::<Download>(json)?.suggested_filename },
+        "Page.downloadWillBegin" => {
+            let Download { suggested_filename: name, url } = from_str(json)?;
+            PageEvent::DownloadStarted { name, url }
+        }
         "Page.fileChooserOpened" => {
             let Chooser { frame_id: frame, backend_node_id } = from_str(json)?;
             PageEvent::FileChooserOpened { frame, input: backend_node_id.map(|node| Token(node.to_string())) }
@@ -86,6 +93,7 @@ pub fn handle(target: &Rc<Target>, channel: Channel, method: &str, json: &str) -
             call if call.name == SIGNAL_BINDING && call.payload == "hit" => PageEvent::Hit,
             call if call.name == SIGNAL_BINDING => PageEvent::Stirred,
             call if call.name == FIELDS_BINDING => PageEvent::Fields(from_str(&call.payload)?),
+            call if call.name == hooks::BINDING => hooks::event_of(&call.payload)?,
             call if call.name == RECORD_BINDING => PageEvent::Recorded(from_str(&well_formed(&call.payload))?),
             _ => return Ok(()),
         },
@@ -174,6 +182,14 @@ fn on_frame(target: &Target, method: &str, json: &str) -> Result<()> {
         },
         "Page.frameStartedNavigating" => {
             let Started { url, loader_id, navigation_type } = from_str(json)?;
+            // Chrome hides the address of another extension's frame, and all that comes of it.
+            if url.is_empty() {
+                return Ok(());
+            }
+            if is_app_link(&url) {
+                target
+                    .emit(PageEvent::Box(BrowserBox { kind: BoxKind::AppLink, detail: url.clone() }, BoxState::Opened));
+            }
             if navigation_type.starts_with("reload") {
                 target.state.write().reloads.insert(frame.clone(), loader_id);
             }
@@ -204,7 +220,9 @@ fn commit(target: &Rc<Target>, channel: &Channel, Committed { frame, r#type }: C
         (frame.address(), channel.is_none() && frame.parent_id.is_none(), target.state.write());
     state.forget_children(&frame.id);
     state.note_frame(&frame.id, frame.parent_id.clone(), None);
-    state.knows_top |= is_top;
+    if is_top {
+        (state.knows_top, state.top_loader) = (true, Some(frame.loader_id.clone()));
+    }
     let source = match r#type.as_str() {
         "BackForwardCacheRestore" => Source::Restore,
         _ if state.reloads.get(&frame.id) == Some(&frame.loader_id) => Source::Reload,

@@ -48,6 +48,8 @@ pub trait Tabs {
     fn make_group(&self, tab: TabId, window: WindowId, like: &Group) -> Reply<i64>;
     /// Throws the page away. The tab gets a new id by that.
     fn discard(&self, tab: TabId) -> Reply<TabId>;
+    /// Keeps the browser from discarding the tab to save memory.
+    fn keep_loaded(&self, tab: TabId) -> Reply;
     /// This and the next two work on any tab, as the browser's own buttons do.
     fn load(&self, tab: TabId, url: &str) -> Reply;
     fn step_history(&self, tab: TabId, is_back: bool) -> Reply;

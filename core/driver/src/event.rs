@@ -3,7 +3,10 @@
 use bsk_api::{TabId, WindowId, navigate::WaitUntil, see::ConsoleEntry};
 use bsk_dom::FrameId;
 
-use crate::probe::{FieldReport, Recorded};
+use crate::{
+    boxes::{BoxKind, BoxState, BrowserBox},
+    probe::{Clipboard, FieldReport, Recorded},
+};
 
 /// It means something only to the driver that made it.
 #[derive(Debug, Clone, Default, PartialEq)]
@@ -36,6 +39,11 @@ pub enum Event {
     },
     /// A request rule has stopped the tab's top document.
     TabBlocked(TabId),
+    /// A tab has set off for an address that brought no page. Most such are downloads.
+    TabStayed {
+        tab: TabId,
+        url: String,
+    },
     WindowClosed(WindowId),
     /// A key on disk has this JSON now, or has been removed.
     Stored {
@@ -73,8 +81,12 @@ pub enum PageEvent {
     DialogClosed {
         accepted: bool,
     },
+    Box(BrowserBox, BoxState),
+    /// The page has copied this for the agent, and the person's clipboard is as it was.
+    Copied(Clipboard),
     DownloadStarted {
         name: String,
+        url: String,
     },
     FileChooserOpened {
         frame: FrameId,
@@ -176,6 +188,12 @@ pub struct LoadError {
     pub text: String,
 }
 
+impl LoadError {
+    pub fn shows_warning(&self) -> bool {
+        self.cause == Cause::Box(BoxKind::Warning)
+    }
+}
+
 #[derive(Debug, Clone, Copy, PartialEq)]
 pub enum Cause {
     Aborted,
@@ -183,6 +201,8 @@ pub enum Cause {
     Blocked,
     /// It is the answer to a form, and the browser no longer has it.
     NotCached,
+    /// The browser shows this box about it.
+    Box(BoxKind),
     Other,
 }
 

@@ -104,6 +104,11 @@ impl Stroke {
         Stroke { key: key.to_string(), code: code.to_string(), key_code, modifiers }
     }
 
+    /// A key that means nothing. Its release shows whether input reaches a page, and the probe swallows it.
+    pub fn test() -> Stroke {
+        Stroke::new("Unidentified", "F24", 0, Modifiers::default())
+    }
+
     /// The stroke that types a character. One that the keyboard lacks has no code.
     pub fn typing(c: char) -> Stroke {
         let plain = Modifiers::default();

@@ -3,6 +3,7 @@
 //! Every method does its first step when it is called, not when its reply is awaited. So calls made in a row reach the
 //! browser in that order, and a reply that is of no interest can be dropped.
 
+mod boxes;
 mod browser;
 mod clock;
 mod event;
@@ -17,7 +18,7 @@ use std::rc::Rc;
 
 pub use bsk_dom::{DocumentId, FrameId};
 
-pub use crate::{browser::*, clock::*, event::*, json::*, keyboard::*, page::*, pdf::*, watched::Watched};
+pub use crate::{boxes::*, browser::*, clock::*, event::*, json::*, keyboard::*, page::*, pdf::*, watched::Watched};
 
 pub struct Driver {
     pub about: About,

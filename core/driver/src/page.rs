@@ -74,6 +74,8 @@ pub trait Page {
     /// While this is on, a native drag is announced by an event, and goes on only by [`Input::Drag`].
     fn take_over_drags(&self, is_on: bool) -> Reply;
     fn answer_dialog(&self, accept: bool, text: &str) -> Reply;
+    /// Ends the requests for a passkey that this document has made.
+    fn dismiss_passkeys(&self, document: &DocumentId) -> Reply;
     /// The frame's present document as its own scripts see it.
     fn script_context(&self, frame: &str) -> Reply<DocumentId>;
     /// A script that runs out of time gives `Timeout`.
@@ -82,6 +84,8 @@ pub trait Page {
 
     /// Gives the error, if there is one by the time that the browser answers.
     fn navigate(&self, url: &str) -> Reply<Option<LoadError>>;
+    /// Takes the `#` and all after it off the page's address, in place.
+    fn drop_fragment(&self) -> Reply;
     fn reload(&self, ignores_cache: bool) -> Reply;
     fn stop_loading(&self) -> Reply;
     /// The history entry this many steps away, and its URL.

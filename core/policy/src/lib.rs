@@ -16,6 +16,6 @@ mod tabs;
 pub use crate::{
     policy::{Policy, Purpose, Run, Step},
     request::{Ask, Request, Ticket, Verdict},
-    session::{Ending, Options, Session},
+    session::{Ending, Lapse, Options, Pause, Session},
     settings::Settings,
 };

@@ -13,6 +13,9 @@ pub struct Options {
     pub read_only: bool,
     pub dialogs: DialogPolicy,
     pub idle_ms: u64,
+    /// With this, being idle pauses the session, and it ends only after so long.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub kept_ms: Option<u64>,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub patience_ms: Option<u64>,
 }
@@ -35,10 +38,28 @@ pub struct Session {
     /// Its tabs, the current one last.
     pub(crate) recency: Vec<TabId>,
     pub(crate) tabs: BTreeMap<TabId, Held>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub(crate) pause: Option<Pause>,
     #[serde(skip)]
     pub(crate) last_used: u64,
     #[serde(skip)]
     pub(crate) running: u32,
+}
+
+/// What an idle session has given up.
+#[derive(Debug, Clone, Serialize, Deserialize)]
+pub struct Pause {
+    /// Its loans, with their titles.
+    pub returned: Vec<(TabId, String)>,
+    /// One of them was its current tab.
+    pub was_in_loan: bool,
+}
+
+/// What idleness has done to a session.
+#[derive(Debug, Clone, Copy, PartialEq)]
+pub enum Lapse {
+    Paused,
+    Expired,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
@@ -83,13 +104,36 @@ impl Session {
         self.tabs.iter().filter(|(_, held)| held.loan().is_some()).map(|(tab, _)| *tab)
     }
 
+    /// The other own tabs that a chain of openers ties to this one. They may share its process.
+    pub fn linked_own_tabs(&self, tab: TabId) -> Vec<TabId> {
+        let root = |tab: TabId| match self.tabs.get(&tab).map(|held| &held.terms) {
+            Some(Terms::Own(own)) => own.opener.unwrap_or(tab),
+            _ => tab,
+        };
+        let is_linked = |other: &TabId| *other != tab && root(*other) == root(tab) && self.tabs[other].loan().is_none();
+        self.tab_ids().filter(is_linked).collect()
+    }
+
     /// The title and the site of each borrowed tab.
     pub fn loan_names(&self) -> impl Iterator<Item = (&str, String)> {
         self.tabs.values().filter_map(Held::loan).map(|loan| (loan.title.as_str(), crate::scope::site(&loan.url)))
     }
 
+    pub fn is_paused(&self) -> bool {
+        self.pause.is_some() && self.ending.is_none()
+    }
+
+    /// When it next pauses or ends, if no command comes.
     pub(crate) fn expiry(&self) -> Option<u64> {
-        (self.running == 0 && self.ending.is_none()).then(|| self.last_used.saturating_add(self.options.idle_ms))
+        let ms = self.options.kept_ms.filter(|_| self.is_paused()).unwrap_or(self.options.idle_ms);
+        (self.running == 0 && self.ending.is_none()).then(|| self.last_used.saturating_add(ms))
+    }
+
+    pub(crate) fn pause(&mut self) {
+        let was_in_loan = self.loans().any(|loan| Some(loan) == self.current_tab());
+        let titled = |(tab, held): (&TabId, &Held)| Some((*tab, held.loan()?.title.clone()));
+        self.pause = Some(Pause { returned: self.tabs.iter().filter_map(titled).collect(), was_in_loan });
+        self.tabs.values_mut().filter(|held| held.loan().is_some()).for_each(Held::let_go);
     }
 
     pub(crate) fn join(&mut self, tab: TabId, mut held: Held) {

@@ -133,6 +133,7 @@ impl World {
                     read_only: false,
                     dialogs: DialogPolicy::Ask,
                     idle_ms: 300_000,
+                    kept_ms: self.sessions.is_multiple_of(2).then_some(900_000),
                     patience_ms: None,
                 };
                 self.policy.open_session(now, id, window, self.chrome.new_tab(window, "about:blank"), options);

@@ -29,19 +29,24 @@ pub enum Header {
     /// Daemon to browser: the handshake is over.
     Welcome {
         relay_version: String,
-        session_idle_ms: u64,
+        #[serde(flatten)]
+        idleness: Idleness,
     },
     /// Browser to daemon, first after `Welcome` and again at every change.
     Announce(Peer),
+    /// Browser to daemon, last: the person has turned the connection off.
+    SwitchedOff,
     /// Either way; the daemon echoes it.
     Ping,
 
     /// Starts a call. Without an address it goes to the only browser. The daemon holds it for up to `wait_ms`
-    /// while no browser is there.
+    /// while no browser is there, and longer for one that was there a moment ago, but never past `limit_ms`.
     Call {
         id: u64,
         to: Option<String>,
         wait_ms: u64,
+        #[serde(default, skip_serializing_if = "Option::is_none")]
+        limit_ms: Option<u64>,
     },
     /// Ends a call.
     Reply {
@@ -100,6 +105,16 @@ impl Header {
     }
 }
 
+/// What becomes of a session that gets no command.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Serialize, Deserialize)]
+pub struct Idleness {
+    /// After this it gives back what it has borrowed, and ends unless it is kept.
+    pub session_idle_ms: u64,
+    /// Until then it is only paused.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub session_kept_ms: Option<u64>,
+}
+
 /// Names the secret of a browser that is paired by a code.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub struct Key {
@@ -138,13 +153,19 @@ pub struct DaemonStatus {
     pub uptime_secs: u64,
     pub port: u16,
     pub peers: Vec<PeerStatus>,
+    /// The person has turned the connection off in a browser that has not been back since.
+    #[serde(default)]
+    pub is_switched_off: bool,
 }
 
 /// Why the daemon could not carry a call.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 #[serde(tag = "fault", rename_all = "snake_case")]
 pub enum Fault {
-    NoPeer,
+    NoPeer {
+        #[serde(default)]
+        is_switched_off: bool,
+    },
     UnknownAddress,
     Ambiguous {
         peers: Vec<PeerStatus>,
@@ -235,7 +256,7 @@ mod tests {
     proptest! {
         #[test]
         fn a_damaged_frame_is_refused_or_reads_back_the_same(at in 0..60usize, byte: u8) {
-            let header = Header::Call { id: 1, to: Some("session:abcd".into()), wait_ms: 5 };
+            let header = Header::Call { id: 1, to: Some("session:abcd".into()), wait_ms: 5, limit_ms: None };
             let mut bytes = Frame { header, payload: b"{\"a\":1}".to_vec() }.encode().unwrap();
             bytes[at] = byte;
             if let Ok(frame) = Frame::decode(&bytes) {

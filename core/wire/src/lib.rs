@@ -5,7 +5,7 @@ mod frame;
 pub mod pairing;
 mod version;
 
-pub use frame::{DaemonStatus, Fault, Frame, FrameError, Header, Peer, PeerStatus};
+pub use frame::{DaemonStatus, Fault, Frame, FrameError, Header, Idleness, Peer, PeerStatus};
 pub use version::Version;
 
 /// The protocol that this build speaks. Any peer of the same major version may connect.

@@ -74,8 +74,8 @@ pub async fn accept(
         config.pairings.redeem(Entry { id, secret, at_ms: now_ms(), origin: Some(origin), direct, browser })?;
     }
 
-    let session_idle_ms = config.session_idle.as_millis() as u64;
-    send(&mut socket, Header::Welcome { relay_version: env!("CARGO_PKG_VERSION").into(), session_idle_ms }).await?;
+    let (relay_version, idleness) = (env!("CARGO_PKG_VERSION").into(), config.idleness);
+    send(&mut socket, Header::Welcome { relay_version, idleness }).await?;
     let Header::Announce(peer) = receive(&mut socket).await?.header else {
         return Err("it did not announce itself".into());
     };

@@ -39,7 +39,7 @@ pub async fn serve(router: Arc<Router>, stream: TcpStream, tls: Option<TlsAccept
         while let Some(frame) = queued.recv().await {
             send(&mut sink, frame).await?;
         }
-        Result::<()>::Err("replaced, forgotten or revoked".into())
+        Result::<()>::Err("replaced, forgotten, revoked or switched off".into())
     };
     let read = async {
         loop {
@@ -47,6 +47,7 @@ pub async fn serve(router: Arc<Router>, stream: TcpStream, tls: Option<TlsAccept
             match (frame.header.call_id().copied(), &frame.header) {
                 (Some(id), _) => router.deliver(key, id, frame),
                 (_, Header::Announce(peer)) => router.refresh_browser(key, Some(peer.clone())),
+                (_, Header::SwitchedOff) => router.switch_off_browser(key),
                 (_, Header::Ping) => {
                     router.refresh_browser(key, None);
                     echo.upgrade().map(|outbox| outbox.try_send(frame).is_ok());

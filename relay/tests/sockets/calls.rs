@@ -13,7 +13,9 @@ async fn a_call_goes_to_the_browser_that_announces_its_address() {
     let daemon = Daemon::start().await;
     let (mut a, mut b) = (daemon.browser("a", &["x"]).await, daemon.browser("b", &["y"]).await);
     let mut caller = daemon.caller().await;
-    caller.send(frame(Header::Call { id: Caller::ID, to: Some("y".into()), wait_ms: 0 }, b"\xffquestion")).await;
+    caller
+        .send(frame(Header::Call { id: Caller::ID, to: Some("y".into()), wait_ms: 0, limit_ms: None }, b"\xffquestion"))
+        .await;
     let mut call = b.receive().await.unwrap();
     assert_eq!(call.payload, b"\xffquestion");
     b.send(frame(Header::Reply { id: *call.header.call_id().unwrap() }, "answer")).await;

@@ -9,7 +9,7 @@ use bsk_relay::{
     pairings::Pairings,
 };
 use bsk_wire::{
-    Fault, Frame, Header, PROTOCOL, Peer,
+    Fault, Frame, Header, Idleness, PROTOCOL, Peer,
     pairing::{EXTENSION_ID, Handshake, Key, Pairing, Role},
 };
 use futures_util::{SinkExt, StreamExt};
@@ -22,6 +22,7 @@ use tokio_tungstenite::{
 
 pub const SECOND: Duration = Duration::from_secs(1);
 pub const IDLE: Duration = Duration::from_secs(600);
+const IDLENESS: Idleness = Idleness { session_idle_ms: 300_000, session_kept_ms: Some(3_600_000) };
 pub const OTHER_EXTENSION: &str = "chrome-extension://aaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaa";
 
 pub fn own_extension() -> String {
@@ -131,7 +132,7 @@ async fn serve(folder: &TempDir) -> (Pairing, JoinHandle<()>) {
         pairing: pairing.clone(),
         pairings: Pairings(folder.path().join("pairings.json")),
         recent_file: folder.path().join("recent.json"),
-        session_idle: 300 * SECOND,
+        idleness: IDLENESS,
         daemon_idle: Some(IDLE),
     };
     let callers = ipc::Listener::bind(&socket(folder)).unwrap();
@@ -155,7 +156,7 @@ impl Caller {
     }
 
     pub async fn call(&mut self, to: Option<&str>, wait_ms: u64) {
-        self.send(Header::Call { id: Self::ID, to: to.map(Into::into), wait_ms }).await;
+        self.send(Header::Call { id: Self::ID, to: to.map(Into::into), wait_ms, limit_ms: None }).await;
     }
 
     pub async fn fault(&mut self) -> Fault {
@@ -209,7 +210,7 @@ impl Browser {
         let handshake = Handshake { pairing, browser_nonce: "nonce", relay_nonce: &nonce };
         self.send(Header::Proof { proof: handshake.prove(Role::Browser) }).await;
         let welcome = self.receive().await.ok_or(None)?.header;
-        assert!(matches!(welcome, Header::Welcome { session_idle_ms: 300_000, .. }), "{welcome:?}");
+        assert!(matches!(welcome, Header::Welcome { idleness: IDLENESS, .. }), "{welcome:?}");
         assert!(handshake.verify(Role::Relay, &proof));
         Ok(handshake.prove(Role::Successor))
     }

@@ -19,7 +19,7 @@ async fn a_call_waits_as_long_as_it_asks_for_a_first_browser() {
     daemon.pass(4 * SECOND).await;
     assert!(is_held(&mut caller));
     daemon.pass(2 * SECOND).await;
-    assert_eq!(caller.fault().await, Fault::NoPeer);
+    assert_eq!(caller.fault().await, Fault::NoPeer { is_switched_off: false });
 }
 
 #[tokio::test]
@@ -31,7 +31,34 @@ async fn a_call_is_held_35_seconds_for_a_browser_that_was_just_there() {
     daemon.pass(34 * SECOND).await;
     assert!(is_held(&mut caller));
     daemon.pass(2 * SECOND).await;
-    assert_eq!(caller.fault().await, Fault::NoPeer);
+    assert_eq!(caller.fault().await, Fault::NoPeer { is_switched_off: false });
+}
+
+#[tokio::test]
+async fn a_call_is_not_held_past_its_own_limit() {
+    let daemon = Daemon::start().await;
+    daemon.browser("a", &["x"]).await.leave().await;
+    let mut caller = daemon.caller().await;
+    caller.send(Header::Call { id: Caller::ID, to: Some("x".into()), wait_ms: 5000, limit_ms: Some(3000) }).await;
+    daemon.pass(2 * SECOND).await;
+    assert!(is_held(&mut caller));
+    daemon.pass(2 * SECOND).await;
+    assert_eq!(caller.receive().now_or_never(), Some(Header::Fault(Fault::NoPeer { is_switched_off: false }).into()));
+}
+
+#[tokio::test]
+async fn a_browser_that_was_switched_off_is_known_as_that_until_it_is_back() {
+    let mut daemon = Daemon::start().await;
+    let mut browser = daemon.browser("a", &["x"]).await;
+    browser.send(Header::SwitchedOff).await;
+    assert_eq!(browser.receive().await, None);
+    daemon.restart().await;
+    for is_switched_off in [true, false] {
+        let mut caller = daemon.caller().await;
+        caller.call(Some("x"), 0).await;
+        assert_eq!(caller.fault().await, Fault::NoPeer { is_switched_off });
+        daemon.browser("a", &[]).await.leave().await;
+    }
 }
 
 #[tokio::test]
@@ -57,7 +84,10 @@ async fn no_call_is_held_for_a_browser_that_was_closed_on_purpose_or_left_long_a
     let fails_soon = async |caller: &mut Caller| {
         caller.call(Some("x"), 1).await;
         daemon.pass(SECOND).await;
-        assert_eq!(caller.receive().now_or_never(), Some(Header::Fault(Fault::NoPeer).into()));
+        assert_eq!(
+            caller.receive().now_or_never(),
+            Some(Header::Fault(Fault::NoPeer { is_switched_off: false }).into())
+        );
     };
     let mut caller = daemon.caller().await;
     fails_soon(&mut caller).await;

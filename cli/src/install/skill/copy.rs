@@ -10,7 +10,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::json;
 use sha2::{Digest, Sha256};
 
-use crate::platform::{failed, lock, read_if_present as read, through_links, try_lock, write_atomically};
+use crate::platform::{failed, input, lock, read_if_present as read, through_links, try_lock, write_atomically};
 
 const BUILT_IN: &str = include_str!("../../../../skill/SKILL.md");
 const REFERENCE: &str = include_str!("../../../../skill/reference.md");
@@ -63,7 +63,8 @@ impl SkillCopy {
 
     pub fn state(&self) -> Result<State> {
         let Some(content) = read(&self.path)? else { return Ok(State::Missing) };
-        let is_ours = content == BUILT_IN.as_bytes();
+        // A copy that an editor has only given a byte order mark is still ours, and is written anew without it.
+        let is_ours = input::decode(&content).is_some_and(|text| text == BUILT_IN);
         let Some(marker) = read(&self.marker)? else { return Ok(if is_ours { State::Behind } else { State::Foreign }) };
         Ok(match serde_json::from_slice(&marker) {
             Ok(Marker { version: 1, owner: Owner::Custom }) => State::Custom,

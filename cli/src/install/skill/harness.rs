@@ -43,6 +43,9 @@ impl Harness {
             let moved = match id {
                 "hermes" => path_variable("HERMES_HOME").or(app_data.as_ref().map(|data| data.join("hermes"))),
                 "kimi-code" => path_variable("KIMI_CODE_HOME"),
+                "claude-code" => path_variable("CLAUDE_CONFIG_DIR"),
+                "codex" => path_variable("CODEX_HOME"),
+                "opencode" => path_variable("XDG_CONFIG_HOME").map(|config| config.join("opencode")),
                 _ => None,
             };
             let home = moved.unwrap_or_else(|| folder.split('/').fold(user.clone(), |path, part| path.join(part)));
@@ -63,9 +66,12 @@ impl Harness {
     }
 
     pub fn is_detected(&self) -> bool {
+        self.home.is_dir() || self.program().is_some()
+    }
+
+    pub fn program(&self) -> Option<PathBuf> {
         let endings: &[&str] = if cfg!(windows) { &[".exe", ".cmd", ".bat"] } else { &[""] };
-        let is_on_path = |ending: &&str| on_path(format!("{}{ending}", self.command)).is_some();
-        self.home.is_dir() || (!self.command.is_empty() && endings.iter().any(is_on_path))
+        endings.iter().filter(|_| !self.command.is_empty()).find_map(|end| on_path(format!("{}{end}", self.command)))
     }
 
     pub fn is_internal(&self) -> bool {

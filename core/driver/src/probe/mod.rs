@@ -78,6 +78,9 @@ questions! {
     Disarm {} -> Landing;
     /// Ends a watch for which no input came.
     StandDown {} -> ();
+    /// Says whether the page would see the key of `Stroke::test`. A plug-in or a list of the browser's may have the focus.
+    ExpectTestKey {} -> bool;
+    SawTestKey {} -> bool;
     /// Whether input that was not the agent's has come after this date.
     TouchedSince { date: u64 } -> bool;
     /// Scrolls an element into view and gives its box, or nothing if it is not drawn.
@@ -112,6 +115,8 @@ questions! {
     /// What an input would make of a value, tried on a copy.
     TryValue { handle: Handle, value: String } -> String;
     SetValue { handle: Handle, value: String } -> ();
+    /// Puts all but the end of a text in the place of the selection. Gives the end, which is left for real input.
+    InsertLines { handle: Handle, text: String } -> String;
     /// Takes indexes into the field's options.
     Choose { handle: Handle, chosen: Vec<usize> } -> ();
     /// Plays the event on the focused element, with this clipboard in place of the system's.
@@ -122,6 +127,7 @@ questions! {
     /// Cuts the parts into files, each a name, a type and a size, for an input or a drop. Says whether they were taken.
     GiveFiles { handle: Handle, files: Vec<(String, String, u64)>, is_drop: bool } -> bool;
     BeginDownload { ms: u64 } -> ();
+    /// The next one that the page asks for. Its bytes can be read until this is asked again.
     CaughtDownload {} -> Option<PageDownload>;
     /// Gives Base64.
     ReadDownload { start: u64, length: usize } -> String;

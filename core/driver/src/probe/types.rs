@@ -204,7 +204,7 @@ shared! { Deserialize:
         pub checked: Option<bool>,
         /// A slider's least, present and greatest value.
         pub range: Option<[f64; 3]>,
-        pub multiple: bool,
+        pub multiple: bool, pub takes_folder: bool,
         pub options: Vec<SelectOption>,
         pub has_more_options: bool,
     }
@@ -222,10 +222,13 @@ shared! { Deserialize:
     }
 
     /// A download that the page asked for by script or by a link. It has a size if the page made the file itself.
-    pub struct PageDownload { pub name: String, pub size: Option<u64> }
+    /// A link that `is_held_back` has not been followed.
+    pub struct PageDownload {
+        pub name: String, pub url: String, pub size: Option<u64>, pub mime_type: String, pub is_held_back: bool,
+    }
 
     /// `url` is where it came from in the end, and `disposition` its `Content-Disposition`.
-    pub struct FetchedFile { pub status: u16, pub url: String, pub disposition: String, pub size: u64 }
+    pub struct FetchedFile { pub status: u16, pub url: String, pub mime_type: String, pub disposition: String, pub size: u64 }
 
     /// The scrollers of a list: `top` and `height` are the place in the viewport where it shows its rows.
     #[derive(Clone, Copy)]

@@ -55,7 +55,9 @@ impl Action<'_> {
             None => tab.ask(document, Landed {}),
         }));
         let sent = send(&tab).await;
-        let is_over = ending.is_some() && clock.within(timings::INPUT_ENDING, told.as_mut()).await.is_some();
+        let is_over = ending.is_some()
+            && clock.within(timings::INPUT_ENDING, told.as_mut()).await.is_some()
+            && told.as_mut().output_mut().is_some_and(|told| told.is_ok());
         let mut frames = if is_over { Vec::new() } else { disarm(&tab, aimed).await };
         sent?;
         let mut landing = frames.first_mut().map(std::mem::take).unwrap_or_default();
@@ -69,6 +71,13 @@ impl Action<'_> {
             };
         }
         let was_stopped_outside = frames.iter().any(|outer| outer.verdict == Verdict::Miss);
+        if landing.verdict == Verdict::None && tab.page.acting.read().hits == hits && !was_stopped_outside {
+            tab.look_for_boxes().await;
+            // A box that this very input has opened did not keep it from the page.
+            if !self.is_eventful() {
+                tab.check_unblocked()?;
+            }
+        }
         let unsure =
             |reason: Reason, message: &str| reason.error(message).hint("observe the page before you act again");
         match landing.verdict {

@@ -3,7 +3,7 @@
 use bsk_api::{Reason, Result, act::Position};
 use bsk_driver::{
     DocumentId, Input, Stroke,
-    probe::{Focus, Focused, FocusedFrame, Purpose, Selection},
+    probe::{Focus, Focused, Purpose, Selection},
 };
 
 use super::{Action, Aimed, Attempt, resolve::Halt};
@@ -35,16 +35,6 @@ pub async fn hold(tab: &Tab, stroke: &Stroke, meanwhile: impl Future<Output = Re
     let done = unless_dialog(meanwhile.await);
     tab.undo().await;
     done.map(drop)
-}
-
-pub async fn focused_document(tab: &Tab) -> Result<DocumentId> {
-    let mut document = tab.top_document().await?;
-    while !tab.page.frames.read().children(&document.frame).is_empty() {
-        tab.introduce_frames(&document).await;
-        let Some(child) = tab.ask(&document, FocusedFrame {}).await? else { break };
-        document = tab.document(&child).await?;
-    }
-    Ok(document)
 }
 
 /// Gives the focus to an element that keys can reach.
@@ -81,7 +71,7 @@ pub async fn deliver_to_focus(
     send: impl AsyncFnOnce(&Tab, &DocumentId) -> Result<()>,
 ) -> Result<()> {
     let tab = &action.tab;
-    let aim = async || action.aim_at_document(tab, focused_document(tab).await?, Position::default()).await;
+    let aim = async || action.aim_at_document(tab, tab.focused_document().await?, Position::default()).await;
     let aimed = tab.in_one_document(aim).await?;
     action
         .deliver(&aimed, None, async |tab| send(tab, &aimed.documents[0]).await)

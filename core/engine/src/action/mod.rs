@@ -71,7 +71,20 @@ pub async fn act<T>(
     target: Option<&Target>,
     body: impl AsyncFnOnce(&Action) -> Result<T>,
 ) -> Result<Acted<T>> {
-    let action = Action::new(call, call.tab().await?, flags);
+    let tab = call.tab().await?;
+    tab.check_unblocked()?;
+    act_in(call, tab, flags, target, body).await
+}
+
+/// The same, whatever box the browser has open.
+pub async fn act_in<T>(
+    call: &Call,
+    tab: Tab,
+    flags: &ActionFlags,
+    target: Option<&Target>,
+    body: impl AsyncFnOnce(&Action) -> Result<T>,
+) -> Result<Acted<T>> {
+    let action = Action::new(call, tab, flags);
     action.look_before().await;
     action.check_expected_before().await;
     let detail = body(&action).await;
@@ -113,6 +126,7 @@ impl<'a> Action<'a> {
             acting.commands += 1;
             (acting.dialog_answer, acting.commits_known) = (self.flags.dialog, frames.commits());
             acting.happenings.clear();
+            acting.taken.clear();
             let (at, url, documents, console) =
                 (self.tab.now(), page.url(), frames.documents(), page.console.borrow().last);
             Before {

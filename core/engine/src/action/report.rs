@@ -1,15 +1,16 @@
 //! An action's report: its dialogs, where it led, what went wrong, and what it changed.
 
 use bsk_api::{
-    EffectState, Result, Shows, Target,
+    EffectState, Reason, Result, Shows, Target,
     report::{Acted, Changes, Dialog, NewTab},
     see::{ConsoleKind, NetworkEntry},
     text::{self, count},
 };
 use bsk_dom::{mask, report::Cause};
+use bsk_driver::{BoxKind, BrowserBox, LoadError};
 
 use super::{Action, Before, expect, settling::SCROLLED};
-use crate::page::{Happening, interception::resend_refusal, look::Memory, unless_dialog};
+use crate::page::{Happening, News, interception::resend_refusal, look::Memory, unless_dialog};
 
 const MAX_OF_A_KIND: usize = 3;
 const MAX_DIALOGS: usize = 6;
@@ -22,9 +23,13 @@ impl Action<'_> {
             Happening::Dialog(dialog) => {
                 Some(Dialog { message: self.call.mask_message(&dialog.message), ..dialog.clone() })
             }
+            Happening::FileChooser { .. } => Some(BrowserBox::of(BoxKind::OpenPicker).as_dialog(false)),
             _ => None,
         };
         let mut dialogs: Vec<_> = acting.happenings.iter().filter_map(shown).collect();
+        if self.tab.page.requests.read().document.error.as_ref().is_some_and(LoadError::shows_warning) {
+            dialogs.push(BrowserBox::of(BoxKind::Warning).as_dialog(true));
+        }
         if dialogs.len() > MAX_DIALOGS {
             self.note(format!("only {MAX_DIALOGS} of its dialogs are shown"));
         }
@@ -44,10 +49,15 @@ impl Action<'_> {
         let follower = self.call.followed_by.get().filter(|_| missed.is_none());
         let expected = self.flags.expect.as_deref().filter(|_| missed.is_none());
         let cause = Cause { target: used_ref, expected, ..Cause::default() };
+        self.tab.review_boxes().await;
         let mut changes = if self.flags.no_changes { None } else { Some(self.changes(&before, cause, follower).await) };
-        let dialogs = self.dialogs();
+        let mut dialogs = self.dialogs();
+        // Without a report, the news comes as notices.
         if let Some(changes) = &mut changes {
-            changes.notes = [self.settling_notes.take(), self.notes.take()].concat();
+            let News { boxes, downloads, notes } = self.tab.page.take_news();
+            dialogs.extend(boxes);
+            (changes.downloads, changes.notes) =
+                (downloads, [notes, self.settling_notes.take(), self.notes.take()].concat());
             changes.notes.dedup();
         }
         changes.take_if(|changes| follower.is_some() && *changes == Changes::default());
@@ -67,6 +77,7 @@ impl Action<'_> {
         } else if self.tab.check().is_ok() && !self.tab.is_navigating() {
             match unless_dialog(self.look_after(cause, &mut changes).await) {
                 Ok(looked) => self.has_reported.set(looked.is_some()),
+                Err(error) if error.reason() == Reason::BrowserBox => {}
                 Err(_) => self.note("the page could not be read; observe it"),
             }
         }
@@ -80,10 +91,8 @@ impl Action<'_> {
                 Happening::NewTab { tab, url } => {
                     changes.new_tabs.push(NewTab { tab_id: *tab, url: mask::url(&text::clip(url, 300)) })
                 }
-                Happening::Download(name) => changes.downloads.push(name.clone()),
-                Happening::FileChooser { .. } => self.note("it opens a file chooser; use `bsk upload` on it"),
                 Happening::ResendStopped => self.note(format!("the reload was stopped: {}", resend_refusal())),
-                Happening::Dialog(_) | Happening::DragStarted(_) => {}
+                _ => {}
             }
         }
         let console = page.console.borrow();
@@ -99,8 +108,8 @@ impl Action<'_> {
             |(number, entry): &&(u64, NetworkEntry)| *number >= before.requests && (!is_new || entry.method != "GET");
         changes.failed_requests = failures.filter(is_own).map(|(_, entry)| describe_failure(entry)).collect();
         changes.failed_requests.dedup();
-        let Changes { errors, failed_requests, downloads, .. } = &mut changes;
-        for (list, noun) in [(errors, "page error"), (failed_requests, "failed request"), (downloads, "download")] {
+        let Changes { errors, failed_requests, .. } = &mut changes;
+        for (list, noun) in [(errors, "page error"), (failed_requests, "failed request")] {
             if list.len() > MAX_OF_A_KIND {
                 self.note(format!("{} not shown", count(list.drain(MAX_OF_A_KIND..).len(), noun)));
             }

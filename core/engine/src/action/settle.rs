@@ -2,7 +2,7 @@
 
 use bsk_api::{Code, Reason, Result};
 use bsk_driver::{
-    FrameId, NEVER,
+    BoxKind, FrameId, NEVER,
     probe::{Changed, EndAction, WatchFrame},
 };
 use futures_util::future::join_all;
@@ -63,7 +63,16 @@ async fn take_steps(
     };
     loop {
         let (step, brief) = (step_of(settling), tab.at_most(2 * timings::REACTION));
-        let has_moved_on = || step_of(&mut settling.clone()) != step;
+        // The request that a sign-in box is about has no end to wait for.
+        let is_signing_in = || tab.page.boxes.read().suspects(BoxKind::SignIn) && !tab.is_navigating();
+        if is_signing_in() {
+            tab.review_boxes().await;
+            if tab.check_unblocked().is_err() {
+                return Ok(Vec::new());
+            }
+            continue;
+        }
+        let has_moved_on = || is_signing_in() || step_of(&mut settling.clone()) != step;
         match &step {
             Step::Done { notes } => return Ok(notes.clone()),
             Step::Wait { what, until } => drop(tab.until(what, *until, has_moved_on).await?),

@@ -8,7 +8,7 @@ use serde_json::value::{RawValue, to_raw_value};
 use crate::{
     commands::Run,
     runtime::timings,
-    session::{Call, Turn},
+    session::{Call, Turn, notices},
 };
 
 /// A result, and whether it is to be masked.
@@ -80,14 +80,23 @@ async fn run<C: Run>(call: &Call, request: &Request) -> Result<Output> {
     call.services.site_rules.read_if_unreadable().await;
     let mut acted_on = None;
     let output = async {
-        let _turn = if has_session && !is_peek { Some(Turn::take(call, spec).await?) } else { None };
+        let is_helped = C::AWAITS_HELP && call.state().help.read().as_ref().is_some_and(|help| help.ended.is_none());
+        let _turn = if has_session && !is_peek && !is_helped { Some(Turn::take(call, spec).await?) } else { None };
         acted_on = call.url().filter(|_| call.is_input.get());
         match params.run(call).await {
             Err(error) if error.reason() == Reason::WindowNotFound => Err(call.progress.lost(error).await),
             output => output,
         }
     };
+    let tell_news = |session| (!is_peek).then(|| notices::tell_news(call, session));
+    if let Some(session) = request.session.filter(|_| !is_peek) {
+        tell_news(session);
+        if !C::AWAITS_HELP {
+            notices::tell_end_of_help(call, session);
+        }
+    }
     let output = output.await;
+    call.session().ok().map(tell_news);
     if is_peek {
         log_peek(call, spec.path);
     } else if C::IS_LOGGED {

@@ -40,7 +40,13 @@ impl Engine {
             Event::Page(tab, PageEvent::Fields(fields)) => {
                 holder(tab).into_iter().for_each(|id| states.learn_secrets(id, &fields))
             }
-            Event::Page(tab, event) => pages.on_event(tab, event),
+            Event::Page(tab, event) => {
+                if let (PageEvent::Copied(content), Some(session)) = (&event, holder(tab)) {
+                    states.get(session).clipboard.replace(content.clone());
+                }
+                pages.on_event(tab, event)
+            }
+            Event::TabStayed { tab, url } => pages.on_tab_stayed(tab, url),
             Event::ControlCancelled(tab) => {
                 pages.find(tab).inspect(|page| pages.on_detached(page));
                 holder(tab).inspect(|session| runtime.decide(|policy, now| policy.abort(now, *session)));

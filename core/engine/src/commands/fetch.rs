@@ -6,7 +6,7 @@ use std::{cell::Cell, future::ready, rc::Rc};
 use base64::{Engine as _, prelude::BASE64_STANDARD};
 use bsk_api::{
     Error, Reason, Result, Target,
-    act::{MAX_TRANSFER_BYTES, too_large},
+    act::{MAX_TRANSFER_BYTES, SavedFile, too_large},
     text,
 };
 use bsk_dom::mask;
@@ -32,9 +32,9 @@ pub enum Sink<'a> {
     Pdf(&'a str),
 }
 
-pub struct Fetched {
-    pub name: String,
-    pub size: u64,
+pub fn saved_file(name: &str, mime_type: &str, byte_size: u64) -> SavedFile {
+    let (file_name, mime_type) = (text::clip_file_name(name), text::clip(mime_type, 100).into());
+    SavedFile { path: String::new(), file_name, byte_size, mime_type }
 }
 
 impl Sink<'_> {
@@ -156,7 +156,7 @@ pub fn own_address(tab: &Tab) -> Result<String> {
 }
 
 /// Fetches an address for a document. The page stays as it is.
-pub async fn fetch(call: &Call, tab: &Tab, document: &DocumentId, url: &str, sink: Sink<'_>) -> Result<Fetched> {
+pub async fn fetch(call: &Call, tab: &Tab, document: &DocumentId, url: &str, sink: Sink<'_>) -> Result<SavedFile> {
     let is_pages_own = url.starts_with("blob:") || url.starts_with("data:");
     if !is_pages_own {
         call.permit_site(&scope::destination(url)?).await?;
@@ -176,7 +176,7 @@ pub async fn fetch(call: &Call, tab: &Tab, document: &DocumentId, url: &str, sin
         }
         let name = given_name(&file.disposition)
             .unwrap_or_else(|| if is_pages_own { String::new() } else { name_in(&file.url) });
-        Ok(Fetched { name, size: pass_blob(tab, document, file.size, sink).await? })
+        Ok(saved_file(&name, &file.mime_type, pass_blob(tab, document, file.size, sink).await?))
     };
     let fetched = fetched.await;
     tab.undo().await;
@@ -189,7 +189,7 @@ pub async fn fetch(call: &Call, tab: &Tab, document: &DocumentId, url: &str, sin
 }
 
 /// A page cannot read what another site sends. So the tab sets off for it, and the response is taken before it arrives.
-async fn by_navigation(call: &Call, tab: &Tab, url: &str, sink: Sink<'_>) -> Result<Fetched> {
+async fn by_navigation(call: &Call, tab: &Tab, url: &str, sink: Sink<'_>) -> Result<SavedFile> {
     tab.hold_responses_from_network();
     // Once responses are no longer held, one that comes late would take the page's place.
     let is_on_its_way = Rc::new(Cell::new(true));
@@ -208,7 +208,7 @@ async fn by_navigation(call: &Call, tab: &Tab, url: &str, sink: Sink<'_>) -> Res
         if is_ours && !matches!(response.status, Some(Ok(300..400))) {
             is_on_its_way.set(false);
             let name = given_name(response.header("content-disposition")).unwrap_or_else(|| name_in(&response.url));
-            return Ok(Fetched { name, size: pass_response(tab, &response, sink).await? });
+            return Ok(saved_file(&name, response.header("content-type"), pass_response(tab, &response, sink).await?));
         }
         // A redirect to a site that is closed would end on the browser's error page, in place of the tab's page.
         let next = Url::parse(&response.url).and_then(|from| from.join(response.header("location")));

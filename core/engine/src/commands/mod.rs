@@ -18,6 +18,8 @@ pub trait Run: Command {
     const IS_LOGGED: bool = true;
     /// Whether the session's secrets are masked in its result.
     const IS_MASKED: bool = true;
+    /// Whether it may run while the person is helping, to wait for that.
+    const AWAITS_HELP: bool = false;
 
     async fn run(self, call: &Call) -> Result<Self::Output>;
 }

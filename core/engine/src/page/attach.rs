@@ -4,10 +4,10 @@ use std::rc::Rc;
 
 use bsk_api::{Result, TabId};
 use bsk_driver::page_changed;
-use bsk_policy::{browser, scope};
+use bsk_policy::{Session, browser, scope};
 use futures_util::future::join_all;
 
-use super::{Page, Pages, interception::Reloading};
+use super::{Acting, Page, Pages, interception::Reloading};
 use crate::runtime::timings;
 
 #[derive(Debug, Clone, Copy, Default, PartialEq)]
@@ -29,11 +29,22 @@ impl Pages {
         self.finish_attaching(&page).await
     }
 
+    /// Without waiting for a command to need it.
+    pub fn attach_soon(self: &Rc<Self>, tab: TabId) {
+        let pages = self.clone();
+        self.runtime.spawn(async move {
+            if pages.runtime.policy().controls(tab) {
+                let _ = pages.attach(tab).await;
+            }
+        });
+    }
+
     /// The document is still the same, so what is known of it is kept, and commands only pause.
     pub(super) fn reattach(self: &Rc<Self>, page: Rc<Page>) {
         page.attachment.set(Attachment::Attaching);
         page.fresh_from.set(self.runtime.clock.date());
         page.interceptor.write().reload = None;
+        page.requests.write().stop_awaiting_documents();
         let pages = self.clone();
         self.runtime.spawn(async move {
             if pages.finish_attaching(&page).await.is_err() {
@@ -65,6 +76,8 @@ impl Pages {
         let mut info = when_ready().await?;
         if info.discarded && scope::allows(info.address()) {
             self.revive(page, false, deadline).await?;
+            // It has no size until it is shown.
+            runtime.tabs.activate(page.id).await?;
             info = when_ready().await?;
         }
         page.frames.write().url = info.address().into();
@@ -74,7 +87,14 @@ impl Pages {
         if page.attachment.get() == Attachment::Detached {
             return Err(page_changed());
         }
-        self.driver.attach(page.id, page.notes.get().emulation, self.interception(page)).await
+        self.driver.attach(page.id, page.notes.get().emulation, self.interception(page)).await?;
+        // Once the tab is known as ours after a restart too, its mark has done its job.
+        if info.address() == runtime.blank_url() && runtime.save_policy().await.is_ok() {
+            runtime.clock.within(timings::TAB_WAKING, self.ungranted(page).drop_fragment()).await;
+            let Acting { commits_known, .. } = &mut *page.acting.write();
+            *commits_known = page.frames.read().commits();
+        }
+        Ok(())
     }
 
     /// Reloads a crashed or discarded tab.
@@ -96,6 +116,7 @@ impl Pages {
         page.frames.write().forget();
         page.requests.write().leave_document(true);
         page.interceptor.set(Default::default());
+        page.boxes.write().forget_requests();
         page.notes.write().dialog = None;
         page.fresh_from.set(self.runtime.clock.date());
     }
@@ -106,6 +127,18 @@ impl Pages {
         self.runtime.clock.within(timings::PAGE_ANSWER, undone).await;
         self.on_detached(page);
         self.driver.detach(page.id).await;
+    }
+
+    /// Takes the debugger off the tabs of paused sessions. An open dialog keeps it on, since no later one could answer that.
+    pub async fn let_go_of_paused(&self) {
+        for page in self.all() {
+            let is_paused = self.runtime.policy().holder(page.id).is_some_and(Session::is_paused);
+            if is_paused && page.attachment.get() == Attachment::Attached && page.notes.read().dialog.is_none() {
+                drop(self.runtime.tabs.keep_loaded(page.id));
+                self.detach(&page).await;
+                self.driver.hand_over(page.id).await;
+            }
+        }
     }
 
     /// Lets go of every tab that the policy no longer covers.

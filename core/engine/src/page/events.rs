@@ -8,7 +8,8 @@ use bsk_api::{
     see::ConsoleEntry,
     text,
 };
-use bsk_driver::{FrameEvent, PageEvent, Source};
+use bsk_dom::mask;
+use bsk_driver::{BoxState, BrowserBox, FrameEvent, PageEvent, Source};
 
 use super::{Happening, Page, Pages, Seen, attach::Attachment, focus};
 use crate::runtime::timings;
@@ -26,14 +27,16 @@ impl Pages {
             PageEvent::Held(held) => self.on_held(&page, held),
             PageEvent::DialogOpened { kind, message, default_text } => {
                 page.notes.write().dialog_default = text::clip(&default_text, 10_000).into();
-                self.on_dialog(
-                    &page,
-                    Dialog { kind, message: text::clip(&message, 1000).into(), handled: Handled::Pending },
-                );
+                let (count, closed_at) = page.acting.read().dialog_run;
+                page.acting.write().dialog_run =
+                    (if now < closed_at + timings::DIALOG_LOOP { count + 1 } else { 1 }, now);
+                let message = text::clip(&message, 1000).into();
+                self.on_dialog(&page, Dialog { kind, message, handled: Handled::Pending, next_step: None });
             }
             PageEvent::DialogClosed { accepted } => {
                 record(&page, Seen::Answered(if accepted { Answer::Accept } else { Answer::Dismiss }));
                 page.notes.write().dialog = None;
+                page.acting.write().dialog_run.1 = now;
                 self.save_notes();
                 // A dismissed leave-page dialog calls the reload off.
                 self.intercept(&page, |interceptor| _ = interceptor.reload.take_if(|_| !accepted));
@@ -51,14 +54,25 @@ impl Pages {
             PageEvent::Console { entry, .. } => {
                 page.console.borrow_mut().push(|sequence| ConsoleEntry { sequence, ..entry })
             }
-            PageEvent::DownloadStarted { name } => page.happened(Happening::Download(text::clip(&name, 200).into())),
+            PageEvent::Box(seen, state) => {
+                let seen = BrowserBox { detail: text::clip(&mask::url(&seen.detail), 200).into(), ..seen };
+                page.boxes.write().apply(now, &seen, state);
+                if state != BoxState::Closed {
+                    page.happened(Happening::Box(seen, state));
+                }
+            }
+            PageEvent::DownloadStarted { url, .. } if page.acting.read().taken.contains(&url) => {}
+            PageEvent::DownloadStarted { name, .. } => page.happened(Happening::Download(text::clip_file_name(&name))),
             PageEvent::FileChooserOpened { frame, input } => page.happened(Happening::FileChooser { frame, input }),
             PageEvent::DragStarted(data) => page.happened(Happening::DragStarted(data)),
             PageEvent::WindowRequested { url, linked } => page.openings.write().announce(now, url, linked),
             PageEvent::Hit => page.acting.write().hits += 1,
             PageEvent::Stirred => page.memory.borrow_mut().is_stirred = true,
             PageEvent::Recorded(input) => record(&page, Seen::Input(input)),
-            // Secrets belong to the session.
+            // Secrets and the clipboard belong to the session.
+            PageEvent::Copied(content) => {
+                page.happened(Happening::Copied(content.get("text/plain").map_or(0, |text| text.chars().count())))
+            }
             PageEvent::Fields(_) => {}
         }
     }
@@ -81,7 +95,9 @@ impl Pages {
                 page.notes.write().scripted = is_restored && was_scripted;
                 page.notes.write().dialog = None;
                 page.memory.borrow_mut().listing = None;
+                page.boxes.write().forget_requests();
                 page.acting.write().typing = None;
+                page.acting.write().dialog_run = Default::default();
                 record(page, Seen::Arrived(url));
                 // A service worker may have answered the reload. Another document may be a form's, just before it.
                 if source == Source::Reload {

@@ -11,6 +11,8 @@ use crate::runtime::timings;
 pub struct Frames {
     /// The top document's URL. Every grant is checked against it.
     pub url: String,
+    /// That of the top document before it.
+    pub previous_url: Option<String>,
     pub top_id: FrameId,
     pub has_crashed: bool,
     /// The top document came by going back or forward.
@@ -75,10 +77,11 @@ impl Frames {
                 (frame.commits, frame.documents, frame.pending) = (frame.commits + 1, frame.documents + 1, None);
                 frame.stage = Some(if *source == Source::Restore { WaitUntil::NetworkIdle } else { WaitUntil::Commit });
                 self.children(id).iter().for_each(|child| self.remove(child));
-                self.locate(id, parent, url, *is_top);
                 if *is_top {
                     (self.is_from_history, self.has_crashed) = (is_from_history, false);
+                    self.previous_url = Some(self.url.clone()).filter(|old| old != url).or(self.previous_url.take());
                 }
+                self.locate(id, parent, url, *is_top);
             }
             FrameEvent::Reached(stage) => frame.stage = frame.stage.max(Some(*stage)),
             FrameEvent::StoppedLoading => {
@@ -112,8 +115,8 @@ impl Frames {
 
     /// What is still known when the tab is no longer attached.
     pub fn forget(&mut self) {
-        *self =
-            Frames { url: std::mem::take(&mut self.url), is_from_history: self.is_from_history, ..Frames::default() };
+        let Frames { url, previous_url, is_from_history, .. } = std::mem::take(self);
+        *self = Frames { url, previous_url, is_from_history, ..Frames::default() };
     }
 
     pub fn get(&self, id: &str) -> Option<&Frame> {

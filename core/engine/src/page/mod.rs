@@ -3,12 +3,14 @@
 //! The driver's pages are private to this module. The rest of the engine reaches one only through a [`Tab`].
 
 mod attach;
+mod boxes;
 mod events;
 pub mod focus;
 pub mod frames;
 pub mod interception;
 pub mod log;
 pub mod look;
+mod news;
 mod opened;
 pub mod requests;
 pub mod survey;
@@ -27,15 +29,20 @@ use bsk_api::{
     report::{Answer, Dialog},
     see::ConsoleEntry,
 };
-use bsk_driver::{Area, FrameId, Input, Reply, Token, Watched, probe::Recorded};
+use bsk_driver::{Area, BoxState, BrowserBox, FrameId, Input, Reply, Token, Watched, probe::Recorded};
 use bsk_policy::browser::Window;
 use serde::{Deserialize, Serialize};
 
-pub use self::tab::{Tab, unless_dialog};
+pub use self::{
+    news::News,
+    tab::{Tab, unless_dialog},
+};
 use crate::runtime::{Runtime, timings};
 
 /// The most happenings that one command reports.
 const MAX_HAPPENINGS: usize = 50;
+
+const ENDLESS_DIALOGS: u32 = 3;
 
 pub struct Pages {
     runtime: Rc<Runtime>,
@@ -50,6 +57,7 @@ pub struct Page {
     pub requests: Watched<requests::Requests>,
     pub console: RefCell<log::Log<ConsoleEntry>>,
     pub notes: Watched<Notes>,
+    pub boxes: Watched<boxes::Boxes>,
     pub acting: Watched<Acting>,
     pub openings: Watched<opened::Openings>,
     pub memory: RefCell<look::Memory>,
@@ -96,12 +104,23 @@ pub struct Acting {
     pub hits: u64,
     /// Since the running action began.
     pub happenings: Vec<Happening>,
+    /// The addresses whose responses the latest action has taken. The browser still announces them as downloads.
+    pub taken: Vec<String>,
+    /// Those that the agent must hear of whenever they happen, until it has.
+    pub untold: Vec<Happening>,
+    /// How many dialogs have come in a row, and when the latest closed.
+    dialog_run: (u32, u64),
 }
 
 #[derive(Debug, Clone, PartialEq)]
 pub enum Happening {
     Dialog(Dialog),
+    Box(BrowserBox, BoxState),
+    /// So many characters have gone to the session's clipboard.
+    Copied(usize),
     Download(String),
+    /// A new tab's address has brought no page.
+    NoPage(String),
     NewTab {
         tab: TabId,
         url: String,
@@ -151,8 +170,18 @@ impl Page {
     }
 
     pub fn happened(&self, happening: Happening) {
-        let happenings = &mut self.acting.write().happenings;
+        use Happening::*;
+        let Acting { happenings, untold, .. } = &mut *self.acting.write();
+        let is_news = matches!(happening, Download(_) | NoPage(_))
+            || (matches!(happening, Box(..) | Copied(_)) && !untold.contains(&happening));
+        untold.extend((is_news && untold.len() < MAX_HAPPENINGS).then(|| happening.clone()));
         happenings.extend((happenings.len() < MAX_HAPPENINGS).then_some(happening));
+    }
+
+    /// Whether the page opens one dialog after another, so that answering them leads nowhere.
+    pub fn has_endless_dialogs(&self, now: u64) -> bool {
+        let (count, closed_at) = self.acting.read().dialog_run;
+        count >= ENDLESS_DIALOGS && (self.notes.read().dialog.is_some() || now < closed_at + timings::DIALOG_LOOP)
     }
 
     /// Whether what the page does now may be the agent's doing.

@@ -15,6 +15,8 @@ const MAX_OPENINGS: usize = 20;
 pub struct Openings {
     /// New windows that the page has asked for and that have not been seen yet.
     announced: Vec<Opening>,
+    /// The latest tab that it has opened.
+    latest: Option<TabId>,
     /// How many tabs it opened that are still being judged.
     pub adopting: u32,
 }
@@ -57,6 +59,7 @@ impl Pages {
             return;
         }
         page.openings.write().adopting += 1;
+        page.openings.write().latest = Some(tab);
         self.runtime.spawn(async move {
             let is_agents = is_acting || !pages.was_touched_by_person(&page).await;
             runtime.wait(timings::WINDOW_ANNOUNCEMENT, || page.openings.read().expected_until().is_some()).await;
@@ -67,7 +70,17 @@ impl Pages {
                 page.happened(Happening::NewTab { tab, url });
             }
             page.openings.write().adopting -= 1;
+            // A page that is made for printing asks for that as it loads, and would hold up its opener too.
+            pages.attach_soon(tab);
         });
+    }
+
+    /// The browser closes a new tab whose address turns out to be a download, and tells no page of that.
+    pub fn on_tab_stayed(&self, tab: TabId, url: String) {
+        let is_blank = self.find(tab).is_none_or(|page| page.frames.read().documents() == 0);
+        let opener =
+            self.all().into_iter().find(|page| page.openings.write().latest.take_if(|own| *own == tab).is_some());
+        opener.filter(|_| is_blank).inspect(|opener| opener.happened(Happening::NoPage(url)));
     }
 
     /// Whether real input has reached the page since the agent's. In doubt, the tab is the person's.

@@ -45,10 +45,13 @@ pub struct Outcome {
 struct InFlight {
     number: u64,
     sent_at: u64,
+    answered_at: Option<u64>,
     /// Its line in the log, without how it went.
     entry: NetworkEntry,
+    is_document: bool,
     is_top_document: bool,
     is_awaited: bool,
+    is_polling: bool,
     /// A call or a navigation that has had no response yet, and that may be changing something on the server.
     is_unanswered: bool,
     has_failed: bool,
@@ -86,9 +89,12 @@ impl Requests {
                     InFlight {
                         number,
                         sent_at: now,
+                        answered_at: None,
                         entry,
+                        is_document: resource == Resource::Document,
                         is_top_document,
                         is_awaited,
+                        is_polling,
                         is_unanswered,
                         has_failed: false,
                     },
@@ -100,7 +106,7 @@ impl Requests {
             RequestEvent::Answered { status, mime_type } => {
                 let Some(request) = self.in_flight.get_mut(&id) else { return };
                 request.is_awaited &= mime_type != "text/event-stream";
-                request.is_unanswered = false;
+                (request.is_unanswered, request.answered_at) = (false, Some(now));
                 let (status, mime_type) = (Some(status), Some(mime_type));
                 if request.is_top_document {
                     self.document.status = status;
@@ -120,7 +126,10 @@ impl Requests {
                 }
                 let (kind, error_text) = (NetworkKind::Failure, Some(error.text.clone()));
                 let failed = NetworkEntry { kind, error_text, ..request.entry };
-                if request.is_awaited && !request.is_top_document && !request.has_failed && error.cause == Cause::Other
+                if request.is_awaited
+                    && !request.is_top_document
+                    && !request.has_failed
+                    && matches!(error.cause, Cause::Other | Cause::Box(_))
                 {
                     self.failures.push(|_| (request.number, failed.clone()));
                 }
@@ -154,6 +163,15 @@ impl Requests {
         if self.in_flight.values().any(is_running) { 0 } else { now.saturating_sub(self.busy_at) }
     }
 
+    /// Whether the network is idle, streams and polls apart.
+    pub fn is_idle(&self, now: u64) -> bool {
+        let is_running = |request: &InFlight| match request.answered_at {
+            Some(at) => request.is_awaited && now < at + timings::STREAM,
+            None => request.is_awaited || now < request.sent_at + timings::STREAM && !request.is_polling,
+        };
+        !self.in_flight.values().any(is_running) && now >= self.busy_at + timings::NETWORK_IDLE
+    }
+
     /// Whether a request with one of these numbers still waits for its response.
     pub fn is_unanswered(&self, numbers: &Range<u64>) -> bool {
         self.in_flight.values().any(|request| request.is_unanswered && numbers.contains(&request.number))
@@ -166,6 +184,12 @@ impl Requests {
 
     pub fn is_answer_to_form(&self) -> bool {
         self.page_method.as_ref().is_some_and(|method| method != "GET")
+    }
+
+    /// The debugger has been off the page, so the end of a navigation's request may never be told.
+    pub fn stop_awaiting_documents(&mut self) {
+        let documents = self.in_flight.values_mut().filter(|request| request.is_document);
+        documents.for_each(|request| (request.is_awaited, request.is_unanswered) = (false, false));
     }
 
     /// A new document has its own traffic.

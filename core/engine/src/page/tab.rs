@@ -5,7 +5,7 @@ use std::{cell::Cell, future::pending, rc::Rc};
 use bsk_api::{EffectState, Error, Reason, Result, TabId, navigate::WaitUntil, text};
 use bsk_driver::{
     DocumentId, FrameId, Held, Input, NEVER, Presence, Reply, no_tab, page_changed, parse,
-    probe::{Changed, Question},
+    probe::{Changed, FocusedFrame, Question},
 };
 use bsk_policy::{Purpose, scope};
 use futures_util::future::join_all;
@@ -119,7 +119,13 @@ impl Tab {
             }
             Some(dialog) => Err(Reason::DialogPending
                 .error(format!("a {} dialog is pending: {}", dialog.kind, text::quote(&dialog.message)))
-                .hint("answer it with `bsk dialog accept` or `bsk dialog dismiss`")),
+                .hint(match self.page.has_endless_dialogs(self.now()) {
+                    true => format!(
+                        "answer it with `bsk dialog accept` or `dismiss`; if they never end, run {}",
+                        self.recovery()
+                    ),
+                    false => "answer it with `bsk dialog accept` or `bsk dialog dismiss`".into(),
+                })),
             None => self.frame.as_deref().map_or(Ok(()), |frame| self.grant_frame(frame)),
         }
     }
@@ -185,12 +191,16 @@ impl Tab {
 
     /// Waits until the top document, or the one that it redirects to, has come this far. Says whether it did in time.
     pub async fn reach(&self, stage: WaitUntil) -> Result<bool> {
-        let what = format!("the page to reach {stage}");
-        while self.navigation_over().await?
-            && self.until(&what, NEVER, || self.page.frames.read().has_reached(stage)).await?
-        {
-            if !self.is_navigating() {
-                return Ok(true);
+        let (what, frames) = (format!("the page to reach {stage}"), &self.page.frames);
+        // The browser's own word never comes while a stream is open.
+        let is_idle = || frames.read().has_reached(WaitUntil::Load) && self.page.requests.read().is_idle(self.now());
+        while self.navigation_over().await? {
+            let until = if stage == WaitUntil::NetworkIdle { self.now() + timings::STATE_POLL } else { NEVER };
+            let has_reached = || frames.read().has_reached(stage) || (stage == WaitUntil::NetworkIdle && is_idle());
+            match self.until(&what, until, has_reached).await? {
+                true if !self.is_navigating() => return Ok(true),
+                false if self.progress.left() == 0 => break,
+                _ => {}
             }
         }
         Ok(false)
@@ -213,7 +223,10 @@ impl Tab {
     fn silence(&self) -> Error {
         let (what, hint) = match self.is_navigating() {
             true => ("a navigation to get its answer", "see `bsk wait-for-navigation`, or navigate elsewhere".into()),
-            false => ("the page to answer", format!("a script may be keeping it busy; {} ends that", self.recovery())),
+            false => (
+                "the page to answer",
+                format!("a script or the print dialog may be holding it up; {} ends that", self.recovery()),
+            ),
         };
         self.progress.timed_out(what).hint(hint)
     }
@@ -277,6 +290,16 @@ impl Tab {
     ) -> Result<DocumentId> {
         let document = Tab { frame: Some(frame.into()), ..self.clone() }.send(find).await?;
         self.grant_frame(frame).map(|()| document)
+    }
+
+    pub async fn focused_document(&self) -> Result<DocumentId> {
+        let mut document = self.top_document().await?;
+        while !self.page.frames.read().children(&document.frame).is_empty() {
+            self.introduce_frames(&document).await;
+            let Some(child) = self.ask(&document, FocusedFrame {}).await? else { break };
+            document = self.document(&child).await?;
+        }
+        Ok(document)
     }
 
     /// Tells the probe which of its elements hold which child frames.
@@ -390,7 +413,7 @@ impl Tab {
     }
 
     pub fn take_held_response(&self) -> Option<Held> {
-        self.page.interceptor.write().responses.as_mut()?.pop()
+        self.page.interceptor.write().responses.as_mut().filter(|held| !held.is_empty()).map(|held| held.remove(0))
     }
 
     /// Nothing that the person does in the tab is seen until [`Tab::take_back`].

@@ -16,6 +16,8 @@ pub const GLANCE: Grace = Grace { ms: 3000, to: "look at the page" };
 pub const CLEAN_UP: Grace = Grace { ms: 2000, to: "clean up" };
 pub const LAST_LOOK: Grace = Grace { ms: 1000, to: "look once more" };
 pub const STUCK: Grace = Grace { ms: 3000, to: "tell whether the page is stuck" };
+pub const STUCK_TOO: Grace = Grace { ms: 500, to: "tell which pages are stuck with it" };
+pub const INPUT_TEST: Grace = Grace { ms: 1000, to: "tell whether the tab takes input" };
 pub const TAB_MOVE: Grace = Grace { ms: 20_000, to: "finish moving the tab" };
 pub const HAND_OVER: Grace = Grace { ms: 2000, to: "hand the tab over" };
 
@@ -86,6 +88,20 @@ pub const NAVIGATION_VERDICT: u64 = 1000;
 /// How long an address that the page called on its own is taken for background traffic.
 pub const BACKGROUND: u64 = 10_000;
 
+/// No request but streams has been running for this long in a page whose network is idle.
+pub const NETWORK_IDLE: u64 = 500;
+/// A response that goes on for this long is a stream.
+pub const STREAM: u64 = 1500;
+
+// Dialogs, and the browser's own boxes.
+
+/// How long a box may take to appear. For an app link, the browser first asks the system about its program.
+pub const BOX_APPEARS: u64 = 1200;
+/// How long the browser may drop the input to a page that it has not drawn yet.
+pub const FIRST_PAINT: u64 = 700;
+/// Dialogs that follow each other faster than this come from a loop.
+pub const DIALOG_LOOP: u64 = 500;
+
 // New tabs and the person's focus.
 
 /// How long after an input the browser lets a page open a window.
@@ -103,8 +119,8 @@ pub const WINDOW_RAISE: u64 = 1000;
 
 // Files and pictures.
 
-/// How long the page may do nothing at all before a click is taken to have started no download.
-pub const DOWNLOAD_IDLE: u64 = 10_000;
+/// How long after a file the next one of the same click is waited for. A later one is only named.
+pub const NEXT_DOWNLOAD: u64 = 600;
 pub const DOWNLOAD_NAME: u64 = 2000;
 /// How long a picture may take before the tab is taken to be out of sight.
 pub const PAINT: u64 = 400;
@@ -127,6 +143,8 @@ pub const ROWS_POLL: u64 = 100;
 pub const STEP_RETRY: u64 = 250;
 pub const TAB_CLOSE: u64 = 1500;
 pub const SESSION_STOP: u64 = 30_000;
+/// How often the reconciler wakes while a session may expire. Waking much later than it meant to shows a sleep.
+pub const SLEEP_WATCH: u64 = 20_000;
 pub const SITE_PROMPT: u64 = 60_000;
 /// How long completion criteria must hold, unless they say otherwise.
 pub const CRITERIA_STABLE: u64 = 1000;

@@ -2,9 +2,9 @@
 
 use std::{cell::Cell, collections::HashMap, rc::Rc};
 
-use bsk_api::{Result, Target, activity::Entry, text};
+use bsk_api::{Result, SessionId, Target, activity::Entry, text};
 use bsk_driver::{Area, NEVER, Watched};
-use bsk_policy::{Ask, Verdict, sites::host_of};
+use bsk_policy::{Ask, Lapse, Verdict, sites::host_of};
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
@@ -117,6 +117,12 @@ impl Activity {
                 own.write();
             });
         }
+    }
+
+    pub fn log_lapse(self: &Rc<Self>, (session, lapse): (SessionId, Lapse)) {
+        let command = if lapse == Lapse::Paused { "session pause" } else { "session expire" }.into();
+        let (at_ms, session_id) = (self.runtime.clock.date(), Some(session));
+        self.log(Entry { at_ms, session_id, command, site: None, target: None, outcome: "idle".into() });
     }
 
     pub async fn follow_consents(self: Rc<Self>) {

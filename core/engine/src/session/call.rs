@@ -7,14 +7,15 @@ use std::{
 };
 
 use bsk_api::{
-    Class, Error, Reason, Result, Route, SessionId, Shows, Spec, TabId, Target, activity::Entry, navigate::WaitUntil,
-    report::Answer,
+    Class, Error, Notice, Reason, Result, Route, SessionId, Shows, Spec, TabId, Target, activity::Entry,
+    navigate::WaitUntil, report::Answer,
 };
 use bsk_dom::mask::{self, Source};
 use bsk_driver::Cause;
 use bsk_policy::sites::host_of;
+use bsk_wire::Idleness;
 
-use super::{Services, activity::bare, state::State};
+use super::{Services, activity::bare, notices, state::State};
 use crate::{
     page::{Tab, unless_dialog},
     runtime::{Progress, Runtime, Transfer, timings},
@@ -28,8 +29,8 @@ pub struct Call {
     pub runtime: Rc<Runtime>,
     pub progress: Progress,
     pub transfer: Transfer,
-    /// How long a session that it starts may be idle.
-    pub session_idle_ms: u64,
+    /// For a session that it starts.
+    pub idleness: Idleness,
     /// Without one, it runs in the session's current tab.
     pub tab_id: Cell<Option<TabId>>,
     /// The session that the request names, even for a command that does not run in one.
@@ -44,7 +45,7 @@ pub struct Call {
 }
 
 impl Call {
-    pub fn new(services: Rc<Services>, transfer: Transfer, session_idle_ms: u64) -> Call {
+    pub fn new(services: Rc<Services>, transfer: Transfer, idleness: Idleness) -> Call {
         let (runtime, (tab_id, named_session, is_input, is_read, followed_by, state)) =
             (services.runtime.clone(), Default::default());
         let progress = Progress::new(runtime.clone());
@@ -53,7 +54,7 @@ impl Call {
             runtime,
             progress,
             transfer,
-            session_idle_ms,
+            idleness,
             tab_id,
             named_session,
             is_input,
@@ -61,6 +62,15 @@ impl Call {
             followed_by,
             state,
         }
+    }
+
+    /// A call in the same session and tab, with the same timeout, that no caller can cancel.
+    pub fn apart(&self) -> Call {
+        let call = Call::new(self.services.clone(), Transfer::default(), self.idleness);
+        call.progress.start(self.progress.timeout_ms());
+        call.progress.set_session(self.session().ok());
+        call.tab_id.set(self.tab_id.get());
+        call
     }
 
     pub fn session(&self) -> Result<SessionId> {
@@ -96,6 +106,11 @@ impl Call {
         done
     }
 
+    /// Tells the caller something beside the command's own result.
+    pub fn notify(&self, notice: String) {
+        self.transfer.tell(self.masked_json(&Notice { notice }));
+    }
+
     pub async fn send_bytes(&self, bytes: &[u8]) -> Result<u64> {
         self.transfer.send_bytes(&self.progress, bytes).await
     }
@@ -107,7 +122,9 @@ impl Call {
         if self.is_read.get() && tab.check().is_ok() {
             unless_dialog(tab.await_debounce().await)?;
         }
-        self.permit_page(&tab).await.map(|_| tab)
+        self.permit_page(&tab).await?;
+        tab.review_boxes().await;
+        Ok(tab)
     }
 
     pub async fn unattached_tab(&self) -> Result<Tab> {
@@ -202,6 +219,7 @@ impl<'a> Turn<'a> {
             let is_first = || turn.state.queue.read().front() == Some(&turn.number);
             call.progress.until("the session's earlier command", is_first).await?;
         }
+        notices::resume(call, spec.class).await?;
         if call.runtime.policy().has_rules() {
             turn.holds_new_tabs = spec.class == Class::Input;
             match turn.holds_new_tabs {

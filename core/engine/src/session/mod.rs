@@ -2,6 +2,7 @@
 
 pub mod activity;
 mod call;
+pub mod notices;
 mod prompts;
 mod reconciler;
 mod restore;
@@ -22,6 +23,7 @@ use bsk_policy::Ending;
 pub use self::{
     call::{Call, Turn},
     prompts::corner_clear_of,
+    state::Help,
 };
 use crate::{
     page::Pages,
@@ -82,6 +84,7 @@ impl Services {
             started: self.describe(session),
             created_at_ms: session.created_at,
             name: session.options.name.clone(),
+            paused: session.is_paused(),
         };
         self.runtime.policy().sessions().filter(|session| session.ending.is_none()).map(listed).collect()
     }

@@ -15,9 +15,18 @@ pub async fn run(services: Rc<Services>) {
     let next_expiry = || runtime.policy().next_deadline().unwrap_or(NEVER);
     loop {
         let expiry = next_expiry();
-        let left = if expiry == NEVER { NEVER } else { expiry.saturating_sub(runtime.clock.date()) };
-        if !runtime.wait(left, || runtime.replan.get() || next_expiry() < expiry).await {
-            runtime.decide(|policy, now| policy.tick(now));
+        let since = runtime.clock.date();
+        let left = if expiry == NEVER { NEVER } else { expiry.saturating_sub(since).min(timings::SLEEP_WATCH) };
+        runtime.wait(left, || runtime.replan.get() || next_expiry() < expiry).await;
+        let overslept = runtime.clock.date().saturating_sub(since.saturating_add(left));
+        if overslept > timings::SLEEP_WATCH {
+            runtime.note(|policy, now| policy.discount_sleep(now, overslept));
+        }
+        if next_expiry() <= runtime.clock.date() {
+            runtime
+                .decide(|policy, now| policy.tick(now))
+                .into_iter()
+                .for_each(|lapse| services.activity.log_lapse(lapse));
         }
         if std::mem::take(&mut *runtime.replan.write()) && !take_step(&services).await {
             runtime.clock.sleep(timings::STEP_RETRY).await;
@@ -38,6 +47,7 @@ async fn take_step(services: &Services) -> bool {
         step = runtime.note(|policy, _| policy.plan(&browser));
     }
     services.pages.release_unheld().await;
+    services.pages.let_go_of_paused().await;
     services.states.forget_ended();
     let (saved, _) = join!(runtime.save_policy(), services.site_rules.enforce());
     services.prompts.show_badge();

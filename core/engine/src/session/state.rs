@@ -6,14 +6,14 @@ use std::{
     rc::Rc,
 };
 
-use bsk_api::SessionId;
+use bsk_api::{Result, SessionId, TabId, help::Helped};
 use bsk_dom::mask::Secrets;
 use bsk_driver::{
     Area, Watched,
     probe::{Clipboard, FieldReport},
 };
 
-use crate::runtime::Runtime;
+use crate::runtime::{Progress, Runtime};
 
 pub struct States {
     runtime: Rc<Runtime>,
@@ -28,6 +28,16 @@ pub struct State {
     pub last_ref: Rc<Cell<u32>>,
     pub clipboard: RefCell<Clipboard>,
     pub secrets: RefCell<Secrets>,
+    pub help: Watched<Option<Help>>,
+}
+
+/// A request for help, until the agent has heard how it ended. It outlasts the commands that wait for it.
+pub struct Help {
+    pub prompt: String,
+    pub tab: TabId,
+    /// Cancelling this withdraws it.
+    pub progress: Progress,
+    pub ended: Option<Result<Helped>>,
 }
 
 impl States {

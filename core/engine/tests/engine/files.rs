@@ -41,7 +41,7 @@ fn a_download_passes_redirects_on_and_takes_the_file() {
         });
     });
     assert_eq!((&running.finish().ok()["file_name"], chunks(&running)), (&json!("ré.csv"), vec![b"a,b".into()]));
-    assert_eq!((agent.page.count("resume"), agent.page.count("abort"), agent.page.count("close")), (1, 1, 1));
+    assert_eq!((agent.page.count("resume"), agent.page.count("abort") > 0, agent.page.count("close")), (1, true, 1));
     assert_eq!(agent.page.state().interception, Default::default());
 }
 
@@ -56,15 +56,27 @@ fn a_download_that_is_cut_short_or_refused_is_a_failure() {
 }
 
 #[test]
-fn a_click_that_starts_nothing_is_given_up_after_ten_idle_seconds() {
-    download(|_| {}).1.finish().took(10_000).fails(Reason::NoDownload);
+fn a_file_is_waited_for_until_the_timeout_although_the_page_does_nothing() {
+    download(|_| {}).1.finish().took(60_000).fails(Reason::NoDownload);
+    let (_, running) = download(|page| page.after(50_000, |page| respond(page, 200, &[("content-type", "text/csv")])));
+    assert_eq!(running.finish().ok()["file_name"], "report.csv");
+}
+
+#[test]
+fn a_second_file_is_named_to_a_caller_that_takes_only_one() {
+    let (_, running) = download(|page| {
+        respond(page, 200, &[("content-type", "text/csv")]);
+        page.after(300, |page| respond(page, 200, &[("content-disposition", "attachment; filename=2.csv")]));
+    });
+    assert_eq!((running.finish().ok().get("more"), chunks(&running).len()), (None, 1));
+    assert_eq!(running.notices(), [r#"the click also delivered "2.csv", which was not saved"#]);
 }
 
 #[test]
 fn a_file_that_the_server_takes_long_to_make_is_waited_for() {
     let (_, running) =
         download(|page| page.fetch("POST", 35_000, |page| respond(page, 200, &[("content-type", "text/csv")])));
-    assert_eq!(running.finish().took(35_000).ok()["file_name"], "report.csv");
+    assert_eq!(running.finish().took(35_600).ok()["file_name"], "report.csv");
 }
 
 #[test]

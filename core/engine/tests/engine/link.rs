@@ -119,7 +119,9 @@ fn a_new_build_is_loaded_only_when_no_session_is_open() {
 fn bad_frames_and_requests_are_named_and_the_worker_goes_on() {
     let world = World::new();
     world.relay.emit(SocketEvent::Message(b"\xff not a frame".into()));
-    world.relay.say(Frame { header: Header::Call { id: 900, to: None, wait_ms: 0 }, payload: b"[".into() });
+    world
+        .relay
+        .say(Frame { header: Header::Call { id: 900, to: None, wait_ms: 0, limit_ms: None }, payload: b"[".into() });
     world.run("teleport", json!({})).fails(Reason::UnknownMethod);
     world.run("session start", json!({ "width": "wide" })).fails(Reason::BadArgument);
     assert!(world.relay.headers().contains(&Header::Reply { id: 900 }));

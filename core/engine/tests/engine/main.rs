@@ -1,9 +1,11 @@
 //! The engine over a fake driver, on virtual time: every race, wait and timeout.
 
 mod aiming;
+mod boxes;
 mod fake;
 mod files;
 mod forms;
+mod idleness;
 mod link;
 mod lists;
 mod loans;

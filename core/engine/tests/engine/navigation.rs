@@ -59,7 +59,7 @@ fn a_page_that_stays_says_why() {
     };
     assert_eq!(stays(204, || None).took(0).ok()["reached"], "no_content");
     assert_eq!(
-        stays(200, || Some(PageEvent::DownloadStarted { name: "a.csv".into() })).took(300).ok()["reached"],
+        stays(200, || Some(PageEvent::DownloadStarted { name: "a.csv".into(), url: String::new() })).took(300).ok()["reached"],
         "download"
     );
     stays(200, || None).took(1000).fails(Reason::NavigationAborted);

@@ -63,7 +63,7 @@ impl Policy {
             .any(|request| request.session == id && matches!(request.ask, Ask::Help { .. } | Ask::Record { .. }))
         {
             let refusal = Reason::HelpPending.error("the person is working in this session");
-            return Err(refusal.hint("wait for `bsk request-help` to return"));
+            return Err(refusal.hint("wait for them with `bsk request-help --wait 50s`, or withdraw the request with `bsk request-help --cancel`"));
         }
         Ok(())
     }

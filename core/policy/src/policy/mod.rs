@@ -11,10 +11,10 @@ mod tabs;
 
 use std::collections::BTreeMap;
 
-use bsk_api::{Result, TabId, tab::Returned};
+use bsk_api::{Result, SessionId, TabId, tab::Returned};
 
 pub use self::{grant::Purpose, plan::Step, saved::Run};
-use crate::{Request, Session, Settings, Ticket, Verdict, sites::Rules};
+use crate::{Lapse, Request, Session, Settings, Ticket, Verdict, sites::Rules};
 
 #[derive(Debug, Default)]
 pub struct Policy {
@@ -35,10 +35,10 @@ pub struct Policy {
 }
 
 impl Policy {
-    /// Ends whatever has run out of time.
-    pub fn tick(&mut self, now: u64) {
+    /// Ends or pauses whatever has run out of time.
+    pub fn tick(&mut self, now: u64) -> Vec<(SessionId, Lapse)> {
         self.expire_requests(now);
-        self.expire_sessions(now);
+        self.expire_sessions(now)
     }
 
     /// When [`Policy::tick`] next has work.

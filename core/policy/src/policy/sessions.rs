@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use bsk_api::{Class, Reason, Result, SessionId, TabId, WindowId, session::DialogPolicy};
 
 use super::Policy;
-use crate::{Ending, Options, Session, Verdict, tabs::Held};
+use crate::{Ending, Lapse, Options, Pause, Session, Verdict, tabs::Held};
 
 const MAX_SESSIONS: usize = 32;
 /// How many ended sessions are remembered, so that their agents can be told why.
@@ -64,6 +64,7 @@ impl Policy {
             answers: BTreeMap::new(),
             recency: vec![tab],
             tabs: BTreeMap::from([(tab, Held::own(Some(window), None))]),
+            pause: None,
             last_used: now,
             running: 0,
         };
@@ -118,11 +119,27 @@ impl Policy {
         }
     }
 
-    pub(crate) fn expire_sessions(&mut self, now: u64) {
-        let idle = self.sessions().filter(|session| session.expiry().is_some_and(|at| at <= now));
-        for id in idle.map(|session| session.id).collect::<Vec<_>>() {
-            self.end(id, Ending::Expired);
+    /// Gives what the session gave up, if it was paused.
+    pub fn resume(&mut self, id: SessionId) -> Option<Pause> {
+        self.session_mut(id).ok()?.pause.take()
+    }
+
+    /// The machine has slept for so long, and no agent could have sent a command meanwhile.
+    pub fn discount_sleep(&mut self, now: u64, ms: u64) {
+        self.saved.sessions.values_mut().for_each(|session| session.last_used = now.min(session.last_used + ms));
+    }
+
+    pub(crate) fn expire_sessions(&mut self, now: u64) -> Vec<(SessionId, Lapse)> {
+        let mut lapses = Vec::new();
+        for session in self.saved.sessions.values_mut().filter(|session| session.expiry().is_some_and(|at| at <= now)) {
+            let pauses = session.options.kept_ms.is_some() && !session.is_paused();
+            if pauses {
+                session.pause();
+            }
+            lapses.push((session.id, if pauses { Lapse::Paused } else { Lapse::Expired }));
         }
+        lapses.iter().filter(|(_, lapse)| *lapse == Lapse::Expired).for_each(|(id, _)| self.end(*id, Ending::Expired));
+        lapses
     }
 
     /// Forgets ended sessions that have no tab left.

@@ -9,7 +9,7 @@ use std::{
 use bsk_api::{address, session::BrowserDetails};
 use bsk_driver::{NEVER, Socket, SocketEvent, Watched};
 use bsk_wire::{
-    Fault, Frame, Header, PING_INTERVAL_MS, PROTOCOL, Peer,
+    Fault, Frame, Header, Idleness, PING_INTERVAL_MS, PROTOCOL, Peer,
     pairing::{Handshake, Role},
 };
 
@@ -41,6 +41,11 @@ impl Connection {
         self.socket.close();
         self.is_closed.set(true);
         self.calls.write().drain().for_each(|(_, call)| call.progress.cancel());
+    }
+
+    /// So that the daemon can tell agents why the browser has gone, and holds no calls for it.
+    pub fn say_switched_off(&self) {
+        self.send(Header::SwitchedOff);
     }
 
     pub fn has_calls(&self) -> bool {
@@ -85,13 +90,13 @@ impl Connection {
             return None;
         }
         self.send(Header::Proof { proof: handshake.prove(Role::Browser) });
-        let Header::Welcome { relay_version, session_idle_ms } = next_header().await? else { return None };
-        let status = Status::Connected { port: pairing.port, relay_version, protocol, session_idle_ms };
+        let Header::Welcome { relay_version, idleness } = next_header().await? else { return None };
+        let status = Status::Connected { port: pairing.port, relay_version, protocol, idleness };
         Some((status, Some(handshake.prove(Role::Successor))))
     }
 
     /// Until the daemon goes silent or `is_over`. `when_idle` runs at each ping before which no call has come.
-    pub async fn serve(self: &Rc<Self>, session_idle_ms: u64, is_over: impl Fn() -> bool, when_idle: impl Fn()) {
+    pub async fn serve(self: &Rc<Self>, idleness: Idleness, is_over: impl Fn() -> bool, when_idle: impl Fn()) {
         let runtime = &self.services.runtime;
         self.announce();
         runtime.spawn(self.clone().keep_announcing());
@@ -108,7 +113,7 @@ impl Connection {
                 Some(SocketEvent::Message(bytes)) => {
                     heard = true;
                     match Frame::decode(&bytes) {
-                        Ok(frame) => self.receive(frame, session_idle_ms),
+                        Ok(frame) => self.receive(frame, idleness),
                         Err(error) => tracing::warn!("ignored a frame: {error}"),
                     }
                 }
@@ -117,7 +122,7 @@ impl Connection {
         }
     }
 
-    fn receive(self: &Rc<Self>, Frame { mut header, payload }: Frame, session_idle_ms: u64) {
+    fn receive(self: &Rc<Self>, Frame { mut header, payload }: Frame, idleness: Idleness) {
         let Some(&mut id) = header.call_id() else { return };
         let call = self.calls.read().get(&id).cloned();
         self.was_called.set(true);
@@ -125,7 +130,7 @@ impl Connection {
             (Header::Call { .. }, None) => {
                 let (own, sender) = (self.clone(), self.clone());
                 let transfer = Transfer::new(id, move |frame| sender.send(frame));
-                let call = Rc::new(Call::new(self.services.clone(), transfer, session_idle_ms));
+                let call = Rc::new(Call::new(self.services.clone(), transfer, idleness));
                 self.calls.write().insert(id, call.clone());
                 self.services.runtime.spawn(async move {
                     // The caller's next command may name a session that this one has made.

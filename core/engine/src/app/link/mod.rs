@@ -7,7 +7,7 @@ use std::rc::Rc;
 use bsk_api::{Reason, Result};
 use bsk_driver::{Area, NEVER, Socket, SocketEvent, Watched};
 use bsk_policy::Ending;
-use bsk_wire::{PING_INTERVAL_MS, Version, pairing::PAIRING_FILE};
+use bsk_wire::{Idleness, PING_INTERVAL_MS, Version, pairing::PAIRING_FILE};
 use serde::{Deserialize, Serialize};
 
 use self::connection::Connection;
@@ -62,7 +62,8 @@ pub enum Status {
         port: u16,
         relay_version: String,
         protocol: Version,
-        session_idle_ms: u64,
+        #[serde(flatten)]
+        idleness: Idleness,
     },
 }
 
@@ -130,11 +131,9 @@ impl Link {
             if code.is_some() {
                 self.attempt.set(Attempt::Ended(status.clone()));
             }
-            if let (Status::Connected { session_idle_ms, .. }, Some(connection)) =
-                (status.clone(), self.connection.get())
-            {
+            if let (Status::Connected { idleness, .. }, Some(connection)) = (status.clone(), self.connection.get()) {
                 self.status.set(std::mem::take(&mut status));
-                self.serve(&connection, session_idle_ms).await;
+                self.serve(&connection, idleness).await;
                 eager_until = runtime.now() + timings::EAGER_SEARCH;
             }
             self.connection.write().take().inspect(|connection| connection.hang_up());
@@ -220,7 +219,7 @@ impl Link {
         }
     }
 
-    async fn serve(self: &Rc<Self>, connection: &Rc<Connection>, session_idle_ms: u64) {
+    async fn serve(self: &Rc<Self>, connection: &Rc<Connection>, idleness: Idleness) {
         let paired = self.paired.get();
         // Turning the connection off ends the sessions. Their commands get to say so first.
         let is_over = || {
@@ -230,6 +229,9 @@ impl Link {
             let link = self.clone();
             self.runtime.spawn(async move { link.restart_if_replaced().await });
         };
-        connection.serve(session_idle_ms, is_over, when_idle).await;
+        connection.serve(idleness, is_over, when_idle).await;
+        if self.is_off() {
+            connection.say_switched_off();
+        }
     }
 }

@@ -4,7 +4,7 @@ use bsk_api::{Reason, Result, Target, act::Filled, text};
 use bsk_dom::mask;
 use bsk_driver::{
     ClipboardUse, Input,
-    probe::{self, Align, ClipboardEvent, Handle, Kind, SelectPart, Selection, Split},
+    probe::{self, Align, ClipboardEvent, Handle, InsertLines, Kind, SelectPart, Selection, Split},
 };
 
 use crate::{
@@ -19,6 +19,7 @@ use crate::{
 };
 
 const MAX_SELECTIONS: usize = 3;
+const MAX_TYPED_LINES: usize = 50;
 /// An editor that draws only the lines in view may draw others after an edit, so only this much is compared.
 const NEAR_CHARS: usize = 40;
 
@@ -54,6 +55,12 @@ pub async fn insert(tab: &Tab, field: &Field, value: &str, deletes: bool) -> Res
         "" if deletes => strike_chord(tab, "Backspace", "Backspace").await,
         "" => Ok(()),
         _ if is_pasted && tab.ask(&field.element.document, paste()).await?.handled => Ok(()),
+        // The browser lays the field out anew for each line that is typed, which takes minutes for thousands.
+        _ if field.facts.kind != Kind::Surface && value.lines().nth(MAX_TYPED_LINES).is_some() => {
+            tab.touch();
+            let lines = InsertLines { handle: field.element.handle, text: value.into() };
+            tab.input([Input::Text(tab.ask(&field.element.document, lines).await?)]).await
+        }
         _ => tab.input([Input::Text(value.into())]).await,
     }
 }

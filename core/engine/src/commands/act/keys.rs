@@ -16,8 +16,8 @@ use crate::{
     action::{
         Action, act,
         fields::{Field, TEXT_KINDS},
-        keyboard::{aim_and_focus, deliver_to_focus, focus, focused_document, hold, strike},
-        resolve::label,
+        keyboard::{aim_and_focus, deliver_to_focus, focus, hold, strike},
+        resolve::{label, mention_one},
     },
     commands::Run,
     page::{Tab, survey::Element, unless_dialog},
@@ -87,7 +87,7 @@ async fn begin_typing(action: &Action<'_>, target: Option<&Target>, first: &Stro
     let Some(target) = target else {
         let tab = &action.tab;
         let field =
-            tab.in_one_document(async || Field::read(tab, &focused_document(tab).await?, None, &[]).await).await?;
+            tab.in_one_document(async || Field::read(tab, &tab.focused_document().await?, None, &[]).await).await?;
         field.check_writable("the focused element")?;
         return deliver_to_focus(action, async |tab, _| strike(tab, first).await).await.map(|()| field);
     };
@@ -116,6 +116,12 @@ impl Run for act::Type {
         act(call, &self.action.flags, target.as_ref(), async |action| {
             let (tab, field) = (&action.tab, begin_typing(action, target.as_ref(), &strokes[0]).await?);
             field.remember_if_secret(action, value)?;
+            // PowerShell drops an unquoted `@e3`, and the caller would not know that another field got the text.
+            if target.is_none()
+                && let Some(name) = mention_one(&tab.at_most(timings::BRIEF), field.element.clone()).await
+            {
+                action.note(format!("no target was given, so it typed into the focused {name}"));
+            }
             action.moves_focus.set(true);
 
             for (typed, stroke) in strokes.iter().enumerate().skip(1) {

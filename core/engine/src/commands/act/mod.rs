@@ -1,6 +1,7 @@
 //! The commands that send input to a page.
 
 mod combobox;
+mod deliveries;
 mod dialog;
 mod download;
 mod editor_part;

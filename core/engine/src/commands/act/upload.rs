@@ -1,12 +1,14 @@
 //! `upload`. The files are built inside the page from their bytes, so the extension needs no access to file URLs.
 
+use std::collections::BTreeSet;
+
 use base64::{Engine as _, prelude::BASE64_STANDARD};
 use bsk_api::{
     Error, Reason, Result, Target,
-    act::{self, MAX_TRANSFER_BYTES, UploadMode, Uploaded, too_large},
+    act::{self, FileInfo, MAX_TRANSFER_BYTES, UploadMode, Uploaded, too_large},
     report::Acted,
 };
-use bsk_driver::probe::{AddPart, DropParts, GiveFiles, Kind, Purpose};
+use bsk_driver::probe::{self, AddPart, DropParts, GiveFiles, Kind, Purpose};
 
 use crate::{
     action::{
@@ -39,7 +41,8 @@ async fn file_input(action: &Action<'_>, tab: &Tab, target: &Target) -> Attempt<
             _ => None,
         })
     };
-    tab.until("a file chooser", tab.now() + timings::FILE_CHOOSER, || opened().is_some()).await?;
+    let has_other_box = || tab.page.acting.read().happenings.iter().any(|each| matches!(each, Happening::Box(..)));
+    tab.until("a file chooser", tab.now() + timings::FILE_CHOOSER, || opened().is_some() || has_other_box()).await?;
     let (frame, input) = opened().ok_or_else(|| {
         let message = format!("{} was clicked, but opened no file input", label(target));
         Reason::NoFileChooser.error(message).hint("give the file input itself, or try --mode drop")
@@ -47,6 +50,20 @@ async fn file_input(action: &Action<'_>, tab: &Tab, target: &Target) -> Attempt<
     tab.page.acting.write().happenings.retain(|each| !matches!(each, Happening::FileChooser { .. }));
     let document = tab.document(&frame).await?;
     Ok(Element { handle: tab.send(|page| page.hold(&document, &input)).await?, document })
+}
+
+fn check_fit(files: &[FileInfo], field: &probe::Field, is_drop: bool) -> Result<()> {
+    let folders = BTreeSet::from_iter(files.iter().map(|file| file.relative_path.as_ref()?.split('/').next()));
+    match (field.takes_folder, Vec::from_iter(folders).as_slice()) {
+        (true, [Some(_)]) => Ok(()),
+        (true, _) => Err(Error::invalid("takes one folder", "give --file once, with the folder")),
+        (false, [None]) if files.len() == 1 || is_drop || field.multiple => Ok(()),
+        (false, [None]) => Err(Error::invalid("takes one file", "give --file once")),
+        (false, _) => Err(Error::invalid(
+            "takes files, and a folder can go only to an input that asks for one",
+            "give each file with --file, or name the page's control for folders",
+        )),
+    }
 }
 
 impl Run for act::Upload {
@@ -65,9 +82,8 @@ impl Run for act::Upload {
                 true => action.on(&target, Purpose::Look, None, async |element, _| Ok(element.clone())).await?,
                 false => action.retry(&action.tab, &target, async |tab| file_input(action, tab, &target).await).await?,
             };
-            if self.manifest.len() > 1 && !is_drop && !Field::of(tab, &element, None, &[]).await?.facts.multiple {
-                return Err(Error::invalid(format!("{} takes one file", label(&target)), "give --file once"));
-            }
+            check_fit(&self.manifest, &Field::of(tab, &element, None, &[]).await?.facts, is_drop)
+                .map_err(|error| error.reword(|why| format!("{} {why}", label(&target))))?;
             let Element { document, handle } = element;
             tab.ask_on_end(&document, DropParts {});
             // One part is on its way to the page while the next comes from the caller.
@@ -81,13 +97,13 @@ impl Run for act::Upload {
             in_flight.await?;
             action.begin_in(&document);
             tab.touch();
-            let files =
-                self.manifest.iter().map(|file| (file.name.clone(), file.mime_type.clone(), file.byte_size)).collect();
+            let name = |file: &FileInfo| file.relative_path.clone().unwrap_or_else(|| file.name.clone());
+            let files = self.manifest.iter().map(|file| (name(file), file.mime_type.clone(), file.byte_size)).collect();
             if unless_dialog(tab.ask(&document, GiveFiles { handle, files, is_drop }).await)? == Some(false) {
                 let refusal = Reason::DropRefused.error(format!("{} did not take the files", label(&target)));
                 return Err(refusal.hint("give the drop zone itself, or the file input without --mode"));
             }
-            Ok(Uploaded { file_names: self.manifest.iter().map(|file| file.name.clone()).collect() })
+            Ok(Uploaded { file_names: self.manifest.iter().map(name).collect() })
         })
         .await
     }

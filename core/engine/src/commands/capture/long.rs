@@ -73,7 +73,9 @@ async fn scroll_through(tab: &Tab, stage: &Stage, transfer: &Transfer, extent: E
         let total = seen.total.min(limit);
         if total > MAX_HEIGHT {
             let message = format!("the page is over the limit of {MAX_HEIGHT} px");
-            return Err(Reason::PageTooLong.error(message).hint("if the page never ends, use --scope current"));
+            return Err(Reason::PageTooLong
+                .error(message)
+                .hint("capture an element or the viewport; if the page never ends, use --scope current"));
         }
         let is_last = seen.offset + seen.region[3] >= total - 1.0;
         let measure = stage.prepare_tile(tab, done == 0, is_last).await?;

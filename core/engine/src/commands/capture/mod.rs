@@ -55,8 +55,8 @@ fn shoot(tab: &Tab, clip: Option<[f64; 4]>) -> impl Future<Output = Result<Vec<u
 }
 
 fn picture(tab: &Tab, (width, height): (u32, u32), byte_size: u64, ratio: f64) -> Picture {
-    let ((path, legend, gap, head), format) = (Default::default(), "png".into());
-    Picture { tab_id: tab.id, width, height, format, path, byte_size, scale: 1.0 / ratio, legend, gap, head }
+    let ((path, legend, gap, original, head), format) = (Default::default(), "png".into());
+    Picture { tab_id: tab.id, width, height, format, path, byte_size, scale: 1.0 / ratio, legend, gap, original, head }
 }
 
 /// An element's box, once scrolling has brought it as far into view as it goes.

@@ -1,16 +1,17 @@
 //! The commands that go somewhere, and those that wait.
 
+mod rescue;
 mod trip;
 mod wait;
 
 use bsk_api::{
-    Code, Reason, Result,
+    Reason, Result,
     navigate::{self, Arrival, Loading, Navigation, Reached, WaitUntil},
     report::ActionFlags,
 };
 use bsk_policy::scope;
 
-use self::trip::{Trip, Way};
+use self::trip::{Condition, Trip, Way};
 use crate::{
     action::Action,
     commands::Run,
@@ -19,16 +20,18 @@ use crate::{
     session::Call,
 };
 
+pub use self::rescue::leave_sign_in;
+
 /// Navigates as one step of another command.
 pub async fn visit(call: &Call, tab: &Tab, url: &str, wait_until: WaitUntil) -> Result<Arrival> {
     call.permit_site(url).await?;
     // Until a new tab's process answers, a navigation could not be followed, and may crash the tab.
-    if tab.page.url() == call.runtime.blank_url() {
+    if tab.page.url().starts_with("about:") {
         tab.attach().await?;
         tab.top_frame().await?;
     }
     let action = Action::new(call, tab.clone(), &ActionFlags { no_changes: true, ..Default::default() });
-    Trip::new(&action, Way::To(url), wait_until).go(false).await
+    Trip::new(&action, Way::To(url), wait_until).go(Condition::Sound).await
 }
 
 /// An app asks for its data once it has loaded, and a look before the answer would show an empty list.
@@ -37,14 +40,6 @@ pub async fn await_first_requests(tab: &Tab, reached: Reached) -> Result<()> {
         let _ = tab.await_requests(0, timings::FIRST_REQUESTS).await;
     }
     tab.progress.check()
-}
-
-/// Whether a script keeps the page from answering. A page that is stuck does not navigate either.
-async fn is_stuck(tab: &Tab) -> bool {
-    let patient = tab.exactly(timings::STUCK);
-    !tab.is_navigating()
-        && tab.attach().await.is_ok()
-        && patient.send(|page| page.ping()).await.is_err_and(|error| error.code() == Code::Timeout)
 }
 
 async fn go(call: &Call, way: Way<'_>, loading: Loading) -> Result<Navigation> {
@@ -61,22 +56,24 @@ async fn go(call: &Call, way: Way<'_>, loading: Loading) -> Result<Navigation> {
             .filter(|error| error.reason() == Reason::DialogPending)
             .unwrap_or_else(resend_refusal));
     }
-    let is_stuck = is_stuck(&tab).await;
-    if is_stuck {
-        // An extension cannot end a page's script, but it can throw the page away.
-        let new = call.runtime.tabs.discard(tab.id).await?;
-        call.runtime.decide(|policy, _| policy.tab_replaced(tab.id, new));
-        call.tab_id.set(Some(new));
+    let condition = rescue::condition_of(&tab).await;
+    let mut thrown_away = Vec::new();
+    if condition == Condition::Stuck {
+        thrown_away = rescue::throw_away(call, &tab).await?;
         tab = call.unattached_tab().await?;
     }
     let (action, wait_until) = (Action::new(call, tab, &loading.flags), loading.wait_until.unwrap_or(WaitUntil::Load));
     let trip = Trip::new(&action, way, wait_until);
-    let arrival = match trip.go(is_stuck).await {
+    for tab in thrown_away {
+        action.note(format!("tab {tab} was stuck with it, and loads anew when you use it"));
+    }
+    let arrival = match trip.go(condition).await {
         Err(error) if error.reason() == Reason::NavigationFailed && trip.needs_resending.get() && loading.accepts() => {
-            Trip::new(&action, Way::Reload { hard: false, may_resend: true }, wait_until).go(false).await?
+            Trip::new(&action, Way::Reload { hard: false, may_resend: true }, wait_until).go(Condition::Sound).await?
         }
         other => other?,
     };
+    rescue::close_box(&action, wait_until).await?;
     if !loading.flags.no_changes && loading.wait_until.is_none() {
         await_first_requests(&action.tab, arrival.reached).await?;
     }

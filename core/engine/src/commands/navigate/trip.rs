@@ -8,8 +8,8 @@ use bsk_api::{
     text,
 };
 use bsk_dom::mask;
-use bsk_driver::{Cause, LoadError, Reply};
-use bsk_policy::{browser, scope};
+use bsk_driver::{BoxKind, BrowserBox, Cause, LoadError, Reply, warning_page};
+use bsk_policy::{browser, scope, sites::host_of};
 use futures_util::TryFutureExt;
 
 use crate::{
@@ -27,6 +27,15 @@ pub enum Way<'a> {
     To(&'a str),
     History(i64),
     Reload { hard: bool, may_resend: bool },
+}
+
+/// The state that a tab sets off from.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Condition {
+    Sound,
+    /// It has been thrown away for that.
+    Stuck,
+    ShowsWarning,
 }
 
 pub struct Trip<'a> {
@@ -52,11 +61,14 @@ impl<'a> Trip<'a> {
         Trip { action, tab: &action.tab, way, wait_until, needs_resending: Cell::new(false) }
     }
 
-    pub async fn go(&self, is_discarded: bool) -> Result<Arrival> {
+    pub async fn go(&self, from: Condition) -> Result<Arrival> {
         let (tab, is_reload) = (self.tab, matches!(self.way, Way::Reload { .. }));
         let is_off_limits =
             |error: &Error| error.reason() == Reason::RestrictedTabUrl || error.detail("host").is_some();
-        let must_escape = is_discarded
+        if is_reload && from == Condition::ShowsWarning {
+            return Err(warning_page());
+        }
+        let must_escape = from != Condition::Sound
             || match tab.attach().await.and_then(|()| tab.check()) {
                 Err(error) if error.reason() == Reason::TabCrashed || (is_off_limits(&error) && !is_reload) => true,
                 other => other.map(|()| false)?,
@@ -64,7 +76,7 @@ impl<'a> Trip<'a> {
         let previous_url = mask::url(&tab.page.url());
         self.action.begin();
         let reached = if must_escape {
-            self.escape().await?;
+            self.escape(from).await?;
             reach(tab, self.wait_until).await
         } else {
             unless_dialog(self.travel().await).map(|reached| reached.unwrap_or(Reached::Dialog))
@@ -88,7 +100,7 @@ impl<'a> Trip<'a> {
     }
 
     /// Leaving is always allowed, even from a page that cannot be attached.
-    async fn escape(&self) -> Result<()> {
+    async fn escape(&self, from: Condition) -> Result<()> {
         let (tab, runtime, progress) = (self.tab, self.tab.runtime(), &self.tab.progress);
         runtime.policy().tab_for(progress.session()?, Some(tab.id))?;
         let _waiting = progress.waiting("the navigation");
@@ -96,8 +108,26 @@ impl<'a> Trip<'a> {
         tab.touch();
         match self.way {
             Way::To(url) => runtime.tabs.load(tab.id, url).await?,
+            // The browser's own Back passes over the pages that nobody has clicked in.
+            Way::History(-1) if from == Condition::ShowsWarning => {
+                let previous = tab.page.frames.read().previous_url.clone().filter(|url| scope::allows(url));
+                match previous {
+                    Some(url) => runtime.tabs.load(tab.id, &url).await?,
+                    None => {
+                        runtime
+                            .tabs
+                            .step_history(tab.id, true)
+                            .or_else(|_| runtime.tabs.load(tab.id, "about:blank"))
+                            .await?
+                    }
+                }
+            }
             Way::History(step) => runtime.tabs.step_history(tab.id, step < 0).await?,
             Way::Reload { may_resend, .. } => tab.revive(may_resend).await?,
+        }
+        if from == Condition::Stuck {
+            // A tab that has been thrown away has no size until it is shown.
+            runtime.tabs.activate(tab.id).await?;
         }
         let begun_by = tab.now() + timings::NAVIGATION_VERDICT;
         let has_arrived = |info: &browser::Tab| {
@@ -167,7 +197,12 @@ impl<'a> Trip<'a> {
             let why = text::word(&words) + status.as_deref().unwrap_or_default();
             (format!("{} failed to load: {why}", text::word(&text::clip(&url, 200))), "check the URL and the network")
         };
-        Err(Reason::NavigationFailed.error(message).with("error_text", words).hint(hint))
+        let failure = Reason::NavigationFailed.error(message).with("error_text", words).hint(hint);
+        let Cause::Box(kind) = cause else { return Err(failure) };
+        let cause = BrowserBox { kind, detail: host_of(&page.url()).unwrap_or_default() }.error();
+        // It is told here, and is no news afterwards.
+        page.take_news();
+        Err(failure.reword(|why| format!("{why}; {cause}")).with("box", kind).hint(cause.next_step()))
     }
 
     /// Waits for the navigation that is under way. Gives none if it ends without leaving the page.
@@ -192,6 +227,9 @@ impl<'a> Trip<'a> {
         let explanation = || {
             self.tab.page.acting.read().happenings.iter().find_map(|each| match each {
                 Happening::Download(_) => Some(Ok(Reached::Download)),
+                Happening::Box(BrowserBox { kind: BoxKind::AppLink, .. }, _) => {
+                    Some(Err("the address led to another program"))
+                }
                 Happening::ResendStopped => Some(Err("the form was not sent again")),
                 Happening::Dialog(dialog) if dialog.kind == "beforeunload" => {
                     Some(Err("its leave-page dialog was dismissed"))

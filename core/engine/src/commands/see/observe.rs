@@ -58,6 +58,7 @@ pub(super) fn heading(tab: &Tab, doc: Option<&Doc>) -> String {
     }
     let (problem, dialog) = (tab.page.requests.read().document.problem(), tab.page.notes.get().dialog);
     head.extend(problem.map(|problem| format!("\n(the page failed to load: {})", text::printable(&problem))));
+    head.extend(tab.page.boxes.read().open().iter().map(|open| format!("\n{}", open.as_dialog(true).text())));
     head.extend(dialog.map(|dialog| format!("\n{}\n(the page cannot be read until then)", dialog.text())));
     head
 }

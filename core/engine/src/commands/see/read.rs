@@ -100,7 +100,7 @@ fn pdf_lines(PdfText { pages, page_count, stop }: PdfText) -> Result<Vec<Line>> 
 
 async fn read_pdf(call: &Call, tab: &Tab, document: &DocumentId, url: &str) -> Result<Vec<Line>> {
     let file = u64::from_le_bytes(tab.runtime().clock.random()).to_string();
-    if fetch(call, tab, document, url, Sink::Pdf(&file)).await?.size == 0 {
+    if fetch(call, tab, document, url, Sink::Pdf(&file)).await?.byte_size == 0 {
         return Err(not_pdf());
     }
     let ms = tab.progress.left().saturating_sub(timings::BRIEF).max(1);

@@ -1,12 +1,12 @@
 //! `request-help`. The tab is detached meanwhile, so nothing that the person does there is recorded.
 
 use bsk_api::{
-    Code, Error, Result, Target,
+    Class, Code, Error, Reason, Result, Target,
     help::{self, Condition, Criteria, Helped, Outcome, ResolvedTarget},
     text,
 };
 use bsk_driver::probe::{Align, Highlight, ReportFields};
-use bsk_policy::{Ask, Verdict};
+use bsk_policy::{Ask, Ticket, Verdict};
 use regex_lite::RegexBuilder;
 
 use crate::{
@@ -14,7 +14,7 @@ use crate::{
     commands::{Run, see::glance},
     page::Tab,
     runtime::timings,
-    session::{Call, corner_clear_of},
+    session::{Call, Help, corner_clear_of},
 };
 
 fn conditions(criteria: &Criteria) -> impl Iterator<Item = &Condition> {
@@ -109,51 +109,113 @@ async fn hand_over(tab: &Tab, targets: &[Target]) -> Result<(Vec<bool>, [i32; 2]
     Ok((boxes.iter().map(Option::is_some).collect(), corner))
 }
 
-impl Run for help::RequestHelp {
-    async fn run(self, call: &Call) -> Result<Helped> {
-        let (runtime, session, criteria) = (&call.runtime, call.session()?, self.completion_criteria.as_ref());
-        let targets = self.target.iter().map(|target| Target::parse(target)).collect::<Result<Vec<_>>>()?;
-        if self.prompt.trim().is_empty() || self.prompt.chars().count() > 2000 || targets.len() > 20 {
-            let message = "a request has a prompt of 1 to 2000 characters, and at most 20 targets";
-            return Err(Error::invalid(message, "say what the person should do"));
-        }
-        criteria.map(check).transpose()?;
-        call.services.settings.read().await;
-        let tab = call.unattached_tab().await?.helping();
-        // Help is needed most where the agent cannot go, so a page that cannot be attached is no error.
-        if runtime.policy().settings().allow_help && tab.attach().await.is_ok() {
-            for selector in criteria.map(selectors).unwrap_or_default() {
-                match resolve::find(&tab.at_most(timings::FRAME_ANSWER), &Target::Css(selector), None).await {
-                    Err(error) if error.code() == Code::InvalidParams => return Err(error),
-                    _ => {}
-                }
+/// Shows the request until it is decided, and takes the tab back.
+async fn attend(
+    call: &Call,
+    tab: &Tab,
+    ticket: Ticket,
+    targets: Vec<Target>,
+    criteria: Option<Criteria>,
+) -> Result<Helped> {
+    let is_asked = !call.runtime.policy().is_decided(ticket);
+    let (matched, corner) = if is_asked { hand_over(tab, &targets).await.ok().unzip() } else { (None, None) };
+    let verdict = call.services.prompts.ask(&call.progress, ticket, corner, completion(tab, criteria.as_ref())).await;
+    if is_asked {
+        tab.take_back().await;
+    }
+    let (outcome, note) = match verdict {
+        Ok(Verdict::Done { note }) => (Outcome::Continued, note),
+        Ok(Verdict::Declined { note }) => (Outcome::Cancelled, note),
+        Ok(Verdict::TabClosed) => (Outcome::Cancelled, String::new()),
+        Ok(Verdict::Disabled) => (Outcome::Disabled, String::new()),
+        Ok(Verdict::Withdrawn) => (Outcome::Completed, String::new()),
+        Ok(_) => (Outcome::TimedOut, String::new()),
+        Err(error) if error.reason() == Reason::Interrupted => (Outcome::Withdrawn, String::new()),
+        Err(error) => return Err(error),
+    };
+    let resolve = |(target, matched): (Target, bool)| match target {
+        Target::Ref(reference) => ResolvedTarget { matched, reference: Some(reference), selector: None },
+        other => ResolvedTarget { matched, reference: None, selector: Some(other.to_string()) },
+    };
+    let resolved_targets = targets.into_iter().zip(matched.unwrap_or_default()).map(resolve).collect();
+    Ok(Helped {
+        outcome,
+        note: Some(note).filter(|note| !note.is_empty()),
+        tab_id: tab.id,
+        resolved_targets,
+        page: None,
+    })
+}
+
+/// Asks the person, in a call of its own. A caller that gives up must not take the prompt away in mid-login.
+async fn begin(caller: &Call, prompt: String, request: help::RequestHelp) -> Result<()> {
+    let help::RequestHelp { title, target, completion_criteria: criteria, .. } = request;
+    let targets = target.iter().map(|target| Target::parse(target)).collect::<Result<Vec<_>>>()?;
+    if prompt.trim().is_empty() || prompt.chars().count() > 2000 || targets.len() > 20 {
+        let message = "a request has a prompt of 1 to 2000 characters, and at most 20 targets";
+        return Err(Error::invalid(message, "say what the person should do"));
+    }
+    criteria.as_ref().map(check).transpose()?;
+    let (runtime, session, call) = (&caller.runtime, caller.session()?, caller.apart());
+    call.services.settings.read().await;
+    let tab = call.unattached_tab().await?.helping();
+    // Help is needed most where the agent cannot go, so a page that cannot be attached is no error.
+    if runtime.policy().settings().allow_help && tab.attach().await.is_ok() {
+        for selector in criteria.as_ref().map(selectors).unwrap_or_default() {
+            match resolve::find(&tab.at_most(timings::FRAME_ANSWER), &Target::Css(selector), None).await {
+                Err(error) if error.code() == Code::InvalidParams => return Err(error),
+                _ => {}
             }
         }
-        let title = self.title.map(|title| text::clip(&text::squash(&title), 100).into());
-        let ask = Ask::Help { tab: tab.id, title, prompt: self.prompt, scripted: tab.page.notes.read().scripted };
-        let ticket =
-            runtime.decide(|policy, now| policy.ask_for_help(now, session, ask, call.progress.timeout_ms()))?;
+    }
+    let title = title.map(|title| text::clip(&text::squash(&title), 100).into());
+    let ask = Ask::Help { tab: tab.id, title, prompt: prompt.clone(), scripted: tab.page.notes.read().scripted };
+    caller.progress.check()?;
+    // The session is not idle while the person is asked.
+    runtime.note(|policy, _| policy.begin(session, Class::View))?;
+    let ticket = runtime.decide(|policy, now| policy.ask_for_help(now, session, ask, call.progress.timeout_ms()));
+    let ticket = ticket.inspect_err(|_| runtime.note(|policy, now| policy.finish(now, session)))?;
+    call.state().help.set(Some(Help { prompt, tab: tab.id, progress: call.progress.clone(), ended: None }));
+    runtime.spawn(async move {
+        let ended = attend(&call, &tab, ticket, targets, criteria).await;
+        call.runtime.note(|policy, now| policy.finish(now, session));
+        call.state().help.write().iter_mut().for_each(|help| help.ended = Some(ended.clone()));
+    });
+    Ok(())
+}
 
-        let is_asked = !runtime.policy().is_decided(ticket);
-        let (matched, corner) = if is_asked { hand_over(&tab, &targets).await.ok().unzip() } else { (None, None) };
-        let verdict = call.services.prompts.ask(&call.progress, ticket, corner, completion(&tab, criteria)).await;
-        if is_asked {
-            tab.take_back().await;
+impl Run for help::RequestHelp {
+    const AWAITS_HELP: bool = true;
+
+    async fn run(self, call: &Call) -> Result<Helped> {
+        let (state, wait, cancels) = (call.state(), self.wait, self.cancel);
+        // The same words again are a retry, and wait for the request that they have made.
+        let is_new = |prompt: &String| state.help.read().as_ref().is_none_or(|help| help.prompt != *prompt);
+        if let Some(prompt) = self.prompt.clone().filter(is_new) {
+            begin(call, prompt, self).await?;
         }
-        let (outcome, note) = match verdict? {
-            Verdict::Done { note } => (Outcome::Continued, note),
-            Verdict::Declined { note } => (Outcome::Cancelled, note),
-            Verdict::TabClosed => (Outcome::Cancelled, String::new()),
-            Verdict::Disabled => (Outcome::Disabled, String::new()),
-            Verdict::Withdrawn => (Outcome::Completed, String::new()),
-            _ => (Outcome::TimedOut, String::new()),
+        call.runtime.policy().session(call.session()?)?;
+        let none = || {
+            Reason::NoHelpRequest.error("no request for help is open").hint("observe the page, or ask with --prompt")
         };
-        let resolve = |(target, matched): (Target, bool)| match target {
-            Target::Ref(reference) => ResolvedTarget { matched, reference: Some(reference), selector: None },
-            other => ResolvedTarget { matched, reference: None, selector: Some(other.to_string()) },
-        };
-        let resolved_targets = targets.into_iter().zip(matched.unwrap_or_default()).map(resolve).collect();
-        let page = if is_asked { glance(call, tab.id).await } else { None };
-        Ok(Helped { outcome, note: Some(note).filter(|note| !note.is_empty()), tab_id: tab.id, resolved_targets, page })
+        let (tab_id, progress) =
+            state.help.read().as_ref().map(|help| (help.tab, help.progress.clone())).ok_or_else(none)?;
+        if cancels {
+            progress.cancel();
+        }
+        let _waiting = call.progress.waiting("the person to answer");
+        let has_ended = || state.help.read().as_ref().is_none_or(|help| help.ended.is_some());
+        let patience = wait.filter(|_| !cancels).map_or(call.progress.left() + timings::TAB_WAKING, |wait| wait.0);
+        call.runtime.wait(patience, || has_ended() || call.progress.check().is_err()).await;
+        call.progress.check()?;
+        let ended = state.help.write().take_if(|help| help.ended.is_some()).and_then(|help| help.ended);
+        match ended.transpose()? {
+            Some(helped) if helped.outcome == Outcome::Disabled => Ok(helped),
+            Some(helped) => Ok(Helped { page: glance(call, helped.tab_id).await, ..helped }),
+            None if has_ended() => Err(none()),
+            None => {
+                Ok(Helped { outcome: Outcome::Pending, note: None, tab_id, resolved_targets: Vec::new(), page: None })
+            }
+        }
     }
 }

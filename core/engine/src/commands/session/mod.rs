@@ -34,6 +34,11 @@ pub async fn start_own(call: &Call, name: &str) -> Result<SessionId> {
     Ok(session::Start { name: Some(name.into()), ..Default::default() }.run(call).await?.session_id)
 }
 
+/// A tab that waits for the person behind a box of the browser's is kept, so that they can be asked.
+pub fn waits_for_person(error: &Error) -> bool {
+    error.detail("box").is_some()
+}
+
 impl Run for session::Start {
     async fn run(self, call: &Call) -> Result<Started> {
         let (runtime, dialogs) = (&call.runtime, self.dialogs.unwrap_or(DialogPolicy::Ask));
@@ -43,7 +48,8 @@ impl Run for session::Start {
             name,
             read_only: self.read_only,
             dialogs,
-            idle_ms: call.session_idle_ms,
+            idle_ms: call.idleness.session_idle_ms,
+            kept_ms: call.idleness.session_kept_ms,
             patience_ms: self.patience.map(|ms| ms.0),
         };
         runtime.policy().may_open_session(&options)?;
@@ -65,6 +71,8 @@ impl Run for session::Start {
             }
             // A session works without storage. It then lasts only as long as this worker, and cannot borrow.
             let _ = runtime.save_policy().await;
+            // This takes the mark off its address. If it fails, the first command on the page says why.
+            let _ = call.services.pages.attach(tab).await;
             call.progress.check()?;
             runtime.policy().session(id).map(|session| call.services.describe(session))
         };
@@ -96,12 +104,18 @@ impl Run for session::Open {
         };
         let opened = opened.await;
         call.runtime.note(|policy, now| policy.finish(now, id));
-        // The caller never learns the id, so the session would be left to expire.
-        if opened.is_err() {
-            call.services.stop(id).await;
-            call.progress.set_effect(EffectState::None);
+        match opened {
+            Err(error) if waits_for_person(&error) => {
+                Err(error.reword(|why| format!("{why}\nsession {id} is open, and shows it")).with("session_id", id))
+            }
+            // The caller never learns the id, so the session would be left to expire.
+            Err(error) => {
+                call.services.stop(id).await;
+                call.progress.set_effect(EffectState::None);
+                Err(error)
+            }
+            opened => opened,
         }
-        opened
     }
 }
 

@@ -10,7 +10,7 @@ use bsk_api::{
 use bsk_dom::mask;
 use bsk_policy::{Verdict, browser::Tab, scope};
 
-use super::check_size;
+use super::{check_size, waits_for_person};
 use crate::{
     commands::{Run, navigate::visit, see::glance},
     runtime::timings,
@@ -70,9 +70,14 @@ impl Run for tab::Create {
         }
         call.tab_id.set(Some(tab));
         let _ = runtime.save_policy().await;
+        let _ = call.services.pages.attach(tab).await;
         if let Some(url) = url
             && let Err(error) = async { visit(call, &call.tab().await?, &url, WaitUntil::Load).await }.await
         {
+            if waits_for_person(&error) {
+                tab::Select { tab }.run(call).await?;
+                return Err(error.reword(|why| format!("{why}\ntab {tab} is open, and shows it")).with("tab_id", tab));
+            }
             let _ = runtime.decide(|policy, _| policy.close_tab(id, tab));
             tabs_settled(call).await?;
             call.progress.set_effect(EffectState::None);

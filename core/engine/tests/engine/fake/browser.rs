@@ -253,6 +253,10 @@ impl Tabs for Browser {
         })
     }
 
+    fn keep_loaded(&self, tab: TabId) -> Reply {
+        self.call("keep loaded", move |own| own.tab(tab).map(drop))
+    }
+
     fn load(&self, tab: TabId, url: &str) -> Reply {
         let url = url.to_string();
         self.call("load", move |own| own.tab(tab).map(|_| own.pages.borrow()[&tab].clone().commit(&url)))

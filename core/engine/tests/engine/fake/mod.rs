@@ -10,7 +10,7 @@ use std::{
     rc::Rc,
 };
 
-use bsk_api::{Error, Reason, Reply, TabId, Wait, WindowId};
+use bsk_api::{Error, Notice, Reason, Reply, TabId, Wait, WindowId};
 use bsk_driver::{About, Clock, Driver};
 use bsk_engine::Engine;
 use bsk_wire::{Frame, Header};
@@ -121,8 +121,10 @@ impl World {
         request["params"] = params;
         self.last_call.update(|last| last + 1);
         let id = self.last_call.get();
-        self.relay
-            .say(Frame { header: Header::Call { id, to: None, wait_ms: 0 }, payload: request.to_string().into() });
+        self.relay.say(Frame {
+            header: Header::Call { id, to: None, wait_ms: 0, limit_ms: None },
+            payload: request.to_string().into(),
+        });
         Running { world: self.clone(), id, since: self.clock.now() }
     }
 
@@ -259,6 +261,11 @@ impl Running {
             .filter(|(_, frame)| frame.header == header)
             .map(|(at, frame)| (*at, frame.payload.clone()))
             .collect()
+    }
+
+    pub fn notices(&self) -> Vec<String> {
+        let read = |(_, payload): (u64, Vec<u8>)| serde_json::from_slice(&payload).ok().map(|Notice { notice }| notice);
+        self.frames(Header::Progress { id: self.id }).into_iter().filter_map(read).collect()
     }
 
     pub fn is_done(&self) -> bool {

@@ -7,7 +7,7 @@ use std::{
 
 use bsk_driver::{Clock, Event, Socket, SocketEvent, Task};
 use bsk_wire::{
-    Frame, Header, PROTOCOL,
+    Frame, Header, Idleness, PROTOCOL,
     pairing::{Handshake, PAIRING_FILE, Pairing, Role},
 };
 use serde_json::json;
@@ -28,6 +28,8 @@ pub struct Relay {
     /// Every frame from the engine, and when it came.
     pub heard: RefCell<Vec<(u64, Frame)>>,
     pub fetches: Cell<usize>,
+    /// How long it has idle sessions kept, from the next connection on.
+    pub kept_ms: Cell<Option<u64>>,
     /// Counts the sockets that were opened or closed, so that no frame goes to a later one.
     socket: Rc<Cell<u32>>,
     pub is_connected: Cell<bool>,
@@ -36,9 +38,9 @@ pub struct Relay {
 
 impl Relay {
     pub fn new(browser: Browser) -> Relay {
-        let (is_down, is_mute, heard, fetches, socket, is_connected, lane) = Default::default();
+        let (is_down, is_mute, heard, fetches, kept_ms, socket, is_connected, lane) = Default::default();
         let (secret, build) = (RefCell::new("secret".into()), Cell::new(1));
-        Relay { browser, is_down, is_mute, secret, build, heard, fetches, socket, is_connected, lane }
+        Relay { browser, is_down, is_mute, secret, build, heard, fetches, kept_ms, socket, is_connected, lane }
     }
 
     pub fn emit(&self, event: SocketEvent) {
@@ -81,7 +83,10 @@ impl Socket for Relay {
                 let proof = Handshake { pairing: &pairing, browser_nonce: nonce, relay_nonce: "r" }.prove(Role::Relay);
                 self.say(Header::Challenge { protocol: PROTOCOL, nonce: "r".into(), proof });
             }
-            Header::Proof { .. } => self.say(Header::Welcome { relay_version: "0".into(), session_idle_ms: IDLE_MS }),
+            Header::Proof { .. } => self.say(Header::Welcome {
+                relay_version: "0".into(),
+                idleness: Idleness { session_idle_ms: IDLE_MS, session_kept_ms: self.kept_ms.get() },
+            }),
             Header::Announce(_) => self.is_connected.set(true),
             Header::Ping if !self.is_mute.get() => self.say(Header::Ping),
             _ => {}

@@ -194,6 +194,10 @@ impl bsk_driver::Page for Opened {
         })
     }
 
+    fn dismiss_passkeys(&self, _: &DocumentId) -> Reply {
+        self.tell("dismiss passkeys".into(), |_| ())
+    }
+
     fn script_context(&self, frame: &str) -> Reply<DocumentId> {
         self.document(frame, "")
     }
@@ -216,12 +220,20 @@ impl bsk_driver::Page for Opened {
         Box::pin(async { sent.await.map(|()| None) })
     }
 
+    fn drop_fragment(&self) -> Reply {
+        self.run("drop fragment", |page, answer| {
+            let _ = page.browser.edit(page.tab, |tab| tab.url = "about:blank".into());
+            page.frame(FrameEvent::MovedWithinDocument { url: page.url() });
+            answer(Ok(()))
+        })
+    }
+
     fn reload(&self, _: bool) -> Reply {
         self.set_off("reload".into(), self.page.url())
     }
 
     fn stop_loading(&self) -> Reply {
-        self.tell("stop loading".into(), |_| ())
+        self.tell("stop loading".into(), |page| page.state().drops_input = false)
     }
 
     fn history_entry(&self, _: i64) -> Reply<Option<(Token, String)>> {

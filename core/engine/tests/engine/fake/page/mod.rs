@@ -48,6 +48,8 @@ pub struct State {
     /// Runs in place of a navigation that loads at once.
     pub on_navigation: Option<Reaction>,
     pub stream: VecDeque<Vec<u8>>,
+    /// A box of the browser's is open.
+    pub drops_input: bool,
 
     pub is_attached: bool,
     pub is_marked: bool,
@@ -80,7 +82,7 @@ impl Page {
         let field = json!({
             "handle": 1, "kind": "line", "name": "", "sort": "text", "connected": true, "focused": true, "value": "",
             "content": "", "undrawn": {}, "clues": "", "disabled": false, "readonly": false, "suggests": false,
-            "opensList": false, "checked": false, "multiple": false, "options": [], "hasMoreOptions": false,
+            "opensList": false, "checked": false, "multiple": false, "takesFolder": false, "options": [], "hasMoreOptions": false,
         });
         let state = State { matches: 1, sighting, field, ..State::default() };
         Page { browser, tab, state: Rc::new(state.into()), lane: Rc::default() }

@@ -100,7 +100,8 @@ impl Page {
             "Walk" => self.facts(),
             "StillFor" => json!(self.browser.clock.now() - self.state().changed_at),
             "TouchedSince" => json!(false),
-            "GiveFiles" | "Blur" => json!(true),
+            "GiveFiles" | "Blur" | "ExpectTestKey" => json!(true),
+            "SawTestKey" => json!(!self.state().drops_input),
             "Reveal" => json!([0, 0, 10, 10]),
             "CaughtDownload" => return,
             _ => Value::Null,
@@ -109,6 +110,9 @@ impl Page {
     }
 
     pub(super) fn take_input(&self, input: &Input) {
+        if self.state().drops_input {
+            return;
+        }
         let line = match input {
             Input::Mouse(action, ..) => format!("{action:?}"),
             Input::KeyDown(stroke) => format!("down {}", stroke.key),
