@@ -55,7 +55,7 @@ need_test_tools() {
   need_rust
   need_node . evals
   need_programs chromium:chromium chromedriver:chromium-driver Xvfb:xvfb openbox:openbox xdotool:xdotool \
-    fc-list:fontconfig pip3:python3-pip bwrap:bubblewrap openssl:openssl curl:curl script:bsdutils
+    fc-list:fontconfig pip3:python3-pip bwrap:bubblewrap openssl:openssl curl:curl script:bsdutils zsh:zsh
   [ -n "$(fc-list :lang=ko)" ] || system_install fonts-noto-cjk fonts-liberation
 }
 
@@ -152,6 +152,13 @@ test_dsh() {
   node --test --test-timeout=600000 --test-reporter=spec evals/dsh/dsh.test.js
 }
 
+# The agent hosts are too large to install for every run.
+test_hosts() {
+  need_node evals/hosts
+  build debug
+  node --test --test-timeout=600000 --test-reporter=spec evals/hosts/hosts.test.js
+}
+
 # Windows and macOS, as far as Linux can tell. Too slow for every run.
 test_platforms() {
   local windows=x86_64-pc-windows-gnu ring
@@ -180,8 +187,8 @@ case ${1:-} in
     need_test_tools
     case ${2:-all} in
       all) test_lint; test_native; test_wasm; test_browser ;;
-      lint | native | wasm | browser | full | upgrade | dsh | platforms) "test_$2" "${@:3}" ;;
-      *) echo "error: there are no \"$2\" tests; give lint, native, wasm, browser, full, upgrade, dsh or platforms" >&2; exit 1 ;;
+      lint | native | wasm | browser | full | upgrade | dsh | hosts | platforms) "test_$2" "${@:3}" ;;
+      *) echo "error: there are no \"$2\" tests; give lint, native, wasm, browser, full, upgrade, dsh, hosts or platforms" >&2; exit 1 ;;
     esac
     ;;
   bench)
@@ -231,6 +238,7 @@ case ${1:-} in
 ./x test full                apart from those: the tests of load, at their full size
 ./x test upgrade             apart from those: an upgrade from the latest release, and its parts mixed with today's
 ./x test dsh                 apart from those: the plugin inside a real DeepSeek Harness
+./x test hosts               apart from those: the real Claude Code, Codex and opencode list the MCP server after setup
 ./x test platforms           apart from those: lint for Windows and macOS, and the Windows program under Wine
 ./x bench [PART...]          time and tokens (against the peers, or with --released the latest release), scale, long,
                              lists, idle, and with --pages FOLDER articles

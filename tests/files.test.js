@@ -1,10 +1,11 @@
 // Uploads and downloads.
 import assert from 'node:assert/strict';
 import { createHash, randomBytes } from 'node:crypto';
-import { mkdirSync, readdirSync, readFileSync, truncateSync, writeFileSync } from 'node:fs';
+import { mkdirSync, mkdtempSync, readdirSync, readFileSync, truncateSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { test } from 'node:test';
 import { watchMemory } from '../evals/lib/memory.js';
+import { until } from '../evals/lib/until.js';
 import { sized, useWorld } from '../evals/lib/world.js';
 
 const world = useWorld();
@@ -64,6 +65,76 @@ test('download takes links, blobs, POST replies and new tabs, and none lands amo
     [site.requests.filter(({ method }) => method === 'POST').length, readdirSync(path('theirs'))],
     [1, []],
   );
+});
+
+const GIVE = `<script>const give = (name, type) =>
+  Object.assign(document.createElement('a'), { href: URL.createObjectURL(new Blob([name], { type })), download: name }).click()</script>`;
+
+test('every file of a click is saved, under its name and extension', async () => {
+  const long = `${'报告'.repeat(60)}.xlsx`;
+  const link = (name) =>
+    `Object.assign(document.createElement('a'), { href: '${site.route((_, to) => to.end(name))}', download: '${name}' }).click()`;
+  for (const [script, expected] of [
+    ["give('1.txt'); give('2.txt')", { '1.txt': '1.txt', '2.txt': '2.txt' }],
+    [`${link('3.txt')}; ${link('4.txt')}`, { '3.txt': '3.txt', '4.txt': '4.txt' }],
+    ["give('5.txt'); setTimeout(give, 0, '5.txt')", { '5 (2).txt': '5.txt', '5.txt': '5.txt' }],
+    [`give('${long}'); give('', 'text/csv')`, { [`${long.slice(0, 65)}.xlsx`]: long, 'download.csv': '' }],
+  ]) {
+    const [agent, out] = [
+      await world.visit(`${GIVE}<button onclick="${script}">Export</button>`),
+      mkdtempSync(path('all')),
+    ];
+    assert.match(await agent.text('download', 'button', '--out', out), /\nalso saved: path=(?!.*Downloads)/s);
+    const saved = readdirSync(out).map((name) => [name, String(readFileSync(join(out, name)))]);
+    assert.deepEqual(Object.fromEntries(saved), expected);
+  }
+});
+
+test("a file that goes to the person's downloads is named, also when it comes late or in a new tab", async () => {
+  await world.person.saveDownloadsIn(mkdtempSync(path('theirs')));
+  const [late, file] = [site.hold(), site.route(attachment('x'))];
+  const agent = await world.visit(`${GIVE}<button id=now onclick="give('now.txt')">Now</button>
+    <a target=_blank href="${file}">Tab</a><script>fetch('${late.url}').then(() => give('late.txt'))</script>`);
+  assert.match(await agent.text('click', '#now'), /download started: "now.txt" .*Downloads folder/);
+  const told = async (pattern, before = '') =>
+    until(async () => pattern.test((before += JSON.stringify((await agent.json('observe')).notices))));
+  late.release();
+  await told(/late\.txt/);
+  await told(/Downloads folder/, JSON.stringify(await agent.json('click', 'a')));
+});
+
+test('a folder is uploaded with its paths, as scripts and as a form see them', async () => {
+  mkdirSync(path('site/css'), { recursive: true });
+  for (const name of ['site/index.html', 'site/css/a.css']) writeFileSync(path(name), name);
+  const sink = site.page('Thanks');
+  const agent = await world.visit(`<form method=post enctype=multipart/form-data action="${sink}"><button>Send</button>
+    <input id=folder name=f type=file webkitdirectory onchange="log([...files].map((f) => f.name + ' ' + f.webkitRelativePath))">
+    </form><input id=plain type=file multiple>`);
+  await agent.fails('bad_argument', 'upload', '#folder', '--file', 'site/index.html');
+  await agent.fails('bad_argument', 'upload', '#plain', '--file', 'site');
+  await agent.text('upload', '#folder', '--file', 'site/');
+  assert.deepEqual(site.take(), ['a.css site/css/a.css,index.html site/index.html']);
+  await agent.text('click', 'button');
+  assert.match(
+    String(site.requests.findLast(({ method }) => method === 'POST').body),
+    /filename="site\/css\/a.css".*\r\nsite\/css\/a.css\r/s,
+  );
+});
+
+test('no part of a file stays when the caller is hung up on or killed', async () => {
+  for (const signal of ['SIGHUP', 'SIGKILL']) {
+    let resolve;
+    const isBegun = new Promise((begun) => (resolve = begun));
+    const endless = site.route((_, to) =>
+      to.writeHead(200, { 'content-disposition': 'attachment' }).write(Buffer.alloc(4e6), resolve),
+    );
+    const [agent, out] = [await world.visit(`<a href="${endless}">Get</a>`), mkdtempSync(path('cut'))];
+    const running = agent.run('download', 'a', '--out', out);
+    await isBegun;
+    running.child.kill(signal);
+    await running;
+    assert.deepEqual(readdirSync(out), []);
+  }
 });
 
 test('a download of the person is never taken for that of the agent', async () => {

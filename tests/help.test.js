@@ -104,10 +104,23 @@ test('bad criteria are refused before the person is asked', async () => {
     await refuses('bad_argument', criteria);
 });
 
-test('it warns of scripts that the agent has run, and cleans up when the CLI is killed', async () => {
+test('it can be begun and awaited in short calls, and outlasts a caller that is killed', async () => {
+  const { agent, prompt, ended } = await helping('<h1>Sign in</h1>');
+  ended.child.kill('SIGKILL');
+  await ended;
+  assert.match((await agent.fails('help_pending', 'observe')).hint, /request-help --wait/);
+  for (const again of [[], ['--prompt', 'Solve <b>this</b>']])
+    assert.equal((await agent.json('request-help', '--wait', '1ms', ...again)).outcome, 'pending');
+  await prompt.click('#yes');
+  assert.match(await agent.text('request-help', '--wait', '50s'), /outcome=continued.*h1 "Sign in"/s);
+  await agent.fails('no_help_request', 'request-help', '--wait', '50s');
+});
+
+test('it warns of scripts that the agent has run, and cleans up when it is withdrawn', async () => {
   const { agent, prompt, view, ended } = await helping('<input>', ['--target', 'input'], (agent) => agent.value('1'));
   assert.equal(await prompt.evaluate('scripted.hidden'), false);
   ended.child.kill('SIGKILL');
+  assert.equal((await agent.json('request-help', '--cancel')).outcome, 'withdrawn');
   await world.person.promptsGone();
   await view.until(`!(${RINGED})`);
   await agent.text('reload');

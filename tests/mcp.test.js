@@ -1,7 +1,7 @@
 // `bsk mcp`, through the official SDK's client.
 
 import assert from 'node:assert/strict';
-import { readFileSync } from 'node:fs';
+import { readFileSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
 import { test } from 'node:test';
 import { Client } from '@modelcontextprotocol/sdk/client/index.js';
@@ -103,7 +103,8 @@ test('errors keep their code and hint, and bad arguments are tool errors', async
   await fails('usage', 'act', { command: 'click', target: 'a', click_count: 'many' });
   await fails('usage', 'act', { command: 'fill', target: ['a', 'b'] });
   for (const [tool, args] of [
-    ['act', { command: 'observe' }],
+    ['observe', { command: 'click', target: 'a' }],
+    ['act', { command: 'evaluate', expression: '1' }],
     ['act', { command: 7 }],
     ['act', { command: 'click', colour: 'red' }],
     ['act', { command: 'fill', target: 'a', value_stdin: true }],
@@ -114,6 +115,73 @@ test('errors keep their code and hint, and bad arguments are tool errors', async
   ])
     await fails('bad_argument', tool, args);
   assert.match(await text('evaluate', { expression: 'nope' }), /warning: the script threw/);
+});
+
+test('empty arguments that mean nothing are ignored, and natural guesses are taken', async (t) => {
+  const { text } = await connect(t);
+  const blanks = {
+    session: '',
+    timeout: '',
+    near: '',
+    expect: '',
+    dialog: '',
+    tab_id: '',
+    key: '',
+    file: [],
+    no_clear: false,
+  };
+  await text('session', {
+    command: 'open',
+    name: '',
+    browser: '',
+    url: site.page('<input value=x onpointerover="log(`over`)" oninput="log(`[${value}]`)">'),
+  });
+  await text('act', { ...blanks, command: 'hover', target: 'input', value: '' });
+  await text('act', { ...blanks, command: 'fill', target: 'input', value: '' });
+  assert.deepEqual(site.take(), ['over', '[]']);
+  assert.match(await text('tabs', { command: 'list' }), /127.0.0.1/);
+  assert.match(await text('session', { command: 'stop' }), /^stopped \w{4}/);
+});
+
+test('pictures are in CSS pixels and at most 1,568 a side, and their scale leads back to the page', async (t) => {
+  const { call, text } = await connect(t);
+  await text('navigate', {
+    command: 'navigate',
+    url: site.page('<meta name=viewport content="width=device-width"><div style="height:9000px">'),
+  });
+  for (const [device, more, size, about] of [
+    [{ width: 400, height: 800, dpr: 3 }, {}, [400, 800], /times 1$/],
+    [{ width: 3136, height: 1000, dpr: 1 }, {}, [1568, 500], /times 2$/],
+    [
+      { width: 900, height: 1000, dpr: 1 },
+      { full_page: true, out: '' },
+      [156, 1568],
+      /times 5\.\d+;.* (\S+) has it in full size/,
+    ],
+  ]) {
+    await text('navigate', { command: 'emulate', mobile: true, ...device });
+    const [image, said] = (await call('screenshot', { command: 'screenshot', ...more })).content;
+    const { width, height } = PNG.sync.read(Buffer.from(image.data, 'base64'));
+    assert.ok(
+      Math.abs(width - size[0]) <= 1 && height === size[1] && said.text.startsWith(`${width}x${height} px`),
+      said.text,
+    );
+    assert.match(said.text, about);
+    about
+      .exec(said.text)
+      .slice(1)
+      .forEach((whole) => rmSync(whole));
+  }
+});
+
+test('a request for help sends progress, and its prompt outlasts a client that gives up', async (t) => {
+  const { call, text } = await connect(t);
+  const stop = new AbortController();
+  const ask = { command: 'request-help', prompt: 'Sign in' };
+  await assert.rejects(call('tabs', ask, { signal: stop.signal, onprogress: () => stop.abort() }), /abort/i);
+  assert.match(await text('tabs', { command: 'request-help', wait: '1ms' }), /outcome=pending/);
+  await (await world.person.prompt()).click('#yes');
+  assert.match(await text('tabs', ask), /outcome=continued/);
 });
 
 test('it uses only its own sessions, and does not go on after the person stops it', async (t) => {

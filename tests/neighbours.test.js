@@ -43,4 +43,29 @@ test('in a borrowed tab its frame is put back for help and on return', async () 
   await view.until('document.querySelector(".vault")');
 });
 
+test('leaving a page that has its frame is followed to the end, and so is coming back', async () => {
+  const next = site.page('<button onclick="log(1)">Go</button>');
+  const login = site.page(`${LOGIN}<a href="${next}">Next</a>`);
+  for (const leave of [
+    ['click', 'a'],
+    ['navigate', next],
+  ]) {
+    const agent = await world.visit(login);
+    await agent.text('focus', '#user');
+    const left = await agent.text(...leave, '--timeout', '20s');
+    assert.ok(left.includes('button "Go"') && !/under way|timeout/.test(left), left);
+    assert.doesNotMatch(await agent.text('click', 'button'), /under way/);
+    assert.equal((await agent.json('navigate', 'back')).reached, 'load');
+    site.take();
+    await signIn(agent);
+  }
+});
+
+test('a frame that it adds as the page is left does not hide the navigation', async () => {
+  const next = site.page('<button onclick="log(1)">Go</button>');
+  const agent = await world.visit(`<a class=watched href="${next}">Next</a>`);
+  assert.match(await agent.text('click', 'a'), /button "Go"/);
+  assert.doesNotMatch(await agent.text('click', 'button'), /under way/);
+});
+
 testOutOfSight(world);

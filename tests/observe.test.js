@@ -307,3 +307,10 @@ test('a listener that is added between two looks is found', async () => {
   await agent.value('late.addEventListener("click", () => {})');
   assert.match(await agent.text('observe'), /clickable "Later"/);
 });
+
+test('a closed shadow root is read after a blank page, which takes no content script, has been', async () => {
+  const agent = await world.session();
+  await agent.text('observe');
+  await agent.text('navigate', site.page('<p><template shadowrootmode=closed><button>Inner</button></template></p>'));
+  assert.match(await agent.text('observe'), /button "Inner"/);
+});

@@ -87,6 +87,17 @@ test('a click is lost, and says so, when the viewport shrinks away from under th
   assert.deepEqual(site.take(), []);
 });
 
+test('a lost click is found out although the debugger was thrown off before it could say so', async () => {
+  const agent = await world.visit('<button onpointerdown="style.margin = `200px`" onclick="log(`hit`)">Go</button>');
+  await world.person.interceptDebugger(`
+    if (!params?.expression?.startsWith('bsk.finished(')) return send();
+    restore();
+    await send();
+    throw new Error('Detached while handling command.');`);
+  await agent.fails('click_lost', 'click', 'button');
+  assert.deepEqual(site.take(), []);
+});
+
 test('it aims at a real part: of a wrapped link, beside an inner control, at a label for a hidden input', async () => {
   await clicks(
     '<p style="width:300px;font:20px monospace;line-height:60px">aaaaaaaaaaaaaaaaaaa <a id=t href=#x>bbb ccc</a> ddddddddddddddddddd</p>',

@@ -21,7 +21,9 @@ export class Home {
     // A copy, so that a build in the meantime changes nothing here.
     copyFileSync(program, this.program);
     const inherited = Object.entries(process.env).filter(
-      ([name]) => !/^(BSK_|HERMES_HOME|KIMI_CODE_HOME)/.test(name) || name === 'BSK_BROWSER_PATH',
+      ([name]) =>
+        !/^(BSK_|HERMES_HOME|KIMI_CODE_HOME|CLAUDE_CONFIG_DIR|CODEX_HOME|XDG_CONFIG_HOME)/.test(name) ||
+        name === 'BSK_BROWSER_PATH',
     );
     this.env = {
       ...Object.fromEntries(inherited),

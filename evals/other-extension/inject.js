@@ -6,6 +6,10 @@ if (document.querySelector('[type=password]')) {
   document.body.append(frame());
   addEventListener('focusin', () => {
     const host = document.body.appendChild(document.createElement('vault-menu'));
+    host.style = 'position: fixed; right: 0; bottom: 0';
     setTimeout(() => host.attachShadow({ mode: 'closed' }).append(frame()));
   });
 }
+
+// An offer to save the login comes as the page is left.
+if (document.querySelector('.watched')) addEventListener('beforeunload', () => document.body.append(frame()));
