@@ -60,6 +60,15 @@ for (const [name, html] of Object.entries(KINDS)) {
   });
 }
 
+test('a picture that still shows a frame before its scroll is taken again', async () => {
+  const agent = await world.visit(KINDS['a frame of another site']());
+  await world.person.interceptDebugger(`
+    if (method !== 'Page.captureScreenshot') return send();
+    if (state.first) return restore(), state.first;
+    return (state.first = await send());`);
+  assert.deepEqual(rowsAt(await shoot(agent, '--full-page'), 200), stripe(0, 100));
+});
+
 test('a page and a pane that scroll sideways too', async () => {
   const wide = `m.innerHTML = '<div style="display:flex;width:3000px"><div style="flex:1">' + rows(0, 60) + '</div><div style="flex:1">' + rows(100, 160) + '</div></div>'`;
   for (const body of ['<div id=m></div>', pane('')]) {

@@ -6,7 +6,7 @@ use bsk_api::{
 };
 use bsk_driver::{
     DocumentId, NEVER, page_changed,
-    probe::{Grown, Measure, ReadViewport, ScrollCapture},
+    probe::{Grown, Measure, NextFrame, ReadViewport, ScrollCapture},
 };
 
 use super::{
@@ -67,6 +67,7 @@ async fn scroll_through(tab: &Tab, stage: &Stage, transfer: &Transfer, extent: E
     let gap = (start.total_width > MAX_WIDTH).then(|| format!("the picture is cut at a width of {MAX_WIDTH} px"));
     let limit = if extent == Extent::Current { start.total } else { f64::INFINITY };
     let (mut stitcher, mut size, mut done, mut waiting) = (Stitcher::default(), 0, 0, None::<Tile>);
+    let is_in_frame = document.frame != tab.page.frames.read().top_id;
     while !waiting.as_ref().is_some_and(|tile| tile.is_last) {
         let wanted = offset_for(&start, done).min((limit - start.region[3]).max(0.0));
         let seen = scroll_and_load(tab, document, wanted, extent).await?;
@@ -87,10 +88,11 @@ async fn scroll_through(tab: &Tab, stage: &Stage, transfer: &Transfer, extent: E
         }
         // The browser takes this tile while the one before it is encoded.
         let shot = shoot(tab, None);
+        let previous = waiting.as_ref().filter(|_| is_in_frame).map(|tile| tile.png.clone());
         if let Some(tile) = waiting.take() {
             size += transfer.send_bytes(&tab.progress, &stitcher.add(tile)?).await?;
         }
-        let png = shot.await?;
+        let png = freshen(tab, document, shot.await?, previous).await?;
         if (size_of(&png)?.1 as usize).abs_diff(pixels(measure.viewport.height)) > pixels(2.0) {
             continue;
         }
@@ -116,6 +118,18 @@ async fn scroll_through(tab: &Tab, stage: &Stage, transfer: &Transfer, extent: E
     let ((width, height), (tail, head)) = ((writer.width as u32, writer.height as u32), writer.finish()?);
     size += transfer.send_bytes(&tab.progress, &[last, tail].concat()).await?;
     Ok(Picture { head, gap, ..picture(tab, (width, height), size, start.viewport.ratio) })
+}
+
+/// The browser does not wait for a frame in another process to be drawn, so a picture may show it before the scroll.
+async fn freshen(tab: &Tab, document: &DocumentId, mut png: Vec<u8>, previous: Option<Vec<u8>>) -> Result<Vec<u8>> {
+    for _ in 0..MAX_ROUNDS {
+        if previous.as_ref() != Some(&png) {
+            break;
+        }
+        tab.ask(document, NextFrame {}).await?;
+        png = shoot(tab, None).await?;
+    }
+    Ok(png)
 }
 
 /// Scrolls, and waits for whatever the page loads in answer.
