@@ -90,7 +90,7 @@ async function drawActivity() {
     for (const text of [times.format(at), session, words[0], site, target, words[1]])
       row.insertCell().textContent = text ?? '';
     row.classList.toggle('consent', command.startsWith('consent'));
-    row.classList.toggle('refused', !/^(ok|allowed|done)/.test(outcome));
+    row.classList.toggle('refused', !/^(ok|allowed|done|idle)/.test(outcome));
     return row;
   });
   $('tbody').replaceChildren(...rows);

@@ -1,7 +1,7 @@
 import { $, attempt, removeRow, show, t, translate, watch } from './page.js';
 
 /**
- * @typedef {{ id: string, name: string | null, tabs: number, asking: boolean, read_only: boolean, loans: { title: string, site: string }[] }} Session
+ * @typedef {{ id: string, name: string | null, tabs: number, asking: boolean, paused: boolean, read_only: boolean, loans: { title: string, site: string }[] }} Session
  * @typedef {object} View
  * @property {{ state: string, port?: number, relay_version?: string, protocol?: string }} connection
  * @property {{ connect: boolean, confirm_borrow: boolean, allow_help: boolean, label: string }} settings
@@ -47,6 +47,7 @@ function drawSessions(sessions) {
       t('tabCount', session.tabs),
       session.read_only && t('readOnly'),
       session.asking && t('waiting'),
+      session.paused && t('paused'),
     ];
     show($('strong', row), session.name || t('session', session.id));
     show($('.soft', row), facts.filter(Boolean).join(' · '));

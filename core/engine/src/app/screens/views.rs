@@ -34,7 +34,7 @@ views! {
         site: Option<Site>, rules_unreadable: bool, browser_id: String, version: String, protocol: Version,
         sessions: Vec<SessionLine>, capture: Option<capture::State>
     }
-    SessionLine { id: SessionId, name: Option<String>, tabs: usize, loans: Vec<Loan>, asking: bool, read_only: bool }
+    SessionLine { id: SessionId, name: Option<String>, tabs: usize, loans: Vec<Loan>, asking: bool, read_only: bool, paused: bool }
     Loan { title: String, site: String }
     Site { host: String, access: Access }
     Prompt { ask: Ask, session: SessionId, name: Option<String>, deadline: u64 }
@@ -98,6 +98,7 @@ fn session(policy: &Policy, session: &Session) -> SessionLine {
         loans: session.loan_names().map(|(title, site)| Loan { title: title.into(), site }).collect(),
         asking: policy.requests().any(|(_, request)| request.session == session.id),
         read_only: session.options.read_only,
+        paused: session.is_paused(),
     }
 }
 
