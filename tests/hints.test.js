@@ -29,6 +29,13 @@ const trace = (...steps) =>
     }),
   );
 
+const stoppedReplay =
+  (step) =>
+  async ({ agent, fails, follow }) => {
+    await fails(`replay ${trace({ id: 1, page: 'p1', ...step })}`);
+    await follow(`bsk observe --session ${agent.id}`);
+  };
+
 /**
  * By reason: what leads to the error, and the way out. `fails(line)` runs the command that must fail for that reason.
  * `follow(words, ...lines)` sees that the hint has these words, and runs the commands that they ask for. Without any, the
@@ -77,6 +84,13 @@ const WAYS_OUT = {
     await fails('click #go');
     await follow('bsk dialog dismiss');
   },
+  async browser_error({ fails, follow }) {
+    await world.person.interceptDebugger(`
+      if (method === 'Page.printToPDF') throw (restore(), new Error('Printing failed'));
+      return send();`);
+    await fails('pdf --out a.pdf');
+    await follow('try again', 'observe', 'pdf --out a.pdf');
+  },
   async browser_lost({ fails, follow }) {
     const failed = fails('evaluate log(1),new(Promise)(()=>{})');
     await site.saw('1');
@@ -85,6 +99,7 @@ const WAYS_OUT = {
     await follow('the session is kept', 'observe');
   },
   browser_not_found: ['', 'session start --browser none', 'bsk browsers'],
+  click_lost: ['<b onpointerdown="style.margin = `200px`">Shy</b>', 'click b', 'observe the page', 'observe'],
   clipboard_empty: ['<input>', 'press Ctrl+V', 'bsk fill', 'fill input --value x'],
   cursor_expired: ['', 'observe --cursor c1-1', 'without --cursor', 'observe'],
   async dialog_pending({ show, fails, follow }) {
@@ -151,6 +166,13 @@ const WAYS_OUT = {
     await fails('observe');
     await follow('bsk request-help --cancel');
   },
+  async input_unconfirmed({ fails, follow }) {
+    await world.person.interceptDebugger(`
+      if (params?.type === 'mouseReleased') restore();
+      return method === 'Input.dispatchMouseEvent' ? {} : send();`);
+    await fails('click #go');
+    await follow('observe the page', 'observe');
+  },
   async interrupted({ agent, fails, follow }) {
     const line = 'wait --text Later';
     const { ended } = await world.waiting(() => (agent.running = fails(line)));
@@ -170,6 +192,12 @@ const WAYS_OUT = {
     await fails(`replay ${path}`);
     await follow('--set pw=', `replay ${path} --set pw=secret`);
   },
+  async multiple_browsers({ fails, follow }) {
+    await world.bsk.text('browser', 'launch', '--profile', 'second', ...world.flags);
+    await fails('session start');
+    await follow('--browser ID', `session start --browser ${world.browser.instance_id}`);
+    await world.bsk.text('browser', 'close', '--profile', 'second');
+  },
   async navigation_aborted({ show, fails, follow }) {
     await (await show('<script>onbeforeunload = (event) => event.preventDefault()</script>')).text('click', '#go');
     await fails(`navigate ${site.page('')} --dialog dismiss`);
@@ -186,6 +214,7 @@ const WAYS_OUT = {
   ],
   no_help_request: ['', 'request-help --wait 1s', 'observe the page', 'observe'],
   no_history: ['', 'navigate forward', 'bsk navigate URL', 'navigate {page}'],
+  no_navigation: stoppedReplay({ op: 'press', key: 'Escape', effect: { navigated_to: 'http://localhost/saved' } }),
   async no_recording({ fails, follow }) {
     await fails('record stop');
     const { prompt, ended } = await world.asked(() => follow('bsk record start', 'record start --output new.json'));
@@ -193,6 +222,19 @@ const WAYS_OUT = {
     await ended;
   },
   not_borrowed: ['', 'tab return 1', 'bsk tab list'],
+  async nothing_recorded({ fails, follow }) {
+    const url = site.page(GO);
+    const line = `record start --url ${url} --output ${trace()}`;
+    let { prompt, ended } = await world.asked(() => fails(line));
+    await prompt.click('#yes');
+    await ended;
+    ({ prompt, ended } = await world.asked(() => follow('do the task before you end it', line)));
+    const view = await world.person.view(url);
+    await view.click('#go');
+    await site.saw('go');
+    await prompt.click('#yes');
+    await ended;
+  },
   not_pdf: ['', 'read {page}', 'bsk navigate', 'navigate {page}'],
   option_not_found: [
     '<select><option>Oslo<option>Lima</select>',
@@ -200,6 +242,10 @@ const WAYS_OUT = {
     'one of these',
     'select select --value Lima',
   ],
+  async page_changed({ fails, follow }) {
+    await fails(['evaluate', 'new Promise(() => location.reload())']);
+    await follow('observe the page', 'observe');
+  },
   page_too_long: [
     '<div style="height:300000px"></div>',
     'screenshot --full-page',
@@ -231,6 +277,14 @@ const WAYS_OUT = {
     await follow('correct the script', 'evaluate null?.x');
   },
   selector_not_found: ['', `click #none ${SHORT}`, 'bsk observe'],
+  async session_expired({ fails, follow }) {
+    await world.bsk.text('daemon', 'restart', '--session-idle', '1s');
+    const { id } = await world.session();
+    await world.bsk.text('daemon', 'restart');
+    await until(async () => !(await world.bsk.text('session', 'list')).includes(id));
+    await fails(`observe --session ${id}`);
+    await follow('bsk session start');
+  },
   session_not_found: ['', 'observe --session zzzz', 'bsk session start'],
   state_unchanged: ['<input type=checkbox onclick="return false">', 'check input', 'observe', 'observe'],
   async tab_closed({ agent, fails, follow }) {
@@ -263,6 +317,7 @@ const WAYS_OUT = {
     'select select --value Oslo',
   ],
   target_not_focusable: ['<b>Text</b>', 'focus b', 'click it', 'click b'],
+  target_not_found: stoppedReplay({ op: 'click', target: { role: 'button', name: 'Gone' } }),
   target_not_select: ['<input type=checkbox>', 'select input --value x', 'bsk check', 'check input'],
   text_not_shown: ['', `click #go --expect Saved ${SHORT}`, 'go on from what the page shows', 'observe'],
   async timeout({ show, fails, follow }) {
@@ -297,6 +352,13 @@ const WAYS_OUT = {
     await ended;
     await follow('in a tab of your own', `tab create --url ${site.page(GO)}`);
   },
+  async site_denied({ fails, follow }) {
+    await world.person.rule({ 'denied.localhost': 'ask' });
+    const { prompt, ended } = await world.asked(() => fails('navigate http://denied.localhost'));
+    await prompt.click('#no');
+    await ended;
+    await follow('go elsewhere', 'navigate {page}');
+  },
   async stopped_by_user({ agent, fails, follow }) {
     await stop(agent);
     await fails('observe');
@@ -325,6 +387,15 @@ const WAYS_OUT_AT_HOME = {
     await fails('status', { BSK_AUTO_START: '0' });
     await follow('bsk daemon start');
   },
+  async no_browser({ fails, follow, home }) {
+    await fails('session start');
+    await follow('bsk browser launch', 'browser launch --headless');
+    await home.with({}).text('session', 'start');
+  },
+  async launch_failed({ fails, follow }) {
+    await fails('browser launch', { DISPLAY: '', WAYLAND_DISPLAY: '' });
+    await follow('--headless', 'browser launch --headless');
+  },
   async port_in_use({ home, fails, follow, t }) {
     const { ws_port: port } = await home.with({}).json('status');
     await home.run(['daemon', 'stop']);
@@ -337,18 +408,17 @@ const WAYS_OUT_AT_HOME = {
 
 /** The reasons whose hints are not followed here, and why. */
 const NOT_HERE = {
-  'another test follows it': 'path_rewritten no_reply sockets_denied',
-  'only the person or an administrator can act on it': `daemon_unreachable debugger_barred incognito_tab no_browser no_home
-    rules_unreadable wrong_page launch_failed`,
+  'another test follows it': 'path_rewritten no_reply sockets_denied pdf_encrypted pdf_without_text',
+  'only the person or an administrator can act on it': `daemon_unreachable debugger_barred incognito_tab no_home
+    rules_unreadable wrong_page`,
   "only the extension's own pages get it": `bad_address bad_code bad_site no_capture not_the_person plain_address
     settings_unreadable tab_in_use too_many_attempts too_many_sites unreachable wrong_code`,
   'it is about a release or another version': `bad_archive bad_checksum bad_frame bad_manifest bad_program bad_reply bad_request
     bad_result no_asset no_release_address start_failed unknown_method version_too_old`,
-  'it takes a race or a failing browser': `borrow_withdrawn browser_error browser_silent capture_unstable click_lost close_failed
-    edit_unconfirmed foreign_frame input_interrupted input_unconfirmed move_failed navigated_during_capture page_changed
+  'it takes a race or a failing browser': `borrow_withdrawn browser_silent capture_unstable close_failed
+    edit_unconfirmed foreign_frame input_interrupted move_failed navigated_during_capture
     prompt_pending tab_taken_back window_not_found`,
-  'it takes too long to bring about': `multiple_browsers no_navigation nothing_recorded pdf_encrypted pdf_without_text
-    session_expired site_denied target_not_found too_many_sessions too_many_tabs`,
+  'it takes a hundred tabs or dozens of windows': 'too_many_sessions too_many_tabs',
 };
 
 /** `fill` makes the words of a line. */
@@ -391,7 +461,7 @@ for (const [reason, way] of Object.entries(WAYS_OUT)) {
 
 for (const [reason, way] of Object.entries(WAYS_OUT_AT_HOME)) {
   test(reason, async (t) => {
-    const home = new Home({ PATH: '/nonexistent', BSK_BROWSER_WAIT_MS: '0' });
+    const home = new Home({ ...(reason === 'no_harness' && { PATH: '/nonexistent' }), BSK_BROWSER_WAIT_MS: '0' });
     t.after(() => home.remove());
     await home.with({}).text('daemon', 'start', '--port', 0);
     const { fails, follow } = means(reason, home, {});

@@ -126,8 +126,13 @@ test('a scan, an encrypted file, a broken one, a huge one and one that never end
   const scan = await printed(`<canvas id=c></canvas><script>c.getContext('2d').fillText('Scanned', 9, 9)</script>`);
   const { agent } = world;
   const lock = `/ID[<00><00>]/Encrypt<</Filter/Standard/V 1/R 2/P -4/O<${'ab'.repeat(32)}>/U<${'cd'.repeat(32)}>>>`;
-  await agent.fails('pdf_without_text', 'read', serve(scan, 'scan.pdf'));
-  await agent.fails('pdf_encrypted', 'read', serve(handmade(HELVETICA, '', { trailer: lock }), 'locked.pdf'));
+  for (const [reason, url] of Object.entries({
+    pdf_without_text: serve(scan, 'scan.pdf'),
+    pdf_encrypted: serve(handmade(HELVETICA, '', { trailer: lock }), 'locked.pdf'),
+  })) {
+    assert.match((await agent.fails(reason, 'read', url)).hint, /bsk download/);
+    await agent.text('download', url);
+  }
   await agent.fails('pdf_broken', 'read', serve(scan.subarray(0, 200), 'broken.pdf'));
   await agent.fails('not_pdf', 'read', site.page('A page'));
   await agent.fails('download_failed', 'read', '/missing.pdf');
