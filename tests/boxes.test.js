@@ -184,6 +184,26 @@ test('the open and save pickers are served by upload and download', async () => 
   assert.deepEqual([path, String(readFileSync(path))], [join(world.home.folder, 'b.txt'), 'b123']);
 });
 
+test('a save picker is waited for while the page fetches, and not when it writes nothing', async () => {
+  const content = site.hold('late');
+  const agent =
+    await world.visit(`<a id=a onclick="showSaveFilePicker()">Choose</a> <a id=b onclick="save()">Save</a><script>
+    addEventListener('bsk-unwritten', () => log('unwritten'));
+    async function save() {
+      const handle = await showSaveFilePicker({ suggestedName: 'c.txt' });
+      const text = await (await fetch('${content.url}')).text();
+      const file = await handle.createWritable();
+      await file.write(text);
+      await file.close();
+    }</script>`);
+  const saving = agent.json('download', '#b');
+  await site.saw('unwritten');
+  await world.roundTrip();
+  content.release();
+  assert.equal(String(readFileSync((await saving).path)), 'late');
+  assert.match((await agent.fails('no_download', 'download', '#a')).message, /wrote nothing/);
+});
+
 test("a page's Copy goes to the session's clipboard when the agent presses it, and to the person's when they do", async () => {
   const theirs = await world.person.viewOf(
     (await world.person.openWindow([site.page('<input value=mine autofocus>')])).tabs[0],

@@ -231,6 +231,7 @@
   }
 
   addEventListener('bsk-folder', showPaths, listening);
+  addEventListener('bsk-unwritten', () => tell('save_picker', 'opened'), listening);
   for (const type of ['pointerdown', 'keydown']) addEventListener(type, noteWhoActs, listening);
   addEventListener('bsk-off', () => life.abort(), listening);
   for (const install of [hookWindows, hookFrames, hookClipboard, hookPermissions, hookPasskeys, hookPickers]) install();

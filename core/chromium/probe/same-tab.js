@@ -5,6 +5,7 @@
 (() => {
   const [original, picker] = [window.open, Reflect.get(window, 'showSaveFilePicker')];
   if ('restore' in original) return;
+  const UNWRITTEN_MS = 1500;
   const standIn = {
     get location() {
       return location;
@@ -48,7 +49,8 @@
 
   const save = async ({ suggestedName: name = '' } = {}) => {
     const granted = async () => 'granted';
-    const createWritable = async () => writableFor(name);
+    const unwritten = setTimeout(() => dispatchEvent(new Event('bsk-unwritten')), UNWRITTEN_MS);
+    const createWritable = async () => (clearTimeout(unwritten), writableFor(name));
     return { kind: 'file', name, createWritable, queryPermission: granted, requestPermission: granted };
   };
   /** @type {(open: unknown, save: unknown) => void} */

@@ -121,6 +121,8 @@ pub const WINDOW_RAISE: u64 = 1000;
 
 /// How long after a file the next one of the same click is waited for. A later one is only named.
 pub const NEXT_DOWNLOAD: u64 = 600;
+/// How long after its last request a page may take to write the file that it has chosen in the save picker.
+pub const FILE_WRITING: u64 = 5000;
 pub const DOWNLOAD_NAME: u64 = 2000;
 /// How long a picture may take before the tab is taken to be out of sight.
 pub const PAINT: u64 = 400;

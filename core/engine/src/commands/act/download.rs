@@ -7,7 +7,7 @@ use bsk_api::{
     report::Acted,
 };
 use bsk_driver::{
-    DocumentId, NEVER,
+    BoxKind, BoxState, BrowserBox, DocumentId, NEVER,
     probe::{BeginDownload, EmbeddedAddress, EndDownload, Purpose},
 };
 
@@ -21,7 +21,8 @@ use crate::{
         Run,
         fetch::{Sink, address_in, fetch, own_address},
     },
-    page::{Tab, survey::Element},
+    page::{Happening, Tab, survey::Element},
+    runtime::timings,
     session::Call,
 };
 
@@ -53,14 +54,28 @@ async fn by_click(action: &Action<'_>, target: &Target, takes_all: bool) -> Resu
         action.plain_click(&aimed).await.map(|_| element.document.clone())
     };
     let mut deliveries = Deliveries::new(action, action.on(target, Purpose::Pointer, None, click).await?);
-    let Some(first) = deliveries.next(NEVER).await? else {
-        let tab = &action.tab;
+    let (tab, mut first) = (&action.tab, deliveries.next(NEVER).await?);
+    // A page that has chosen a file, and has not begun to write, may be fetching its content.
+    let is_picked = tab
+        .page
+        .acting
+        .read()
+        .happenings
+        .contains(&Happening::Box(BrowserBox::of(BoxKind::SavePicker), BoxState::Opened));
+    let is_fetching = || tab.page.requests.read().is_loading_since(action.begin().requests);
+    let mut may_write = is_picked && !tab.page.requests.read().is_idle(tab.now());
+    while first.is_none() && may_write && tab.progress.left() > 0 {
+        may_write = is_fetching();
+        first = deliveries.next(tab.now() + timings::FILE_WRITING).await?;
+    }
+    let Some(first) = first else {
         tab.review_boxes().await;
         tab.check_unblocked()?;
-        if tab.progress.left() == 0 && tab.page.requests.read().is_loading_since(action.begin().requests) {
+        if tab.progress.left() == 0 && is_fetching() {
             return Err(tab.progress.timed_out("a download to start"));
         }
-        let message = format!("{} was clicked, but no file came", label(target));
+        let why = if is_picked { ": the page asked where to save one, and then wrote nothing" } else { "" };
+        let message = format!("{} was clicked, but no file came{why}", label(target));
         return Err(Reason::NoDownload.error(message).hint("observe the page; it may ask for something first"));
     };
     Ok(Downloaded { first: deliveries.pass_on(&first).await?, more: deliveries.rest(takes_all).await })
