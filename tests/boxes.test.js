@@ -226,6 +226,8 @@ test("a page's Copy goes to the session's clipboard when the agent presses it, a
     await agent.text('press', 'End', '--selector', '#to');
     await agent.text('press', 'Ctrl+V');
   }
+  const tooMuch = "navigator.clipboard.writeText('x'.repeat(8e6)).catch((error) => error.name)";
+  assert.equal(await agent.value(tooMuch), 'NotAllowedError');
   assert.match(await agent.text('click', '#read'), /clipboard was prevented/);
   assert.deepEqual([await agent.value('to.value'), site.take(), await pasted()], ['abc', ['NotAllowedError'], 'mine']);
 

@@ -11,7 +11,7 @@ use serde_json::{Map, Value, json};
 use super::{download::Download, picture, rows::RowFile, upload::Upload};
 use crate::{
     output::{Output, unreadable},
-    platform::{Draft, Home, failed, first_free, read_json, write_atomically},
+    platform::{Draft, Home, failed, first_free, outlast_hang_ups, read_json, write_atomically},
 };
 
 type Fields = Map<String, Value>;
@@ -80,6 +80,10 @@ impl Transfer {
     /// Puts the received file in its place, and its path into the result.
     pub fn finish(self, json: String, render: fn(String) -> Result<Output>) -> Result<Output> {
         let fields = || serde_json::from_str::<Fields>(&json).map_err(unreadable);
+        // A file has a temporary name while it is copied into its place.
+        if !matches!(self, Transfer::None | Transfer::Send(_)) {
+            outlast_hang_ups();
+        }
         let result = match self {
             Transfer::None | Transfer::Send(_) => return render(json),
             Transfer::SaveText { mut draft, field, ending } => {

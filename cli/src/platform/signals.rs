@@ -1,4 +1,4 @@
-//! Ctrl-C.
+//! Ctrl-C, and other signals.
 
 use bsk_api::{Error, Reason, Result};
 use tokio::signal;
@@ -12,6 +12,12 @@ pub async fn interruption() {
     if signal::ctrl_c().await.is_err() {
         std::future::pending::<()>().await;
     }
+}
+
+/// From here on, a terminal that closes no longer ends this process.
+pub fn outlast_hang_ups() {
+    #[cfg(unix)]
+    drop(signal::unix::signal(signal::unix::SignalKind::hangup()));
 }
 
 pub fn interrupted() -> Error {

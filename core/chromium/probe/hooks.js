@@ -11,6 +11,7 @@
   dispatchEvent(new Event('bsk-off'));
 
   const PERSONS_TURN_MS = 30_000;
+  const MAX_COPIED_CHARS = 8_000_000;
   const WEB_SCHEMES = /^(https?|about|blob|data|javascript|file|filesystem|view-source|edge|chrome[a-z-]*):/i;
   const life = new AbortController();
   const listening = { capture: true, signal: life.signal };
@@ -107,7 +108,9 @@
   /** @param {[string, string][]} entries */
   function copy(entries) {
     const content = entries.filter(([type, text]) => text && (type.startsWith('text/') || type.endsWith('json')));
-    report(stringify({ copied: Object.fromEntries(content) }));
+    const message = stringify({ copied: Object.fromEntries(content) });
+    if (message.length > MAX_COPIED_CHARS) throw new DOMException('That is too much to copy.', 'NotAllowedError');
+    report(message);
   }
 
   function hookClipboard() {
