@@ -30,9 +30,25 @@ for (const isMoved of [false, true]) {
     for (const [name, path] of Object.entries(PROGRAMS)) symlinkSync(path, join(bin, name));
     const moved = isMoved && { CLAUDE_CONFIG_DIR: inHome('a'), CODEX_HOME: inHome('b'), XDG_CONFIG_HOME: inHome('c') };
     const env = { ...QUIET, ...moved, HOME: folder, PATH: `${bin}:/usr/bin:/bin` };
-    const walls = ['--dev-bind', '/', '/', '--proc', '/proc', '--unshare-net', '--unshare-pid', '--chdir', folder];
+    const walls = [
+      '--dev-bind',
+      '/',
+      '/',
+      '--proc',
+      '/proc',
+      '--unshare-net',
+      '--unshare-pid',
+      '--die-with-parent',
+      '--chdir',
+      folder,
+    ];
     const run = (...words) => {
-      const { stdout, stderr } = spawnSync('bwrap', [...walls, ...words], { env, encoding: 'utf8', input: '' });
+      const { stdout, stderr } = spawnSync('bwrap', [...walls, ...words], {
+        env,
+        encoding: 'utf8',
+        input: '',
+        timeout: 90_000,
+      });
       return stripVTControlCharacters(stdout + stderr);
     };
 
