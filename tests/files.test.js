@@ -177,7 +177,7 @@ test('a file appears whole or not at all, and under a harmless name', async () =
   await agent.fails('file_too_large', 'upload', 'a', '--file', 'large');
 });
 
-const [size, limit] = sized([24, 25], [200, 50]);
+const [size, limit] = sized([36, 34], [200, 50]);
 test(`${size} MB stream each way with under ${limit} MB in the CLI and in the relay`, async (t) => {
   const bytes = Buffer.alloc(size * 1e6, randomBytes(1_000_003));
   writeFileSync(path('large'), bytes);
