@@ -23,7 +23,11 @@ async function assertUsable(agent) {
   assert.deepEqual([site.take(), await status(agent)], [['go', 'sent'], undefined]);
 }
 
+/** The browser takes its time over some boxes. */
+const blocked = (agent) => until(async () => (await agent.run('press', 'Shift')).code !== 0);
+
 async function assertBlocked(agent, box) {
+  await blocked(agent);
   site.take();
   for (const command of [
     ['click', '#go'],
@@ -52,8 +56,9 @@ test('an app link is prevented, however the page follows it', async () => {
 test('an app link behind a redirect opens its box, which is named, and `reload` closes it', async () => {
   const redirect = site.route((_, response) => response.writeHead(302, { location: 'madeup://meeting' }).end());
   const agent = await world.visit(`${FORM}<a href="${redirect}">Join</a>`);
-  const clicked = await agent.json('click', 'a');
-  assert.deepEqual([boxesOf(clicked), clicked.changes.notes], [['app_link pending'], undefined]);
+  const clicked = await agent.text('click', 'a');
+  assert.match(clicked, /app_link is open|may have handed "madeup:/);
+  assert.doesNotMatch(clicked, /still running|under way/);
   await assertBlocked(agent, 'app_link');
   await agent.text('reload');
   await assertUsable(agent);
@@ -64,6 +69,7 @@ test('a box that nothing announced is found by the input that it drops', async (
     `${FORM}<a href="${site.route((_, to) => to.writeHead(302, { location: 'madeup://x' }).end())}">Join</a>`,
   );
   await agent.text('click', 'a');
+  await blocked(agent);
   await world.person.stopWorker();
   assert.equal((await agent.fails('browser_box', 'press', 'Enter')).data.box, 'unknown');
   await assertBlocked(agent, 'unknown');

@@ -18,6 +18,8 @@ const MAX_REQUESTS: usize = 10;
 pub struct Boxes {
     /// The latest that would block input, and when it was announced.
     suspect: Option<(BrowserBox, u64)>,
+    /// The latest suspect that was not seen in time. On a busy machine it may yet come.
+    overdue: Option<BrowserBox>,
     /// At the last test, input was being dropped.
     is_blocked: bool,
     /// The requests for passkeys and permissions that have had no answer.
@@ -27,6 +29,7 @@ pub struct Boxes {
 impl Boxes {
     pub fn apply(&mut self, now: u64, seen: &BrowserBox, state: BoxState) {
         self.requests.retain(|request| request != seen);
+        self.overdue.take_if(|overdue| overdue == seen);
         match state {
             BoxState::Opened if seen.kind.blocks_input() => self.suspect = Some((seen.clone(), now)),
             BoxState::Closed if self.suspects(seen.kind) => (self.suspect, self.is_blocked) = (None, false),
@@ -41,6 +44,7 @@ impl Boxes {
     /// Their answers will not be told.
     pub fn forget_requests(&mut self) {
         self.requests.clear();
+        self.overdue = None;
     }
 
     pub fn suspects(&self, kind: BoxKind) -> bool {
@@ -86,7 +90,8 @@ impl Tab {
         }
         let boxes = &mut *self.page.boxes.write();
         boxes.is_blocked = is_blocked;
-        boxes.suspect.take_if(|(_, at)| !is_blocked && *at == announced_at);
+        let cleared = boxes.suspect.take_if(|(_, at)| !is_blocked && *at == announced_at);
+        boxes.overdue = cleared.filter(|_| !has_been_seen).map(|(suspect, _)| suspect);
     }
 
     /// The same where none may have been announced. A new page drops input too, until it has been drawn.
@@ -96,7 +101,8 @@ impl Tab {
         while self.page.boxes.read().blocker().is_none() && !self.takes_input().await {
             if self.now() >= drawn_by {
                 let boxes = &mut *self.page.boxes.write();
-                (boxes.suspect, boxes.is_blocked) = (Some((BrowserBox::of(BoxKind::Unknown), 0)), true);
+                let found = boxes.overdue.take().unwrap_or(BrowserBox::of(BoxKind::Unknown));
+                (boxes.suspect, boxes.is_blocked) = (Some((found, 0)), true);
             }
             self.runtime().clock.sleep(timings::STATE_POLL).await;
         }

@@ -22,6 +22,15 @@ fn a_box_that_is_slow_to_appear_is_in_the_report_and_stops_the_next_action_at_on
 }
 
 #[test]
+fn a_box_that_comes_after_the_report_is_still_known_by_its_cause() {
+    let agent = Agent::new();
+    announce(&agent.page, BoxKind::AppLink, BoxState::Opened);
+    assert_eq!(agent.run("dialog status", json!({})).ok()["dialog"], json!(null));
+    agent.page.state().drops_input = true;
+    assert_eq!(agent.run("dialog status", json!({})).ok()["dialog"]["type"], "app_link");
+}
+
+#[test]
 fn a_box_that_the_person_has_closed_is_forgotten() {
     let agent = Agent::new();
     announce(&agent.page, BoxKind::SignIn, BoxState::Opened);
