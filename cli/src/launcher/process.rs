@@ -12,7 +12,8 @@ const POLL: Duration = Duration::from_millis(50);
 
 pub struct BrowserProcess {
     child: Child,
-    /// A successor, or the browser behind a wrapper, stays in the process group, whose id no other process can get while it has a member.
+    /// A successor, or the browser behind a wrapper, stays in the process group, whose id no other process can get
+    /// while it has a member.
     #[cfg(unix)]
     group: Option<rustix::process::Pid>,
     /// A running browser has this file in its profile, and Windows deletes it when the process ends.

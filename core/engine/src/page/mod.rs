@@ -178,6 +178,11 @@ impl Page {
         happenings.extend((happenings.len() < MAX_HAPPENINGS).then_some(happening));
     }
 
+    /// Whether a box of the browser's has been opened or prevented since the running action began.
+    pub fn has_met_box(&self) -> bool {
+        self.acting.read().happenings.iter().any(|each| matches!(each, Happening::Box(..)))
+    }
+
     /// Whether the page opens one dialog after another, so that answering them leads nowhere.
     pub fn has_endless_dialogs(&self, now: u64) -> bool {
         let (count, closed_at) = self.acting.read().dialog_run;

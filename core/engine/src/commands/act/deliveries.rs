@@ -16,7 +16,7 @@ use futures_util::{
 use crate::{
     action::Action,
     commands::fetch::{Sink, fetch, given_name, name_in, pass_blob, pass_response, saved_file},
-    page::{Happening, frames::Pending},
+    page::frames::Pending,
     runtime::timings,
 };
 
@@ -72,8 +72,7 @@ impl<'a> Deliveries<'a> {
                 self.caught = tab.ask(&self.document, CaughtDownload {}).fuse();
             }
             let until = if self.asked.is_empty() { until } else { NEVER };
-            let has_box = || tab.page.acting.read().happenings.iter().any(|each| matches!(each, Happening::Box(..)));
-            let is_other = || (tab.has_held_response() || (until == NEVER && has_box())).then_some(None);
+            let is_other = || (tab.has_held_response() || (until == NEVER && tab.page.has_met_box())).then_some(None);
             let word = (&mut self.caught).map(|caught| Ok(Some(caught.ok().flatten())));
             match tab.race("a download to start", until, word, is_other).await? {
                 Some(Some(Some(blob @ PageDownload { size: Some(_), .. }))) => return Ok(Some(Delivery::Blob(blob))),

@@ -41,8 +41,8 @@ async fn file_input(action: &Action<'_>, tab: &Tab, target: &Target) -> Attempt<
             _ => None,
         })
     };
-    let has_other_box = || tab.page.acting.read().happenings.iter().any(|each| matches!(each, Happening::Box(..)));
-    tab.until("a file chooser", tab.now() + timings::FILE_CHOOSER, || opened().is_some() || has_other_box()).await?;
+    tab.until("a file chooser", tab.now() + timings::FILE_CHOOSER, || opened().is_some() || tab.page.has_met_box())
+        .await?;
     let (frame, input) = opened().ok_or_else(|| {
         let message = format!("{} was clicked, but opened no file input", label(target));
         Reason::NoFileChooser.error(message).hint("give the file input itself, or try --mode drop")

@@ -7,7 +7,7 @@ use futures_util::future::join_all;
 use super::trip::{Condition, Trip, Way};
 use crate::{
     action::Action,
-    page::{Happening, Tab},
+    page::Tab,
     runtime::timings::{self, Grace},
     session::Call,
 };
@@ -69,8 +69,7 @@ pub async fn close_box(action: &Action<'_>, wait_until: WaitUntil) -> Result<()>
     tab.review_boxes().await;
     let stays =
         tab.page.boxes.read().blocker().is_some_and(|own| matches!(own.kind, BoxKind::AppLink | BoxKind::Unknown));
-    let is_own_doing = tab.page.acting.read().happenings.iter().any(|each| matches!(each, Happening::Box(..)));
-    if stays && !is_own_doing && !tab.page.requests.read().is_answer_to_form() {
+    if stays && !tab.page.has_met_box() && !tab.page.requests.read().is_answer_to_form() {
         Trip::new(action, Way::To("about:blank"), WaitUntil::Load).go(Condition::Sound).await?;
         Trip::new(action, Way::History(-1), wait_until).go(Condition::Sound).await?;
     }
