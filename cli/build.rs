@@ -29,7 +29,9 @@ fn build() -> Result<()> {
     }
     let mut files = Files::new();
     collect(&root.join("extension-shell"), "", &mut files)?;
-    files.insert("content.js".into(), fs::read(root.join("core/chromium/probe/content.js"))?);
+    for script in ["content.js", "picker.js"] {
+        files.insert(script.into(), fs::read(root.join("core/chromium/probe").join(script))?);
+    }
     for (package, name) in [("bsk-ext-wasm", "engine"), ("bsk-pdf-reader", "pdf-reader")] {
         bind(&compile(package, &root, &out)?, name, &out, &mut files)?;
     }

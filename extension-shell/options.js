@@ -1,12 +1,12 @@
+import { drawActivity, drawStories } from './activity.js';
 import { $, ask, attempt, removeRow, save, show, t, translate, watch } from './page.js';
 
 /**
  * @typedef {{ host: string, name: string, access: string, is_bare: boolean }} Site
  * @typedef {{ rules: { default: string, sites: Site[] } | null, activity: number }} View
- * @typedef {{ at_ms: number, session_id?: string, command: string, site?: string, target?: string, outcome: string }} Entry
  */
 
-/** A busy agent adds entries faster than the table is worth drawing. */
+/** A busy agent adds entries faster than the log is worth drawing. */
 const REDRAW_MS = 500;
 
 /** @type {View | undefined} */
@@ -76,26 +76,12 @@ function drawSites(sites) {
   }
 }
 
-async function drawActivity() {
+/** @param {boolean} isFirst */
+async function redrawActivity(isFirst) {
   isRedrawDue = false;
-  /** @type {Entry[]} */
-  const entries = await ask({ op: 'read_activity' });
-  const times = new Intl.DateTimeFormat(t('language'), { dateStyle: 'short', timeStyle: 'medium' });
-  const rows = entries.toReversed().map(({ at_ms: at, session_id: session, command, site, target, outcome }) => {
-    const row = document.createElement('tr');
-    const words = [
-      t(command.replace(/\W/g, '_').replace(/^/, 'command_')) || command,
-      t(`outcome_${outcome}`) || outcome,
-    ];
-    for (const text of [times.format(at), session, words[0], site, target, words[1]])
-      row.insertCell().textContent = text ?? '';
-    row.classList.toggle('consent', command.startsWith('consent'));
-    row.classList.toggle('refused', !/^(ok|allowed|done|idle)/.test(outcome));
-    return row;
-  });
-  $('tbody').replaceChildren(...rows);
-  $('table').hidden = $('#export').disabled = $('#clear').disabled = rows.length === 0;
-  $('#no-activity').hidden = rows.length > 0;
+  await drawActivity();
+  // Before the log is drawn, the page is too short to scroll there.
+  if (isFirst && location.hash === '#activity') $('#activity').scrollIntoView();
 }
 
 /** @param {View} view */
@@ -106,16 +92,17 @@ function draw(view) {
   drawSites(view.rules?.sites ?? []);
   if (view.activity !== current?.activity && !isRedrawDue) {
     isRedrawDue = true;
-    setTimeout(drawActivity, current ? REDRAW_MS : 0);
+    setTimeout(redrawActivity, current ? REDRAW_MS : 0, !current);
   }
   document.body.hidden = false;
-  if (!current && location.hash === '#activity') $('#activity').scrollIntoView();
   current = view;
 }
 
 translate(document);
 for (const select of [$('#access'), $('#default')]) offerAccess(select);
-$('#site').ariaLabel = t('columnSite');
+$('#site').ariaLabel = t('site');
+$('#filter').ariaLabel = t('filter');
+$('#filter').addEventListener('input', drawStories);
 $('#access').ariaLabel = t('siteRules');
 $('#adding').addEventListener('submit', async (event) => {
   event.preventDefault();

@@ -1,5 +1,7 @@
 // What the extension's pages share: translation, and talking to the engine.
 
+const MAX_TITLE_BAR_PX = 64;
+
 /**
  * @param {string} key
  * @param {...(string | number)} values
@@ -11,6 +13,20 @@ export const t = (key, ...values) => chrome.i18n.getMessage(key, values.map(Stri
  * @param {ParentNode} [root]
  */
 export const $ = (selector, root = document) => /** @type {HTMLInputElement} */ (root.querySelector(selector));
+
+/**
+ * Makes an element. A string among its children becomes text.
+ * @template {keyof HTMLElementTagNameMap} Tag
+ * @param {Tag} tag
+ * @param {Partial<HTMLElementTagNameMap[Tag]>} properties
+ * @param {...(Node | string)} children
+ * @returns {HTMLElementTagNameMap[Tag]}
+ */
+export function make(tag, properties, ...children) {
+  const element = Object.assign(document.createElement(tag), properties);
+  element.append(...children);
+  return element;
+}
 
 /** @param {ParentNode} root */
 export function translate(root) {
@@ -29,6 +45,45 @@ export function translate(root) {
 export function show(element, text) {
   element.hidden = !text;
   if (element.textContent !== (text || '')) element.textContent = text || '';
+}
+
+/**
+ * @param {HTMLElement} element
+ * @param {string} state
+ */
+export function showConnection(element, state) {
+  element.className = `soft ${state}`;
+  show(element, t(['connected', 'off'].includes(state) ? state : 'notConnected'));
+}
+
+/**
+ * Shows the time that is left, for as long as the element is in the page.
+ * @param {HTMLElement} element
+ * @param {number} deadline
+ */
+export function countDown(element, deadline) {
+  const left = Math.max(0, Math.ceil((deadline - Date.now()) / 1000));
+  show(element, t('timeLeft', `${Math.floor(left / 60)}:${String(left % 60).padStart(2, '0')}`));
+  setTimeout(() => element.isConnected && countDown(element, deadline), 250);
+}
+
+/**
+ * Chrome's debugging bar comes into our small windows too, where its Cancel looks like ours. No API tells whether it is
+ * there, but it takes more room than any title bar.
+ * @param {HTMLElement} warning
+ */
+export function warnOfBar(warning) {
+  const follow = () => (warning.hidden = outerHeight - innerHeight < MAX_TITLE_BAR_PX);
+  addEventListener('resize', follow);
+  follow();
+}
+
+/** The tab that the popup or the panel is over. Opened as a page of its own, it means the page that was used last. */
+export async function tabBelow() {
+  const own = await chrome.tabs.getCurrent();
+  const tabs = await chrome.tabs.query(own ? {} : { active: true, currentWindow: true });
+  const others = tabs.filter(({ id }) => id !== own?.id);
+  return others.sort((one, other) => (other.lastAccessed ?? 0) - (one.lastAccessed ?? 0)).at(0);
 }
 
 /**
@@ -55,6 +110,7 @@ export async function attempt(intent, alert) {
     const { message } = /** @type {Error} */ (error);
     const known = /^\w+$/.test(message) && t(`error_${message}`);
     show(alert, known || t(String(intent.op).startsWith('set') ? 'notSaved' : 'failed', message));
+    alert.scrollIntoView({ block: 'nearest' });
     return false;
   }
 }
@@ -76,7 +132,7 @@ export function removeRow(row) {
 /**
  * Draws the view model now and whenever it changes.
  * @template View
- * @param {'options' | { popup: string } | { prompt: number }} page
+ * @param {'options' | 'panel' | 'note' | { popup: string } | { prompt: number }} page
  * @param {(view: View) => void} draw
  */
 export async function watch(page, draw) {
@@ -94,4 +150,4 @@ export async function watch(page, draw) {
  * @param {string} href
  * @param {string} download The file's name.
  */
-export const save = (href, download) => Object.assign(document.createElement('a'), { href, download }).click();
+export const save = (href, download) => make('a', { href, download }).click();

@@ -1,80 +1,30 @@
-import { $, attempt, removeRow, show, t, translate, watch } from './page.js';
+import { $, attempt, show, showConnection, t, tabBelow, translate, watch } from './page.js';
+import { WorkView } from './work.js';
 
 /**
- * @typedef {{ id: string, name: string | null, tabs: number, asking: boolean, paused: boolean, read_only: boolean, loans: { title: string, site: string }[] }} Session
- * @typedef {object} View
+ * @typedef {import('./work.js').Work & Own} View
+ * @typedef {object} Own
  * @property {{ state: string, port?: number, relay_version?: string, protocol?: string }} connection
- * @property {{ connect: boolean, confirm_borrow: boolean, allow_help: boolean, label: string }} settings
+ * @property {{ connect: boolean, confirm_borrow: boolean, allow_help: boolean, keep_in_background: boolean, label: string }} settings
  * @property {string | null} settings_error
  * @property {string | null} relay
- * @property {{ host: string, access: 'allow' | 'ask' | 'block' } | null} site
+ * @property {{ host: string, name: string, access: 'allow' | 'ask' | 'block' } | null} site
  * @property {boolean} rules_unreadable
  * @property {string} browser_id
  * @property {string} version
  * @property {string} protocol
- * @property {Session[]} sessions
  * @property {{ state: string, percent?: number, reason?: string, message?: string } | null} capture
  */
 
-const SWITCHES = /** @type {const} */ (['connect', 'confirm_borrow', 'allow_help']);
+const SWITCHES = /** @type {const} */ (['connect', 'confirm_borrow', 'allow_help', 'keep_in_background']);
 /** @type {View | undefined} */
 let current;
 
 /** @param {Record<string, unknown>} intent */
 async function send(intent) {
-  if (!(await attempt(intent, $('#failure'))) && current) $('#label').value = current.settings.label;
-}
-
-/** The tab that the popup is over. Opened as a page of its own, it means the page that was used last. */
-async function tabBelow() {
-  const own = await chrome.tabs.getCurrent();
-  const tabs = await chrome.tabs.query(own ? {} : { active: true, currentWindow: true });
-  const others = tabs.filter(({ id }) => id !== own?.id);
-  return others.sort((one, other) => (other.lastAccessed ?? 0) - (one.lastAccessed ?? 0)).at(0);
-}
-
-/** @param {Session[]} sessions */
-function drawSessions(sessions) {
-  const list = $('#sessions');
-
-  // Rows are kept, so that the focus and a press in progress stay on their own session's button.
-  for (const row of list.querySelectorAll('li[id]'))
-    if (row instanceof HTMLElement && !sessions.some(({ id }) => row.id === `session-${id}`)) removeRow(row);
-  for (const session of sessions) {
-    const row = $(`#session-${session.id}`) ?? addRow(list, session.id);
-    const facts = [
-      session.name && session.id,
-      t('tabCount', session.tabs),
-      session.read_only && t('readOnly'),
-      session.asking && t('waiting'),
-      session.paused && t('paused'),
-    ];
-    show($('strong', row), session.name || t('session', session.id));
-    show($('.soft', row), facts.filter(Boolean).join(' · '));
-    const loans = session.loans.map(({ title, site }) =>
-      Object.assign(document.createElement('li'), {
-        className: 'one-line',
-        title: site,
-        textContent: t('borrowed', title || site),
-      }),
-    );
-    $('.loans', row).replaceChildren(...loans);
-  }
-}
-
-/**
- * @param {Element} list
- * @param {string} session
- */
-function addRow(list, session) {
-  const template = /** @type {HTMLTemplateElement} */ (document.getElementById('session'));
-  const row = $('li', document.importNode(template.content, true));
-  translate(row);
-  row.id = `session-${session}`;
-  $('strong', row).id = `name-${session}`;
-  $('button', row).setAttribute('aria-describedby', `name-${session}`);
-  $('button', row).addEventListener('click', () => send({ op: 'stop', session }));
-  return list.appendChild(row);
+  const isTaken = await attempt(intent, $('#failure'));
+  if (!isTaken && current) $('#label').value = current.settings.label;
+  return isTaken;
 }
 
 /** @param {View} view */
@@ -83,8 +33,7 @@ function draw(view) {
   const differs =
     connection.state === 'connected' &&
     (connection.relay_version !== view.version || connection.protocol !== view.protocol);
-  $('#state').className = `soft ${connection.state}`;
-  show($('#state'), t(['connected', 'off'].includes(connection.state) ? connection.state : 'notConnected'));
+  showConnection($('#state'), connection.state);
   const advice =
     view.relay && connection.state === 'searching'
       ? t('advice_unreachable', view.relay)
@@ -92,7 +41,7 @@ function draw(view) {
   show($('#advice'), connection.state === 'connected' ? differs && t('advice_skew') : advice);
   $('#closed').hidden = !view.rules_unreadable;
   $('#site-row').hidden = !view.site;
-  show($('#site'), view.site?.host);
+  show($('#site'), view.site?.name);
   const isBlocked = view.site?.access === 'block';
   show($('#verdict'), view.site && !isBlocked && t(`verdict_${view.site.access}`));
   show($('#block'), t(isBlocked ? 'siteBlocked' : 'blockSite'));
@@ -108,7 +57,9 @@ function draw(view) {
   // What is saved lags behind the typing.
   if (settings.label !== current?.settings.label && document.activeElement !== $('#label'))
     $('#label').value = settings.label;
-  drawSessions(view.sessions);
+  work.draw(view);
+  $('#offer-row').hidden = !view.site || isBlocked || !settings.connect;
+  $('#lend').disabled = [...view.sessions.flatMap(({ tabs }) => tabs), ...view.offers.map(({ tab }) => tab)].includes(below?.id ?? 0);
 
   const isCapturing = capture?.state === 'running';
   $('#capture').disabled = isCapturing;
@@ -132,6 +83,14 @@ function draw(view) {
 }
 
 translate(document);
+const [work, below] = [new WorkView($('#work'), send), await tabBelow()];
+$('#lend').addEventListener('click', () => send({ op: 'offer', tab: below?.id }));
+// The popup would lie over the page in which the person is to point.
+$('#point').addEventListener('click', async () => (await send({ op: 'point', tab: below?.id })) && window.close());
+// Chrome opens the panel only within the person's click, so nothing may be awaited before it.
+$('#open-panel').addEventListener('click', () =>
+  chrome.sidePanel.open({ windowId: below?.windowId ?? chrome.windows.WINDOW_ID_CURRENT }).then(() => window.close()),
+);
 for (const name of SWITCHES) {
   $(`#${name}`).addEventListener('click', (event) => {
     // A switch shows what is saved, so it moves only when the view says so.
@@ -163,4 +122,4 @@ $('#pairing').addEventListener('submit', async (event) => {
 // A popup closes when the person goes to copy the code, so the address is kept.
 $('#address').value = localStorage.getItem('address') ?? '';
 $('#address').addEventListener('input', () => localStorage.setItem('address', $('#address').value));
-watch({ popup: (await tabBelow())?.url ?? '' }, draw);
+watch({ popup: below?.url ?? '' }, draw);

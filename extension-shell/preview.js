@@ -3,7 +3,7 @@ import { $, ask, save, show, t, translate } from './page.js';
 async function load() {
   const parts = [];
   for (let start = 0; ;) {
-    const { base64, ...about } = await ask({ op: 'read_capture', start });
+    const { base64, ...about } = await ask({ op: 'read_capture', number: Number(location.hash.slice(1)), start });
     const bytes = Uint8Array.from(atob(base64), (character) => character.charCodeAt(0));
     parts.push(bytes);
     start += bytes.length;

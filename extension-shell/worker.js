@@ -62,6 +62,7 @@ const EVENTS = {
   'webNavigation.onErrorOccurred': chrome.webNavigation.onErrorOccurred,
   'storage.local.onChanged': chrome.storage.local.onChanged,
   'notifications.onClicked': chrome.notifications.onClicked,
+  'contextMenus.onClicked': chrome.contextMenus.onClicked,
   // These only have to wake the worker.
   'alarms.onAlarm': chrome.alarms.onAlarm,
   'runtime.onStartup': chrome.runtime.onStartup,
@@ -77,7 +78,7 @@ chrome.webRequest.onAuthRequired.addListener(passOn('webRequest.onAuthRequired')
   urls: ['http://*/*', 'https://*/*'],
 });
 
-// A page that is being captured holds a port, and restores itself when the port closes.
+// A page that is being captured or pointed in holds a port, and restores itself when the port closes.
 chrome.runtime.onConnect.addListener((port) => {
   const close = () => port.disconnect();
   life.signal.addEventListener('abort', close);
@@ -85,6 +86,8 @@ chrome.runtime.onConnect.addListener((port) => {
 });
 
 chrome.runtime.onMessage.addListener((message, sender, respond) => {
+  // It is the one thing that a content script may say, and it can only pause a session.
+  if (message === 'touched') return passOn('content.touched')(sender.tab?.id);
   const { signal } = life;
   const fail = () => respond(null);
   signal.addEventListener('abort', fail);

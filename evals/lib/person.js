@@ -298,6 +298,23 @@ export class Person extends EventEmitter {
     return view;
   }
 
+  /** The side panel's page, in a window of its own. */
+  async panel() {
+    const { targetId } = await this.send('Target.createTarget', { url: `${this.origin}/panel.html`, newWindow: true });
+    const view = await this.attach(targetId);
+    await view.until('document.querySelector("#state").textContent');
+    return view;
+  }
+
+  /** Presses `pause`, `take-over`, `resume` or `stop` on a session in the popup, and waits until it has been obeyed. */
+  async order(session, button, note = '') {
+    const [popup, card] = [await this.popup(), `#session-${session}`];
+    await popup.until(`document.querySelector('${card} input').value = ${JSON.stringify(note)}, true`);
+    await popup.click(`${card} .${button}`);
+    await popup.until(`!document.querySelector('${card} .${button}')?.checkVisibility()`);
+    await popup.close();
+  }
+
   /** Waits for a prompt. Its buttons are `#yes` and `#no`. */
   async prompt() {
     const view = await this.view('/prompt.html');

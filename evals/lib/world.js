@@ -4,6 +4,7 @@ import assert from 'node:assert/strict';
 import { spawn } from 'node:child_process';
 import { once } from 'node:events';
 import { after, afterEach, before } from 'node:test';
+import { Desktop } from './desktop.js';
 import { Home } from './home.js';
 import { LOOPBACK_ONLY } from './pages.js';
 import { Person } from './person.js';
@@ -12,6 +13,7 @@ import { until } from './until.js';
 
 export class World {
   site = new Site();
+  desktop = new Desktop(this);
   helpers = [];
 
   /** `headed` runs under Xvfb with a window manager, or as 'here' on the user's display. `chrome` and `daemon` are further flags. */

@@ -121,6 +121,9 @@ impl ServerHandler for Server {
         context: RequestContext<RoleServer>,
     ) -> Result<CallToolResponse, ErrorData> {
         let _running = self.calls.read().await;
+        if let Some(Implementation { name, title, .. }) = context.peer.peer_info().map(|info| info.client_info.clone()) {
+            let _ = self.sessions.client_name.set(title.filter(|title| !title.is_empty()).unwrap_or(name));
+        }
         let (sender, mut news) = mpsc::unbounded_channel();
         let (mut client, cancel) = (Client::new(self.home.clone(), Printer::QUIET), self.life.child_token());
         (client.cancel, client.progress) = (cancel.clone(), Some(sender));
@@ -164,8 +167,9 @@ async fn pump_stdin(mut pipe: tokio::io::DuplexStream, life: CancellationToken) 
 }
 
 pub async fn serve(home: Home, Options { browser, no_focus, patience }: Options) -> Result<()> {
-    let start = Start { name: Some("MCP".into()), browser, no_focus, patience, ..Start::default() };
-    let (sessions, life) = (OwnSessions { start, ids: Default::default() }, CancellationToken::new());
+    let start = Start { browser, no_focus, patience, ..Start::default() };
+    let sessions = OwnSessions { start, client_name: Default::default(), ids: Default::default() };
+    let life = CancellationToken::new();
     let server = Arc::new(Server {
         home,
         tools: Tool::all().map(Tool::saving_rows),

@@ -1,5 +1,7 @@
 //! The sessions of one MCP client. It can reach no others.
 
+use std::sync::OnceLock;
+
 use bsk_api::{
     Error, Reason, Render, Result, SessionId, SessionRole,
     session::{Sessions, Start, Started, Stop},
@@ -19,6 +21,7 @@ use crate::{
 pub struct OwnSessions {
     /// How a session starts, unless a call says otherwise.
     pub start: Start,
+    pub client_name: OnceLock<String>,
     /// The latest last. Held while one starts, so that calls which come together share it.
     pub ids: Mutex<Vec<SessionId>>,
 }
@@ -29,9 +32,14 @@ fn is_gone(error: &Error) -> bool {
 }
 
 impl OwnSessions {
+    /// The person sees a session under the client's name.
+    fn usual_start(&self) -> Start {
+        let name = self.client_name.get().filter(|name| !name.trim().is_empty());
+        Start { name: Some(name.map_or("MCP", String::as_str).into()), ..self.start.clone() }
+    }
     pub async fn run(&self, client: &mut Client, signature: &Signature, mut arguments: Arguments) -> Result<Output> {
         let (spec, asked) = (signature.row.spec, arguments.shift_remove("session"));
-        if let (Some(SessionRole::Starts), Value::Object(usual)) = (spec.session_role, json!(self.start)) {
+        if let (Some(SessionRole::Starts), Value::Object(usual)) = (spec.session_role, json!(self.usual_start())) {
             let is_open = |name: &String| arguments.get(name).is_none_or(means_nothing);
             arguments.extend(usual.into_iter().filter(|(name, _)| is_open(name)).collect::<Vec<_>>());
         }
@@ -86,7 +94,7 @@ impl OwnSessions {
     async fn choose(&self, client: &mut Client, asked: Option<Value>, may_start: bool) -> Result<SessionId> {
         let mut ids = self.ids.lock().await;
         if asked.is_none() && ids.is_empty() && may_start {
-            let started = client.run(Command::new(self.start.clone(), Default::default())).await?;
+            let started = client.run(Command::new(self.usual_start(), Default::default())).await?;
             ids.push(started.parse::<Started>()?.session_id);
         }
         let none = |message: String| Reason::SessionNotFound.error(message).hint("see `session list`");

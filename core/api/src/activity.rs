@@ -21,11 +21,15 @@ data! {
     /// Oldest first.
     pub struct Entries(pub Vec<Entry>);
 
+    #[derive(Default)]
     pub struct Entry {
         pub at_ms: u64,
         #[serde(default, skip_serializing_if = "Option::is_none")]
         pub session_id: Option<SessionId>,
-        /// A command, or `consent borrow`, `consent site`, `consent help` or `consent record`.
+        /// The session's.
+        #[serde(default, skip_serializing_if = "Option::is_none")]
+        pub name: Option<String>,
+        /// A command, or an event whose first word is `consent`, `person`, `offer` or `session`.
         pub command: String,
         /// The host alone.
         #[serde(default, skip_serializing_if = "Option::is_none")]
@@ -33,6 +37,9 @@ data! {
         /// A ref, or a selector without its texts.
         #[serde(default, skip_serializing_if = "Option::is_none")]
         pub target: Option<String>,
+        /// What the page calls the target.
+        #[serde(default, skip_serializing_if = "Option::is_none")]
+        pub control: Option<String>,
         /// `ok`, an error's reason, or the person's answer.
         pub outcome: String,
     }
@@ -45,10 +52,11 @@ pub fn timestamp(ms: u64) -> String {
 
 impl Render for Entries {
     fn text(&self, _: &str) -> String {
-        let line = |Entry { at_ms, session_id, command, site, target, outcome }: &Entry| {
+        let line = |Entry { at_ms, session_id, command, site, target, control, outcome, .. }: &Entry| {
             let session = session_id.map_or("-".into(), |id| id.to_string());
             let place: String = site.iter().chain(target).map(|word| format!(" {}", text::word(word))).collect();
-            format!("{} {session} {command}{place}: {outcome}", timestamp(*at_ms))
+            let control = control.as_deref().map(|name| format!(" {}", text::quote(name))).unwrap_or_default();
+            format!("{} {session} {command}{place}{control}: {outcome}", timestamp(*at_ms))
         };
         if self.0.is_empty() { "no activity".into() } else { self.0.iter().map(line).collect::<Vec<_>>().join("\n") }
     }

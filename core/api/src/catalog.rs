@@ -31,7 +31,8 @@ macro_rules! commands {
         "tab close" tab::Close => tab::Tab, View, Session, 30_000,
             "Close one of the session's own tabs", ["tab close 12"];
         "tab borrow" tab::Borrow => tab::Borrowed, View, Session, 60_000,
-            "Ask for one of the person's tabs and move it into the Agent Window", ["tab borrow 12"];
+            "Ask for one of the person's tabs and move it into the Agent Window",
+            ["tab borrow 12", "tab borrow 12 --in-place --reason 'To finish your form'"];
         "tab return" tab::Return => tab::Returned, View, Session, 30_000,
             "Put a borrowed tab back where it was", ["tab return 12"];
         "window resize" tab::Resize => tab::Resized, View, Session, 30_000,
@@ -239,7 +240,9 @@ pub struct Request {
 
 /// The parameters that an extension of an earlier minor protocol would ignore: each with that minor, and with its command
 /// if other commands had it before.
-const LATER_PARAMETERS: [(&str, u16, Option<&str>); 11] = [
+const LATER_PARAMETERS: [(&str, u16, Option<&str>); 13] = [
+    ("in_place", 4, None),
+    ("reason", 4, Some("tab borrow")),
     ("all", 4, Some("extract")),
     ("wait", 4, Some("request-help")),
     ("cancel", 4, Some("request-help")),

@@ -63,8 +63,8 @@ macro_rules! reasons {
 
 reasons! {
     Cancelled: [
-        BorrowDenied, BorrowUnanswered, BorrowWithdrawn, Interrupted, MoveFailed, NothingRecorded, TabChanged,
-        TabClosed, TabTakenBack,
+        BorrowDenied, BorrowUnanswered, BorrowWithdrawn, Interrupted, InterruptedByUser, MoveFailed, NothingRecorded,
+        TabChanged, TabClosed, TabTakenBack,
     ]
     CdpFailed: [
         BrowserError, CaptureUnstable, ClickLost, CloseFailed, DownloadFailed, ForeignFrame, InputInterrupted,
@@ -96,7 +96,7 @@ reasons! {
         BrowserLost, DaemonNotRunning, DaemonUnreachable, FileError, NoHome, PortInUse, RelayLost, ResultTooLarge,
         SettingsUnreadable, SocketsDenied, StartFailed,
     ]
-    Timeout: [BrowserSilent, NoReply, TextNotShown, Timeout]
+    Timeout: [BrowserSilent, NoReply, PausedByUser, TextNotShown, Timeout]
     UnknownMethod: [UnknownMethod]
     Unsupported: [NoAsset, NoReleaseAddress, NotPdf, PdfBroken, PdfEncrypted, PdfWithoutText]
     UserAborted: [AgentWindowClosed, StoppedByUser]

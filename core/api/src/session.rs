@@ -35,6 +35,10 @@ params! {
         /// What the person sees this session called
         #[arg(long)]
         pub name: Option<String>,
+        /// What it is for, for the person
+        #[serde(default, skip_serializing_if = "Option::is_none")]
+        #[arg(long, value_name = "TEXT")]
+        pub reason: Option<String>,
         /// Refuse input, scripts and uploads
         #[serde(default)]
         #[arg(long)]
@@ -158,6 +162,9 @@ data! {
         /// It has been idle, and has returned its loans. Its next command resumes it.
         #[serde(default, skip_serializing_if = "std::ops::Not::not")]
         pub paused: bool,
+        /// Its commands wait until the person resumes it.
+        #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+        pub paused_by_user: bool,
     }
 
     pub struct Sessions(pub Vec<Session>);
@@ -218,12 +225,12 @@ impl Render for Opened {
 
 impl Render for Sessions {
     fn text(&self, _: &str) -> String {
-        let line = |Session { started, name, paused, .. }: &Session| {
+        let line = |Session { started, name, paused, paused_by_user, .. }: &Session| {
             let name = name.as_deref().map(|name| format!(" {}", text::quote(name))).unwrap_or_default();
             let Started { session_id, browser_instance_id, agent_window_id, .. } = started;
             format!(
                 "{session_id} browser={browser_instance_id} window={agent_window_id}{name}{}",
-                if *paused { " paused" } else { "" }
+                if *paused_by_user { " paused by the person" } else if *paused { " paused" } else { "" }
             )
         };
         if self.0.is_empty() { "no sessions".into() } else { self.0.iter().map(line).collect::<Vec<_>>().join("\n") }

@@ -39,6 +39,14 @@ params! {
     pub struct Borrow {
         /// The tab's id, from `tab list --scope user`
         pub tab: TabId,
+        /// Leave it in the person's window
+        #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+        #[arg(long)]
+        pub in_place: bool,
+        /// Why you need it, for the person
+        #[serde(default, skip_serializing_if = "Option::is_none")]
+        #[arg(long, value_name = "TEXT")]
+        pub reason: Option<String>,
         /// Deprecated; overrides nothing
         #[serde(skip)]
         #[arg(long)]
@@ -92,6 +100,23 @@ data! {
         pub borrowed: bool,
         /// Whether commands without `--tab-id` go to it.
         pub current: bool,
+        /// It is borrowed, and still in the person's window.
+        #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+        pub in_place: bool,
+        /// The person offers it, so `tab borrow` needs no prompt.
+        #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+        pub offered: bool,
+        #[serde(default, skip_serializing_if = "Vec::is_empty")]
+        pub pointed_at: Vec<PointedAt>,
+    }
+
+    /// An element that the person has pointed at.
+    pub struct PointedAt {
+        /// Its ref, role and name. There are none before the tab is borrowed, or once the element is gone.
+        #[serde(default, skip_serializing_if = "Option::is_none")]
+        pub element: Option<String>,
+        #[serde(default, skip_serializing_if = "Option::is_none")]
+        pub note: Option<String>,
     }
 
     pub struct Tab {
@@ -109,6 +134,9 @@ data! {
         pub original_window_id: WindowId,
         pub original_index: usize,
         pub agent_window_id: WindowId,
+        /// It has stayed in the person's window.
+        #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+        pub in_place: bool,
         /// An observation of the tab.
         #[serde(default, skip_serializing_if = "Option::is_none")]
         pub page: Option<String>,
@@ -131,13 +159,23 @@ data! {
     }
 }
 
+impl PointedAt {
+    /// `is_held` says that the session has the tab.
+    pub fn text(&self, is_held: bool) -> String {
+        let unknown = if is_held { "something that is gone now" } else { "something in it" };
+        let note = self.note.as_deref().map(|note| format!(", and says {}", text::quote(note))).unwrap_or_default();
+        format!("the person points at {}{note}", self.element.as_deref().unwrap_or(unknown))
+    }
+}
+
 impl Render for Tabs {
     fn text(&self, _: &str) -> String {
         let line = |tab: &Listed| {
-            let borrowed = if tab.borrowed { " [borrowed]" } else { "" };
-            let current = if tab.current { " [current]" } else { "" };
+            let marks = [(tab.borrowed, "borrowed"), (tab.current, "current"), (tab.in_place, "in place"), (tab.offered, "offered")];
+            let marks: String = marks.iter().filter(|(has, _)| *has).map(|(_, mark)| format!(" [{mark}]")).collect();
+            let points: String = tab.pointed_at.iter().map(|each| format!("\n  {}", each.text(!tab.offered))).collect();
             let (title, url) = (text::quote(&text::clip(&tab.title, 100)), text::clip(&tab.url, 200));
-            format!("{} {}{borrowed}{current} {title} {}", tab.tab_id, tab.scope, text::word(&url))
+            format!("{} {}{marks} {title} {}{points}", tab.tab_id, tab.scope, text::word(&url))
         };
         if self.tabs.is_empty() { "no tabs".into() } else { self.tabs.iter().map(line).collect::<Vec<_>>().join("\n") }
     }
@@ -151,7 +189,8 @@ impl Render for Tab {
 
 impl Render for Borrowed {
     fn text(&self, command: &str) -> String {
-        format!("{command} ok tab={} (now the current tab){}", self.tab_id, text::below(&self.page))
+        let place = if self.in_place { "\nit stays in the person's window" } else { "" };
+        format!("{command} ok tab={} (now the current tab){place}{}", self.tab_id, text::below(&self.page))
     }
 }
 

@@ -1,5 +1,6 @@
 // Finding elements, and finding the point at which input will reach one.
 
+import { captionFor } from './captions.js';
 import {
   CONTROLS,
   closest,
@@ -14,6 +15,7 @@ import {
 } from './dom.js';
 import { focus, readField } from './fields.js';
 import { arm } from './input.js';
+import { showPointer } from './mark.js';
 import { follow, motionOf } from './motion.js';
 import { elementOf, frameIds, held, hold, isUnchanged } from './refs.js';
 import { boxesOf, isDisabled, isDrawn, isVisible, labelsOf } from './sight.js';
@@ -244,7 +246,9 @@ export async function inspect(handle, wish) {
   // Only what may get input next is guarded, since a guard stops the person's input too.
   if (found.spot && purpose !== 'drop' && !(disabled && ['pointer', 'keys'].includes(purpose)))
     arm(target, purpose === 'look' ? 'any' : purpose, (landed) => isSame() && reaches(target, landed));
+  if (found.spot) showPointer(found.spot, target);
   return {
+    caption: captionFor(target),
     isSame: isSame(),
     isVisible: visible,
     isInDrawnHolder: !visible && target.checkVisibility() && isDrawn(holderOf(holderOf(target) ?? target) ?? target),
@@ -283,7 +287,8 @@ export async function inspectFrame(frame, [across, down], { purpose, follow: isF
   const isReached = hit && (hit === box?.element || purpose === 'drop');
   if (isReached && purpose !== 'drop')
     arm(null, purpose === 'pointer' || purpose === 'keys' ? purpose : 'any', () => false);
-  const state = { isSame: true, isVisible: box !== null, isInDrawnHolder: false, isDisabled: false };
+  if (isReached) showPointer(spot, null);
+  const state = { caption: '', isSame: true, isVisible: box !== null, isInDrawnHolder: false, isDisabled: false };
   return { ...state, motion: motionOf(element), followed, ...pointOf(isReached ? { spot } : { cover: hit }) };
 }
 

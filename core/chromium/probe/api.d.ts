@@ -31,7 +31,7 @@ export type Scrollers = { viewport: Viewport, pageRange: number, isPageLocked: b
 export type SelectOption = [label: string, value: string, selected: boolean, disabled: boolean];
 export type Selection = "all" | "end" | "keep";
 export type Shift = "raised" | "lowered" | "apart";
-export type Sighting = { isSame: boolean, isVisible: boolean, isInDrawnHolder: boolean, isDisabled: boolean, motion: Motion, followed: [Glimpse, Glimpse] | null, point: [number, number] | null, cover: number | null, roomBelow: number | null, documentAge: number, };
+export type Sighting = { isSame: boolean, isVisible: boolean, isInDrawnHolder: boolean, isDisabled: boolean, motion: Motion, followed: [Glimpse, Glimpse] | null, point: [number, number] | null, cover: number | null, roomBelow: number | null, documentAge: number, caption: string, };
 export type Split = { before: string, own: string, after: string, };
 export type Terminal = "drawn" | "painted";
 export type Undrawn = { above: number, below: number, row: number, placeholders: number, };
@@ -45,6 +45,7 @@ export interface Probe {
   walk: (options: WalkOptions) => Facts | Promise<Facts>;
   bind: (pairs: Array<[number, number]>) => void | Promise<void>;
   holdWalked: (index: number) => number | Promise<number>;
+  holdPointed: (id: number) => number | null | Promise<number | null>;
   find: (query: Query, ahead: Ahead | null) => Found | null | Promise<Found | null>;
   readMarkup: (handle: number | null, limit: number) => Markup | Promise<Markup>;
   reportFields: () => void | Promise<void>;
@@ -93,6 +94,7 @@ export interface Probe {
   readViewport: () => Viewport | Promise<Viewport>;
   hideMark: (ms: number) => Viewport | Promise<Viewport>;
   showMark: () => void | Promise<void>;
+  hidePointer: (ms: number) => Viewport | Promise<Viewport>;
   highlight: (handle: number, ms: number) => void | Promise<void>;
   listScrollers: (within: number | null) => Scrollers | Promise<Scrollers>;
   beginCapture: (pane: number | null) => Measure | Promise<Measure>;

@@ -1,10 +1,11 @@
 // Readies a page for pictures, and puts it back as it was.
 
 import { everything, holds, isPdf, lineage, nextFrame } from './dom.js';
+import { hideMark, readViewport, showMark } from './mark.js';
 import { frameIds, held, hold } from './refs.js';
 import { Scroller, contentOf, cutsOff, hasScrollbar, intersectionsReported } from './scrollers.js';
 import { pageScroller, scrollRange, scrollerOf, stopped } from './scrollers.js';
-import { findModal, labelsOf } from './sight.js';
+import { findModal } from './sight.js';
 
 /** @import { Measure, Probe } from './api.js' */
 
@@ -14,51 +15,8 @@ const IMAGES_MS = 5000;
 const MAX_PANES = 50;
 const MAX_TRIALS = 3;
 
-/** @type {Animation | null} */
-let veil = null;
-/** @type {Animation[]} */
-let highlights = [];
 /** @type {LongCapture | null} */
 let capture = null;
-
-export function readViewport() {
-  const ratio = devicePixelRatio * (visualViewport?.scale ?? 1);
-  return { width: innerWidth, height: innerHeight, ratio, x: scrollX, y: scrollY };
-}
-
-/**
- * Hides the controlled tab's mark. An animation does it without a change to the DOM, and ends by itself.
- * @param {number} ms
- */
-export function hideMark(ms) {
-  showMark();
-  veil = document.documentElement?.animate(
-    { visibility: ['hidden', 'hidden'] },
-    { pseudoElement: '::after', duration: ms },
-  );
-  return readViewport();
-}
-
-export function showMark() {
-  veil?.cancel();
-}
-
-/** @type {Probe['highlight']} */
-export function highlight(handle, ms) {
-  /** @param {string} offset */
-  const ring = (offset) => ({ outline: '3px solid #f59e0b', outlineOffset: offset });
-  const pulse = matchMedia('(prefers-reduced-motion)').matches ? '3px' : '7px';
-  for (const element of [held(handle), ...labelsOf(held(handle)).filter(() => held(handle).clientWidth < 3)]) {
-    highlights.push(
-      element.animate([ring('3px'), ring(pulse)], { duration: 700, direction: 'alternate', iterations: ms / 700 }),
-    );
-  }
-}
-
-export function unmark() {
-  for (const animation of highlights) animation.cancel();
-  highlights = [];
-}
 
 /** @param {Element} element */
 const areaOf = (element) => element.clientWidth * element.clientHeight;

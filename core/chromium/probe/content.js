@@ -9,6 +9,7 @@
   /** @type {Map<Element, { parent: Node, next: Node | null }>} */
   const lifted = new Map();
   const CALL_MS = 2000;
+  const TELL_MS = 500;
   const WATCH = { childList: true, subtree: true, attributeFilter: ['src'] };
   const observer = new MutationObserver((records) => {
     for (const record of records) {
@@ -55,7 +56,31 @@
 
   function giveBack() {
     dispatchEvent(new Event('bsk-off'));
+    globalThis.bsk?.standDown?.();
     putBack();
+  }
+
+  let rest = new AbortController();
+
+  /**
+   * While the debugger is off the page, tells the worker of the person's input, and the person of a pause.
+   * @param {'help' | 'idle' | 'paused'} why
+   */
+  function beginRest(why) {
+    rest.abort();
+    const { signal } = (rest = new AbortController());
+    let toldAt = -Infinity;
+    /** @param {Event & { code?: string }} event */
+    const tell = ({ isTrusted, code = '', timeStamp }) => {
+      if (!isTrusted || /^(Alt|Control|Meta|Shift)/.test(code) || timeStamp < toldAt + TELL_MS) return;
+      toldAt = timeStamp;
+      if (chrome.runtime?.id) chrome.runtime.sendMessage('touched').catch(() => {});
+    };
+    if (why !== 'help') for (const type of ['pointerdown', 'keydown']) addEventListener(type, tell, { capture: true, signal });
+    if (why !== 'paused' || window !== top) return;
+    const look = { '--bsk-paused': JSON.stringify(chrome.i18n.getMessage('pausedInPage')), '--bsk-tone': '#f59e0b' };
+    const sign = document.documentElement.animate([look, look], { pseudoElement: '::after', fill: 'forwards' });
+    signal.addEventListener('abort', () => sign.cancel());
   }
 
   /**
@@ -85,6 +110,10 @@
   }
 
   chrome.runtime.onMessage.addListener((message, _sender, respond) => {
+    // The first answer counts, and that is the picker's to give.
+    if (message.op === 'pick') return;
+    if (message.op === 'rest') beginRest(message.why);
+    if (message.op === 'release') rest.abort();
     if (message.op === 'lift') inspect(document.documentElement, true);
     if (['check', 'rest', 'release'].includes(message.op)) giveBack();
     if (message.op === 'unmark') globalThis.bsk?.unmark?.();
@@ -103,6 +132,7 @@
 
   globalThis.bskContent = () => {
     clearTimeout(uncalled);
+    rest.abort();
     observer.observe(document, WATCH);
     for (const frame of document.querySelectorAll('iframe')) lift(frame);
   };

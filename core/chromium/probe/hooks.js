@@ -13,6 +13,8 @@
   const PERSONS_TURN_MS = 30_000;
   const MAX_COPIED_CHARS = 8_000_000;
   const WEB_SCHEMES = /^(https?|about|blob|data|javascript|file|filesystem|view-source|edge|chrome[a-z-]*):/i;
+  /** Alone, these belong to the system's shortcuts, such as the one that switches windows. */
+  const MODIFIERS = /^(Alt|Control|Meta|Shift)/;
   const life = new AbortController();
   const listening = { capture: true, signal: life.signal };
   const { stringify } = JSON;
@@ -53,10 +55,12 @@
   const prototypeOf = (name) => Reflect.get(window, name)?.prototype;
 
   /** The probe cancels the question while it is watching the agent's input. */
-  function noteWhoActs(/** @type {Event} */ { isTrusted }) {
+  function noteWhoActs(/** @type {Event & { code?: string }} */ { isTrusted, code }) {
     if (!isTrusted) return;
     const isPersons = dispatchEvent(new Event('bsk-who', { cancelable: true }));
     personsUntil = isPersons ? Date.now() + PERSONS_TURN_MS : 0;
+    // The engine knows what it has sent, and takes any other press for the person's.
+    if (!MODIFIERS.test(code ?? '')) report(stringify({ pressed: { code, is_watched: !isPersons } }));
   }
 
   /** @param {unknown} url */

@@ -3,7 +3,7 @@
 
 import { boxThrough, find, focusedFrame, inspect, inspectFrame, reveal } from './aim.js';
 import { beginCapture, endCapture, grown, listScrollers, prepareTile, scrollCapture } from './capture.js';
-import { hideMark, highlight, readViewport, showMark, unmark } from './capture.js';
+
 import { lifetime, nextFrame, nextTurn } from './dom.js';
 import { selectPart } from './editors.js';
 import { blur, choose, clipboardEvent, focus, insertLines, readBack, readField, setValue, tryValue } from './fields.js';
@@ -21,9 +21,10 @@ import {
   touchedSince,
 } from './input.js';
 import { beginList, endList, scrollList } from './long-lists.js';
+import { hideMark, hidePointer, highlight, readViewport, showMark, unmark } from './mark.js';
 import { readMarkup } from './markup.js';
 import { beginRecording } from './record.js';
-import { frameIds, held, hold, listening } from './refs.js';
+import { frameIds, held, hold, holdPointed, listening } from './refs.js';
 import { reportFields } from './secrets.js';
 import { bind, holdWalked, walk } from './walk.js';
 import { beginAction, changed, endAction, stillFor, watchFrame, watchRoot } from './watch.js';
@@ -67,12 +68,14 @@ export function install(owner) {
     walk,
     bind,
     holdWalked,
+    holdPointed,
     find,
     readMarkup,
     reportFields,
     readViewport,
     hideMark,
     showMark,
+    hidePointer,
     highlight,
   };
   const aiming = { inspect, inspectFrame, armAny, landed, finished, disarm, standDown, touchedSince, reveal };

@@ -156,6 +156,12 @@ export function hold(element) {
   return lastHandle;
 }
 
+/** @param {number} id */
+export function holdPointed(id) {
+  const element = globalThis.bskPointed?.get(id)?.deref();
+  return element?.isConnected ? hold(element) : null;
+}
+
 /** @param {number} handle */
 export function held(handle) {
   const element = handles.get(handle)?.element;

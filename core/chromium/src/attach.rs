@@ -4,12 +4,13 @@ use std::rc::Rc;
 
 use bsk_api::{Reason, Result, TabId, capture::Emulation};
 use bsk_driver::{
-    FrameEvent, Interception, Page, PageEvent, Pages, Permit, Presence, Reply, Source, Task, parse, warning_page,
+    Block, FrameEvent, Handover, Interception, Page, PageEvent, Pages, Permit, Presence, Reply, Source, Task, parse, warning_page,
 };
 use futures_util::future::join_all;
 use serde_json::{Value, json};
 
 use crate::{
+    blocked,
     cdp::{self, Channel, received},
     chrome::at_once,
     errors::{self, Refusal},
@@ -97,8 +98,37 @@ impl Pages for Targets {
         }
     }
 
-    fn hand_over(&self, tab: TabId) -> Task {
-        tell_content(&self.get(tab), "rest")
+    fn hand_over(&self, tab: TabId, why: Handover) -> Task {
+        let target = self.get(tab);
+        at_once(async move {
+            // The person may have gone on to another document.
+            if why == Handover::Paused {
+                mark_anew(&target);
+                target.chrome.clock.within(ANSWER_MS, inject_content(&target)).await;
+            }
+            send_to_content(&target, json!({ "op": "rest", "why": why })).await
+        })
+    }
+
+    fn pick(&self, tab: TabId, id: u64) -> Task<bool> {
+        let chrome = self.get(tab).chrome.clone();
+        at_once(async move {
+            let script = json!([{ "target": { "tabId": tab, "allFrames": true }, "files": ["picker.js"] }]);
+            let pick = || chrome.call_raw("tabs.sendMessage", &json!([tab, { "op": "pick", "id": id }]).to_string());
+            chrome.tell("scripting.executeScript", script).await.is_ok() && pick().await.as_deref() == Ok("true")
+        })
+    }
+
+    fn end_pick(&self, tab: TabId) -> Task {
+        tell_content(&self.get(tab), "unpick")
+    }
+
+    fn explain_block(&self, tab: TabId, host: &str, why: Block) -> Task {
+        at_once(blocked::explain(self.get(tab), host.into(), why))
+    }
+
+    fn load_blocked(&self, tab: TabId) -> Task {
+        at_once(blocked::load(self.get(tab)))
     }
 
     fn clear_highlights(&self, tab: TabId) -> Task {
@@ -281,10 +311,15 @@ pub fn mark(target: &Rc<Target>) {
             chrome.clock.sleep(POLL_MS).await;
         }
         if !target.state.read().is_released {
-            drop(["scripting.removeCSS", "scripting.insertCSS"].map(|api| chrome.tell(api, mark_of(target.tab))));
+            mark_anew(&target);
             drop(inject_content(&target));
         }
     }));
+}
+
+/// A mark that is inserted twice would have to be removed twice.
+fn mark_anew(target: &Target) {
+    drop(["scripting.removeCSS", "scripting.insertCSS"].map(|api| target.chrome.tell(api, mark_of(target.tab))));
 }
 
 /// Runs `content.js` in every frame that takes a content script, and gives Chrome's numbers for those frames.
@@ -295,7 +330,11 @@ pub fn inject_content(target: &Target) -> Reply<Vec<Injected>> {
 }
 
 fn tell_content(target: &Target, op: &str) -> Task {
+    send_to_content(target, json!({ "op": op }))
+}
+
+fn send_to_content(target: &Target, message: Value) -> Task {
     let (clock, told) =
-        (target.chrome.clock.clone(), target.chrome.tell("tabs.sendMessage", json!([target.tab, { "op": op }])));
+        (target.chrome.clock.clone(), target.chrome.tell("tabs.sendMessage", json!([target.tab, message])));
     Box::pin(async move { drop(clock.within(ANSWER_MS, told).await) })
 }

@@ -83,7 +83,7 @@ commands! {
     "Network.setBypassServiceWorker" BypassServiceWorker { bypass: bool };
     "Page.addScriptToEvaluateOnNewDocument" AddScript { source: Word, run_immediately: bool };
     "Page.captureScreenshot"
-        Screenshot { optimize_for_speed: bool; clip: Clip, capture_beyond_viewport: bool } -> Picture;
+        Screenshot { optimize_for_speed: bool; clip: Clip, capture_beyond_viewport: bool, format: Word, quality: u8 } -> Picture;
     "Page.createIsolatedWorld" CreateWorld { frame_id: String, world_name: Word };
     "Page.enable" EnablePage {};
     "Page.getFrameTree" GetFrameTree {} -> Frames;

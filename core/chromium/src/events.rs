@@ -3,7 +3,8 @@
 use std::collections::BTreeMap;
 
 use bsk_api::TabId;
-use bsk_driver::{BoxKind, BoxState, BrowserBox, Cause, Event, PageEvent};
+use bsk_driver::{BoxKind, BoxState, BrowserBox, Cause, Event, MenuItem, PageEvent};
+use bsk_policy::browser::Tab;
 use serde::de::IgnoredAny;
 use serde_json::{from_str, value::RawValue};
 
@@ -24,6 +25,7 @@ received! {
     Failure { tab_id: TabId, frame_id: i64, error: String, url: String }
     Challenge { tab_id: TabId, challenger: Challenger }
     Challenger { host: String }
+    Choice { menu_item_id: MenuItem }
     Change { #[serde(default, deserialize_with = "bsk_api::see::present")] new_value: Option<Box<RawValue>> }
 }
 
@@ -61,7 +63,7 @@ pub fn handle(chrome: &Chrome, targets: &Targets, name: &str, json: &str) -> ser
             let [Failure { tab_id: tab, frame_id, error, url }] = from_str(json)?;
             match load_error(error).cause {
                 _ if is_app_link(&url) => chrome.emit(opened(tab, BoxKind::AppLink, url)),
-                Cause::Blocked if frame_id == 0 => chrome.emit(Event::TabBlocked(tab)),
+                Cause::Blocked if frame_id == 0 => chrome.emit(Event::TabBlocked { tab, url }),
                 Cause::Aborted if frame_id == 0 => chrome.emit(Event::TabStayed { tab, url }),
                 _ => {}
             }
@@ -75,6 +77,11 @@ pub fn handle(chrome: &Chrome, targets: &Targets, name: &str, json: &str) -> ser
             for (key, Change { new_value }) in changes {
                 chrome.emit(Event::Stored { key, json: new_value.map(|json| json.get().into()) });
             }
+        }
+        "content.touched" => chrome.emit(from_str(json).map(|[tab]: [_; 1]| Event::TabTouched(tab))?),
+        "contextMenus.onClicked" => {
+            let (Choice { menu_item_id }, Tab { id, .. }) = from_str(json)?;
+            chrome.emit(Event::MenuChosen(menu_item_id, id));
         }
         "notifications.onClicked" => chrome.emit(from_str(json).map(|[id]: [_; 1]| Event::NotificationClicked(id))?),
         _ => {}

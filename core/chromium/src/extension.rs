@@ -1,8 +1,8 @@
-//! Storage, request rules, the toolbar's badge and notifications.
+//! Storage, request rules, the toolbar's badge, notifications and the context menu.
 
 use std::{cell::Cell, rc::Rc};
 
-use bsk_driver::{Area, Extension, Reply, RequestRule, Senders, Task};
+use bsk_driver::{Area, Extension, MenuItem, Reply, RequestRule, Senders, Task};
 use futures_util::TryFutureExt;
 use serde::Deserialize;
 use serde_json::{Value, json, value::RawValue};
@@ -49,7 +49,20 @@ fn rule_json((id, RequestRule { priority, allows, sites, senders }): (usize, Req
 impl ChromeExtension {
     pub fn new(chrome: Rc<Chrome>) -> Self {
         drop(chrome.tell("storage.local.setAccessLevel", json!([{ "accessLevel": "TRUSTED_CONTEXTS" }])));
+        chrome.clock.spawn(Box::pin(fill_menu(chrome.clone())));
         ChromeExtension { chrome, last_rule: Rc::default() }
+    }
+}
+
+/// An item's id is the key of its message too.
+async fn fill_menu(chrome: Rc<Chrome>) {
+    let _ = chrome.tell("contextMenus.removeAll", json!([])).await;
+    for id in [MenuItem::LendTab, MenuItem::PointAt] {
+        let title: String = chrome.call("i18n.getMessage", json!([id])).await.unwrap_or_default();
+        let contexts = ["page", "frame", "selection", "link", "editable", "image", "video", "audio"];
+        let pages = ["http://*/*", "https://*/*"];
+        let item = json!([{ "id": id, "title": title, "contexts": contexts, "documentUrlPatterns": pages }]);
+        drop(chrome.tell("contextMenus.create", item));
     }
 }
 

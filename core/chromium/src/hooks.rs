@@ -1,6 +1,6 @@
 //! `hooks.js`, which runs in the page's own world, and what it reports.
 
-use bsk_driver::{BoxKind, BoxState, BrowserBox, PageEvent, probe::Clipboard, well_formed};
+use bsk_driver::{BoxKind, BoxState, BrowserBox, PageEvent, Press, probe::Clipboard, well_formed};
 
 pub const SOURCE: &str = include_str!("../probe/hooks.js");
 /// The function that it reports through. It takes that out of the page's sight.
@@ -11,10 +11,22 @@ pub const BINDING: &str = "bskHooks";
 enum Report {
     Box { kind: BoxKind, state: BoxState, detail: String },
     Copied(Clipboard),
+    /// A mouse button has no code. `is_watched` says that the probe was expecting an agent's input.
+    Pressed { code: Option<String>, is_watched: bool },
+}
+
+fn read(payload: &str) -> serde_json::Result<Report> {
+    serde_json::from_str(&well_formed(payload))
+}
+
+/// Whether it reports input that an earlier worker cannot have sent.
+pub fn is_persons_press(payload: &str) -> bool {
+    matches!(read(payload), Ok(Report::Pressed { is_watched: false, .. }))
 }
 
 pub fn event_of(payload: &str) -> serde_json::Result<PageEvent> {
-    Ok(match serde_json::from_str(&well_formed(payload))? {
+    Ok(match read(payload)? {
+        Report::Pressed { code, .. } => PageEvent::Pressed(code.map_or(Press::Button, Press::Key)),
         Report::Box { kind, state, detail } => PageEvent::Box(BrowserBox { kind, detail }, state),
         Report::Copied(content) => PageEvent::Copied(content),
     })

@@ -1,6 +1,7 @@
 //! The driver for Chrome, Edge and other Chromium browsers, on the extension API and the DevTools protocol.
 
 mod attach;
+mod blocked;
 mod cdp;
 mod chrome;
 mod console;

@@ -260,6 +260,12 @@ impl Page for Sender {
         })
     }
 
+    fn rough_picture(&self) -> Reply<String> {
+        let (format, quality) = (Some("jpeg"), Some(40));
+        let shot = self.send(&None, cdp::Screenshot { optimize_for_speed: true, format, quality, ..Default::default() });
+        Box::pin(shot.map_ok(|picture| picture.data))
+    }
+
     /// Such a tab draws while it is being filmed. No frame of the film is acknowledged, so it costs next to nothing.
     fn keep_drawing(&self) -> Reply {
         self.tell(&None, cdp::StartScreencast { format: "jpeg", quality: 0, max_width: 16, max_height: 16 })

@@ -4,7 +4,10 @@ use std::rc::Rc;
 
 use bsk_api::{Reason, TabId, WindowId};
 use bsk_driver::{Reply, Tabs};
-use bsk_policy::browser::{Browser, Group, Shape, Tab, Window};
+use bsk_policy::{
+    browser::{Browser, Group, Shape, Tab, Window},
+    placement::Bounds,
+};
 use futures_util::{TryFutureExt, join};
 use serde::Deserialize;
 use serde_json::{Value, json};
@@ -18,6 +21,12 @@ pub struct ChromeTabs(pub Rc<Chrome>);
 struct DebugTarget {
     id: String,
     tab_id: Option<TabId>,
+}
+
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+struct Display {
+    work_area: Bounds,
 }
 
 /// An entry of the recently closed, or a tab in one.
@@ -45,6 +54,17 @@ async fn restore(chrome: &Chrome, url: &str) -> Option<TabId> {
 }
 
 impl ChromeTabs {
+    fn reshape(&self, window: WindowId, change: Value) -> Reply<Window> {
+        let chrome = self.0.clone();
+        at_once(async move {
+            // A maximised window keeps its size, and one that is minimised must stay so.
+            if chrome.call::<Window>("windows.get", json!([window])).await?.is_maximised() {
+                chrome.tell("windows.update", json!([window, { "state": "normal" }])).await?;
+            }
+            chrome.call("windows.update", json!([window, change])).await
+        })
+    }
+
     /// A place is refused when it is mostly off the screen, or its screen is gone. The window then opens anywhere.
     fn open_placed(&self, plain: Value, place: Value) -> Reply<Window> {
         let (chrome, mut placed) = (self.0.clone(), place);
@@ -160,9 +180,9 @@ impl Tabs for ChromeTabs {
         self.open_placed(json!({ "tabId": tab, "focused": false, "type": kind }), json!(like))
     }
 
-    fn open_popup(&self, url: &str, [width, height]: [u32; 2], corner: Option<[i32; 2]>) -> Reply<Window> {
-        let place = json!({ "left": corner.map(|[left, _]| left), "top": corner.map(|[_, top]| top) });
-        self.open_placed(json!({ "url": url, "type": "popup", "width": width, "height": height }), place)
+    fn open_popup(&self, url: &str, Bounds { left, top, width, height }: Bounds, focused: bool) -> Reply<Window> {
+        let plain = json!({ "url": url, "type": "popup", "width": width, "height": height, "focused": focused });
+        self.open_placed(plain, json!({ "left": left, "top": top }))
     }
 
     fn set_focused(&self, window: WindowId, focused: bool) -> Reply<Window> {
@@ -170,20 +190,24 @@ impl Tabs for ChromeTabs {
     }
 
     fn resize(&self, window: WindowId, width: u32, height: u32) -> Reply<Window> {
-        let chrome = self.0.clone();
-        at_once(async move {
-            // A maximised window keeps its size, and one that is minimised must stay so.
-            if chrome.call::<Value>("windows.get", json!([window])).await?["state"] == "maximized" {
-                chrome.tell("windows.update", json!([window, { "state": "normal" }])).await?;
-            }
-            let resized = chrome.call("windows.update", json!([window, { "width": width, "height": height }])).await;
-            resized.map_err(|error| match error.reason() {
-                Reason::BrowserError => {
-                    error.hint("give a size of which half fits on the screen, or use `bsk emulate`")
-                }
-                _ => error,
-            })
-        })
+        let resized = self.reshape(window, json!({ "width": width, "height": height }));
+        Box::pin(resized.map_err(|error| match error.reason() {
+            Reason::BrowserError => error.hint("give a size of which half fits on the screen, or use `bsk emulate`"),
+            _ => error,
+        }))
+    }
+
+    fn set_bounds(&self, window: WindowId, bounds: Bounds) -> Reply<Window> {
+        self.reshape(window, json!(bounds))
+    }
+
+    fn maximise(&self, window: WindowId) -> Reply {
+        self.0.tell("windows.update", json!([window, { "state": "maximized" }]))
+    }
+
+    fn screens(&self) -> Reply<Vec<Bounds>> {
+        let all = self.0.call("system.display.getInfo", "[]");
+        Box::pin(all.map_ok(|all: Vec<Display>| all.into_iter().map(|display| display.work_area).collect()))
     }
 
     fn close_window(&self, window: WindowId) -> Reply {

@@ -73,6 +73,12 @@ pub fn handle(target: &Rc<Target>, channel: Channel, method: &str, json: &str) -
             PageEvent::DialogOpened { kind, message, default_text }
         }
         "Page.javascriptDialogClosed" => PageEvent::DialogClosed { accepted: from_str::<DialogClosed>(json)?.result },
+        "Runtime.bindingCalled" if is_unasked => match from_str::<Binding>(json)? {
+            call if call.name == hooks::BINDING && hooks::is_persons_press(&call.payload) => {
+                hooks::event_of(&call.payload)?
+            }
+            _ => return Ok(()),
+        },
         _ if is_unasked => return Ok(()),
         "Inspector.targetCrashed" if channel.is_none() => PageEvent::Crashed,
         "Page.frameNavigated" => return from_str(json).map(|event| commit(target, &channel, event)),

@@ -1,7 +1,10 @@
 //! The browser around the pages: tabs and windows, the extension's own means, and the socket to the daemon.
 
 use bsk_api::{TabId, WindowId};
-use bsk_policy::browser::{Browser, Group, Shape, Tab, Window};
+use bsk_policy::{
+    browser::{Browser, Group, Shape, Tab, Window},
+    placement::Bounds,
+};
 
 use crate::clock::{Reply, Task};
 
@@ -59,11 +62,15 @@ pub trait Tabs {
     fn last_focused_window(&self) -> Reply<Window>;
     fn open_window(&self, url: &str, focused: bool) -> Reply<Window>;
     fn open_window_around(&self, tab: TabId, like: &Shape) -> Reply<Window>;
-    /// `corner` is its left and top on the screen.
-    fn open_popup(&self, url: &str, size: [u32; 2], corner: Option<[i32; 2]>) -> Reply<Window>;
+    /// If it cannot be at that place, only its size is kept.
+    fn open_popup(&self, url: &str, bounds: Bounds, focused: bool) -> Reply<Window>;
     fn set_focused(&self, window: WindowId, focused: bool) -> Reply<Window>;
     fn resize(&self, window: WindowId, width: u32, height: u32) -> Reply<Window>;
+    fn set_bounds(&self, window: WindowId, bounds: Bounds) -> Reply<Window>;
+    fn maximise(&self, window: WindowId) -> Reply;
     fn close_window(&self, window: WindowId) -> Reply;
+    /// The part of each screen that windows can use.
+    fn screens(&self) -> Reply<Vec<Bounds>>;
 }
 
 /// Both are closed to pages.

@@ -38,7 +38,12 @@ pub enum Event {
         url: String,
     },
     /// A request rule has stopped the tab's top document.
-    TabBlocked(TabId),
+    TabBlocked {
+        tab: TabId,
+        url: String,
+    },
+    /// The person has pressed a key or a mouse button in a tab that has been handed over.
+    TabTouched(TabId),
     /// A tab has set off for an address that brought no page. Most such are downloads.
     TabStayed {
         tab: TabId,
@@ -51,6 +56,23 @@ pub enum Event {
         json: Option<String>,
     },
     NotificationClicked(String),
+    MenuChosen(MenuItem, TabId),
+}
+
+/// Ours in a page's context menu.
+#[derive(Debug, Clone, Copy, serde::Serialize, serde::Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub enum MenuItem {
+    LendTab,
+    PointAt,
+}
+
+/// A mouse button or a key has gone down. A page cannot tell the agent's from the person's.
+#[derive(Debug, Clone, PartialEq)]
+pub enum Press {
+    Button,
+    /// With its code.
+    Key(String),
 }
 
 #[derive(Debug)]
@@ -100,6 +122,7 @@ pub enum PageEvent {
     },
     /// A press has reached its target. Unlike a reply, this arrives even if the press makes the document go at once.
     Hit,
+    Pressed(Press),
     /// The page has changed by itself for the first time since the last look.
     Stirred,
     Fields(Vec<FieldReport>),

@@ -35,10 +35,36 @@ pub trait Pages {
     fn revive(&self, tab: TabId, interception: Interception) -> Reply;
     fn intercept(&self, tab: TabId, wanted: Interception);
     /// Gives the person back what was taken out of a detached page so that it could be controlled.
-    fn hand_over(&self, tab: TabId) -> Task;
+    fn hand_over(&self, tab: TabId, why: Handover) -> Task;
+    /// Lets the person choose an element in any tab, which the probe then knows by `id`. Says whether they did.
+    fn pick(&self, tab: TabId, id: u64) -> Task<bool>;
+    /// Takes the chooser and its ring out of the page.
+    fn end_pick(&self, tab: TabId) -> Task;
+    /// Where a request rule has stopped a tab, puts the cause in place of the browser's error page.
+    fn explain_block(&self, tab: TabId, host: &str, why: Block) -> Task;
+    /// Sends the request that was stopped, even a form's, without a question of the browser's.
+    fn load_blocked(&self, tab: TabId) -> Task;
     fn clear_highlights(&self, tab: TabId) -> Task;
     /// What each frame of a detached page has. None while one cannot say.
     fn look_for(&self, tab: TabId, selectors: Vec<String>, texts: Vec<String>) -> Task<Option<Vec<Presence>>>;
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, serde::Serialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Handover {
+    Help,
+    /// With this and the next, the person's input comes as [`crate::Event::TabTouched`].
+    Idle,
+    /// The page says so.
+    Paused,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq)]
+pub enum Block {
+    Rule,
+    Denied,
+    Asking,
+    Unapproved,
 }
 
 /// No reply has a deadline. A document that has gone gives `PageChanged`, and a tab `TabNotFound`.
@@ -94,6 +120,8 @@ pub trait Page {
 
     /// A PNG of the viewport, or of this box of the page.
     fn screenshot(&self, clip: Option<[f64; 4]>) -> Reply<Vec<u8>>;
+    /// A rough JPEG of the viewport, in Base64.
+    fn rough_picture(&self) -> Reply<String>;
     /// Has a tab that is out of sight draw its frames, until it is detached.
     fn keep_drawing(&self) -> Reply;
     /// Gives a stream.

@@ -3,6 +3,8 @@
 use bsk_api::{TabId, WindowId};
 use serde::{Deserialize, Serialize};
 
+use crate::placement::Bounds;
+
 pub const NO_GROUP: i64 = -1;
 
 #[derive(Debug, Clone, Default)]
@@ -16,6 +18,7 @@ pub struct Browser {
 pub struct Window {
     pub id: WindowId,
     pub focused: bool,
+    pub state: String,
     #[serde(flatten)]
     pub shape: Shape,
     pub tabs: Vec<Tab>,
@@ -77,6 +80,19 @@ impl Browser {
 }
 
 impl Window {
+    pub fn bounds(&self) -> Bounds {
+        let Shape { left, top, width, height, .. } = self.shape;
+        Bounds { left, top, width: width as i32, height: height as i32 }
+    }
+
+    pub fn is_maximised(&self) -> bool {
+        self.state == "maximized"
+    }
+
+    /// It is neither minimised nor full-screen.
+    pub fn has_free_size(&self) -> bool {
+        self.state == "normal" || self.is_maximised()
+    }
     /// Only a normal window can take a tab.
     pub fn is_normal(&self) -> bool {
         self.shape.kind == "normal" && !self.tabs.iter().any(|tab| tab.incognito)

@@ -4,7 +4,10 @@
 //! snapshot of the browser and names the next step. Recovery after a restart is the same loop.
 
 pub mod browser;
+mod offer;
 mod origin;
+mod pause;
+pub mod placement;
 mod policy;
 mod request;
 pub mod scope;
@@ -14,8 +17,10 @@ pub mod sites;
 mod tabs;
 
 pub use crate::{
-    policy::{Policy, Purpose, Run, Step},
-    request::{Ask, Request, Ticket, Verdict},
-    session::{Ending, Lapse, Options, Pause, Session},
+    offer::{Offer, Point},
+    pause::{Pause, Resumed},
+    policy::{Logged, Milestone, Policy, Purpose, Record, Run, Step},
+    request::{Ask, Request, LoanTerms, Ticket, Verdict},
+    session::{Ending, Idled, Options, Session},
     settings::Settings,
 };

@@ -20,6 +20,8 @@ pub enum Ask {
         tab: TabId,
         site: String,
         title: String,
+        #[serde(flatten)]
+        terms: LoanTerms,
     },
     /// `scripted` says that the agent has run a script in the document, which may still be listening.
     Help {
@@ -28,13 +30,24 @@ pub enum Ask {
         prompt: String,
         scripted: bool,
     },
+    /// With `is_persons_way`, it is the person who has gone there, in one of the session's tabs.
     Site {
         site: String,
+        is_persons_way: bool,
     },
     Record {
         tab: TabId,
         prompt: Option<String>,
     },
+}
+
+/// What a loan is asked for on.
+#[derive(Debug, Clone, Default, Serialize)]
+pub struct LoanTerms {
+    /// The tab stays in the person's window.
+    pub in_place: bool,
+    /// In the agent's words.
+    pub reason: Option<String>,
 }
 
 #[derive(Debug, Clone, PartialEq)]
@@ -59,6 +72,13 @@ pub enum Verdict {
 }
 
 impl Ask {
+    pub fn host(&self) -> Option<String> {
+        match self {
+            Ask::Borrow { site, .. } => crate::sites::host_of(site),
+            Ask::Site { site, .. } => Some(site.clone()),
+            Ask::Help { .. } | Ask::Record { .. } => None,
+        }
+    }
     pub fn tab(&self) -> Option<TabId> {
         match self {
             Ask::Borrow { tab, .. } | Ask::Help { tab, .. } | Ask::Record { tab, .. } => Some(*tab),

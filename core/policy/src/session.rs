@@ -5,15 +5,21 @@ use std::collections::BTreeMap;
 use bsk_api::{Code, Error, Reason, SessionId, TabId, WindowId, session::DialogPolicy};
 use serde::{Deserialize, Serialize};
 
-use crate::tabs::{Held, Own, Terms};
+use crate::{
+    pause::{Pause, Resumed},
+    tabs::{Held, Own, Terms},
+};
 
 #[derive(Debug, Clone, Serialize, Deserialize)]
 pub struct Options {
     pub name: Option<String>,
+    /// What it is for, in the agent's words.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub reason: Option<String>,
     pub read_only: bool,
     pub dialogs: DialogPolicy,
     pub idle_ms: u64,
-    /// With this, being idle pauses the session, and it ends only after so long.
+    /// With this, an idle session only returns its loans, and it ends after so long.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub kept_ms: Option<u64>,
     #[serde(default, skip_serializing_if = "Option::is_none")]
@@ -38,8 +44,12 @@ pub struct Session {
     /// Its tabs, the current one last.
     pub(crate) recency: Vec<TabId>,
     pub(crate) tabs: BTreeMap<TabId, Held>,
-    #[serde(default, skip_serializing_if = "Option::is_none")]
+    #[serde(default, rename = "pause", skip_serializing_if = "Option::is_none")]
+    pub(crate) idled: Option<Idled>,
+    #[serde(default, rename = "persons_pause", skip_serializing_if = "Option::is_none")]
     pub(crate) pause: Option<Pause>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub(crate) resumed: Option<Resumed>,
     #[serde(skip)]
     pub(crate) last_used: u64,
     #[serde(skip)]
@@ -48,19 +58,14 @@ pub struct Session {
 
 /// What an idle session has given up.
 #[derive(Debug, Clone, Serialize, Deserialize)]
-pub struct Pause {
+pub struct Idled {
     /// Its loans, with their titles.
     pub returned: Vec<(TabId, String)>,
     /// One of them was its current tab.
     pub was_in_loan: bool,
 }
 
-/// What idleness has done to a session.
-#[derive(Debug, Clone, Copy, PartialEq)]
-pub enum Lapse {
-    Paused,
-    Expired,
-}
+
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
@@ -114,25 +119,41 @@ impl Session {
         self.tab_ids().filter(is_linked).collect()
     }
 
-    /// The title and the site of each borrowed tab.
-    pub fn loan_names(&self) -> impl Iterator<Item = (&str, String)> {
-        self.tabs.values().filter_map(Held::loan).map(|loan| (loan.title.as_str(), crate::scope::site(&loan.url)))
+    /// The title and the site of each borrowed tab, and whether it is in place.
+    pub fn loan_names(&self) -> impl Iterator<Item = (&str, String, bool)> {
+        let loans = self.tabs.values().filter_map(Held::loan);
+        loans.map(|loan| (loan.title.as_str(), crate::scope::site(&loan.url), loan.in_place))
     }
 
-    pub fn is_paused(&self) -> bool {
-        self.pause.is_some() && self.ending.is_none()
+    /// What the agent has said that the session is for, or else one of its loans.
+    pub fn reason(&self) -> Option<&str> {
+        let of_loan = || self.tabs.values().find_map(|held| held.loan()?.reason.as_deref());
+        self.options.reason.as_deref().or_else(of_loan)
     }
 
-    /// When it next pauses or ends, if no command comes.
+    pub fn is_idle(&self) -> bool {
+        self.idled.is_some() && self.ending.is_none()
+    }
+
+    pub fn pause(&self) -> Option<Pause> {
+        self.pause
+    }
+
+    /// Whether it is paused, or has been since its agent last heard.
+    pub fn has_pause_untold(&self) -> bool {
+        self.pause.is_some() || self.resumed.is_some()
+    }
+
+    /// When it next goes idle or ends, if no command comes. Time stands still while the person has paused it.
     pub(crate) fn expiry(&self) -> Option<u64> {
-        let ms = self.options.kept_ms.filter(|_| self.is_paused()).unwrap_or(self.options.idle_ms);
-        (self.running == 0 && self.ending.is_none()).then(|| self.last_used.saturating_add(ms))
+        let ms = self.options.kept_ms.filter(|_| self.is_idle()).unwrap_or(self.options.idle_ms);
+        (self.running == 0 && self.ending.is_none() && self.pause.is_none()).then(|| self.last_used.saturating_add(ms))
     }
 
-    pub(crate) fn pause(&mut self) {
+    pub(crate) fn go_idle(&mut self) {
         let was_in_loan = self.loans().any(|loan| Some(loan) == self.current_tab());
         let titled = |(tab, held): (&TabId, &Held)| Some((*tab, held.loan()?.title.clone()));
-        self.pause = Some(Pause { returned: self.tabs.iter().filter_map(titled).collect(), was_in_loan });
+        self.idled = Some(Idled { returned: self.tabs.iter().filter_map(titled).collect(), was_in_loan });
         self.tabs.values_mut().filter(|held| held.loan().is_some()).for_each(Held::let_go);
     }
 

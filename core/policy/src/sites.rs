@@ -51,6 +51,21 @@ pub fn typed_host(typed: &str) -> Option<String> {
     (host.len() <= 253 && (host.starts_with('[') || host.split('.').all(is_label))).then_some(host)
 }
 
+/// A host in its own script.
+pub fn unicode_name(host: &str) -> String {
+    idna::domain_to_unicode(host).0
+}
+
+/// A host or an origin as people write it. An international name can be made to look like another, so its ASCII form
+/// stays beside it.
+pub fn for_people(site: &str) -> String {
+    let host = host_of(site).unwrap_or_else(|| site.into());
+    match host.contains("xn--") {
+        true => format!("{} ({host})", site.replacen(&host, &unicode_name(&host), 1)),
+        false => site.into(),
+    }
+}
+
 /// What a person means by "this site": the host without a leading `www.` or `www2.`.
 pub fn without_www(host: &str) -> &str {
     let is_www = |label: &str| label.trim_end_matches(|c: char| c.is_ascii_digit()) == "www";
@@ -188,6 +203,13 @@ mod tests {
         for typed in ["", "*", "a b", "a.com,b.com", "a..com", "bank.*", "http://"] {
             assert_eq!(typed_host(typed), None, "{typed}");
         }
+    }
+
+    #[test]
+    fn an_international_name_is_shown_in_both_forms() {
+        let host = typed_host("은행.test").unwrap();
+        assert_eq!(for_people(&format!("https://{host}:8443")), format!("https://은행.test:8443 ({host})"));
+        assert_eq!([for_people(&host), for_people("bank.test")], [format!("은행.test ({host})"), "bank.test".into()]);
     }
 
     #[test]

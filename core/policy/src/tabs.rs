@@ -3,7 +3,7 @@
 use bsk_api::{TabId, WindowId};
 use serde::{Deserialize, Serialize};
 
-use crate::origin::Origin;
+use crate::{origin::Origin, request::LoanTerms};
 
 #[derive(Debug, Clone, Serialize, Deserialize)]
 pub(crate) struct Held {
@@ -46,6 +46,11 @@ pub(crate) struct Loan {
     pub displaced: bool,
     /// While it is being reopened, the newest tab from before that.
     pub reopening_after: Option<TabId>,
+    /// It stays where the person has it.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub in_place: bool,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub reason: Option<String>,
 }
 
 /// In order.
@@ -69,16 +74,19 @@ impl Held {
         Held { target_id: None, terms: Terms::Own(Own { window, opener, closing: false }), failures: 0 }
     }
 
-    pub fn agreed(site: String) -> Held {
+    pub fn agreed(site: String, LoanTerms { in_place, reason }: LoanTerms) -> Held {
         let loan = Loan {
             stage: Stage::Agreed,
             site,
             url: String::new(),
             title: String::new(),
             origin: None,
-            dismissed: false,
+            // In the person's own window, only an agent's doing would call for that.
+            dismissed: in_place,
             displaced: false,
             reopening_after: None,
+            in_place,
+            reason,
         };
         Held { target_id: None, terms: Terms::Loan(Box::new(loan)), failures: 0 }
     }

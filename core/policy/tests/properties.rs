@@ -2,10 +2,10 @@
 
 mod model;
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 
 use bsk_api::{SessionId, TabId, session::DialogPolicy};
-use bsk_policy::{Ending, Options, Policy, Run, Settings, Step, browser::Tab};
+use bsk_policy::{Ending, LoanTerms, Options, Pause, Policy, Purpose, Run, Settings, Step, browser::Tab};
 use proptest::prelude::*;
 
 use crate::model::Chrome;
@@ -14,12 +14,19 @@ use crate::model::Chrome;
 #[derive(Debug, Clone)]
 enum Event {
     Start,
-    Borrow(usize, usize),
+    /// Whether it is in place.
+    Borrow(usize, usize, bool),
     Answer(usize, bool),
     Return(usize, usize),
     CreateTab(usize),
     CloseTab(usize, usize),
     Stop(usize),
+    AgentStops(usize),
+    Pause(usize),
+    Resume(usize),
+    Offer(usize),
+    Withdraw(usize),
+    PersonTouches(usize),
     Wait(u64),
     Confirm(bool),
     Steps(usize),
@@ -45,7 +52,15 @@ struct World {
     consents: BTreeSet<(SessionId, TabId)>,
     /// The person's pages that they have not closed themselves. An agent's own tabs are blank.
     pages: BTreeSet<String>,
+    /// Until when each offer holds.
+    offers: BTreeMap<TabId, u64>,
+    /// The sessions that the person has paused and not resumed.
+    paused: BTreeSet<SessionId>,
+    /// The own tabs of sessions that have ended in a pause, and in which the person may be working.
+    inherited: BTreeSet<TabId>,
 }
+
+const OFFER_MS: u64 = 600_000;
 
 fn pick<T>(all: impl IntoIterator<Item = T>, number: usize) -> Option<T> {
     let all: Vec<_> = all.into_iter().collect();
@@ -97,8 +112,21 @@ impl World {
         self.saved = self.policy.save();
         if let Some(Step::Close { tab }) = step {
             assert_eq!(self.chrome.browser.tab(tab).unwrap().url, "about:blank", "a tab of the person's is closed");
+            assert!(!self.inherited.contains(&tab), "a tab that the person has taken over is closed");
         }
+        assert!(step.as_ref().is_none_or(|step| matches!(step, Step::Reopen { .. }) || !self.stays(step.tab())), "{step:?}");
         step
+    }
+
+    /// Whether it is a loan in place that has never been closed.
+    fn stays(&self, tab: TabId) -> bool {
+        let is_agreed = self.consents.iter().any(|(_, agreed)| *agreed == tab);
+        self.policy.is_in_place(tab) && is_agreed
+    }
+
+    /// The engine saves the policy before the person sees that they were obeyed.
+    fn save(&mut self) {
+        self.saved = self.policy.save();
     }
 
     /// Says whether there was one to take.
@@ -130,6 +158,7 @@ impl World {
                     (SessionId::from_random([self.sessions % 26, self.sessions / 26, 0, 0]), self.chrome.new_window());
                 let options = Options {
                     name: None,
+                    reason: None,
                     read_only: false,
                     dialogs: DialogPolicy::Ask,
                     idle_ms: 300_000,
@@ -139,10 +168,12 @@ impl World {
                 self.policy.open_session(now, id, window, self.chrome.new_tab(window, "about:blank"), options);
                 self.saved = self.policy.save();
             }
-            Event::Borrow(session, tab) => {
+            Event::Borrow(session, tab, in_place) => {
                 let (session, tab) = (self.session(session)?, self.tab(tab).filter(|tab| tab.url != "about:blank")?);
-                self.policy.ask_to_borrow(now, session, &tab, 60_000).ok()?;
-                self.consents.extend((!self.settings.confirm_borrow).then_some((session, tab.id)));
+                self.policy.ask_to_borrow(now, session, &tab, LoanTerms { in_place, reason: None }, 60_000).ok()?;
+                let is_offered = self.offers.remove(&tab.id).is_some_and(|until| now < until);
+                self.consents.extend((!self.settings.confirm_borrow || is_offered).then_some((session, tab.id)));
+                self.save();
             }
             Event::Answer(request, yes) => {
                 let ticket = pick(self.policy.requests(), request)?.0;
@@ -161,6 +192,49 @@ impl World {
             }
             Event::CloseTab(session, tab) => self.policy.close_tab(self.session(session)?, self.tab(tab)?.id).ok()?,
             Event::Stop(session) => self.policy.abort(now, self.session(session)?),
+            Event::AgentStops(session) => {
+                let id = self.session(session)?;
+                let is_own = |tab: &Tab| tab.url == "about:blank" && self.policy.tab_for(id, Some(tab.id)).is_ok();
+                let own = self.chrome.browser.tabs().filter(|tab| is_own(tab) && self.paused.contains(&id));
+                self.inherited.extend(Vec::from_iter(own.map(|tab| tab.id)));
+                self.policy.end(id, Ending::Stopped);
+                self.save();
+            }
+            Event::Pause(session) => {
+                let id = self.session(session)?;
+                self.policy.pause(id, Pause::Button);
+                self.paused.extend(self.policy.session(id).map(|_| id));
+                self.save();
+            }
+            Event::PersonTouches(tab) => {
+                let tab = self.tab(tab)?.id;
+                let holder = self.policy.holder(tab).map(|session| session.id);
+                self.paused.extend(holder.filter(|id| self.policy.tab_for(*id, Some(tab)).is_ok()));
+                self.policy.tab_touched(tab);
+                self.save();
+            }
+            Event::Resume(session) => {
+                let id = self.session(session)?;
+                self.paused.remove(&id);
+                self.policy.resume(now, id, String::new());
+            }
+            Event::Offer(tab) => {
+                let tab = self.tab(tab)?;
+                let asker = self.policy.requests().find(|(_, request)| request.ask.tab() == Some(tab.id));
+                let asker = asker.map(|(_, request)| request.session);
+                self.policy.offer(now, &tab, None).ok()?;
+                match asker {
+                    Some(session) => _ = self.consents.insert((session, tab.id)),
+                    None => _ = self.offers.insert(tab.id, now + OFFER_MS),
+                }
+                self.save();
+            }
+            Event::Withdraw(offer) => {
+                let tab = pick(self.offers.keys().copied(), offer)?;
+                self.offers.remove(&tab);
+                self.policy.withdraw_offer(tab);
+                self.save();
+            }
             Event::Wait(ms) => {
                 self.now += ms;
                 self.policy.tick(self.now);
@@ -183,17 +257,17 @@ impl World {
                 let tab = self.tab(tab)?;
                 self.pages.remove(&tab.url);
                 self.chrome.close(tab.id);
-                self.policy.tab_closed(tab.id, true);
+                self.policy.tab_closed(tab.id, false, false);
             }
             Event::PersonClosesWindow(window, does_worker_die) => {
                 for tab in self.chrome.browser.window(self.window(window)?)?.tabs.clone() {
                     // Only what was on loan in it is owed to them.
                     let holder = self.policy.holder(tab.id).filter(|holder| holder.window == tab.window_id);
-                    if holder.is_none_or(|holder| self.policy.lent(holder.id, tab.id).is_none()) {
+                    if holder.is_none_or(|holder| self.policy.lent(holder.id, tab.id).is_none_or(|loan| loan.in_place)) {
                         self.pages.remove(&tab.url);
                     }
                     self.chrome.close(tab.id);
-                    self.policy.tab_closed(tab.id, false);
+                    self.policy.tab_closed(tab.id, true, false);
                 }
                 while let Some(step) = self.plan() {
                     let outcome = self.chrome.carry_out(&step);
@@ -210,6 +284,8 @@ impl World {
             Event::PersonOpensTab(window) => drop(self.open_page(self.window(window)?)),
             Event::BrowserRestarts => {
                 self.chrome.restart();
+                self.inherited.clear();
+                self.offers.clear();
                 self.restart(false);
                 assert_eq!(self.policy.sessions().count(), 0, "an id of an earlier run is trusted");
             }
@@ -226,6 +302,10 @@ impl World {
             for tab in self.chrome.browser.tabs().filter(|tab| tab.url != "about:blank") {
                 let is_granted = self.policy.tab_for(session.id, Some(tab.id)).is_ok();
                 assert!(!is_granted || self.consents.contains(&(session.id, tab.id)), "a loan without consent");
+            }
+            for tab in session.tab_ids().filter(|_| self.paused.contains(&session.id)) {
+                let granted = self.policy.grant(session.id, tab, "about:blank", Purpose::Work);
+                assert!(granted.is_err(), "a paused session may work");
             }
         }
     }
@@ -255,7 +335,13 @@ fn agents_and_faults() -> impl Strategy<Value = Event> {
     let two = || (0..50usize, 0..50usize);
     prop_oneof![
         2 => Just(Event::Start),
-        10 => two().prop_map(|(session, tab)| Event::Borrow(session, tab)),
+        10 => (two(), prop::bool::weighted(0.3)).prop_map(|((session, tab), in_place)| Event::Borrow(session, tab, in_place)),
+        1 => (0..5usize).prop_map(Event::AgentStops),
+        1 => (0..5usize).prop_map(Event::Pause),
+        2 => (0..50usize).prop_map(Event::PersonTouches),
+        2 => (0..5usize).prop_map(Event::Resume),
+        4 => (0..50usize).prop_map(Event::Offer),
+        1 => (0..5usize).prop_map(Event::Withdraw),
         8 => (0..5usize, prop::bool::weighted(0.9)).prop_map(|(request, yes)| Event::Answer(request, yes)),
         3 => two().prop_map(|(session, loan)| Event::Return(session, loan)),
         1 => (0..5usize).prop_map(Event::CreateTab),
@@ -290,7 +376,7 @@ proptest! {
     })]
 
     #[test]
-    fn no_loan_without_consent_one_owner_no_lost_tab_and_every_loan_ends(events in prop::collection::vec(anything(), 0..80)) {
+    fn no_loan_without_consent_no_work_in_a_pause_no_lost_tab_and_every_loan_ends(events in prop::collection::vec(anything(), 0..80)) {
         World::play(&events);
     }
 

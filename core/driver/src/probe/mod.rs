@@ -57,6 +57,8 @@ questions! {
     /// Ties refs to the latest walk's nodes.
     Bind { pairs: Vec<(usize, u32)> } -> ();
     HoldWalked { index: usize } -> Handle;
+    /// The element that the person has pointed at, if it is in this document.
+    HoldPointed { id: u64 } -> Option<Handle>;
     /// None for a selector that is not CSS. If just one match is visible, `ahead` is answered for it too.
     Find { query: Query, ahead: Option<Ahead> } -> Option<Found>;
     /// Without a handle, the document's. `limit` is in characters.
@@ -147,6 +149,8 @@ questions! {
     /// Hides the mark of a controlled tab for `ms` at most.
     HideMark { ms: u64 } -> Viewport;
     ShowMark {} -> ();
+    /// Hides only the agent's pointer, for `ms`.
+    HidePointer { ms: u64 } -> Viewport;
     Highlight { handle: Handle, ms: u64 } -> ();
     ListScrollers { within: Option<Handle> } -> Scrollers;
     /// Without a pane, the page itself is scrolled.

@@ -119,6 +119,9 @@ shared! { Deserialize:
         pub room_below: Option<f64>,
         /// Since the document's response began.
         pub document_age: f64,
+        /// What a person would call it. It is never a field's value.
+        #[serde(default)]
+        pub caption: String,
     }
 
     /// What may be moving an element or something around it.

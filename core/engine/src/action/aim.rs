@@ -211,6 +211,7 @@ impl Action<'_> {
     }
 
     fn note_armed(&self, document: &DocumentId, sighting: &Sighting) {
+        self.call.name_control(&sighting.caption);
         let armed = &mut self.aims.borrow_mut().armed;
         armed.extend((sighting.point.is_some() && !armed.contains(document)).then(|| document.clone()));
     }

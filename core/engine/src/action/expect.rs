@@ -11,6 +11,7 @@ use super::{Action, changes::notices_of};
 use crate::{
     page::{survey::Survey, unless_dialog},
     runtime::timings,
+    session::pauses,
 };
 
 fn has(text: &str, wanted: &str) -> bool {
@@ -27,6 +28,16 @@ impl Action<'_> {
 
     /// Says whether the text has shown, on the page, in a toast that has gone again, or in a dialog.
     pub(super) async fn await_text(&self, wanted: &str) -> Result<bool> {
+        loop {
+            match self.watch_for_text(wanted).await {
+                Err(error) if error.reason() == Reason::InterruptedByUser => pauses::await_resume(self.call).await?,
+                shown => return shown,
+            }
+            self.note("the person paused the session after the action, so some of this may be their doing");
+        }
+    }
+
+    async fn watch_for_text(&self, wanted: &str) -> Result<bool> {
         let (tab, since) = (&self.tab, self.tab.now());
         loop {
             if self.dialogs().iter().any(|dialog| has(&dialog.message, wanted)) {

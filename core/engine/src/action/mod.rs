@@ -15,7 +15,7 @@ mod settling;
 use std::cell::{Cell, RefCell};
 
 use bsk_api::{
-    EffectState, Error, Result, Target,
+    EffectState, Error, Reason, Result, Target,
     report::{Acted, ActionFlags},
 };
 use bsk_driver::{DocumentId, probe::BeginAction};
@@ -91,8 +91,10 @@ pub async fn act_in<T>(
     action.input_ended_at.set(action.tab.now());
     action.stand_down();
     action.tab.undo().await;
+    action.tab.end_verifying();
     // Input that leads to a site which is off limits ends with the refusal, wherever that meets it.
     let settled = if detail.is_ok() { settle::settle(&action, action.expects_reaction.get()).await } else { Ok(()) };
+    let settled = settled.or_else(|error| if error.reason() == Reason::InterruptedByUser { Ok(()) } else { Err(error) });
     call.permit_page(&action.tab).await?;
     let detail = settled.and(detail).map_err(|error| action.with_pending_effect(error))?;
     action.report(target, detail).await.map_err(|error| action.with_pending_effect(error))
@@ -191,6 +193,7 @@ impl<'a> Action<'a> {
 
 impl Drop for Action<'_> {
     fn drop(&mut self) {
+        self.tab.end_verifying();
         if self.before.borrow().is_some() {
             let acting = &mut *self.tab.page.acting.write();
             (acting.commands, acting.ended_at, acting.dialog_answer) = (acting.commands - 1, self.tab.now(), None);

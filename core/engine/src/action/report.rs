@@ -42,6 +42,7 @@ impl Action<'_> {
             other => (None, other.map(ToString::to_string)),
         };
         let before = self.begin();
+        self.tab.end_verifying();
         let missed = match &self.flags.expect {
             Some(wanted) => (!self.await_text(wanted).await?).then_some(wanted),
             None => None,
@@ -74,6 +75,8 @@ impl Action<'_> {
         self.settling_notes.borrow_mut().retain(|note| follower.is_none() || !note.starts_with(SCROLLED));
         if let Some(follower) = follower {
             let _ = self.defer(follower, &mut changes).await;
+        } else if self.tab.check_not_paused().is_err() {
+            self.note("the person has paused the session since, so the page was not read");
         } else if self.tab.check().is_ok() && !self.tab.is_navigating() {
             match unless_dialog(self.look_after(cause, &mut changes).await) {
                 Ok(looked) => self.has_reported.set(looked.is_some()),

@@ -1,14 +1,16 @@
 //! From a request's bytes to its command, and from the result back to bytes.
 
+use std::cell::Cell;
+
 use bsk_api::{Class, Error, Reason, Reply, Request, Result, Route, Spec, TargetArgs, text};
 use bsk_wire::MAX_FRAME_BYTES;
 use serde::Serialize;
 use serde_json::value::{RawValue, to_raw_value};
 
 use crate::{
-    commands::Run,
+    commands::{Run, session::tell_offers},
     runtime::timings,
-    session::{Call, Turn, notices},
+    session::{Call, Turn, notices, pauses},
 };
 
 /// A result, and whether it is to be masked.
@@ -59,9 +61,12 @@ fn encode(call: &Call, value: &impl Serialize, is_masked: bool) -> String {
 }
 
 async fn run<C: Run>(call: &Call, request: &Request) -> Result<Output> {
-    let params: C = serde_json::from_str(request.params.get()).map_err(|error| {
-        Error::invalid(format!("bad parameters: {error}"), format!("see `bsk {} --help`", C::SPEC.path))
-    })?;
+    let read_params = || {
+        serde_json::from_str::<C>(request.params.get()).map_err(|error| {
+            Error::invalid(format!("bad parameters: {error}"), format!("see `bsk {} --help`", C::SPEC.path))
+        })
+    };
+    let params = read_params()?;
     let has_session = match C::SPEC.route {
         Route::Browser | Route::EveryBrowser => false,
         Route::AnySession => request.session.is_some(),
@@ -81,9 +86,20 @@ async fn run<C: Run>(call: &Call, request: &Request) -> Result<Output> {
     let mut acted_on = None;
     let output = async {
         let is_helped = C::AWAITS_HELP && call.state().help.read().as_ref().is_some_and(|help| help.ended.is_none());
-        let _turn = if has_session && !is_peek && !is_helped { Some(Turn::take(call, spec).await?) } else { None };
+        let turn = if has_session && !is_peek && !is_helped { Some(Turn::take(call, spec).await?) } else { None };
         acted_on = call.url().filter(|_| call.is_input.get());
-        match params.run(call).await {
+        // A command is run again only after a pause, so its parameters are not copied beforehand.
+        let first = Cell::new(Some(params));
+        let work = async || first.take().map_or_else(read_params, Ok)?.run(call).await;
+        let output = match pauses::still_paused(call).filter(|_| is_peek) {
+            Some(refusal) => Err(refusal),
+            None if turn.is_some() => pauses::around(call, work).await,
+            None => work().await,
+        };
+        if C::TELLS_OFFERS && !is_peek && !is_helped {
+            tell_offers(call).await;
+        }
+        match output {
             Err(error) if error.reason() == Reason::WindowNotFound => Err(call.progress.lost(error).await),
             output => output,
         }

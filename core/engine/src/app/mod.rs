@@ -40,6 +40,8 @@ impl Engine {
             Event::Page(tab, PageEvent::Fields(fields)) => {
                 holder(tab).into_iter().for_each(|id| states.learn_secrets(id, &fields))
             }
+            Event::Page(tab, PageEvent::Pressed(press)) if !pages.is_persons_press(tab, &press) => {}
+            Event::Page(tab, PageEvent::Pressed(_)) | Event::TabTouched(tab) => self.services.on_tab_touched(tab),
             Event::Page(tab, event) => {
                 if let (PageEvent::Copied(content), Some(session)) = (&event, holder(tab)) {
                     states.get(session).clipboard.replace(content.clone());
@@ -55,11 +57,13 @@ impl Engine {
             Event::TabClosed { tab, with_its_window } => {
                 self.screens.capture.on_tab_closed(tab);
                 let by_agent = pages.find(tab).is_some_and(|page| page.may_be_driven(runtime.now()));
-                runtime.decide(|policy, _| policy.tab_closed(tab, !with_its_window && !by_agent));
+                runtime.decide(|policy, _| policy.tab_closed(tab, with_its_window, by_agent));
             }
             Event::TabReplaced { old, new } => runtime.decide(|policy, _| policy.tab_replaced(old, new)),
             Event::TabNavigated { tab, url } => {
-                if runtime.policy().holder(tab).is_some_and(|session| session.loans().any(|loan| loan == tab)) {
+                pages.on_tab_navigated(tab, &url);
+                let is_lent = runtime.policy().holder(tab).is_some_and(|session| session.loans().any(|loan| loan == tab));
+                if is_lent || runtime.policy().offers().any(|(offered, _)| offered == tab) {
                     runtime.decide(|policy, _| policy.tab_navigated(tab, &url));
                 }
             }
@@ -68,8 +72,12 @@ impl Engine {
                 site_rules.on_spawned(tab);
                 pages.on_tab_opened(source, tab, url);
             }
-            Event::TabBlocked(tab) => site_rules.on_blocked(tab),
-            Event::WindowClosed(window) => prompts.on_window_closed(window),
+            Event::TabBlocked { tab, url } => self.services.on_tab_blocked(tab, url),
+            Event::WindowClosed(window) => {
+                prompts.on_window_closed(window);
+                self.screens.pointing.on_window_closed(window);
+            }
+            Event::MenuChosen(item, tab) => self.screens.on_menu(item, tab),
             Event::NotificationClicked(id) => prompts.on_notification_clicked(&id),
             Event::Stored { key, json } if key == "rules" => site_rules.on_stored(json.as_deref()),
             Event::Stored { key, .. } if key == "settings" => {

@@ -6,7 +6,7 @@ mod fetch;
 mod navigate;
 mod record;
 mod see;
-mod session;
+pub mod session;
 
 use bsk_api::{Command, Result};
 
@@ -20,6 +20,9 @@ pub trait Run: Command {
     const IS_MASKED: bool = true;
     /// Whether it may run while the person is helping, to wait for that.
     const AWAITS_HELP: bool = false;
+
+    /// Whether its reply tells of the person's new offers.
+    const TELLS_OFFERS: bool = true;
 
     async fn run(self, call: &Call) -> Result<Self::Output>;
 }

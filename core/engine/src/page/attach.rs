@@ -4,10 +4,10 @@ use std::rc::Rc;
 
 use bsk_api::{Result, TabId};
 use bsk_driver::page_changed;
-use bsk_policy::{Session, browser, scope};
+use bsk_policy::{browser, scope};
 use futures_util::future::join_all;
 
-use super::{Acting, Page, Pages, interception::Reloading};
+use super::{Acting, Page, Pages, focus, interception::Reloading};
 use crate::runtime::timings;
 
 #[derive(Debug, Clone, Copy, Default, PartialEq)]
@@ -26,6 +26,7 @@ impl Pages {
             return Ok(());
         }
         page.attachment.set(Attachment::Attaching);
+        page.handover.take();
         self.finish_attaching(&page).await
     }
 
@@ -60,8 +61,8 @@ impl Pages {
         if page.attachment.get() == Attachment::Attaching {
             page.attachment.set(if attached.is_ok() { Attachment::Attached } else { Attachment::Detached });
         }
-        // The tab may have been given back in the meantime. A page is what has it released again.
-        if !self.runtime.policy().controls(page.id) {
+        // The tab may have been given back or paused in the meantime. A page is what has it released again.
+        if !self.runtime.policy().controls(page.id) || self.due_handover(page.id).is_some() {
             self.get(page.id);
             self.runtime.replan.set(true);
         }
@@ -77,7 +78,7 @@ impl Pages {
         if info.discarded && scope::allows(info.address()) {
             self.revive(page, false, deadline).await?;
             // It has no size until it is shown.
-            runtime.tabs.activate(page.id).await?;
+            focus::show(runtime, page.id).await?;
             info = when_ready().await?;
         }
         page.frames.write().url = info.address().into();
@@ -127,18 +128,6 @@ impl Pages {
         self.runtime.clock.within(timings::PAGE_ANSWER, undone).await;
         self.on_detached(page);
         self.driver.detach(page.id).await;
-    }
-
-    /// Takes the debugger off the tabs of paused sessions. An open dialog keeps it on, since no later one could answer that.
-    pub async fn let_go_of_paused(&self) {
-        for page in self.all() {
-            let is_paused = self.runtime.policy().holder(page.id).is_some_and(Session::is_paused);
-            if is_paused && page.attachment.get() == Attachment::Attached && page.notes.read().dialog.is_none() {
-                drop(self.runtime.tabs.keep_loaded(page.id));
-                self.detach(&page).await;
-                self.driver.hand_over(page.id).await;
-            }
-        }
     }
 
     /// Lets go of every tab that the policy no longer covers.

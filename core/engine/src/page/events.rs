@@ -38,6 +38,9 @@ impl Pages {
                 page.notes.write().dialog = None;
                 page.acting.write().dialog_run.1 = now;
                 self.save_notes();
+                if self.due_handover(tab).is_some() {
+                    self.runtime.replan.set(true);
+                }
                 // A dismissed leave-page dialog calls the reload off.
                 self.intercept(&page, |interceptor| _ = interceptor.reload.take_if(|_| !accepted));
             }
@@ -69,11 +72,11 @@ impl Pages {
             PageEvent::Hit => page.acting.write().hits += 1,
             PageEvent::Stirred => page.memory.borrow_mut().is_stirred = true,
             PageEvent::Recorded(input) => record(&page, Seen::Input(input)),
-            // Secrets and the clipboard belong to the session.
+            // Secrets, the clipboard and pauses belong to the session.
             PageEvent::Copied(content) => {
                 page.happened(Happening::Copied(content.get("text/plain").map_or(0, |text| text.chars().count())))
             }
-            PageEvent::Fields(_) => {}
+            PageEvent::Fields(_) | PageEvent::Pressed(_) => {}
         }
     }
 

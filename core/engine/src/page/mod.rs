@@ -12,6 +12,8 @@ pub mod log;
 pub mod look;
 mod news;
 mod opened;
+mod person;
+mod presses;
 pub mod requests;
 pub mod survey;
 mod tab;
@@ -29,7 +31,7 @@ use bsk_api::{
     report::{Answer, Dialog},
     see::ConsoleEntry,
 };
-use bsk_driver::{Area, BoxState, BrowserBox, FrameId, Input, Reply, Token, Watched, probe::Recorded};
+use bsk_driver::{Area, BoxState, BrowserBox, FrameId, Handover, Input, Reply, Token, Watched, probe::Recorded};
 use bsk_policy::browser::Window;
 use serde::{Deserialize, Serialize};
 
@@ -68,6 +70,11 @@ pub struct Page {
     /// Console messages from before this date are not for the agent.
     fresh_from: Cell<u64>,
     undo: RefCell<Undo>,
+    presses: RefCell<presses::Presses>,
+    /// Until then, a pause lets the running command find out what has come of its latest input.
+    verifying_until: Watched<u64>,
+    /// Why it was left to the person, until it is attached again.
+    handover: Cell<Option<Handover>>,
 }
 
 /// What the browser would not tell a new worker again.
@@ -94,6 +101,8 @@ pub struct Acting {
     pub dialog_answer: Option<Answer>,
     /// The window that the person had used last when the latest action began.
     pub focus_before: Option<Window>,
+    /// For a loan in place, the tab that was in front in its window then.
+    pub tab_in_front: Option<TabId>,
     /// The top frame's commits when the agent last acted or waited. `wait-for-navigation` counts from there.
     pub commits_known: u64,
     /// The requests of a `check` or `uncheck` that ended before they were answered.

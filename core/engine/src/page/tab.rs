@@ -4,7 +4,7 @@ use std::{cell::Cell, future::pending, rc::Rc};
 
 use bsk_api::{EffectState, Error, Reason, Result, TabId, navigate::WaitUntil, text};
 use bsk_driver::{
-    DocumentId, FrameId, Held, Input, NEVER, Presence, Reply, no_tab, page_changed, parse,
+    DocumentId, FrameId, Handover, Held, Input, Mouse, NEVER, Presence, Reply, no_tab, page_changed, parse,
     probe::{Changed, FocusedFrame, Question},
 };
 use bsk_policy::{Purpose, scope};
@@ -88,7 +88,10 @@ impl Tab {
 
     fn grant(&self, url: &str) -> Result<()> {
         match self.progress.session() {
-            Ok(session) => self.runtime().policy().grant(session, self.id, url, self.purpose),
+            Ok(session) => {
+                let is_verifying = self.purpose == Purpose::Work && self.now() < self.page.verifying_until.get();
+                self.runtime().policy().grant(session, self.id, url, if is_verifying { Purpose::Verify } else { self.purpose })
+            }
             Err(_) => self.runtime().policy().grant_capture(self.id, url),
         }
     }
@@ -312,8 +315,18 @@ impl Tab {
         let events = Vec::from_iter(events);
         self.send(|page| page.measure_for(&events)).await?;
         self.check()?;
+        // What is held down is let go of even so.
+        if !events.iter().all(|event| matches!(event, Input::KeyUp(_) | Input::Mouse(Mouse::Release(_, 0), ..))) {
+            self.check_not_paused()?;
+        }
+        self.begin_verifying();
+        self.page.presses.borrow_mut().expect(&events);
         let before = self.progress.set_effect(EffectState::Unknown);
-        match self.send(|page| page.input(events)).await {
+        let sent = self.send(|page| page.input(events)).await;
+        if sent.is_ok() {
+            self.page.presses.borrow_mut().acknowledge(self.now());
+        }
+        match sent {
             // The input may open a dialog, or close or replace the page, before the page can acknowledge it.
             Err(error) if !matches!(error.reason(), Reason::DialogPending | Reason::PageChanged) => return Err(error),
             _ => self.progress.set_effect(before),
@@ -324,6 +337,22 @@ impl Tab {
     /// Notes that the page has been changed.
     pub fn touch(&self) {
         self.progress.set_effect(EffectState::Committed);
+        self.begin_verifying();
+    }
+
+    pub fn check_not_paused(&self) -> Result<()> {
+        self.progress.session().map_or(Ok(()), |session| self.runtime().policy().check_not_paused(session))
+    }
+
+    /// A pause stops the next input. It does not leave the agent in doubt about this one.
+    fn begin_verifying(&self) {
+        if self.check_not_paused().is_ok() {
+            self.page.verifying_until.set(self.now() + timings::VERIFYING);
+        }
+    }
+
+    pub fn end_verifying(&self) {
+        self.page.verifying_until.set(0);
     }
 
     /// Arranges for a message to be sent by [`Tab::undo`], or else when the tab is detached.
@@ -419,7 +448,7 @@ impl Tab {
     /// Nothing that the person does in the tab is seen until [`Tab::take_back`].
     pub async fn hand_over(&self) {
         self.detach().await;
-        self.pages.driver.hand_over(self.id).await;
+        self.pages.driver.hand_over(self.id, Handover::Help).await;
     }
 
     pub async fn take_back(&self) {

@@ -51,7 +51,8 @@ impl Progress {
         Progress { runtime, shared: Rc::default(), limit: None, overtime: None }
     }
 
-    /// Starts the clock. It starts again only for a replay's next step, and after the person has allowed a site.
+    /// Starts the clock. It starts again only for a replay's next step, and after the person has allowed a site or
+    /// ended a pause.
     pub fn start(&self, timeout_ms: u64) {
         self.shared.timeout_ms.set(timeout_ms);
         self.shared.deadline.set(self.now() + timeout_ms);

@@ -148,6 +148,12 @@ pub const SESSION_STOP: u64 = 30_000;
 /// How often the reconciler wakes while a session may expire. Waking much later than it meant to shows a sleep.
 pub const SLEEP_WATCH: u64 = 20_000;
 pub const SITE_PROMPT: u64 = 60_000;
+/// How long after an input a pause still lets the command find out what has come of it.
+pub const VERIFYING: u64 = 1000;
+/// How far a page's report of a press may be behind its acknowledgement.
+pub const PRESS_REPORT: u64 = 3000;
+/// For the person to choose an element and write their note.
+pub const POINTING: u64 = 300_000;
 /// How long completion criteria must hold, unless they say otherwise.
 pub const CRITERIA_STABLE: u64 = 1000;
 /// How long a screen's question "has my view changed?" is held before it is answered with no.

@@ -21,6 +21,7 @@ pub struct Transfer {
     caller: Option<Box<dyn Fn(Frame) -> bool>>,
     chunks: Watched<VecDeque<Vec<u8>>>,
     is_receiving: Cell<bool>,
+    is_sending: Cell<bool>,
     unacknowledged: Watched<usize>,
     /// What would go to the caller, when there is none.
     pub kept: RefCell<Vec<u8>>,
@@ -66,9 +67,15 @@ impl Transfer {
             progress.check()?;
             progress.until("the caller to take the file", || self.unacknowledged.get() < CHUNK_WINDOW).await?;
             *self.unacknowledged.write() += 1;
+            self.is_sending.set(true);
             self.send(Header::Chunk { id: self.id }, chunk.into());
         }
         Ok(bytes.len() as u64)
+    }
+
+    /// Whether a file is on its way, in either direction. It cannot be begun again.
+    pub fn has_begun(&self) -> bool {
+        self.is_receiving.get() || self.is_sending.get()
     }
 
     pub fn take_ack(&self) {

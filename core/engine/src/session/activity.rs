@@ -4,7 +4,7 @@ use std::{cell::Cell, collections::HashMap, rc::Rc};
 
 use bsk_api::{Result, SessionId, Target, activity::Entry, text};
 use bsk_driver::{Area, NEVER, Watched};
-use bsk_policy::{Ask, Lapse, Verdict, sites::host_of};
+use bsk_policy::{Ask, Ending, Logged, Milestone, Pause, Record, Verdict, sites::host_of};
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
@@ -69,6 +69,13 @@ impl Activity {
         self.pages.read().iter().flat_map(|page| page.entries.clone()).collect()
     }
 
+    /// A session's latest entries, the newest first. A watcher's peeks are no steps of the agent's.
+    pub fn latest(&self, session: SessionId, count: usize) -> Vec<Entry> {
+        let pages = self.pages.read();
+        let all = pages.iter().flat_map(|page| &page.entries).rev();
+        all.filter(|entry| entry.session_id == Some(session) && !entry.command.ends_with("--peek")).take(count).cloned().collect()
+    }
+
     /// Whether such an entry has been made in the last `ms`.
     pub fn has_recent(&self, like: &Entry, ms: u64) -> bool {
         let pages = self.pages.read();
@@ -107,7 +114,7 @@ impl Activity {
     }
 
     pub fn log(self: &Rc<Self>, entry: Entry) {
-        self.log_consents();
+        self.log_records();
         self.push(entry);
         if !self.is_write_due.replace(true) {
             let own = self.clone();
@@ -119,40 +126,67 @@ impl Activity {
         }
     }
 
-    pub fn log_lapse(self: &Rc<Self>, (session, lapse): (SessionId, Lapse)) {
-        let command = if lapse == Lapse::Paused { "session pause" } else { "session expire" }.into();
-        let (at_ms, session_id) = (self.runtime.clock.date(), Some(session));
-        self.log(Entry { at_ms, session_id, command, site: None, target: None, outcome: "idle".into() });
-    }
-
-    pub async fn follow_consents(self: Rc<Self>) {
-        while self.runtime.wait(NEVER, || self.runtime.policy().has_decisions()).await {
-            self.log_consents();
+    pub async fn follow_journal(self: Rc<Self>) {
+        while self.runtime.wait(NEVER, || self.runtime.policy().has_records()).await {
+            self.log_records();
         }
     }
 
-    /// A consent is written at once.
-    fn log_consents(&self) {
-        for (request, verdict) in self.runtime.note(|policy, _| policy.take_decisions()) {
-            let (kind, site) = match &request.ask {
-                Ask::Borrow { site, .. } => ("borrow", host_of(site)),
-                Ask::Site { site } => ("site", Some(site.clone())),
-                Ask::Help { .. } => ("help", None),
-                Ask::Record { .. } => ("record", None),
-            };
-            let outcome = match verdict {
-                Verdict::Allowed(_) if !self.runtime.policy().settings().confirm_borrow => "allowed_by_switch",
-                Verdict::Allowed(_) | Verdict::Approved => "allowed",
-                Verdict::Denied | Verdict::Declined { .. } => "denied",
-                Verdict::Done { .. } => "done",
-                Verdict::Unanswered => "unanswered",
-                Verdict::Disabled => "disabled",
-                Verdict::TabClosed | Verdict::Withdrawn => "withdrawn",
-            };
-            let (at_ms, session_id, command) =
-                (self.runtime.clock.date(), Some(request.session), format!("consent {kind}"));
-            self.push(Entry { at_ms, session_id, command, site, target: None, outcome: outcome.into() });
+    /// What the person has decided is written at once.
+    fn log_records(&self) {
+        if !self.runtime.policy().has_records() {
+            return;
+        }
+        for Record { session, name, host, event } in self.runtime.note(|policy, _| policy.take_records()) {
+            let Some((command, outcome)) = words_of(&event) else { continue };
+            let (at_ms, command, outcome) = (self.runtime.clock.date(), command.into(), outcome.into());
+            self.push(Entry { at_ms, session_id: session, name, command, site: host, outcome, ..Entry::default() });
             self.write();
         }
     }
+}
+
+/// An entry's command and outcome. An agent's own `session stop` has its entry already.
+fn words_of(event: &Logged) -> Option<(&'static str, &'static str)> {
+    let (ask, verdict, is_by_switch) = match event {
+        Logged::Consent { ask, verdict, is_by_switch } => (ask, verdict, *is_by_switch),
+        Logged::Milestone(milestone) => return words_of_milestone(*milestone),
+    };
+    let command = match ask {
+        Ask::Borrow { .. } => "consent borrow",
+        Ask::Site { .. } => "consent site",
+        Ask::Help { .. } => "consent help",
+        Ask::Record { .. } => "consent record",
+    };
+    let outcome = match verdict {
+        Verdict::Allowed(_) if is_by_switch => "allowed_by_switch",
+        Verdict::Allowed(_) | Verdict::Approved => "allowed",
+        Verdict::Denied | Verdict::Declined { .. } => "denied",
+        Verdict::Done { .. } => "done",
+        Verdict::Unanswered => "unanswered",
+        Verdict::Disabled => "disabled",
+        Verdict::TabClosed | Verdict::Withdrawn => "withdrawn",
+    };
+    Some((command, outcome))
+}
+
+fn words_of_milestone(milestone: Milestone) -> Option<(&'static str, &'static str)> {
+    let command = match milestone {
+        Milestone::Ended(Ending::Stopped) | Milestone::Paused(Pause::Pointing) => return None,
+        Milestone::Idled => return Some(("session pause", "idle")),
+        Milestone::Ended(Ending::Expired) => return Some(("session expire", "idle")),
+        Milestone::Ended(Ending::Reloaded) => "session reload",
+        Milestone::Ended(Ending::Aborted) => "person stop",
+        Milestone::Ended(Ending::WindowClosed) => "person close",
+        Milestone::Ended(Ending::Disconnected) => "person disconnect",
+        Milestone::Paused(Pause::Button) => "person pause",
+        Milestone::Paused(Pause::Input) => "person input",
+        Milestone::Paused(Pause::TakeOver) => "person take-over",
+        Milestone::Resumed => "person resume",
+        Milestone::Offered => "person offer",
+        Milestone::Pointed => "person point",
+        Milestone::OfferWithdrawn => "offer withdraw",
+        Milestone::OfferExpired => "offer expire",
+    };
+    Some((command, "ok"))
 }

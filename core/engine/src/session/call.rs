@@ -1,21 +1,21 @@
 //! One command in flight, and its place in its session.
 
 use std::{
-    cell::{Cell, OnceCell},
+    cell::{Cell, OnceCell, RefCell},
     future::pending,
     rc::Rc,
 };
 
 use bsk_api::{
     Class, Error, Notice, Reason, Result, Route, SessionId, Shows, Spec, TabId, Target, activity::Entry,
-    navigate::WaitUntil, report::Answer,
+    navigate::WaitUntil, report::Answer, text,
 };
 use bsk_dom::mask::{self, Source};
 use bsk_driver::Cause;
 use bsk_policy::sites::host_of;
 use bsk_wire::Idleness;
 
-use super::{Services, activity::bare, notices, state::State};
+use super::{Services, activity::bare, notices, pauses, state::State};
 use crate::{
     page::{Tab, unless_dialog},
     runtime::{Progress, Runtime, Transfer, timings},
@@ -23,6 +23,7 @@ use crate::{
 
 /// A redirect may lead to one site after another that has to be asked about.
 const MAX_HOPS: usize = 3;
+const MAX_CONTROL_CHARS: usize = 60;
 
 pub struct Call {
     pub services: Rc<Services>,
@@ -41,6 +42,9 @@ pub struct Call {
     pub is_read: Cell<bool>,
     /// What a later step of its batch will show of the page.
     pub followed_by: Cell<Option<Shows>>,
+    /// What the page calls the command's target.
+    pub control: RefCell<Option<String>>,
+    pub(super) has_been_paused: Cell<bool>,
     state: OnceCell<Rc<State>>,
 }
 
@@ -60,6 +64,8 @@ impl Call {
             is_input,
             is_read,
             followed_by,
+            control: RefCell::default(),
+            has_been_paused: Cell::default(),
             state,
         }
     }
@@ -157,7 +163,7 @@ impl Call {
             let wait_ms = timeout_ms.min(timings::SITE_PROMPT);
             let ticket = runtime.decide(|policy, now| policy.ask_for_site(now, session, &host, wait_ms))?;
             let _waiting = self.progress.waiting("the person to answer (the timeout began anew after it)");
-            self.services.prompts.ask(&self.progress, ticket, None, pending()).await?;
+            self.services.prompts.ask(&self.progress, ticket, &[], pending()).await?;
             self.progress.start(timeout_ms);
         }
         self.services.site_rules.enforce().await?;
@@ -184,10 +190,23 @@ impl Call {
         check().map(|()| is_loaded)
     }
 
+    /// The first name counts, since what a command looks at later is a means, such as an option or a place to drop.
+    pub fn name_control(&self, caption: &str) {
+        if !caption.is_empty() {
+            self.control.borrow_mut().get_or_insert_with(|| caption.into());
+        }
+    }
+
     /// The call's line in the activity log.
     pub fn entry(&self, command: &str, target: Option<&Target>, url: Option<&str>, failure: Option<&Error>) -> Entry {
         let refused = failure.and_then(|error| error.detail("host")?.as_str()).map(String::from);
+        let harmless = |name: String| {
+            let name = self.state().without_typed(&self.mask_message(&mask::url(&name)));
+            text::clip(&text::printable(&name), MAX_CONTROL_CHARS).into()
+        };
         Entry {
+            name: self.session().ok().and_then(|id| self.session_name(id)),
+            control: self.control.take().filter(|_| target.is_some()).map(harmless),
             at_ms: self.runtime.clock.date(),
             session_id: self.session().ok(),
             command: command.into(),
@@ -195,6 +214,12 @@ impl Call {
             target: target.map(bare),
             outcome: failure.map_or("ok", Error::reason_text).into(),
         }
+    }
+
+    /// A session that has ended is still known by the log.
+    fn session_name(&self, id: SessionId) -> Option<String> {
+        let is_open = self.runtime.policy().sessions().any(|session| session.id == id);
+        if is_open { self.runtime.policy().name_of(id) } else { self.services.activity.latest(id, 1).pop()?.name }
     }
 }
 
@@ -217,9 +242,11 @@ impl<'a> Turn<'a> {
         if spec.route != Route::Dialog {
             turn.state.queue.write().push_back(turn.number);
             let is_first = || turn.state.queue.read().front() == Some(&turn.number);
-            call.progress.until("the session's earlier command", is_first).await?;
+            let waited = call.progress.until("the session's earlier command", is_first).await;
+            waited.map_err(|error| pauses::still_paused(call).filter(|_| error.reason() == Reason::Timeout).unwrap_or(error))?;
         }
-        notices::resume(call, spec.class).await?;
+        pauses::await_resume(call).await?;
+        notices::wake(call, spec.class).await?;
         if call.runtime.policy().has_rules() {
             turn.holds_new_tabs = spec.class == Class::Input;
             match turn.holds_new_tabs {

@@ -1,8 +1,10 @@
-//! What goes on around the commands: their turns, the moving of tabs, site rules, prompts and the activity log.
+//! What goes on around the commands: their turns, pauses, the moving of tabs, site rules, prompts and the activity log.
 
 pub mod activity;
+mod blocked_pages;
 mod call;
 pub mod notices;
+pub mod pauses;
 mod prompts;
 mod reconciler;
 mod restore;
@@ -22,7 +24,7 @@ use bsk_policy::Ending;
 
 pub use self::{
     call::{Call, Turn},
-    prompts::corner_clear_of,
+    
     state::Help,
 };
 use crate::{
@@ -69,7 +71,7 @@ impl Services {
         });
         restore::restore(&services).await;
         services.runtime.spawn(reconciler::run(services.clone()));
-        services.runtime.spawn(services.activity.clone().follow_consents());
+        services.runtime.spawn(services.activity.clone().follow_journal());
         services
     }
 
@@ -84,7 +86,8 @@ impl Services {
             started: self.describe(session),
             created_at_ms: session.created_at,
             name: session.options.name.clone(),
-            paused: session.is_paused(),
+            paused: session.is_idle(),
+            paused_by_user: session.pause().is_some(),
         };
         self.runtime.policy().sessions().filter(|session| session.ending.is_none()).map(listed).collect()
     }

@@ -2,19 +2,19 @@
 
 use bsk_api::{Class, Reason, Result, SessionId, text};
 use bsk_dom::mask;
-use bsk_policy::Pause;
+use bsk_policy::Idled;
 
 use super::Call;
 use crate::runtime::timings;
 
-/// Ends the session's pause. Input that was meant for a tab which has gone back must not land in another.
-pub(super) async fn resume(call: &Call, class: Class) -> Result<()> {
+/// Ends the session's idleness. Input that was meant for a tab which has gone back must not land in another.
+pub(super) async fn wake(call: &Call, class: Class) -> Result<()> {
     let (runtime, session) = (&call.runtime, call.session()?);
-    if !runtime.policy().session(session)?.is_paused() {
+    if !runtime.policy().session(session)?.is_idle() {
         return Ok(());
     }
     runtime.wait(timings::TAB_MOVE.ms, || !runtime.policy().is_unsettled(session)).await;
-    let Some(Pause { returned, was_in_loan }) = runtime.decide(|policy, _| policy.resume(session)) else {
+    let Some(Idled { returned, was_in_loan }) = runtime.decide(|policy, _| policy.wake(session)) else {
         return Ok(());
     };
     let name = |(tab, title): &(_, String)| format!("{tab} {}", text::quote(&text::clip(&mask::cards(title), 60)));

@@ -23,10 +23,7 @@ pub async fn run(services: Rc<Services>) {
             runtime.note(|policy, now| policy.discount_sleep(now, overslept));
         }
         if next_expiry() <= runtime.clock.date() {
-            runtime
-                .decide(|policy, now| policy.tick(now))
-                .into_iter()
-                .for_each(|lapse| services.activity.log_lapse(lapse));
+            runtime.decide(|policy, now| policy.tick(now));
         }
         if std::mem::take(&mut *runtime.replan.write()) && !take_step(&services).await {
             runtime.clock.sleep(timings::STEP_RETRY).await;
@@ -47,7 +44,7 @@ async fn take_step(services: &Services) -> bool {
         step = runtime.note(|policy, _| policy.plan(&browser));
     }
     services.pages.release_unheld().await;
-    services.pages.let_go_of_paused().await;
+    services.pages.follow_handovers().await;
     services.states.forget_ended();
     let (saved, _) = join!(runtime.save_policy(), services.site_rules.enforce());
     services.prompts.show_badge();

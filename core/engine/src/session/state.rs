@@ -6,7 +6,7 @@ use std::{
     rc::Rc,
 };
 
-use bsk_api::{Result, SessionId, TabId, help::Helped};
+use bsk_api::{Result, SessionId, TabId, help::Helped, text};
 use bsk_dom::mask::Secrets;
 use bsk_driver::{
     Area, Watched,
@@ -14,6 +14,9 @@ use bsk_driver::{
 };
 
 use crate::runtime::{Progress, Runtime};
+
+const MAX_TYPED: usize = 200;
+const TYPED_CHARS: usize = 24;
 
 pub struct States {
     runtime: Rc<Runtime>,
@@ -29,6 +32,26 @@ pub struct State {
     pub clipboard: RefCell<Clipboard>,
     pub secrets: RefCell<Secrets>,
     pub help: Watched<Option<Help>>,
+    /// The starts of the latest values that the agent has typed.
+    typed: RefCell<VecDeque<String>>,
+}
+
+impl State {
+    pub fn remember_typed(&self, value: &str) {
+        let (typed, start) = (&mut *self.typed.borrow_mut(), text::squash(value).chars().take(TYPED_CHARS).collect::<String>());
+        typed.extend(start.chars().nth(1).map(|_| start.clone()));
+        typed.drain(..typed.len().saturating_sub(MAX_TYPED));
+    }
+
+    /// A control may be named after what was typed, as a new item of a list is.
+    pub fn without_typed(&self, name: &str) -> String {
+        let blank = |name: String, value: &String| match name.find(value) {
+            // Of a long value only the start is known, so all that follows may belong to it.
+            Some(at) if value.chars().count() == TYPED_CHARS => format!("{}…", &name[..at]),
+            _ => name.replace(value, "…"),
+        };
+        self.typed.borrow().iter().rev().fold(name.into(), blank)
+    }
 }
 
 /// A request for help, until the agent has heard how it ended. It outlasts the commands that wait for it.

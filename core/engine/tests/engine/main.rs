@@ -10,6 +10,8 @@ mod link;
 mod lists;
 mod loans;
 mod navigation;
+mod offers;
+mod pauses;
 mod person;
 mod reports;
 mod restarts;

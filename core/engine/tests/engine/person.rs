@@ -150,7 +150,7 @@ fn a_new_tab_of_the_persons_that_is_caught_is_loaded_again_and_the_agents_is_not
         agent.world.set_rule("closed.test", "block");
         agent.click().ok();
         let tab = browser.add_tab(agent.window, CLOSED);
-        browser.emit(Event::TabBlocked(tab));
+        browser.emit(Event::TabBlocked { tab, url: "https://bank.test/".into() });
         agent.world.pass(50);
         browser.emit(Event::TabOpened {
             source: if is_persons { agent.world.theirs[0] } else { agent.page.tab },

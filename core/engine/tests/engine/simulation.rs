@@ -70,15 +70,44 @@ fn a_click_lands_once_if_it_succeeds_and_not_at_all_if_it_says_so() {
 }
 
 #[test]
+fn no_input_is_sent_in_a_pause_and_each_click_still_lands_as_it_says() {
+    simulate(|world, dice| {
+        let agent = world.agent();
+        for _ in 0..6 {
+            (0..dice.u8(..2)).for_each(|_| disturb(&agent.page, dice));
+            let before = agent.page.state().hits;
+            let clicking = agent.start("click", json!({ "target": "#go", "timeout": "1m" }));
+            world.pass(dice.u64(..8) * world.clock.jitter.get().max(2));
+            agent.order("pause");
+            // What was on its way still arrives.
+            world.pass(2 * world.clock.jitter.get());
+            let at_the_pause = agent.page.state().hits;
+            world.pass(dice.u64(..20_000));
+            assert_eq!(agent.page.state().hits, at_the_pause);
+            agent.resume("");
+            let outcome = clicking.finish();
+            world.pass(8000);
+            let landed = agent.page.state().hits - before;
+            let is_true = match &outcome.result {
+                Ok(_) => landed == 1,
+                Err(error) => landed <= usize::from(error.effect_state() != EffectState::None),
+            };
+            assert!(is_true, "{landed} landed: {outcome:?}");
+        }
+    });
+}
+
+#[test]
 fn no_key_stays_down() {
     simulate(|world, dice| {
         let agent = world.agent();
         let pressing = agent.start("press", json!({ "key": "Ctrl+k", "hold_ms": dice.u64(..3000) }));
         (0..dice.u8(..3)).for_each(|_| disturb(&agent.page, dice));
         world.pass(dice.u64(..3000));
-        match dice.u8(..3) {
+        match dice.u8(..4) {
             0 => pressing.cancel(),
             1 => world.relay.emit(SocketEvent::Closed),
+            2 => agent.order("pause"),
             _ => {}
         }
         world.pass(60_000);

@@ -9,6 +9,8 @@ use crate::{Ask, scope, tabs::Held};
 pub enum Purpose {
     /// The agent looks at the page or acts on it.
     Work,
+    /// It finds out what has come of an input that it sent just before a pause.
+    Verify,
     /// The extension highlights a target or checks completion criteria while the person helps, or records them.
     Help,
 }
@@ -17,8 +19,11 @@ impl Policy {
     /// `url` is where the tab is at this moment.
     pub fn grant(&self, id: SessionId, tab: TabId, url: &str, purpose: Purpose) -> Result<()> {
         self.tab_for(id, Some(tab))?;
-        if purpose == Purpose::Work {
+        if purpose != Purpose::Help {
             self.check_not_helped(id)?;
+        }
+        if purpose == Purpose::Work {
+            self.check_not_paused(id)?;
         }
         if scope::allows(url) { self.check_site(id, url) } else { Err(scope::refusal(url)) }
     }
@@ -44,7 +49,7 @@ impl Policy {
         }
     }
 
-    /// Whether the person is at work in this tab's session. Nothing that happens then is shown to the agent.
+    /// Whether this tab's session has asked the person for help, or is recording them.
     pub fn is_helped(&self, tab: TabId) -> bool {
         self.holder(tab).is_some_and(|session| self.check_not_helped(session.id).is_err())
     }
@@ -74,7 +79,7 @@ impl Policy {
             // Only leaving is agreed to. A confirm could ask for anything.
             return Some(if kind == "beforeunload" { Answer::Accept } else { Answer::Dismiss });
         }
-        let session = self.holder(tab).filter(|_| self.controls(tab) && !self.is_helped(tab))?;
+        let session = self.holder(tab).filter(|_| self.controls(tab) && !self.is_with_person(tab))?;
         let answer = match (kind, asked, session.options.dialogs) {
             ("alert", ..) => return Some(Answer::Accept),
             (_, None, DialogPolicy::Accept) => Some(Answer::Accept),

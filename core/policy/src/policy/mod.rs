@@ -1,6 +1,9 @@
 //! [`Policy`], which owns all the records. Each file here has its rules for one subject.
 
 mod grant;
+mod journal;
+mod offers;
+mod pauses;
 mod plan;
 mod requests;
 mod saved;
@@ -11,10 +14,10 @@ mod tabs;
 
 use std::collections::BTreeMap;
 
-use bsk_api::{Result, SessionId, TabId, tab::Returned};
+use bsk_api::{Result, TabId, tab::Returned};
 
-pub use self::{grant::Purpose, plan::Step, saved::Run};
-use crate::{Lapse, Request, Session, Settings, Ticket, Verdict, sites::Rules};
+pub use self::{grant::Purpose, journal::{Logged, Milestone, Record}, plan::Step, saved::Run};
+use crate::{Request, Session, Settings, Ticket, Verdict, sites::Rules};
 
 #[derive(Debug, Default)]
 pub struct Policy {
@@ -22,28 +25,31 @@ pub struct Policy {
     settings: Settings,
     rules: Rules,
     are_rules_unreadable: bool,
-    /// How requests came out, until the activity log takes them.
-    decisions: Vec<(Request, Verdict)>,
+    journal: Vec<Record>,
     /// Prompts belong to commands in flight, so neither outlasts the worker.
     requests: BTreeMap<Ticket, Request>,
     verdicts: BTreeMap<Ticket, Verdict>,
     last_ticket: Ticket,
     /// The tab that the person is capturing from the popup.
     capture: Option<TabId>,
+    /// The tab in which the person is pointing at something.
+    pointing: Option<TabId>,
     /// How the latest loans ended, for the commands that wait on them.
     receipts: Vec<(TabId, Result<Returned>)>,
 }
 
 impl Policy {
     /// Ends or pauses whatever has run out of time.
-    pub fn tick(&mut self, now: u64) -> Vec<(SessionId, Lapse)> {
+    pub fn tick(&mut self, now: u64) {
         self.expire_requests(now);
-        self.expire_sessions(now)
+        self.end_offers(Milestone::OfferExpired, |_, offer| offer.deadline <= now);
+        self.expire_sessions(now);
     }
 
     /// When [`Policy::tick`] next has work.
     pub fn next_deadline(&self) -> Option<u64> {
         let requests = self.requests.values().map(|request| request.deadline);
-        requests.chain(self.sessions().filter_map(Session::expiry)).min()
+        let offers = self.offers().map(|(_, offer)| offer.deadline);
+        requests.chain(offers).chain(self.sessions().filter_map(Session::expiry)).min()
     }
 }

@@ -176,6 +176,7 @@ impl Policy {
             Next::Do(step) => Some(step),
             Next::Drop(receipt) => {
                 session.drop_tab(tab);
+                self.forget_points_in(tab);
                 self.receipts.extend(receipt.map(|receipt| (tab, receipt)));
                 self.receipts.drain(..self.receipts.len().saturating_sub(MAX_RECEIPTS));
                 None
@@ -298,6 +299,11 @@ impl Scene<'_> {
             (loan.url, loan.title) = (tab.address().into(), tab.title.clone());
         }
         let is_here = window.id == self.agent_window;
+        // Once the person has dragged it into the Agent Window, it is a loan like any other.
+        if loan.in_place && is_here {
+            (loan.in_place, loan.dismissed) = (false, false);
+        }
+        let stays = loan.in_place && !loan.displaced;
         match (loan.stage, &loan.origin) {
             (Stage::Moving, Some(_)) if is_here => {
                 loan.stage = Stage::Lent;
@@ -311,10 +317,11 @@ impl Scene<'_> {
             }
             (Stage::Agreed | Stage::Moving, _) | (_, None) => {
                 loan.origin = Some(Origin::of(tab, window, self.browser, &self.away));
-                loan.stage = if is_here { Stage::Lent } else { Stage::Moving };
-                if is_here { Next::Rest } else { Next::Do(Step::Take { tab: id, window: self.agent_window }) }
+                loan.stage = if is_here || stays { Stage::Lent } else { Stage::Moving };
+                if is_here || stays { Next::Rest } else { Next::Do(Step::Take { tab: id, window: self.agent_window }) }
             }
-            (Stage::Lent, _) if is_here => Next::Rest,
+            (Stage::Lent, _) if is_here || stays => Next::Rest,
+            (_, Some(origin)) if stays => Next::Drop(Some(Ok(Returned { fallback: false, ..receipt(tab, origin) }))),
             // The person dragged it out, so it is where they want it.
             (Stage::Lent, Some(origin)) => Next::Drop(Some(Ok(receipt(tab, origin)))),
             (_, Some(origin)) => self.homeward(&mut loan.stage, origin, tab, loan.displaced, exhausted),

@@ -1,10 +1,10 @@
 //! Asking the person, and what their answer comes to.
 
-use bsk_api::{Error, Reason, Result, SessionId};
+use bsk_api::{Error, Reason, Result, SessionId, TabId};
 
 use super::Policy;
 use crate::{
-    Ask, Request, Ticket, Verdict,
+    Ask, Logged, Request, LoanTerms, Ticket, Verdict,
     browser::Tab,
     scope,
     sites::{self, Access},
@@ -23,7 +23,8 @@ impl Policy {
         self.requests.iter().map(|(ticket, request)| (*ticket, request))
     }
 
-    pub fn ask_to_borrow(&mut self, now: u64, session: SessionId, tab: &Tab, wait_ms: u64) -> Result<Ticket> {
+    pub fn ask_to_borrow(&mut self, now: u64, session: SessionId, tab: &Tab, terms: LoanTerms, wait_ms: u64) -> Result<Ticket> {
+        self.tick(now);
         self.may_add_tab(session)?;
         let id = tab.id;
         if let Some(holder) = self.holder(id) {
@@ -32,6 +33,9 @@ impl Policy {
         }
         if self.requests.values().any(|request| request.ask.tab() == Some(id)) {
             return Err(conflict(format!("the person is already being asked about tab {id}")));
+        }
+        if self.pointing == Some(id) {
+            return Err(conflict(format!("the person is pointing at something in tab {id}")));
         }
         if self.capture == Some(id) {
             return Err(conflict(format!("the person is taking a screenshot of tab {id}")));
@@ -44,8 +48,9 @@ impl Policy {
             return Err(scope::refusal(tab.address()).hint("borrow a tab that shows a web page"));
         }
         self.check_site(session, tab.address())?;
-        let ask = Ask::Borrow { tab: id, site: scope::site(tab.address()), title: tab.title.clone() };
-        let unasked = (!self.settings.confirm_borrow).then_some(Verdict::Allowed(id));
+        let site = scope::site(tab.address());
+        let unasked = (!self.settings.confirm_borrow || self.is_offered(id, &site)).then_some(Verdict::Allowed(id));
+        let ask = Ask::Borrow { tab: id, site, title: tab.title.clone(), terms };
         self.ask(now, Request { session, ask, deadline: now + wait_ms }, unasked)
     }
 
@@ -57,15 +62,27 @@ impl Policy {
 
     pub fn ask_for_site(&mut self, now: u64, session: SessionId, host: &str, wait_ms: u64) -> Result<Ticket> {
         self.session(session)?;
-        let ask = Ask::Site { site: self.rules.decide(host).0.into() };
+        let ask = Ask::Site { site: self.rules.decide(host).0.into(), is_persons_way: false };
         self.ask(now, Request { session, ask, deadline: now + wait_ms }, None)
+    }
+
+    /// The person's own way through a session's tab has led to a site that their rules ask about. They are asked beside
+    /// any request for help, and during a cool-down too, since no agent has caused it.
+    pub fn ask_to_pass(&mut self, now: u64, tab: TabId, host: &str, wait_ms: u64) -> Option<Ticket> {
+        let session = self.holder(tab).filter(|_| self.is_with_person(tab))?.id;
+        let is_asked = |other: &Request| other.session == session && matches!(other.ask, Ask::Site { .. });
+        if self.rules_for(session).decide(host).1 != Access::Ask || self.requests.values().any(is_asked) {
+            return None;
+        }
+        let ask = Ask::Site { site: self.rules.decide(host).0.into(), is_persons_way: true };
+        Some(self.open(now, Request { session, ask, deadline: now + wait_ms }))
     }
 
     /// A question about a site is moot once a rule allows or blocks it.
     pub(crate) fn settle_site_requests(&mut self) {
         let rules = self.rules.clone();
         self.decide(|request| match &request.ask {
-            Ask::Site { site } => (rules.decide(site).1 != Access::Ask).then_some(Verdict::Withdrawn),
+            Ask::Site { site, .. } => (rules.decide(site).1 != Access::Ask).then_some(Verdict::Withdrawn),
             Ask::Borrow { site, .. } => {
                 sites::host_of(site).filter(|host| rules.decide(host).1 == Access::Block).map(|_| Verdict::Denied)
             }
@@ -78,12 +95,10 @@ impl Policy {
         self.decide(|request| matches!(request.ask, Ask::Record { .. }).then_some(Verdict::Withdrawn));
     }
 
-    pub fn has_decisions(&self) -> bool {
-        !self.decisions.is_empty()
-    }
-
-    pub fn take_decisions(&mut self) -> Vec<(Request, Verdict)> {
-        std::mem::take(&mut self.decisions)
+    fn open(&mut self, now: u64, request: Request) -> Ticket {
+        self.last_ticket = now.max(self.last_ticket + 1);
+        self.requests.insert(self.last_ticket, request);
+        self.last_ticket
     }
 
     fn ask(&mut self, now: u64, request: Request, unasked: Option<Verdict>) -> Result<Ticket> {
@@ -97,12 +112,11 @@ impl Policy {
             let refusal = Reason::CoolDown.error(message).with("retry_after_ms", left);
             return Err(refusal.hint("go on without it, or ask the person in your conversation"));
         }
-        self.last_ticket = now.max(self.last_ticket + 1);
-        self.requests.insert(self.last_ticket, request);
+        let ticket = self.open(now, request);
         if let Some(verdict) = unasked {
-            self.conclude(self.last_ticket, verdict);
+            self.conclude(ticket, verdict);
         }
-        Ok(self.last_ticket)
+        Ok(ticket)
     }
 
     /// The person's answer. One that comes after the deadline counts for nothing.
@@ -151,20 +165,28 @@ impl Policy {
     /// The only place where a loan begins.
     fn conclude(&mut self, ticket: Ticket, mut verdict: Verdict) {
         let Some(request) = self.requests.remove(&ticket) else { return };
-        if let (Ask::Site { site }, Verdict::Approved | Verdict::Denied, Ok(session)) =
+        if let (Ask::Site { site, .. }, Verdict::Approved | Verdict::Denied, Ok(session)) =
             (&request.ask, &verdict, self.session_mut(request.session))
         {
             session.answers.insert(site.clone(), verdict == Verdict::Approved);
         }
-        if let (Ask::Borrow { tab, site, .. }, Verdict::Allowed(_)) = (request.ask.clone(), &verdict) {
+        let mut is_by_switch = false;
+        if let (Ask::Borrow { tab, site, terms, .. }, Verdict::Allowed(_)) = (request.ask.clone(), &verdict) {
             self.receipts.retain(|(ended, _)| *ended != tab);
-            let is_free = self.held(tab).is_none();
+            let (is_free, is_offered) = (self.held(tab).is_none(), self.is_offered(tab, &site));
+            is_by_switch = !self.settings.confirm_borrow && !is_offered;
+            // Nobody has told the person what a move could cost them, so a tab that they offer stays where it is.
+            let terms = LoanTerms { in_place: terms.in_place || is_offered, ..terms };
             match self.session_mut(request.session) {
-                Ok(session) if is_free => drop(session.tabs.insert(tab, Held::agreed(site))),
+                Ok(session) if is_free => {
+                    session.tabs.insert(tab, Held::agreed(site, terms));
+                    self.spend_offer(tab);
+                }
                 _ => verdict = Verdict::Withdrawn,
             }
         }
-        self.decisions.push((request, verdict.clone()));
+        let (host, ask) = (request.ask.host(), request.ask);
+        self.record(Some(request.session), host, Logged::Consent { ask, verdict: verdict.clone(), is_by_switch });
         self.verdicts.insert(ticket, verdict);
     }
 }

@@ -2,11 +2,11 @@
 
 use std::collections::BTreeMap;
 
-use bsk_api::SessionId;
+use bsk_api::{SessionId, TabId};
 use serde::{Deserialize, Serialize};
 
 use super::Policy;
-use crate::{Ending, Session, browser::Browser};
+use crate::{Ending, Offer, Session, browser::Browser};
 
 const VERSION: u32 = 1;
 
@@ -17,11 +17,13 @@ pub(crate) struct Saved {
     /// Oldest first.
     pub ended: Vec<(SessionId, Ending)>,
     pub cool_until: u64,
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    pub offers: BTreeMap<TabId, Offer>,
 }
 
 impl Default for Saved {
     fn default() -> Self {
-        Saved { version: VERSION, sessions: BTreeMap::new(), ended: Vec::new(), cool_until: 0 }
+        Saved { version: VERSION, sessions: BTreeMap::new(), ended: Vec::new(), cool_until: 0, offers: BTreeMap::new() }
     }
 }
 
@@ -44,6 +46,8 @@ impl Policy {
         let saved = serde_json::from_str::<Saved>(saved).ok().filter(|saved| saved.version == VERSION);
         let mut policy = Policy { saved: saved.unwrap_or_default(), ..Policy::default() };
         policy.saved.sessions.values_mut().for_each(|session| session.last_used = now);
+        // The pointing has ended with the worker.
+        policy.end_pointing(now);
         let Run::Unknown(browser) = run else { return policy };
 
         let is_same_browser = browser.tabs().any(|tab| {

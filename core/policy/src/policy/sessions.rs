@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use bsk_api::{Class, Reason, Result, SessionId, TabId, WindowId, session::DialogPolicy};
 
 use super::Policy;
-use crate::{Ending, Lapse, Options, Pause, Session, Verdict, tabs::Held};
+use crate::{Ending, Idled, Milestone, Options, Session, Verdict, tabs::Held};
 
 const MAX_SESSIONS: usize = 32;
 /// How many ended sessions are remembered, so that their agents can be told why.
@@ -32,6 +32,10 @@ impl Policy {
                 |ending| ending.error(id),
             )),
         }
+    }
+
+    pub fn name_of(&self, id: SessionId) -> Option<String> {
+        self.saved.sessions.get(&id)?.options.name.clone()
     }
 
     pub(crate) fn session_mut(&mut self, id: SessionId) -> Result<&mut Session> {
@@ -64,7 +68,9 @@ impl Policy {
             answers: BTreeMap::new(),
             recency: vec![tab],
             tabs: BTreeMap::from([(tab, Held::own(Some(window), None))]),
+            idled: None,
             pause: None,
+            resumed: None,
             last_used: now,
             running: 0,
         };
@@ -106,22 +112,30 @@ impl Policy {
     }
 
     /// Withdraws every grant at once. The plan then returns the loans and closes the session's own tabs.
+    ///
+    /// The person may be working in the tabs of a session that they have paused, so those are left to them.
     pub fn end(&mut self, id: SessionId, ending: Ending) {
         let Ok(session) = self.session_mut(id) else { return };
+        if session.pause.take().is_some_and(|pause| pause.is_hands_on() || ending != Ending::Aborted) {
+            let blank = session.front_blank;
+            session.tabs.retain(|tab, held| held.loan().is_some() || held.is_closing() || Some(*tab) == blank);
+        }
         session.ending = Some(ending);
         session.tabs.values_mut().for_each(Held::let_go);
         self.decide(|request| (request.session == id).then_some(Verdict::Withdrawn));
+        self.note(id, Milestone::Ended(ending));
     }
 
     pub fn end_all(&mut self, ending: Ending) {
         for id in self.saved.sessions.keys().copied().collect::<Vec<_>>() {
             self.end(id, ending);
         }
+        self.end_offers(Milestone::OfferWithdrawn, |_, _| true);
     }
 
-    /// Gives what the session gave up, if it was paused.
-    pub fn resume(&mut self, id: SessionId) -> Option<Pause> {
-        self.session_mut(id).ok()?.pause.take()
+    /// Gives what the session gave up, if it was idle.
+    pub fn wake(&mut self, id: SessionId) -> Option<Idled> {
+        self.session_mut(id).ok()?.idled.take()
     }
 
     /// The machine has slept for so long, and no agent could have sent a command meanwhile.
@@ -129,17 +143,17 @@ impl Policy {
         self.saved.sessions.values_mut().for_each(|session| session.last_used = now.min(session.last_used + ms));
     }
 
-    pub(crate) fn expire_sessions(&mut self, now: u64) -> Vec<(SessionId, Lapse)> {
-        let mut lapses = Vec::new();
-        for session in self.saved.sessions.values_mut().filter(|session| session.expiry().is_some_and(|at| at <= now)) {
-            let pauses = session.options.kept_ms.is_some() && !session.is_paused();
-            if pauses {
-                session.pause();
+    pub(crate) fn expire_sessions(&mut self, now: u64) {
+        let due = self.sessions().filter(|session| session.expiry().is_some_and(|at| at <= now));
+        for id in Vec::from_iter(due.map(|session| session.id)) {
+            match self.session_mut(id) {
+                Ok(session) if session.options.kept_ms.is_some() && !session.is_idle() => {
+                    session.go_idle();
+                    self.note(id, Milestone::Idled);
+                }
+                _ => self.end(id, Ending::Expired),
             }
-            lapses.push((session.id, if pauses { Lapse::Paused } else { Lapse::Expired }));
         }
-        lapses.iter().filter(|(_, lapse)| *lapse == Lapse::Expired).for_each(|(id, _)| self.end(*id, Ending::Expired));
-        lapses
     }
 
     /// Forgets ended sessions that have no tab left.

@@ -7,10 +7,10 @@ use bsk_api::{
 
 use super::Policy;
 use crate::{
-    Ask, Session, Verdict,
+    Ask, Milestone, Session, Verdict,
     browser::Tab,
     origin::Origin,
-    sites,
+    scope, sites,
     tabs::{Held, Stage, Terms},
 };
 
@@ -115,6 +115,7 @@ impl Policy {
 
     pub fn close_tab(&mut self, id: SessionId, tab: TabId) -> Result<()> {
         self.tab_for(id, Some(tab))?;
+        self.check_not_paused(id)?;
         match self.held_mut(tab) {
             Some(held) if held.loan().is_none() => held.let_go(),
             _ => {
@@ -138,9 +139,19 @@ impl Policy {
     /// Where a borrowed tab came from, once it has arrived.
     pub fn lent(&self, id: SessionId, tab: TabId) -> Option<Borrowed> {
         let session = self.saved.sessions.get(&id)?;
-        let origin = session.tabs.get(&tab)?.loan().filter(|loan| loan.stage == Stage::Lent)?.origin.as_ref()?;
-        let (original_window_id, original_index) = (origin.window, origin.index);
-        Some(Borrowed { tab_id: tab, original_window_id, original_index, agent_window_id: session.window, page: None })
+        let loan = session.tabs.get(&tab)?.loan().filter(|loan| loan.stage == Stage::Lent)?;
+        let (origin, in_place) = (loan.origin.as_ref()?, loan.in_place);
+        let (original_window_id, original_index, agent_window_id) = (origin.window, origin.index, session.window);
+        Some(Borrowed { tab_id: tab, original_window_id, original_index, agent_window_id, in_place, page: None })
+    }
+
+    pub fn is_in_place(&self, tab: TabId) -> bool {
+        self.held(tab).and_then(Held::loan).is_some_and(|loan| loan.in_place)
+    }
+
+    /// Whether an agent's command may put this tab in front of the others in its window.
+    pub fn may_show(&self, tab: TabId) -> bool {
+        !self.is_in_place(tab) && self.holder(tab).is_some_and(|session| session.pause().is_none())
     }
 
     /// How the loan of `tab` ended, once it has.
@@ -152,13 +163,15 @@ impl Policy {
         if let Some(loan) = self.held_mut(tab).and_then(Held::loan_mut) {
             loan.url = url.into();
         }
+        self.end_offers(Milestone::OfferWithdrawn, |own, offer| own == tab && offer.site != scope::site(url));
     }
 
-    /// `on_purpose` means that the person closed this tab alone: not its window, and not the agent's script.
-    pub fn tab_closed(&mut self, tab: TabId, on_purpose: bool) {
+    /// A loan is reopened unless the person meant to close it: the tab alone, or the window of theirs that it was in.
+    pub fn tab_closed(&mut self, tab: TabId, with_its_window: bool, may_be_agents_doing: bool) {
         if let Some(loan) = self.held_mut(tab).and_then(Held::loan_mut) {
-            loan.dismissed = on_purpose;
+            loan.dismissed = if with_its_window { loan.in_place } else { !may_be_agents_doing };
         }
+        self.withdraw_offer(tab);
         self.decide(|request| (request.ask.tab() == Some(tab)).then_some(Verdict::TabClosed));
     }
 
@@ -168,6 +181,8 @@ impl Policy {
             session.rename_tab(old, new);
         }
         self.origins_mut().for_each(|origin| origin.rename_tab(old, new));
+        let offer = self.saved.offers.remove(&old);
+        self.saved.offers.extend(offer.map(|offer| (new, offer)));
         for request in self.requests.values_mut() {
             if let Ask::Borrow { tab, .. } | Ask::Help { tab, .. } | Ask::Record { tab, .. } = &mut request.ask
                 && *tab == old

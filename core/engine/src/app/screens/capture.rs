@@ -19,13 +19,19 @@ use crate::{
 };
 
 const PIECE_BYTES: usize = 2 << 20;
+/// Each may take 64 MiB.
+const MAX_KEPT: usize = 5;
 
 pub struct Capture {
     services: Rc<Services>,
-    latest: Watched<Option<Rc<Shot>>>,
+    /// The latest, last, and those before it that are still being shown.
+    shots: Watched<Vec<Rc<Shot>>>,
 }
 
 struct Shot {
+    number: u64,
+    /// A failure is told only on this page.
+    url: String,
     tab: TabId,
     progress: Progress,
     transfer: Transfer,
@@ -53,35 +59,44 @@ pub struct Piece {
 
 impl Capture {
     pub fn new(services: Rc<Services>) -> Capture {
-        Capture { services, latest: Watched::default() }
+        Capture { services, shots: Watched::default() }
     }
 
-    pub fn start(&self, tab: TabId) -> Result<()> {
-        if matches!(self.state(), Some(State::Running { .. })) {
+    fn latest(&self) -> Option<Rc<Shot>> {
+        self.shots.read().last().cloned()
+    }
+
+    pub async fn start(&self, tab: TabId) -> Result<()> {
+        let url = self.services.runtime.tabs.get(tab).await?.url;
+        if self.latest().is_some_and(|shot| shot.outcome.read().is_none()) {
             return Err(Error::invalid("a capture is running", "cancel it first"));
         }
         let (services, (transfer, outcome, preview)) = (self.services.clone(), Default::default());
-        let shot = Rc::new(Shot { tab, progress: Progress::new(services.runtime.clone()), transfer, outcome, preview });
+        let (number, progress) = (services.runtime.clock.date(), Progress::new(services.runtime.clone()));
+        let shot = Rc::new(Shot { number, url, tab, progress, transfer, outcome, preview });
         shot.progress.start(timings::PERSONS_CAPTURE);
-        self.latest.set(Some(shot.clone()));
+        let shown = self.shots.get().into_iter().filter(|earlier| earlier.preview.get().is_some());
+        let mut shots = Vec::from_iter(shown.chain([shot.clone()]));
+        self.shots.set(shots.split_off(shots.len().saturating_sub(MAX_KEPT)));
         self.services.runtime.spawn(async move {
             let taken = take(&services, &shot).await;
             services.runtime.decide(|policy, _| policy.end_capture());
             shot.outcome.set(Some(taken.clone().map(|(picture, info)| (picture, info.title))));
             if let Ok((_, info)) = taken {
-                let preview =
-                    services.runtime.tabs.create("preview.html", info.window_id, Some(info.index + 1), true).await;
+                let page = format!("preview.html#{number}");
+                let preview = services.runtime.tabs.create(&page, info.window_id, Some(info.index + 1), true).await;
                 shot.preview.set(preview.ok().map(|tab| tab.id));
             }
         });
         Ok(())
     }
 
-    pub fn state(&self) -> Option<State> {
-        let shot = self.latest.get()?;
+    /// As the popup shows it over the page with this URL.
+    pub fn state(&self, url: &str) -> Option<State> {
+        let shot = self.latest()?;
         match &*shot.outcome.read() {
             None => Some(State::Running { percent: shot.transfer.percent.get() }),
-            Some(Err(error)) if error.code() != Code::Cancelled => {
+            Some(Err(error)) if error.code() != Code::Cancelled && shot.url == url => {
                 Some(State::Failed { reason: error.reason_text().into(), message: error.to_string() })
             }
             Some(_) => None,
@@ -90,20 +105,21 @@ impl Capture {
 
     /// Whether a capture is running, or its picture is being shown.
     pub fn is_in_use(&self) -> bool {
-        self.latest.get().is_some_and(|shot| shot.outcome.read().is_none() || shot.preview.get().is_some())
+        self.shots.read().iter().any(|shot| shot.outcome.read().is_none() || shot.preview.get().is_some())
     }
 
     /// With a tab, only a capture of that one.
     pub fn cancel(&self, tab: Option<TabId>) {
-        self.latest.get().filter(|shot| tab.is_none_or(|tab| tab == shot.tab)).inspect(|shot| shot.progress.cancel());
+        self.latest().filter(|shot| tab.is_none_or(|tab| tab == shot.tab)).inspect(|shot| shot.progress.cancel());
     }
 
     pub fn on_tab_closed(&self, tab: TabId) {
-        self.latest.write().take_if(|shot| shot.preview.get() == Some(tab));
+        self.shots.write().retain(|shot| shot.preview.get() != Some(tab));
     }
 
-    pub fn read(&self, start: usize) -> Result<Piece> {
-        let taken = self.latest.get().and_then(|shot| Some((shot.outcome.get()?.ok()?, shot)));
+    pub fn read(&self, number: u64, start: usize) -> Result<Piece> {
+        let shot = self.shots.get().into_iter().find(|shot| shot.number == number);
+        let taken = shot.and_then(|shot| Some((shot.outcome.get()?.ok()?, shot)));
         let ((Picture { width, height, head, .. }, title), shot) =
             taken.ok_or_else(|| Reason::NoCapture.error("there is no picture"))?;
         let bytes = &mut *shot.transfer.kept.borrow_mut();

@@ -2,15 +2,24 @@
 //!
 //! This is the only way to a setting or to a prompt's answer, and nothing from the daemon leads here.
 
+macro_rules! views {
+    ($($name:ident { $($(#[$meta:meta])* $field:ident: $type:ty),* })*) => {$(
+        #[derive(Serialize)]
+        pub struct $name { $($(#[$meta])* $field: $type),* }
+    )*};
+}
+
 mod capture;
+mod pointing;
 mod views;
+mod work;
 
 use std::rc::Rc;
 
 use bsk_api::{Reason, Result, SessionId, TabId, text};
-use bsk_driver::parse;
+use bsk_driver::{MenuItem, parse};
 use bsk_policy::{
-    Settings, Ticket,
+    Pause, Settings, Ticket,
     browser::Tab,
     sites::{self, Access, MAX_SITES, Rules},
 };
@@ -19,14 +28,17 @@ use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 
 pub use self::capture::Capture;
-use self::views::Screen;
+use self::{pointing::Pointing, views::Screen};
 use super::{link::Link, pairing::refusal};
 use crate::{runtime::timings, session::Services};
+
+const MAX_NOTE_CHARS: usize = 2000;
 
 pub struct Screens {
     services: Rc<Services>,
     link: Rc<Link>,
     pub capture: Rc<Capture>,
+    pub pointing: Rc<Pointing>,
     /// Held while a change of the person's is stored, since the next one starts from its result.
     storing: Mutex<()>,
 }
@@ -66,16 +78,51 @@ enum Intent {
         access: Option<Access>,
     },
     ResetRules,
-    ReadActivity,
+    /// With `readable`, for the page and not for a file.
+    ReadActivity {
+        #[serde(default)]
+        readable: bool,
+    },
     ClearActivity,
     Stop {
         session: SessionId,
+    },
+    Pause {
+        session: SessionId,
+    },
+    TakeOver {
+        session: SessionId,
+    },
+    Resume {
+        session: SessionId,
+        note: String,
+    },
+    /// Brings a tab and its window forward.
+    Show {
+        tab: TabId,
+    },
+    /// Asks for a picture of a session's current tab.
+    Picture {
+        session: SessionId,
+    },
+    Offer {
+        tab: TabId,
+    },
+    WithdrawOffer {
+        tab: TabId,
+    },
+    Point {
+        tab: TabId,
+    },
+    SendPoint {
+        note: String,
     },
     Capture {
         tab: TabId,
     },
     CancelCapture,
     ReadCapture {
+        number: u64,
         start: usize,
     },
 }
@@ -91,9 +138,38 @@ fn to_json(value: impl Serialize) -> Value {
     serde_json::to_value(value).unwrap_or_default()
 }
 
+fn tidy(note: &str) -> String {
+    text::clip(note.trim(), MAX_NOTE_CHARS).into()
+}
+
+async fn offer(Services { runtime, .. }: &Services, tab: TabId) -> Result<()> {
+    let tab = runtime.tabs.get(tab).await?;
+    runtime.decide(|policy, now| policy.offer(now, &tab, None))
+}
+
 impl Screens {
     pub fn new(services: Rc<Services>, link: Rc<Link>, capture: Rc<Capture>) -> Screens {
-        Screens { services, link, capture, storing: Mutex::default() }
+        Screens { pointing: Rc::new(Pointing::new(services.clone())), services, link, capture, storing: Mutex::default() }
+    }
+
+    /// A menu has no place for an answer, so that comes as a notification.
+    pub fn on_menu(&self, item: MenuItem, tab: TabId) {
+        let (services, pointing) = (self.services.clone(), self.pointing.clone());
+        self.services.runtime.spawn(async move {
+            let outcome = match item {
+                MenuItem::LendTab => offer(&services, tab).await.map(|()| Some("offerMade")),
+                MenuItem::PointAt => pointing.begin(tab).await.map(|()| None),
+            };
+            let heading = outcome.unwrap_or_else(|error| match error.reason() {
+                Reason::SiteBlocked => Some("error_site_blocked"),
+                Reason::TabInUse => Some("error_tab_in_use"),
+                Reason::StoppedByUser => Some("error_stopped_by_user"),
+                _ => Some("error_restricted_tab_url"),
+            });
+            if let Some(heading) = heading {
+                services.runtime.extension.notify("menu".into(), heading, String::new()).await;
+            }
+        });
     }
 
     pub async fn answer(&self, message: &str, sender: &str) -> String {
@@ -113,16 +189,32 @@ impl Screens {
 
     async fn obey(&self, intent: Intent) -> Result<Value> {
         use Intent::{ClearActivity, ResetRules, ResetSettings, Set, SetRule};
-        let Services { runtime, settings, site_rules, activity, .. } = &*self.services;
+        let Services { runtime, settings, site_rules, activity, pages, .. } = &*self.services;
+        let current_tab = |session| runtime.policy().tab_for(session, None);
+        // The screens have words for each of these.
+        let by_reason = |error: bsk_api::Error| refusal(error.reason());
         let is_stored = matches!(intent, Set { .. } | ResetSettings | SetRule { .. } | ResetRules | ClearActivity);
         let _turn = if is_stored { Some(self.storing.lock().await) } else { None };
         match intent {
             Intent::Watch { page, seen } => return Ok(self.watch(&page, seen).await),
-            Intent::ReadActivity => return Ok(to_json(activity.entries())),
-            Intent::ReadCapture { start } => return self.capture.read(start).map(to_json),
-            Intent::Answer { ticket, yes, note } => {
-                runtime.decide(|policy, now| policy.answer(now, ticket, yes, text::clip(note.trim(), 2000).into()))
+            Intent::ReadActivity { readable: false } => return Ok(to_json(activity.entries())),
+            Intent::ReadActivity { readable: true } => {
+                return Ok(to_json(Vec::from_iter(activity.entries().into_iter().map(work::readable))));
             }
+            Intent::ReadCapture { number, start } => return self.capture.read(number, start).map(to_json),
+            Intent::Picture { session } => return Ok(to_json(pages.picture(current_tab(session)?).await)),
+            Intent::Answer { ticket, yes, note } => runtime.decide(|policy, now| policy.answer(now, ticket, yes, tidy(&note))),
+            Intent::Pause { session } => runtime.decide(|policy, _| policy.pause(session, Pause::Button)),
+            Intent::TakeOver { session } => {
+                runtime.decide(|policy, _| policy.pause(session, Pause::TakeOver));
+                self.show(current_tab(session)?).await?
+            }
+            Intent::Resume { session, note } => runtime.decide(|policy, now| policy.resume(now, session, tidy(&note))),
+            Intent::Show { tab } => self.show(tab).await?,
+            Intent::Offer { tab } => offer(&self.services, tab).await.map_err(by_reason)?,
+            Intent::WithdrawOffer { tab } => runtime.decide(|policy, _| policy.withdraw_offer(tab)),
+            Intent::Point { tab } => self.pointing.begin(tab).await.map_err(by_reason)?,
+            Intent::SendPoint { note } => self.pointing.send(tidy(&note)).await.map_err(by_reason)?,
             Set { change } => self.change_settings(change).await?,
             ResetSettings => settings.write(&Settings::default()).await?,
             SetRule { site, access } => self.set_rule(site.as_deref(), access).await?,
@@ -131,10 +223,19 @@ impl Screens {
             Intent::Pair { address, code } => self.link.pair(&address, &code).await?,
             Intent::Unpair => self.link.keep(None).await?,
             Intent::Stop { session } => runtime.decide(|policy, now| policy.abort(now, session)),
-            Intent::Capture { tab } => self.capture.start(tab)?,
+            Intent::Capture { tab } => self.capture.start(tab).await?,
             Intent::CancelCapture => self.capture.cancel(None),
         }
+        // What the person has seen obeyed must outlast the worker.
+        let _ = runtime.save_policy().await;
         Ok(Value::Null)
+    }
+
+    
+
+    async fn show(&self, tab: TabId) -> Result<()> {
+        let tabs = &self.services.runtime.tabs;
+        tabs.set_focused(tabs.activate(tab).await?.window_id, true).await.map(drop)
     }
 
     async fn watch(&self, screen: &Screen, seen: Option<Value>) -> Value {

@@ -1,43 +1,42 @@
 //! What each screen draws.
 
-use bsk_api::SessionId;
 use bsk_policy::{
-    Ask, Policy, Session, Settings, Ticket,
+    Policy, Settings, Ticket,
     sites::{self, Access},
 };
 use bsk_wire::{PROTOCOL, Version};
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
-use super::{Screens, capture, to_json};
+use super::{
+    Screens, capture, to_json,
+    work::{Prompt, Work},
+};
 use crate::app::link::Status;
+
+const POPUP_STEPS: usize = 1;
+const PANEL_STEPS: usize = 8;
 
 #[derive(Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Screen {
     /// With the URL of the tab that it is over.
     Popup(String),
+    Panel,
     Prompt(Ticket),
+    Note,
     Options,
-}
-
-macro_rules! views {
-    ($($name:ident { $($field:ident: $type:ty),* })*) => {$(
-        #[derive(Serialize)]
-        struct $name { $($field: $type),* }
-    )*};
 }
 
 views! {
     Popup {
         connection: Status, relay: Option<String>, settings: Settings, settings_error: Option<String>,
         site: Option<Site>, rules_unreadable: bool, browser_id: String, version: String, protocol: Version,
-        sessions: Vec<SessionLine>, capture: Option<capture::State>
+        capture: Option<capture::State>, #[serde(flatten)] work: Work
     }
-    SessionLine { id: SessionId, name: Option<String>, tabs: usize, loans: Vec<Loan>, asking: bool, read_only: bool, paused: bool }
-    Loan { title: String, site: String }
-    Site { host: String, access: Access }
-    Prompt { ask: Ask, session: SessionId, name: Option<String>, deadline: u64 }
+    Panel { connection: Status, #[serde(flatten)] work: Work }
+    Site { host: String, name: String, access: Access }
+    Note { title: String, site: String, lends: bool }
     Over {}
     Options { rules: Option<RuleList>, activity: u64 }
     RuleList { default: Access, sites: Vec<Rule> }
@@ -45,8 +44,9 @@ views! {
 }
 
 impl Screen {
-    pub fn view(&self, Screens { services, link, capture, .. }: &Screens) -> Value {
+    pub fn view(&self, Screens { services, link, capture, pointing, .. }: &Screens) -> Value {
         let (runtime, policy) = (&services.runtime, &*services.runtime.policy());
+        let or_over = |view: Option<Value>| view.unwrap_or_else(|| to_json(Over {}));
         match self {
             Screen::Popup(url) => to_json(Popup {
                 connection: link.status.get(),
@@ -58,20 +58,17 @@ impl Screen {
                 browser_id: runtime.browser_id.borrow().clone(),
                 version: runtime.about.extension_version.clone(),
                 protocol: PROTOCOL,
-                sessions: policy
-                    .sessions()
-                    .filter(|own| own.ending.is_none())
-                    .map(|own| session(policy, own))
-                    .collect(),
-                capture: capture.state(),
+                capture: capture.state(url),
+                work: Work::of(services, POPUP_STEPS),
             }),
+            Screen::Panel => to_json(Panel { connection: link.status.get(), work: Work::of(services, PANEL_STEPS) }),
             Screen::Prompt(ticket) => {
-                let Some((_, request)) = policy.requests().find(|(own, _)| own == ticket) else {
-                    return to_json(Over {});
-                };
-                let name = policy.session(request.session).ok().and_then(|session| session.options.name.clone());
-                to_json(Prompt { ask: request.ask.clone(), session: request.session, name, deadline: request.deadline })
+                or_over(policy.requests().find(|(own, _)| own == ticket).map(|own| to_json(Prompt::of(policy, own))))
             }
+            Screen::Note => or_over(pointing.current.get().map(|pointed| {
+                let site = sites::for_people(&bsk_policy::scope::site(pointed.tab.address()));
+                to_json(Note { site, lends: policy.holder(pointed.tab.id).is_none(), title: pointed.tab.title })
+            })),
             Screen::Options => {
                 let rules = policy
                     .rules()
@@ -84,29 +81,11 @@ impl Screen {
 
 /// The site that the popup offers to block, and the verdict that an agent would get for this very page.
 fn site(policy: &Policy, host: &str) -> Site {
-    Site {
-        host: sites::without_www(host).into(),
-        access: policy.rules().map_or(Access::Block, |rules| rules.decide(host).1),
-    }
-}
-
-fn session(policy: &Policy, session: &Session) -> SessionLine {
-    SessionLine {
-        id: session.id,
-        name: session.options.name.clone(),
-        tabs: session.tab_ids().filter(|tab| session.front_blank != Some(*tab)).count(),
-        loans: session.loan_names().map(|(title, site)| Loan { title: title.into(), site }).collect(),
-        asking: policy.requests().any(|(_, request)| request.session == session.id),
-        read_only: session.options.read_only,
-        paused: session.is_paused(),
-    }
+    let site = sites::without_www(host);
+    let access = policy.rules().map_or(Access::Block, |rules| rules.decide(host).1);
+    Site { host: site.into(), name: sites::for_people(site), access }
 }
 
 fn rule((host, access): (&String, &Access)) -> Rule {
-    Rule {
-        host: host.clone(),
-        name: idna::domain_to_unicode(host).0,
-        access: *access,
-        is_bare: sites::is_bare_word(host),
-    }
+    Rule { host: host.clone(), name: sites::unicode_name(host), access: *access, is_bare: sites::is_bare_word(host) }
 }

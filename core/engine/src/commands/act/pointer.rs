@@ -159,6 +159,7 @@ impl Run for act::Drag {
                 Some(goal) => Some(action.on(goal, Purpose::Look, None, async |element, _| Ok(element.clone())).await?),
                 None => None,
             };
+            call.control.take();
             action.tab.send(|page| page.take_over_drags(true)).await?;
             action.tab.on_end(|page| page.take_over_drags(false));
             let hold = async |aimed: &Aimed| grab(action, aimed).await;

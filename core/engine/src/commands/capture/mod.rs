@@ -12,9 +12,8 @@ use bsk_api::{
 };
 use bsk_driver::{
     NEVER, Reply, page_changed,
-    probe::{Align, HideMark, NextFrame, ReadViewport, ShowMark, Viewport},
+    probe::{Align, HideMark, HidePointer, NextFrame, ShowMark, Viewport},
 };
-use futures_util::try_join;
 
 use self::image::{Image, size_of};
 pub use self::long::capture_long;
@@ -110,11 +109,12 @@ async fn capture_view(tab: &Tab, bounds: Option<[f64; 4]>, annotate: bool) -> Re
 
 impl Run for capture::Screenshot {
     async fn run(self, call: &Call) -> Result<Picture> {
-        // A peek changes nothing in the page, not even the mark, since another command may be at work there.
+        // A peek leaves the mark in the page, since another command may be at work there.
         if self.peek {
             let tab = call.unattached_tab().await?;
             tab.attach().await?;
-            let (png, view) = try_join!(shoot(&tab, None), tab.ask_top(ReadViewport {}))?;
+            let view = tab.ask_top(HidePointer { ms: timings::PAINT }).await?;
+            let png = shoot(&tab, None).await?;
             return Ok(picture(&tab, size_of(&png)?, call.send_bytes(&png).await?, view.ratio));
         }
         let (target, tab) = (self.on.optional()?, call.tab().await?);

@@ -37,6 +37,7 @@ pub async fn condition_of(tab: &Tab) -> Condition {
 /// it, so the session's own tabs that are stuck with it go too. Gives those.
 pub async fn throw_away(call: &Call, stuck: &Tab) -> Result<Vec<TabId>> {
     let (runtime, mut others) = (&call.runtime, Vec::new());
+    stuck.check_not_paused()?;
     for id in runtime.policy().session(call.session()?)?.linked_own_tabs(stuck.id) {
         others.extend(Tab::new(&call.services.pages, &call.progress, id, stuck.last_ref.clone()));
     }

@@ -15,7 +15,7 @@ use futures_util::TryFutureExt;
 use crate::{
     action::Action,
     page::{
-        Happening, Tab,
+        Happening, Tab, focus,
         interception::{RESEND_HINT, resend_refusal},
         unless_dialog,
     },
@@ -103,6 +103,7 @@ impl<'a> Trip<'a> {
     async fn escape(&self, from: Condition) -> Result<()> {
         let (tab, runtime, progress) = (self.tab, self.tab.runtime(), &self.tab.progress);
         runtime.policy().tab_for(progress.session()?, Some(tab.id))?;
+        tab.check_not_paused()?;
         let _waiting = progress.waiting("the navigation");
         tab.detach().await;
         tab.touch();
@@ -127,7 +128,7 @@ impl<'a> Trip<'a> {
         }
         if from == Condition::Stuck {
             // A tab that has been thrown away has no size until it is shown.
-            runtime.tabs.activate(tab.id).await?;
+            focus::show(runtime, tab.id).await?;
         }
         let begun_by = tab.now() + timings::NAVIGATION_VERDICT;
         let has_arrived = |info: &browser::Tab| {
@@ -153,7 +154,7 @@ impl<'a> Trip<'a> {
                 return Err(scope::refusal(&url));
             }
         }
-        tab.check()?;
+        tab.check().and(tab.check_not_paused())?;
         tab.page.frames.write().expect_navigation(tab.now());
         if matches!(self.way, Way::Reload { may_resend: false, .. }) {
             tab.guard_reload(true);

@@ -105,7 +105,7 @@ async fn record(call: &Call, session: SessionId, start_url: &str, purpose: Optio
         runtime.decide(|policy, _| policy.finish_recording());
     }
     // However it ends, the steps so far are kept.
-    let verdict = call.services.prompts.ask(&call.progress, ticket, None, recorder.follow()).await;
+    let verdict = call.services.prompts.ask(&call.progress, ticket, &[], recorder.follow()).await;
     let unfinished = !matches!(verdict, Ok(Verdict::Done { .. }));
     recorder.write_down();
     runtime.decide(|policy, _| recorder.pages.iter().skip(1).for_each(|(opened, _)| policy.release(opened.id)));

@@ -16,7 +16,7 @@ use crate::{
     commands::{Run, navigate::visit, session::start_own},
     page::survey::{Survey, bind},
     runtime::timings,
-    session::{Call, Turn},
+    session::{Call, Turn, pauses},
 };
 
 /// A page that draws itself anew takes the element away before it is touched.
@@ -142,7 +142,13 @@ impl Player<'_> {
         call.progress.start(timings::REPLAY_STEP.min(end - now));
         call.progress.set_effect(EffectState::None);
         self.go_to_tab(step.tab.unwrap_or(0)).await?;
-        let mut tries = 0;
+        let before = pauses::around(call, async || self.carry_out(step).await).await?;
+        self.check_effect(step, &before).await
+    }
+
+    /// Gives the URL that the tab was on.
+    async fn carry_out(&self, step: &Step) -> Result<String> {
+        let (call, mut tries) = (self.call, 0);
         loop {
             let reference = match &step.target {
                 Some(target) => Some(self.resolve(target).await?),
@@ -157,8 +163,7 @@ impl Player<'_> {
             }
             let (command, target) = (format!("replay {}", step.op), reference.map(Target::Ref));
             call.services.activity.log(call.entry(&command, target.as_ref(), before.as_deref(), acted.as_ref().err()));
-            acted?;
-            return self.check_effect(step, &before.unwrap_or_default()).await;
+            return acted.map(|()| before.unwrap_or_default());
         }
     }
 }

@@ -6,15 +6,15 @@ use bsk_api::{
     text,
 };
 use bsk_driver::probe::{Align, Highlight, ReportFields};
-use bsk_policy::{Ask, Ticket, Verdict};
+use bsk_policy::{Ask, Ticket, Verdict, placement::Bounds};
 use regex_lite::RegexBuilder;
 
 use crate::{
     action::{resolve, reveal},
     commands::{Run, see::glance},
-    page::Tab,
+    page::{Tab, focus},
     runtime::timings,
-    session::{Call, Help, corner_clear_of},
+    session::{Call, Help},
 };
 
 fn conditions(criteria: &Criteria) -> impl Iterator<Item = &Condition> {
@@ -91,11 +91,13 @@ async fn highlight(tab: &Tab, target: &Target, is_first: bool) -> Option<[f64; 4
     tab.ask(&element.document, ring).await.ok().map(|()| bounds)
 }
 
-/// Brings the tab forward and hands it to the person. Gives which targets were found, and where the prompt goes.
-async fn hand_over(tab: &Tab, targets: &[Target]) -> Result<(Vec<bool>, [i32; 2])> {
-    let (tabs, mut boxes) = (&tab.runtime().tabs, Vec::new());
-    let info = tabs.activate(tab.id).await?;
-    let window = tabs.set_focused(info.window_id, true).await?.shape;
+/// Brings the tab forward and hands it to the person. Gives which targets were found, and where those are.
+async fn hand_over(tab: &Tab, targets: &[Target]) -> Result<(Vec<bool>, Vec<Bounds>)> {
+    let (runtime, tabs, mut boxes) = (tab.runtime(), &tab.runtime().tabs, Vec::new());
+    let info = focus::show(runtime, tab.id).await?;
+    let may_raise = runtime.policy().may_take_focus() && runtime.policy().may_show(tab.id);
+    let window = if may_raise { tabs.set_focused(info.window_id, true) } else { tabs.window(info.window_id) };
+    let window = window.await?.shape;
     for target in targets {
         boxes.push(highlight(&tab.exactly(timings::HAND_OVER), target, boxes.is_empty()).await);
     }
@@ -104,9 +106,12 @@ async fn hand_over(tab: &Tab, targets: &[Target]) -> Result<(Vec<bool>, [i32; 2]
     tab.hand_over().await;
     let (zoom, toolbar) = (tabs.zoom(tab.id).await.unwrap_or(1.0), window.height.saturating_sub(info.height));
     let (left, top) = (f64::from(window.left), f64::from(window.top) + f64::from(toolbar));
-    let on_screen = |&[x, y, width, height]: &[f64; 4]| [left + x * zoom, top + y * zoom, width * zoom, height * zoom];
-    let corner = corner_clear_of(&window, &Vec::from_iter(boxes.iter().flatten().map(on_screen)));
-    Ok((boxes.iter().map(Option::is_some).collect(), corner))
+    let on_screen = |&[x, y, width, height]: &[f64; 4]| {
+        let lengths = [left + x * zoom, top + y * zoom, width * zoom, height * zoom];
+        let [left, top, width, height] = lengths.map(|length| i32::from(length as i16));
+        Bounds { left, top, width, height }
+    };
+    Ok((boxes.iter().map(Option::is_some).collect(), boxes.iter().flatten().map(on_screen).collect()))
 }
 
 /// Shows the request until it is decided, and takes the tab back.
@@ -118,8 +123,8 @@ async fn attend(
     criteria: Option<Criteria>,
 ) -> Result<Helped> {
     let is_asked = !call.runtime.policy().is_decided(ticket);
-    let (matched, corner) = if is_asked { hand_over(tab, &targets).await.ok().unzip() } else { (None, None) };
-    let verdict = call.services.prompts.ask(&call.progress, ticket, corner, completion(tab, criteria.as_ref())).await;
+    let (matched, boxes) = if is_asked { hand_over(tab, &targets).await.unwrap_or_default() } else { Default::default() };
+    let verdict = call.services.prompts.ask(&call.progress, ticket, &boxes, completion(tab, criteria.as_ref())).await;
     if is_asked {
         tab.take_back().await;
     }
@@ -137,7 +142,7 @@ async fn attend(
         Target::Ref(reference) => ResolvedTarget { matched, reference: Some(reference), selector: None },
         other => ResolvedTarget { matched, reference: None, selector: Some(other.to_string()) },
     };
-    let resolved_targets = targets.into_iter().zip(matched.unwrap_or_default()).map(resolve).collect();
+    let resolved_targets = targets.into_iter().zip(matched).map(resolve).collect();
     Ok(Helped {
         outcome,
         note: Some(note).filter(|note| !note.is_empty()),

@@ -1,6 +1,7 @@
 //! The commands for sessions, their tabs, and the person's help.
 
 mod help;
+mod offers;
 mod tabs;
 
 use bsk_api::{
@@ -11,17 +12,20 @@ use bsk_api::{
     text,
 };
 use bsk_driver::refused;
-use bsk_policy::{Ending, Options, Session, scope};
+use bsk_policy::{Ending, Options, Session, scope, sites::Access};
 
+pub use self::offers::tell_offers;
 use super::{
     Run,
     navigate::{await_first_requests, visit},
     see::first_look,
 };
-use crate::{runtime::timings, session::Call};
+use crate::{runtime::timings, session::{Call, pauses}};
 
 /// How many entries `activity` gives without `--since`.
 const LATEST_ENTRIES: usize = 100;
+const MAX_NAME_CHARS: usize = 60;
+const MAX_REASON_CHARS: usize = 300;
 
 pub fn check_size(sides: impl IntoIterator<Item = u32>) -> Result<()> {
     let refusal =
@@ -34,18 +38,26 @@ pub async fn start_own(call: &Call, name: &str) -> Result<SessionId> {
     Ok(session::Start { name: Some(name.into()), ..Default::default() }.run(call).await?.session_id)
 }
 
-/// A tab that waits for the person behind a box of the browser's is kept, so that they can be asked.
-pub fn waits_for_person(error: &Error) -> bool {
-    error.detail("box").is_some()
+/// A tab is kept if it waits for the person, behind a box of the browser's or in a pause.
+fn waits_for_person(error: &Error) -> bool {
+    error.detail("box").is_some() || matches!(error.reason(), Reason::InterruptedByUser | Reason::PausedByUser)
+}
+
+/// An agent's words for the person, as one line.
+fn one_line(words: Option<String>, max_chars: usize) -> Option<String> {
+    let line = |words: String| text::clip(&text::printable(&text::squash(&words)), max_chars).into_owned();
+    words.map(line).filter(|line| !line.is_empty())
 }
 
 impl Run for session::Start {
+    /// Scripts take its whole text for the id.
+    const TELLS_OFFERS: bool = false;
     async fn run(self, call: &Call) -> Result<Started> {
         let (runtime, dialogs) = (&call.runtime, self.dialogs.unwrap_or(DialogPolicy::Ask));
         check_size(self.width.into_iter().chain(self.height))?;
-        let name = self.name.map(|name| text::clip(&text::printable(&text::squash(&name)), 60).into_owned());
         let options = Options {
-            name,
+            name: one_line(self.name, MAX_NAME_CHARS),
+            reason: one_line(self.reason, MAX_REASON_CHARS),
             read_only: self.read_only,
             dialogs,
             idle_ms: call.idleness.session_idle_ms,
@@ -54,7 +66,8 @@ impl Run for session::Start {
         };
         runtime.policy().may_open_session(&options)?;
         call.services.settings.read().await;
-        let window = runtime.tabs.open_window(&runtime.blank_url(), !self.no_focus).await?;
+        let focused = !self.no_focus && runtime.policy().may_take_focus();
+        let window = runtime.tabs.open_window(&runtime.blank_url(), focused).await?;
         let tab = window.tabs.first().ok_or_else(|| refused("a new window", "it has no tab"))?.id;
         let id = loop {
             let id = SessionId::from_random(runtime.clock.random());
@@ -90,12 +103,16 @@ impl Run for session::Open {
         let id = session.session_id;
         let opened = async {
             call.runtime.note(|policy, _| policy.begin(id, Class::View))?;
-            let tab = call.tab().await?;
-            let reached = visit(call, &tab, &url, self.wait_until.unwrap_or(WaitUntil::Load)).await?.reached;
+            let go = async || visit(call, &call.tab().await?, &url, self.wait_until.unwrap_or(WaitUntil::Load)).await;
+            let (reached, tab) = (pauses::around(call, go).await?.reached, call.unattached_tab().await?);
             if self.wait_until.is_none() {
                 await_first_requests(&tab, reached).await?;
             }
-            let mut observation = first_look(&tab.at_least(timings::REPORT)).await?;
+            // Looking can be done again after a pause, whatever came before it.
+            let effect = call.progress.set_effect(EffectState::None);
+            let look = async || first_look(&call.tab().await?.at_least(timings::REPORT)).await;
+            let mut observation = pauses::around(call, look).await.map_err(|error| error.effect(effect))?;
+            call.progress.set_effect(effect);
             if call.followed_by.get().is_some() {
                 observation.text.clear();
                 tab.page.memory.borrow_mut().forget_look();
@@ -136,6 +153,9 @@ impl Run for session::Stop {
             None if self.all => call.services.listed_sessions().iter().map(|each| each.started.session_id).collect(),
             None => return Err(Error::invalid("no session is named", "give its id, or --all")),
         };
+        for id in ids.iter().filter(|id| runtime.policy().check_not_paused(**id).is_err()) {
+            call.notify(format!("the person has paused session {id}, so its own tabs stay open for them"));
+        }
         let loans: Vec<_> =
             runtime.policy().sessions().filter(|each| ids.contains(&each.id)).flat_map(Session::loans).collect();
         runtime.decide(|policy, _| ids.iter().for_each(|id| policy.end(*id, Ending::Stopped)));
@@ -180,6 +200,9 @@ impl Run for activity::Activity {
                 && self.since.is_none_or(|since| entry.at_ms + since.0 >= call.runtime.clock.date())
                 && !entry.site.as_ref().is_some_and(|host| policy.hides(host))
         });
+        // A control's name is page content, which a site that the person asks about must not give away.
+        let is_open = |host: &String| policy.rules().is_some_and(|rules| rules.decide(host).1 == Access::Allow);
+        entries.iter_mut().filter(|entry| !entry.site.iter().all(is_open)).for_each(|entry| entry.control = None);
         Ok(Entries(entries.split_off(if self.since.is_some() {
             0
         } else {

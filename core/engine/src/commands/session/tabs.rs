@@ -8,11 +8,12 @@ use bsk_api::{
     tab::{self, Borrowed, Listed, Resized, Returned, Scope, Tabs},
 };
 use bsk_dom::mask;
-use bsk_policy::{Verdict, browser::Tab, scope};
+use bsk_policy::{LoanTerms, Verdict, browser::Tab, scope};
 
-use super::{check_size, waits_for_person};
+use super::{MAX_REASON_CHARS, check_size, offers::points_of, one_line, waits_for_person};
 use crate::{
     commands::{Run, navigate::visit, see::glance},
+    page::focus,
     runtime::timings,
     session::Call,
 };
@@ -37,9 +38,24 @@ async fn tabs_settled(call: &Call) -> Result<()> {
 impl Run for tab::List {
     async fn run(self, call: &Call) -> Result<Tabs> {
         let (id, tabs) = (call.session()?, call.runtime.tabs.all().await?);
-        let policy = call.runtime.policy();
-        let session = policy.session(id)?;
-        let list = |tab: Tab| {
+        let mut listed = list(call, tabs, self.scope)?;
+        if self.scope.is_none() && call.runtime.policy().untold_offers(id).next().is_some() {
+            call.runtime.decide(|policy, _| policy.take_offers(id));
+        }
+        for tab in &mut listed {
+            let offer = call.runtime.policy().offer_for(id, tab.tab_id).cloned();
+            if let Some(offer) = offer {
+                (tab.offered, tab.pointed_at) = (offer.lends, points_of(call, tab.tab_id, &offer).await);
+            }
+        }
+        Ok(Tabs { tabs: listed })
+    }
+}
+
+fn list(call: &Call, tabs: Vec<Tab>, wanted: Option<Scope>) -> Result<Vec<Listed>> {
+    let (id, policy) = (call.session()?, call.runtime.policy());
+    let session = policy.session(id)?;
+    let list = |tab: Tab| {
             Some(Listed {
                 scope: policy.listing_scope(id, &tab, &call.runtime.about.origin)?,
                 tab_id: tab.id,
@@ -49,11 +65,13 @@ impl Run for tab::List {
                 active: tab.active,
                 borrowed: session.loans().any(|loan| loan == tab.id),
                 current: session.current_tab() == Some(tab.id),
-            })
-        };
-        let is_wanted = |tab: &Listed| self.scope.is_none_or(|scope| scope == Scope::All || scope == tab.scope);
-        Ok(Tabs { tabs: tabs.into_iter().filter_map(list).filter(is_wanted).collect() })
-    }
+            in_place: policy.is_in_place(tab.id),
+            offered: false,
+            pointed_at: Vec::new(),
+        })
+    };
+    let is_wanted = |tab: &Listed| wanted.is_none_or(|scope| scope == Scope::All || scope == tab.scope);
+    Ok(tabs.into_iter().filter_map(list).filter(is_wanted).collect())
 }
 
 impl Run for tab::Create {
@@ -76,6 +94,7 @@ impl Run for tab::Create {
         {
             if waits_for_person(&error) {
                 tab::Select { tab }.run(call).await?;
+                call.progress.set_effect(EffectState::Committed);
                 return Err(error.reword(|why| format!("{why}\ntab {tab} is open, and shows it")).with("tab_id", tab));
             }
             let _ = runtime.decide(|policy, _| policy.close_tab(id, tab));
@@ -91,7 +110,7 @@ impl Run for tab::Select {
     async fn run(self, call: &Call) -> Result<tab::Tab> {
         let (id, tab) = (call.session()?, call.own_tab(Some(self.tab)).await?);
         call.runtime.decide(|policy, _| policy.select_tab(id, tab))?;
-        let selected = summary(&call.runtime.tabs.activate(tab).await?);
+        let selected = summary(&focus::show(&call.runtime, tab).await?);
         Ok(tab::Tab { page: glance(call, tab).await, ..selected })
     }
 }
@@ -120,8 +139,9 @@ impl Run for tab::Borrow {
             call.permit_site(info.address()).await?;
         }
         call.progress.check()?;
-        let ticket = runtime.decide(|policy, now| policy.ask_to_borrow(now, id, &info, wait_ms))?;
-        let tab = match services.prompts.ask(&call.progress, ticket, None, pending()).await? {
+        let terms = LoanTerms { in_place: self.in_place, reason: one_line(self.reason, MAX_REASON_CHARS) };
+        let ticket = runtime.decide(|policy, now| policy.ask_to_borrow(now, id, &info, terms, wait_ms))?;
+        let tab = match services.prompts.ask(&call.progress, ticket, &[], pending()).await? {
             Verdict::Allowed(tab) => Ok(tab),
             Verdict::Denied => Err(Reason::BorrowDenied
                 .error("the person denied the loan")
@@ -140,8 +160,10 @@ impl Run for tab::Borrow {
         // A tab that cannot be worked on, or that nobody waits for any more, goes straight back.
         let ready = async {
             call.progress.check()?;
+            // A loan in place has taken no step, so it may not have been saved.
+            runtime.save_policy().await?;
             services.site_rules.enforce().await?;
-            runtime.tabs.activate(tab).await?;
+            focus::show(runtime, tab).await?;
             services.pages.attach(tab).await
         };
         if let Err(error) = ready.await {

@@ -10,7 +10,10 @@ use std::{
 use bsk_api::{Reason, Result, TabId, WindowId};
 use bsk_driver::{Area, Event, Extension, Reply, RequestRule, Tabs, Task, no_tab, refused};
 use bsk_engine::Engine;
-use bsk_policy::browser::{self, Group, Shape, Tab, Window};
+use bsk_policy::{
+    browser::{self, Group, Shape, Tab, Window},
+    placement::Bounds,
+};
 use futures_channel::oneshot;
 use serde_json::{Value, json};
 
@@ -124,7 +127,7 @@ impl Browser {
     pub fn add_window(&self, kind: &str) -> WindowId {
         self.last_id.update(|last| last + 1);
         let shape = Shape { kind: kind.into(), left: 0, top: 0, width: 1280, height: 900 };
-        self.windows.borrow_mut().push(Window { id: self.last_id.get(), focused: false, shape, tabs: Vec::new() });
+        self.windows.borrow_mut().push(Window { id: self.last_id.get(), focused: false, state: "normal".into(), shape, tabs: Vec::new() });
         self.last_id.get()
     }
 
@@ -289,7 +292,7 @@ impl Tabs for Browser {
         })
     }
 
-    fn open_popup(&self, url: &str, _: [u32; 2], _: Option<[i32; 2]>) -> Reply<Window> {
+    fn open_popup(&self, url: &str, _: Bounds, _: bool) -> Reply<Window> {
         self.open("popup", url)
     }
 
@@ -299,6 +302,18 @@ impl Tabs for Browser {
 
     fn resize(&self, window: WindowId, _: u32, _: u32) -> Reply<Window> {
         self.call("resize", move |own| own.find_window(window))
+    }
+
+    fn set_bounds(&self, _: WindowId, _: Bounds) -> Reply<Window> {
+        unimplemented!("nobody sees a headless window")
+    }
+
+    fn maximise(&self, _: WindowId) -> Reply {
+        unimplemented!("nobody sees a headless window")
+    }
+
+    fn screens(&self) -> Reply<Vec<Bounds>> {
+        self.call("screens", |_| Ok(Vec::new()))
     }
 
     fn close_window(&self, window: WindowId) -> Reply {

@@ -247,6 +247,15 @@ impl Agent {
         self.world.browser.page(self.world.theirs[1])
     }
 
+    /// The person presses one of the session's buttons.
+    pub fn order(&self, op: &str) {
+        assert_eq!(self.world.intend(json!({ "op": op, "session": self.id })), json!({ "ok": null }));
+    }
+
+    pub fn resume(&self, note: &str) {
+        self.world.intend(json!({ "op": "resume", "session": self.id, "note": note }));
+    }
+
     pub fn stop(&self) -> Value {
         self.world.run("session stop", json!({ "id": self.id })).ok()
     }

@@ -2,7 +2,7 @@
 
 use bsk_api::{Result, TabId, capture::Emulation};
 use bsk_driver::{
-    Cause, Clock, DocumentId, Evaluation, FrameEvent, FrameId, Input, Interception, LoadError, Mouse, PageEvent, Pages,
+    Block, Cause, Clock, DocumentId, Evaluation, FrameEvent, FrameId, Handover, Input, Interception, LoadError, Mouse, PageEvent, Pages,
     Permit, Presence, Reply, Script, Task, Token, page_changed,
     probe::{Call, Handle},
 };
@@ -60,8 +60,26 @@ impl Pages for Browser {
         self.page(tab).state().interception = wanted;
     }
 
-    fn hand_over(&self, tab: TabId) -> Task {
-        self.page_task("hand over", tab, |_| {})
+    fn hand_over(&self, tab: TabId, _: Handover) -> Task {
+        self.page_task("hand over", tab, Page::end_watch)
+    }
+
+    /// The person chooses at once.
+    fn pick(&self, tab: TabId, _: u64) -> Task<bool> {
+        let picked = self.page_call("pick", tab, |_| {});
+        Box::pin(async { picked.await.is_ok() })
+    }
+
+    fn end_pick(&self, tab: TabId) -> Task {
+        self.page_task("end pick", tab, |_| {})
+    }
+
+    fn explain_block(&self, tab: TabId, _: &str, why: Block) -> Task {
+        self.page_task("explain block", tab, move |page| page.state().log.push(format!("explain {why:?}")))
+    }
+
+    fn load_blocked(&self, tab: TabId) -> Task {
+        self.page_task("load blocked", tab, |page| page.state().log.push("load blocked".into()))
     }
 
     fn clear_highlights(&self, tab: TabId) -> Task {
@@ -246,6 +264,10 @@ impl bsk_driver::Page for Opened {
 
     fn screenshot(&self, _: Option<[f64; 4]>) -> Reply<Vec<u8>> {
         unimplemented!("pictures are judged in a real browser")
+    }
+
+    fn rough_picture(&self) -> Reply<String> {
+        self.tell("picture".into(), |_| "jpeg".into())
     }
 
     fn keep_drawing(&self) -> Reply {

@@ -2,7 +2,7 @@
 
 use std::{cell::RefCell, mem, rc::Rc};
 
-use bsk_driver::{Clock, Input, Mouse, PageEvent, probe::Call};
+use bsk_driver::{Clock, Input, Mouse, PageEvent, Press, probe::Call};
 use serde_json::{Value, json};
 
 use super::Page;
@@ -99,6 +99,7 @@ impl Page {
             "Focus" => json!("has"),
             "Walk" => self.facts(),
             "StillFor" => json!(self.browser.clock.now() - self.state().changed_at),
+            "HoldPointed" => json!(1),
             "TouchedSince" => json!(false),
             "GiveFiles" | "Blur" | "ExpectTestKey" => json!(true),
             "SawTestKey" => json!(!self.state().drops_input),
@@ -132,6 +133,11 @@ impl Page {
             state.field["value"] = json!(text);
         }
         drop(state);
+        match input {
+            Input::Mouse(..) => self.emit(PageEvent::Pressed(Press::Button)),
+            Input::KeyDown(stroke) => self.emit(PageEvent::Pressed(Press::Key(stroke.code.clone()))),
+            _ => {}
+        }
         if verdict == "hit" && matches!(input, Input::Mouse(..)) {
             self.emit(PageEvent::Hit);
         }

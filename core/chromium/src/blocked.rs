@@ -1,0 +1,53 @@
+//! The error page that Chrome shows where a request rule has stopped a tab. Only the debugger reaches it.
+
+use std::rc::Rc;
+
+use bsk_driver::Block;
+use futures_util::future::join_all;
+use serde_json::json;
+
+use crate::{
+    cdp,
+    target::{Link, Target},
+};
+
+const SCRIPT: &str = include_str!("../probe/blocked.js");
+/// The error is told a moment before its page is there.
+const ARRIVAL_MS: u64 = 3000;
+const POLL_MS: u64 = 30;
+
+/// Runs `work` with the debugger on the tab, even if that has been handed over.
+async fn with_debugger(target: &Target, work: impl Future<Output = ()>) {
+    let (chrome, tab) = (&target.chrome, json!({ "tabId": target.tab }));
+    let is_detached = || target.state.read().link == Link::Detached;
+    let has_attached = is_detached() && chrome.tell("debugger.attach", json!([tab, "1.3"])).await.is_ok();
+    chrome.clock.within(ARRIVAL_MS, work).await;
+    if has_attached && is_detached() {
+        let _ = chrome.tell("debugger.detach", json!([tab])).await;
+    }
+}
+
+pub async fn explain(target: Rc<Target>, host: String, why: Block) {
+    let (heading, about) = match why {
+        Block::Rule => ("blockedHeading", "blockedByRule"),
+        Block::Denied => ("blockedHeading", "blockedByAnswer"),
+        Block::Asking => ("unapprovedHeading", "blockedAsking"),
+        Block::Unapproved => ("unapprovedHeading", "blockedUnapproved"),
+    };
+    let translate = |key| target.chrome.call::<String>("i18n.getMessage", json!([key]));
+    let said = Vec::from_iter(join_all(["language", heading, about, "back"].map(translate)).await.into_iter().flatten());
+    let [language, heading, about, back] = &said[..] else { return };
+    let words = json!({ "language": language, "heading": heading, "host": host, "about": about, "back": back });
+    let expression = format!("(() => {{\n{}\nreturn explain({words});\n}})()", SCRIPT.replace("export ", ""));
+    let draw = async {
+        let script = cdp::Evaluate { expression, return_by_value: true, ..Default::default() };
+        while !target.post(&None, script.clone()).await.is_ok_and(|answer| answer.contains(r#""value":true"#)) {
+            target.chrome.clock.sleep(POLL_MS).await;
+        }
+    };
+    with_debugger(&target, draw).await;
+}
+
+pub async fn load(target: Rc<Target>) {
+    with_debugger(&target, async { drop(target.post(&None, cdp::Reload::default()).await) }).await;
+}

@@ -1,0 +1,79 @@
+//! What the popup and the side panel show of the agents' work: sessions, waiting requests and offers.
+
+use bsk_api::{SessionId, TabId, activity::Entry};
+use bsk_policy::{
+    Ask, Pause, Policy, Request, Session, Ticket,
+    sites::{for_people, host_of},
+};
+use serde::Serialize;
+
+use crate::session::Services;
+
+views! {
+    Work { sessions: Vec<SessionLine>, requests: Vec<Prompt>, offers: Vec<OfferLine> }
+    SessionLine {
+        id: SessionId, name: Option<String>, reason: Option<String>, site: Option<String>, tab: Option<TabId>,
+        tabs: Vec<TabId>, loans: Vec<Loan>, asking: bool, read_only: bool, idle: bool, pause: Option<Pause>,
+        steps: Vec<Entry>
+    }
+    Loan { title: String, site: String, in_place: bool }
+    Prompt { ticket: Ticket, ask: Ask, site: Option<String>, session: SessionId, name: Option<String>, deadline: u64 }
+    OfferLine { tab: TabId, title: String, site: String, lends: bool, notes: Vec<String>, deadline: u64 }
+}
+
+/// An entry with its site as people write it.
+pub fn readable(entry: Entry) -> Entry {
+    Entry { site: entry.site.as_deref().map(for_people), ..entry }
+}
+
+impl Work {
+    /// With the latest so many `steps` of each session.
+    pub fn of(services: &Services, steps: usize) -> Work {
+        let policy = &*services.runtime.policy();
+        let sessions = policy.sessions().filter(|session| session.ending.is_none());
+        let offer = |(tab, offer): (_, &bsk_policy::Offer)| OfferLine {
+            tab,
+            title: offer.title.clone(),
+            site: for_people(&offer.site),
+            lends: offer.lends,
+            notes: offer.points.iter().map(|point| point.note.clone()).collect(),
+            deadline: offer.deadline,
+        };
+        Work {
+            sessions: sessions.map(|session| SessionLine::of(services, session, steps)).collect(),
+            requests: policy.requests().map(|request| Prompt::of(policy, request)).collect(),
+            offers: policy.offers().map(offer).collect(),
+        }
+    }
+}
+
+impl SessionLine {
+    fn of(services: &Services, session: &Session, steps: usize) -> SessionLine {
+        let (tab, steps) = (session.current_tab(), services.activity.latest(session.id, steps));
+        let url = tab.and_then(|tab| services.pages.find(tab)).map(|page| page.url()).unwrap_or_default();
+        // A new worker knows no address before the next command.
+        let site = if url.is_empty() { steps.iter().find_map(|step| step.site.clone()) } else { host_of(&url) };
+        let loan = |(title, site, in_place): (&str, String, _)| Loan { title: title.into(), site: for_people(&site), in_place };
+        SessionLine {
+            id: session.id,
+            name: session.options.name.clone(),
+            reason: session.reason().map(Into::into),
+            site: site.as_deref().map(for_people),
+            tab,
+            tabs: session.tab_ids().filter(|tab| session.front_blank != Some(*tab)).collect(),
+            loans: session.loan_names().map(loan).collect(),
+            asking: services.runtime.policy().requests().any(|(_, request)| request.session == session.id),
+            read_only: session.options.read_only,
+            idle: session.is_idle(),
+            pause: session.pause(),
+            steps: steps.into_iter().map(readable).collect(),
+        }
+    }
+}
+
+impl Prompt {
+    pub fn of(policy: &Policy, (ticket, Request { session, ask, deadline }): (Ticket, &Request)) -> Prompt {
+        let site = if let Ask::Borrow { site, .. } | Ask::Site { site, .. } = ask { Some(for_people(site)) } else { None };
+        Prompt { ticket, ask: ask.clone(), site, session: *session, name: policy.name_of(*session), deadline: *deadline }
+    }
+}
