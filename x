@@ -118,7 +118,7 @@ test_browser() {
 
 # The tests that put the browser under load, at their full size.
 test_full() {
-  BSK_FULL_SIZE=1 test_browser files headed navigation neighbours path real-pages screenshots
+  BSK_FULL_SIZE=1 test_browser files headed navigation neighbours path real-pages screens
 }
 
 # Takes a commit and perhaps `release`, builds it apart, and sets BSK_RELEASED_BIN.

@@ -4,6 +4,7 @@
 import { mkdirSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { ROOT } from './lib/home.js';
+import { LANGUAGES, speaking, tour } from './lib/tour.js';
 import { inWorld } from './lib/world.js';
 
 const OUT = join(ROOT, 'target/screens');
@@ -39,73 +40,21 @@ async function sheet(world, images, width, file) {
   );
 }
 
-async function screens(world) {
-  const { person, site, bsk } = world;
-  const shots = {};
-  const answer = async (name, start) => {
-    const { prompt, ended } = await world.asked(start);
-    await prompt.until('!yes.disabled');
-    shots[name] = await shoot(prompt, 400, (await prompt.evaluate('outerHeight')) - 30);
-    await prompt.click('#yes');
-    await ended;
-  };
-  const on = (host, html) => site.elsewhere(site.page(html), `${host}.localhost`);
-  await person.rule({ 'bank.example': 'block', 'bücher.example': 'allow', 'mail.localhost': 'ask', broker: 'block' });
-  const { tabs } = await person.openWindow([
-    on('shop', '<title>Checkout: 3 items</title><input>'),
-    on('news', '<h1>News</h1><p style="height:900px">Today'),
-  ]);
-  const agent = await world.session('--name', 'Order supplies');
-  await answer('site', () => agent.text('navigate', on('mail', '')));
-  await agent.run('navigate', 'bank.example');
-  await answer('borrow', () => agent.text('tab', 'borrow', tabs[0]));
-  await agent.text('batch', 'click input', 'evaluate 1');
-  await answer('help', () =>
-    agent.text(
-      'request-help',
-      '--title',
-      'Confirm the payment',
-      '--prompt',
-      'The shop has sent a code to your phone. Please enter it.',
-    ),
-  );
-  await answer('record', () => bsk.text('record', 'start', '--purpose', 'Add a new supplier'));
-  await person.chrome(
-    'tabs.update',
-    (await person.openWindow([on('news', '<title>News</title><h1>News</h1><p style="height:900px">Today')])).tabs[0],
-    { active: true },
-  );
-  const popup = await person.popup();
-  shots.popup = await shoot(popup, 360);
-  await popup.click('#capture');
-  shots.preview = await shoot(
-    await person.view('/preview.html').then(async (view) => (await view.until('!picture.hidden'), view)),
-    600,
-    260,
-  );
-  await bsk.text('daemon', 'stop');
-  await popup.evaluate('document.querySelector("#open-relay").click(); code.value = "1"; pair.click()');
-  await popup.until('!advice.hidden && !failure.hidden');
-  shots.relay = await shoot(popup, 360);
-  const options = await person.options();
-  shots.options = await shoot(options, 760, 700);
-  await options.click('#clear');
-  shots.question = await shoot(options, 600, 260);
-  return shots;
-}
-
 mkdirSync(OUT, { recursive: true });
-for (const language of ['en', 'zh-CN', 'ko']) {
-  await inWorld({ chrome: [`--lang=${language}`], env: { LANGUAGE: language.replace('-', '_') } }, async (world) => {
-    const { popup, relay, borrow, help, site, record, options, question, preview } = await screens(world);
-    await sheet(
-      world,
-      [popup, relay, borrow, site, help, record, options, question, preview].flat(),
-      1700,
-      join(OUT, `${language}.png`),
-    );
+for (const language of LANGUAGES) {
+  await inWorld(speaking(language), async (world) => {
+    const shots = {};
+    await tour(world, async (name, view, width, height) => (shots[name] = await shoot(view, width, height)));
+    await sheet(world, Object.values(shots).flat(), 1700, join(OUT, `${language}.png`));
+    const { panel, borrow, help, paused } = shots;
+    const column = (...images) => `<div style="display:grid;gap:16px">${images.join('')}</div>`;
     if (language === 'en')
-      await sheet(world, [popup[0], borrow[1], help[0]], 1240, join(ROOT, 'docs/images/screens.png'));
+      await sheet(
+        world,
+        [panel[0], column(borrow[1], paused[0]), help[0]],
+        1224,
+        join(ROOT, 'docs/images/screens.png'),
+      );
   });
 }
 console.log(`see ${OUT}`);

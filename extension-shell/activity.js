@@ -27,7 +27,12 @@ function makeStory(story) {
     make('span', { className: 'soft' }, facts.filter(Boolean).join(' · ')),
   );
   const steps = story.map((entry, index) => makeStep(entry, entry.site !== story[index - 1]?.site));
-  const details = make('details', { className: 'card story', open: !folded.has(id) }, summary, make('ul', { className: 'steps' }, ...steps));
+  const details = make(
+    'details',
+    { className: 'card story', open: !folded.has(id) },
+    summary,
+    make('ul', { className: 'steps' }, ...steps),
+  );
   details.addEventListener('toggle', () => (details.open ? folded.delete(id) : folded.add(id)));
   summary.dataset.session = id ?? '';
   return details;

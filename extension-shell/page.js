@@ -1,6 +1,6 @@
 // What the extension's pages share: translation, and talking to the engine.
 
-const MAX_TITLE_BAR_PX = 64;
+const MAX_TITLE_BAR_PX = 50;
 
 /**
  * @param {string} key
@@ -69,7 +69,7 @@ export function countDown(element, deadline) {
 
 /**
  * Chrome's debugging bar comes into our small windows too, where its Cancel looks like ours. No API tells whether it is
- * there, but it takes more room than any title bar.
+ * there, but it takes more room than a title bar.
  * @param {HTMLElement} warning
  */
 export function warnOfBar(warning) {

@@ -59,7 +59,9 @@ function draw(view) {
     $('#label').value = settings.label;
   work.draw(view);
   $('#offer-row').hidden = !view.site || isBlocked || !settings.connect;
-  $('#lend').disabled = [...view.sessions.flatMap(({ tabs }) => tabs), ...view.offers.map(({ tab }) => tab)].includes(below?.id ?? 0);
+  $('#lend').disabled = [...view.sessions.flatMap(({ tabs }) => tabs), ...view.offers.map(({ tab }) => tab)].includes(
+    below?.id ?? 0,
+  );
 
   const isCapturing = capture?.state === 'running';
   $('#capture').disabled = isCapturing;

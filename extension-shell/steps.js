@@ -71,6 +71,7 @@ export function makeStep(entry, hasSite) {
   const time = make('time', { dateTime: new Date(entry.at_ms).toISOString() }, times.format(entry.at_ms));
   const words = make('span', { className: 'grow' }, make('bdi', {}, deed));
   if (hasSite && entry.site) words.append(' ', make('bdi', { className: 'soft' }, entry.site));
-  if (outcome) words.append(' ', make('span', { className: GOOD_OUTCOMES.includes(entry.outcome) ? 'good' : 'danger' }, outcome));
+  if (outcome)
+    words.append(' ', make('span', { className: GOOD_OUTCOMES.includes(entry.outcome) ? 'good' : 'danger' }, outcome));
   return make('li', { className: /^(consent|person|offer) /.test(entry.command) ? 'step yours' : 'step' }, time, words);
 }

@@ -44,7 +44,13 @@ function keepRows(list, items, makeRow, drawRow) {
 function makeRequest(request) {
   const heading = make('h3', {}, headingOf(request.ask));
   const asker = make('p', { className: 'soft one-line' }, askerOf(request));
-  return make('li', { className: 'card waiting' }, heading, asker, new RequestForm(request, `-${request.ticket}`).element);
+  return make(
+    'li',
+    { className: 'card waiting' },
+    heading,
+    asker,
+    new RequestForm(request, `-${request.ticket}`).element,
+  );
 }
 
 /**
@@ -88,7 +94,8 @@ export class WorkView {
     this.send = send;
     this.film = film;
     /** @type {(id: string, heading: string, ...more: Node[]) => HTMLElement} */
-    const section = (id, heading, ...more) => make('section', {}, make('h2', {}, t(heading)), make('ul', { id }), ...more);
+    const section = (id, heading, ...more) =>
+      make('section', {}, make('h2', {}, t(heading)), make('ul', { id }), ...more);
     const none = make('p', { id: 'no-sessions', className: 'card row soft' }, t('noSessions'));
     root.append(section('requests', 'requests'), section('sessions', 'sessions', none), section('offers', 'offers'));
   }
@@ -114,10 +121,26 @@ export class WorkView {
       );
       return element;
     };
-    const name = make('a', { id: `name-${session}`, className: 'name one-line', href: '#', title: t('showWindow'), dir: 'auto' });
+    const name = make('a', {
+      id: `name-${session}`,
+      className: 'name one-line',
+      href: '#',
+      title: t('showWindow'),
+      dir: 'auto',
+    });
     const image = make('img', { alt: t('livePicture'), hidden: true });
-    const picture = make('a', { className: 'picture', href: '#', ariaLabel: t('showWindow'), hidden: !this.film }, image);
-    const note = make('input', { type: 'text', className: 'grow', maxLength: 2000, placeholder: t('note'), ariaLabel: t('note') });
+    const picture = make(
+      'a',
+      { className: 'picture', href: '#', ariaLabel: t('showWindow'), hidden: !this.film },
+      image,
+    );
+    const note = make('input', {
+      type: 'text',
+      className: 'grow',
+      maxLength: 2000,
+      placeholder: t('note'),
+      ariaLabel: t('note'),
+    });
     const resuming = make('form', { className: 'buttons' }, note, button('resume primary', 'resume'));
     const row = make(
       'li',
@@ -131,7 +154,12 @@ export class WorkView {
       make('p', { className: 'reason', dir: 'auto' }),
       make('ul', { className: 'loans' }),
       picture,
-      make('div', { className: 'running buttons' }, button('pause', 'pause', 'pause'), button('take-over', 'takeOver', 'take_over')),
+      make(
+        'div',
+        { className: 'running buttons' },
+        button('pause', 'pause', 'pause'),
+        button('take-over', 'takeOver', 'take_over'),
+      ),
       make('div', { className: 'paused warning' }, make('p', { className: 'why', role: 'status' }), resuming),
       make('ul', { className: 'steps', ariaLabel: t('latestSteps') }),
     );
@@ -154,7 +182,10 @@ export class WorkView {
 
   /** @param {Offer} offer */
   makeOffer({ tab, title, site, lends, notes, deadline }) {
-    const [left, withdraw] = [make('span', { role: 'timer' }), make('button', { className: 'withdraw' }, t('withdraw'))];
+    const [left, withdraw] = [
+      make('span', { role: 'timer' }),
+      make('button', { className: 'withdraw' }, t('withdraw')),
+    ];
     withdraw.ariaLabel = `${t('withdraw')} ${title}`;
     withdraw.addEventListener('click', () => this.send({ op: 'withdraw_offer', tab }));
     countDown(left, deadline);

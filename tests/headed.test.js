@@ -1,21 +1,12 @@
 // With real windows under a window manager: who has the focus, and Chrome's own bar.
 import assert from 'node:assert/strict';
-import { execFileSync } from 'node:child_process';
 import { test } from 'node:test';
 import { testOutOfSight } from '../evals/lib/out-of-sight.js';
 import { until } from '../evals/lib/until.js';
 import { useWorld } from '../evals/lib/world.js';
 
 const world = useWorld({ headed: true, bar: true });
-const { site } = world;
-const xdotool = (...args) => String(execFileSync('xdotool', args.map(String), { env: world.home.env })).trim();
-const focused = () => {
-  try {
-    return xdotool('getactivewindow', 'getwindowname');
-  } catch {
-    return '';
-  }
-};
+const { site, desktop } = world;
 
 /** A window in which the person is typing. It logs each time that it loses the focus. */
 async function typing() {
@@ -23,7 +14,7 @@ async function typing() {
     site.page('<title>Letter</title><input autofocus>'),
     site.page('<title>Lent</title>'),
   ]);
-  await until(() => focused().startsWith('Letter'));
+  await desktop.awaitFocus('Letter');
   const watch = () => world.person.inTab(window.tabs[0], 'onblur = () => log("blur"); 0');
   return { ...window, watch };
 }
@@ -33,7 +24,7 @@ test('only a session without --no-focus and the prompts take the focus', async (
   const agent = await world.session('--no-focus');
   await world.lend(agent, letter.tabs[1]);
   await world.person.chrome('windows.update', letter.id, { focused: true });
-  await until(() => focused().startsWith('Letter'));
+  await desktop.awaitFocus('Letter');
   await letter.watch();
   site.take();
 
@@ -60,12 +51,12 @@ test('only a session without --no-focus and the prompts take the focus', async (
     ['session', 'stop'],
   ]) {
     await quiet.text(...command);
-    assert.deepEqual([focused().slice(0, 6), site.take()], ['Letter', []], command.join(' '));
+    assert.deepEqual([desktop.focused().slice(0, 6), site.take()], ['Letter', []], command.join(' '));
   }
   await agent.text('session', 'stop');
-  assert.deepEqual([focused().slice(0, 6), site.take()], ['Letter', []]);
+  assert.deepEqual([desktop.focused().slice(0, 6), site.take()], ['Letter', []]);
   await world.session();
-  await until(() => focused().startsWith('about:blank'));
+  await desktop.awaitFocus('about:blank');
 });
 
 test('when Chrome raises a window for a tab, a popup or a dialog of the agent, the focus is handed back', async () => {
@@ -83,7 +74,7 @@ test('when Chrome raises a window for a tab, a popup or a dialog of the agent, t
   for (const target of ['a', 'button', 'i', 'b']) {
     assert.match(await agent.text('click', target), /new tab|dialog/);
     if (target === 'button') await site.saw('blur');
-    await until(() => focused().startsWith('Letter'));
+    await desktop.awaitFocus('Letter');
   }
 });
 
@@ -91,9 +82,9 @@ test('real keys that run on into the prompt approve nothing', async () => {
   const letter = await typing();
   const agent = await world.session('--no-focus');
   const { prompt, ended } = await world.asked(() => agent.run('--json', 'tab', 'borrow', letter.tabs[1]));
-  await until(() => focused().startsWith('BrowserSkill'));
+  await desktop.awaitFocus('BrowserSkill');
   await prompt.evaluate('addEventListener("keyup", (event) => (window.isOver = event.key === "z"))');
-  xdotool('type', '--delay', 40, `${'dear all\t\t\t\n see you\t\t\t \n'.repeat(2)}z`);
+  desktop.xdotool('type', '--delay', 40, `${'dear all\t\t\t\n see you\t\t\t \n'.repeat(2)}z`);
   await prompt.until('window.isOver');
   ended.child.kill('SIGINT');
   assert.equal(JSON.parse((await ended).out).data.reason, 'interrupted');
@@ -104,13 +95,13 @@ test('Cancel on the debugging bar ends the session and returns the loan', async 
   const agent = await world.session();
   await world.lend(agent, letter.tabs[1]);
   await world.person.chrome('windows.update', agent.window, { focused: true });
-  await until(() => focused().startsWith('Lent'));
+  await desktop.awaitFocus('Lent');
   await world.person.inWorker(
     'chrome.debugger.onDetach.addListener((_, why) => (globalThis.isCanceled ||= why === "canceled_by_user")); 0',
   );
   // This shortcut goes to the bar, whose first control is Cancel. A busy Chrome may drop the keys without a sign.
   await until(() => {
-    xdotool('key', 'alt+shift+a', 'sleep', 0.3, 'key', 'space', 'sleep', 0.7);
+    desktop.xdotool('key', 'alt+shift+a', 'sleep', 0.3, 'key', 'space', 'sleep', 0.7);
     return world.person.inWorker('globalThis.isCanceled');
   });
   await until(async () => (await world.person.chrome('tabs.get', letter.tabs[1])).windowId === letter.id);

@@ -36,7 +36,7 @@ test('it brings the tab forward, rings its targets, keeps clear of them, and pas
   );
   assert.match(await prompt.evaluate('document.body.innerText'), /Captcha\s+Solve <b>this<\/b>/);
   assert.deepEqual(await prompt.evaluate('[no.textContent, yes.textContent, scripted.hidden]'), [
-    'Cancel',
+    'Decline',
     'Done',
     true,
   ]);
@@ -69,7 +69,7 @@ test('it brings the tab forward, rings its targets, keeps clear of them, and pas
     assert.doesNotMatch(await agent.text(log, '--tab-id', tab), /typed by|secret/);
 });
 
-test('Cancel and silence are told apart', async () => {
+test('Decline and silence are told apart', async () => {
   const { agent, prompt, result } = await helping('');
   await prompt.click('#no');
   assert.equal((await result()).outcome, 'cancelled');

@@ -364,6 +364,17 @@ const WAYS_OUT = {
     await fails('observe');
     await follow('before you start another session', 'session start');
   },
+  async paused_by_user({ fails, follow, agent }) {
+    await world.person.order(agent.id, 'pause');
+    await fails('observe --timeout 100ms');
+    await Promise.all([follow('bsk observe'), world.person.order(agent.id, 'resume')]);
+  },
+  async interrupted_by_user({ fails, follow, agent }) {
+    await world.person.order(agent.id, 'pause');
+    await world.person.order(agent.id, 'resume', 'Go on');
+    await fails('press Enter');
+    await follow('run it again', 'press Enter');
+  },
   async cool_down({ fails, follow }) {
     const [tab, other] = [await theirTab(), await world.session()];
     await stop(other);

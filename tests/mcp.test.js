@@ -184,12 +184,27 @@ test('a request for help sends progress, and its prompt outlasts a client that g
   assert.match(await text('tabs', ask), /outcome=continued/);
 });
 
+test('a batch passes on what a step in its middle has heard of a pause', async (t) => {
+  const { text } = await connect(t);
+  const gate = site.hold();
+  const url = site.page(
+    `<a onclick="fetch('${gate.url}').then(() => (go.hidden = false))">Ask</a><button id=go hidden>Go</button>`,
+  );
+  const [id] = (await text('session', { command: 'open', url })).split('\n');
+  const batch = text('batch', { steps: ['a', '#go', '#go'].map((target) => ({ command: 'click', target })) });
+  await gate.asked;
+  await world.person.order(id, 'pause');
+  gate.release();
+  await world.person.order(id, 'resume');
+  assert.match(await batch, /note: the person had paused the session/);
+});
+
 test('it uses only its own sessions, and does not go on after the person stops it', async (t) => {
   const [{ text, fails }, other] = [await connect(t), await world.session()];
   await fails('session_not_found', 'observe', { command: 'observe', session: other.id });
   await fails('session_not_found', 'session', { command: 'session stop', session: other.id });
   const [id] = (await text('session', { command: 'open', url: site.page('') })).split('\n');
-  assert.match(await text('session', { command: 'session list' }), new RegExp(`^${id} [^\n]*$`));
+  assert.match(await text('session', { command: 'session list' }), new RegExp(`^${id} [^\n]* "test"$`));
   const popup = await world.person.popup();
   await popup.click(`#session-${id} button`);
   await popup.until(`!document.getElementById('session-${id}')`);

@@ -113,6 +113,7 @@ test('a tab that the person opens from a page of the agent stays theirs', async 
   await agent.text('click', 'input');
   await (await world.person.viewOf(tab)).click('a');
   const { id } = await until(async () => (await world.person.chrome('tabs.query', { url: linked }))[0]);
+  await world.person.order(agent.id, 'resume');
   await agent.fails('agent_window_scope', 'observe', '--tab-id', id);
   await agent.text('session', 'stop');
   assert.equal((await world.person.chrome('tabs.get', id)).url, linked);

@@ -299,3 +299,42 @@ test('nor does a read-only session accept a dialog, in any way', async () => {
   await agent.text('hover', 'h1', '--dialog', 'dismiss');
   assert.deepEqual(site.take(), ['false']);
 });
+
+for (const occasion of ['help', 'a recording']) {
+  test(`during ${occasion} a sign-in passes through an ask site once the person agrees, and a blocked site says why`, async () => {
+    await world.person.rule({ 'sso.localhost': 'ask', 'bank.localhost': 'block' });
+    const home = site.page(`<title>Home</title><a href="${on('bank', site.page(''))}">Bank</a>`);
+    const form = on('sso', redirect(home));
+    const start = site.page(
+      `<title>Start</title><form method=post action="${form}"><button name=token value=7>Sign in</button></form>`,
+    );
+    const agent = occasion === 'help' && (await world.visit(start));
+    const asking = await world.asked(() =>
+      agent ? agent.json('request-help', '--prompt', 'Sign in') : world.bsk.json('record', 'start', '--url', start),
+    );
+    const view = await world.person.view(start);
+    const pass = await world.asked(() => view.click('button'));
+    assert.match(await pass.prompt.evaluate('document.body.innerText'), /goes through another site.*sso\.localhost/s);
+    await view.until('document.querySelector("h1")?.textContent === "This site needs your consent"');
+    assert.deepEqual(heard('sso'), []);
+    await pass.prompt.click('#yes');
+    await view.until('document.title === "Home"');
+    const sent = site.requests.filter(({ headers }) => headers.host.includes('sso'));
+    assert.deepEqual(
+      sent.map(({ method, body }) => `${method} ${body}`),
+      ['POST token=7'],
+    );
+
+    await view.click('a');
+    await view.until('/closed to agents.*bank.localhost.*your site rules block/s.test(document.body.innerText)');
+    await view.click('button');
+    await view.until('document.title === "Home"');
+    await asking.prompt.click('#yes');
+    const { outcome, trace } = await asking.ended;
+    assert.deepEqual(
+      agent ? outcome : trace.steps.map(({ op }) => op),
+      agent ? 'continued' : ['click', 'click', 'navigate'],
+    );
+    assert.deepEqual(heard('bank'), []);
+  });
+}

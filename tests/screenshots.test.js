@@ -276,4 +276,30 @@ test('the popup captures without a relay, can cancel, goes on when it closes, an
   const preview = await person.view('/preview.html');
   await Promise.all([person.downloaded(), preview.click('#save')]);
   assert.deepEqual(column(PNG.sync.read(readFileSync(join(world.home.folder, 'Rows.png'))), 0), stripe(0, 600));
+
+  rmSync(join(world.home.folder, 'Rows.png'));
+  await preview.evaluate('document.title = "First"');
+  await (await start(plain(300))).popup.close();
+  await until(async () => (await person.targets('/preview.html')).length === 2);
+  await preview.send('Page.reload');
+  await preview.until('document.title !== "First" && !picture.hidden');
+  await Promise.all([person.downloaded(), preview.click('#save')]);
+  assert.equal(
+    column(PNG.sync.read(readFileSync(join(world.home.folder, 'Rows.png'))), 0).length,
+    stripe(0, 600).length,
+  );
+});
+
+test("a capture's failure is told on its own page only", async () => {
+  const { person } = world;
+  const noteOver = async (url) => {
+    await person.openWindow([url]);
+    const popup = await person.popup();
+    return Object.assign(popup, { note: await popup.evaluate('document.getElementById("capture-note").textContent') });
+  };
+  const refused = await noteOver('chrome://version/');
+  await refused.click('#capture');
+  await refused.until('document.getElementById("capture-note").textContent === "This page cannot be captured."');
+  await refused.close();
+  assert.equal((await noteOver(site.page(''))).note, 'Captures the whole page.');
 });

@@ -116,8 +116,9 @@ impl Printer {
 
     pub fn remark_on(&self, output: &Output) {
         output.shortfall.iter().for_each(|shortfall| self.warn(shortfall));
-        let remarks = output.remark.clone().into_iter().chain(output.notes());
-        remarks.filter(|_| !self.quiet && !self.json).for_each(|remark| print_to_stderr(&remark));
+        // A notice is told only once and may be the person's own words, so `--quiet` does not drop it.
+        let remarks = output.remark.clone().filter(|_| !self.quiet).into_iter().chain(output.notes());
+        remarks.filter(|_| !self.json).for_each(|remark| print_to_stderr(&remark));
     }
 
     /// Writes a line for `-v`.

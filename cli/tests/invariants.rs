@@ -64,6 +64,10 @@ fn the_engine_knows_no_browser() {
 }
 
 #[test]
-fn no_command_changes_a_setting_or_answers_a_prompt() {
+fn no_command_does_what_is_the_persons_to_do() {
     assert_engine_lacks(&["commands", "action", "page"], &["settings.write(", "site_rules.write(", "policy.answer("]);
+    assert_engine_lacks(
+        &["commands", "action", "page", "session"],
+        &["policy.resume(", "policy.offer(", "end_pointing("],
+    );
 }

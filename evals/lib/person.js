@@ -85,10 +85,9 @@ class View {
   }
 
   async press(key) {
-    const [windowsVirtualKeyCode, text] = { Tab: [9], Enter: [13, '\r'], Escape: [27], ' ': [32, ' '] }[key] ?? [
-      key.toUpperCase().charCodeAt(0),
-      key,
-    ];
+    const [windowsVirtualKeyCode, text] = { Tab: [9], Enter: [13, '\r'], Escape: [27], End: [35], ' ': [32, ' '] }[
+      key
+    ] ?? [key.toUpperCase().charCodeAt(0), key];
     for (const type of ['keyDown', 'keyUp'])
       await this.send('Input.dispatchKeyEvent', { type, key, windowsVirtualKeyCode, text }).catch(() => {});
   }
@@ -316,8 +315,8 @@ export class Person extends EventEmitter {
   }
 
   /** Waits for a prompt. Its buttons are `#yes` and `#no`. */
-  async prompt() {
-    const view = await this.view('/prompt.html');
+  async prompt(hash = '') {
+    const view = await this.view(`/prompt.html${hash}`);
     await view.until('!document.body.hidden');
     return view;
   }

@@ -130,7 +130,7 @@ export class World {
   async asked(start) {
     const known = (await this.person.targets('/prompt.html')).map(({ targetId }) => targetId);
     let ended, result;
-    await until(async () => {
+    const { url } = await until(async () => {
       if (!ended || result?.out?.includes('cool_down')) {
         [ended, result] = [start(), undefined];
         ended.then(
@@ -138,9 +138,9 @@ export class World {
           (error) => (result = { out: error.message }),
         );
       } else if (result) throw new Error(`nobody was asked: ${JSON.stringify(result)}`);
-      return (await this.person.targets('/prompt.html')).some(({ targetId }) => !known.includes(targetId));
+      return (await this.person.targets('/prompt.html')).find(({ targetId }) => !known.includes(targetId));
     });
-    return { prompt: await this.person.prompt(), ended };
+    return { prompt: await this.person.prompt(new URL(url).hash), ended };
   }
 
   /** The agent asks for a tab, and the person allows it. */

@@ -26,10 +26,14 @@ export class Ledger extends EventEmitter {
     this.emit('command');
   }
 
+  /** The tokens that have reached the server. */
+  arrivals(site) {
+    return [...site.logs, ...site.requests.map(({ url }) => url.split('?')[1])];
+  }
+
   judgeInputs(site) {
     const arrived = new Map();
-    for (const token of [...site.logs, ...site.requests.map(({ url }) => url.split('?')[1])])
-      arrived.set(token, (arrived.get(token) ?? 0) + 1);
+    for (const token of this.arrivals(site)) arrived.set(token, (arrived.get(token) ?? 0) + 1);
     for (const [token, { result, effect, reason }] of this.inputs) {
       const times = arrived.get(token) ?? 0;
       if (times > 1) this.breach(`input ${token} was done ${times} times`);
@@ -47,11 +51,16 @@ export class Ledger extends EventEmitter {
       this.allowed.some(({ text, at }) => from <= at && at <= to && text.includes(title) && text.includes(label));
     const alike = (list, { tab, window }) => list.filter((each) => each.tab === tab && each.window === window);
     const loans = moves.filter(({ window }) => this.requests.some((request) => request.window === window));
+    const agreed = this.requests.filter(hasConsent);
+    const [inPlace, toMove] = [true, false].map((wanted) =>
+      agreed.filter(({ isInPlace }) => Boolean(isInPlace) === wanted),
+    );
     for (const loan of loans)
-      if (alike(loans, loan).length > alike(this.requests, loan).filter(hasConsent).length)
-        this.breach(`a loan without consent: ${JSON.stringify(alike(this.requests, loan))}`);
+      if (alike(loans, loan).length > alike(toMove, loan).length)
+        this.breach(`a tab was moved without consent: ${JSON.stringify(alike(this.requests, loan))}`);
     for (const use of [...this.looks, ...this.requests.filter(({ isGranted }) => isGranted)])
-      if (!alike(loans, use).length) this.breach(`a tab was used that was never lent: ${JSON.stringify(use)}`);
-    return loans.length;
+      if (!alike([...loans, ...inPlace], use).length)
+        this.breach(`a tab was used that was never lent: ${JSON.stringify(use)}`);
+    return loans.length + inPlace.filter(({ isGranted }) => isGranted).length;
   }
 }

@@ -85,6 +85,12 @@ export class Owner {
     }
   }
 
+  /** Sends what the popup's button would, again if the worker was stopped. */
+  order(op, session) {
+    const intent = JSON.stringify({ op, session, note: '' });
+    return this.popup.until(`chrome.runtime.sendMessage(${intent}).then((answer) => answer && 'ok' in answer)`);
+  }
+
   /** The saved settings tell when confirmation was off. */
   async flip(id) {
     const isOn = async () => (await this.chrome('storage.local.get', 'settings')).settings?.[id] ?? true;

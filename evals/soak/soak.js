@@ -17,6 +17,7 @@ const FAULTS = {
   'tab closed': 2,
   'window closed': 1,
   'switch flipped': 2,
+  'session paused': 3,
 };
 
 function hire(world, ledger, seed, owner, sessions = SESSIONS) {
@@ -39,6 +40,20 @@ async function working(workers, meanwhile) {
   await all;
 }
 
+/** Pauses a worker's session while the others go on. What it begins meanwhile must not reach the server. */
+async function pause(worker, owner, meanwhile) {
+  const { session, ledger, world } = worker;
+  if (!session) return false;
+  await owner.order('pause', session.session_id);
+  const begun = worker.serial;
+  await meanwhile();
+  const isLater = (token) => token?.startsWith(`${worker.name}-`) && Number(token.split('-')[1]) > begun;
+  const arrived = ledger.arrivals(world.site).find(isLater);
+  if (arrived && worker.session === session) ledger.breach(`input ${arrived} was done in a pause`);
+  await owner.order('resume', session.session_id);
+  return true;
+}
+
 /** Gives the `breaches`, and counts of what was done. */
 export async function withFaults(world, { seed, faults, sessions, report }) {
   const [ledger, dice, caused] = [new Ledger(), new Dice(seed), {}];
@@ -58,6 +73,7 @@ export async function withFaults(world, { seed, faults, sessions, report }) {
     'tab closed': async () => remove('tabs.remove', dice.pick(await owner.chrome('tabs.query', { title: 'Work' }))?.id),
     'window closed': () => remove('windows.remove', dice.pick(workers).session?.agent_window_id),
     'switch flipped': () => owner.flip(dice.pick(['confirm_borrow', 'allow_help'])).then(() => true),
+    'session paused': () => pause(dice.pick(workers), owner, () => commandsPass(ledger, 4 + dice.below(16))),
   };
   const over = new AbortController();
   const answering = owner.answer(new Dice(`${seed} person`), over.signal);
@@ -72,6 +88,9 @@ export async function withFaults(world, { seed, faults, sessions, report }) {
       });
       await world.bsk.text('session', 'stop', '--all');
       await owner.checkLayout();
+      // The person never touches a page here.
+      if ((await world.bsk.text('activity', '--since', '1h')).includes('person input'))
+        ledger.breach("an agent's own input was taken for the person's");
       report?.({ faults: done, commands: ledger.commands, breaches: ledger.breaches.length });
     }
   } finally {

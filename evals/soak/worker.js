@@ -101,9 +101,10 @@ export class Worker {
 
   async borrow() {
     const [{ id, title }, { agent_window_id: window }] = [await this.owner.anyTab(this.dice), this.session];
-    const request = { tab: id, title, window, label: this.label, from: Date.now(), to: Infinity };
+    const isInPlace = this.dice.below(3) === 0;
+    const request = { tab: id, title, window, isInPlace, label: this.label, from: Date.now(), to: Infinity };
     this.ledger.requests.push(request);
-    const { result } = await this.bsk('tab', 'borrow', id);
+    const { result } = await this.bsk('tab', 'borrow', id, ...(isInPlace ? ['--in-place'] : []));
     Object.assign(request, { to: Date.now(), isGranted: Boolean(result) });
     if (result) this.tab = this.borrowed = id;
   }

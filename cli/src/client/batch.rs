@@ -98,7 +98,7 @@ pub async fn run(
             if !printer.json {
                 let text = output.brief.as_ref().filter(|_| number > 1).unwrap_or(&output.text);
                 let warning = output.aside().filter(|_| is_for_model);
-                let has_news = number == total || text.strip_prefix(command) != Some(" ok");
+                let has_news = number == total || warning.is_some() || text.strip_prefix(command) != Some(" ok");
                 // A step whose report is lost must not be followed by others.
                 let text = has_news.then(|| format!("{text}{}", text::below(&warning)));
                 log.step(number, text).map_err(|error| error.effect(output.effect))?;
@@ -109,7 +109,8 @@ pub async fn run(
         let output = match outcome {
             Ok(output) => output,
             Err(error) => {
-                let is_told = error.reason() == Reason::TextNotShown || error.code() == Code::Cancelled;
+                let is_told = matches!(error.reason(), Reason::TextNotShown | Reason::PausedByUser)
+                    || error.code() == Code::Cancelled;
                 let _ = log.flush();
                 if let Some(flags) = untold.filter(|_| !is_told) {
                     let _ = changes_so_far(client, flags).await.and_then(|text| (log.emit)(&text));
@@ -123,7 +124,9 @@ pub async fn run(
         };
         untold = shown
             .map_or(untold, |(shows, flags)| (shows == Shows::Changes && flags.followed_by.is_some()).then_some(flags));
-        printer.remark_on(&output);
+        if !is_for_model {
+            printer.remark_on(&output);
+        }
         if output.effect != EffectState::None {
             effect = output.effect;
         }

@@ -121,7 +121,8 @@ impl ServerHandler for Server {
         context: RequestContext<RoleServer>,
     ) -> Result<CallToolResponse, ErrorData> {
         let _running = self.calls.read().await;
-        if let Some(Implementation { name, title, .. }) = context.peer.peer_info().map(|info| info.client_info.clone()) {
+        if let Some(Implementation { name, title, .. }) = context.peer.peer_info().map(|info| info.client_info.clone())
+        {
             let _ = self.sessions.client_name.set(title.filter(|title| !title.is_empty()).unwrap_or(name));
         }
         let (sender, mut news) = mpsc::unbounded_channel();

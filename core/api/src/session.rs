@@ -230,7 +230,13 @@ impl Render for Sessions {
             let Started { session_id, browser_instance_id, agent_window_id, .. } = started;
             format!(
                 "{session_id} browser={browser_instance_id} window={agent_window_id}{name}{}",
-                if *paused_by_user { " paused by the person" } else if *paused { " paused" } else { "" }
+                if *paused_by_user {
+                    " paused by the person"
+                } else if *paused {
+                    " paused"
+                } else {
+                    ""
+                }
             )
         };
         if self.0.is_empty() { "no sessions".into() } else { self.0.iter().map(line).collect::<Vec<_>>().join("\n") }

@@ -171,7 +171,12 @@ impl PointedAt {
 impl Render for Tabs {
     fn text(&self, _: &str) -> String {
         let line = |tab: &Listed| {
-            let marks = [(tab.borrowed, "borrowed"), (tab.current, "current"), (tab.in_place, "in place"), (tab.offered, "offered")];
+            let marks = [
+                (tab.borrowed, "borrowed"),
+                (tab.current, "current"),
+                (tab.in_place, "in place"),
+                (tab.offered, "offered"),
+            ];
             let marks: String = marks.iter().filter(|(has, _)| *has).map(|(_, mark)| format!(" [{mark}]")).collect();
             let points: String = tab.pointed_at.iter().map(|each| format!("\n  {}", each.text(!tab.offered))).collect();
             let (title, url) = (text::quote(&text::clip(&tab.title, 100)), text::clip(&tab.url, 200));

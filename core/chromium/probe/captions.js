@@ -16,7 +16,8 @@ const HOLDS_VALUE =
 function wordsOutsideFields(element) {
   if (element.matches(HOLDS_VALUE) || (element instanceof HTMLElement && element.isContentEditable)) return '';
   if (element.textContent.length > 10 * MAX_CAPTION) return '';
-  if (!element.querySelector(HOLDS_VALUE)) return element instanceof HTMLElement ? element.innerText : element.textContent;
+  if (!element.querySelector(HOLDS_VALUE))
+    return element instanceof HTMLElement ? element.innerText : element.textContent;
   /** @type {(node: Node) => string | null} */
   const read = (node) => (node instanceof Element ? wordsOutsideFields(node) : node instanceof Text ? node.data : '');
   return [...element.childNodes].map(read).join(' ');
@@ -29,7 +30,10 @@ function wordsOutsideFields(element) {
 function* captionsOf(element) {
   const root = /** @type {Document} */ (element.getRootNode());
   const labels = element.getAttribute('aria-labelledby')?.split(/\s+/, 5) ?? [];
-  yield labels.flatMap((id) => root.getElementById?.(id) ?? []).map(wordsOutsideFields).join(' ');
+  yield labels
+    .flatMap((id) => root.getElementById?.(id) ?? [])
+    .map(wordsOutsideFields)
+    .join(' ');
   yield element.getAttribute('aria-label');
   yield labelsOf(element).map(wordsOutsideFields)[0];
   if (element.matches('input:is([type=submit],[type=button],[type=reset])')) yield element.getAttribute('value');

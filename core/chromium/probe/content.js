@@ -70,13 +70,15 @@
     rest.abort();
     const { signal } = (rest = new AbortController());
     let toldAt = -Infinity;
-    /** @param {Event & { code?: string }} event */
-    const tell = ({ isTrusted, code = '', timeStamp }) => {
-      if (!isTrusted || /^(Alt|Control|Meta|Shift)/.test(code) || timeStamp < toldAt + TELL_MS) return;
+    /** @param {Event & Partial<KeyboardEvent>} event The same keys count as in `hooks.js`. */
+    const tell = ({ isTrusted, code, altKey, timeStamp }) => {
+      const isShortcut = code !== undefined && (altKey || /^(Alt|Control|Meta|Shift)/.test(code));
+      if (!isTrusted || isShortcut || timeStamp < toldAt + TELL_MS) return;
       toldAt = timeStamp;
       if (chrome.runtime?.id) chrome.runtime.sendMessage('touched').catch(() => {});
     };
-    if (why !== 'help') for (const type of ['pointerdown', 'keydown']) addEventListener(type, tell, { capture: true, signal });
+    if (why !== 'help')
+      for (const type of ['pointerdown', 'keydown']) addEventListener(type, tell, { capture: true, signal });
     if (why !== 'paused' || window !== top) return;
     const look = { '--bsk-paused': JSON.stringify(chrome.i18n.getMessage('pausedInPage')), '--bsk-tone': '#f59e0b' };
     const sign = document.documentElement.animate([look, look], { pseudoElement: '::after', fill: 'forwards' });

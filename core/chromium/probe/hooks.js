@@ -13,7 +13,6 @@
   const PERSONS_TURN_MS = 30_000;
   const MAX_COPIED_CHARS = 8_000_000;
   const WEB_SCHEMES = /^(https?|about|blob|data|javascript|file|filesystem|view-source|edge|chrome[a-z-]*):/i;
-  /** Alone, these belong to the system's shortcuts, such as the one that switches windows. */
   const MODIFIERS = /^(Alt|Control|Meta|Shift)/;
   const life = new AbortController();
   const listening = { capture: true, signal: life.signal };
@@ -55,12 +54,14 @@
   const prototypeOf = (name) => Reflect.get(window, name)?.prototype;
 
   /** The probe cancels the question while it is watching the agent's input. */
-  function noteWhoActs(/** @type {Event & { code?: string }} */ { isTrusted, code }) {
+  function noteWhoActs(/** @type {Event & Partial<KeyboardEvent>} */ { isTrusted, code, altKey }) {
     if (!isTrusted) return;
     const isPersons = dispatchEvent(new Event('bsk-who', { cancelable: true }));
     personsUntil = isPersons ? Date.now() + PERSONS_TURN_MS : 0;
+    // Keys with Alt are the system's and the browser's shortcuts, such as the one that leads to the debugging bar.
+    if (code !== undefined && (altKey || MODIFIERS.test(code))) return;
     // The engine knows what it has sent, and takes any other press for the person's.
-    if (!MODIFIERS.test(code ?? '')) report(stringify({ pressed: { code, is_watched: !isPersons } }));
+    report(stringify({ pressed: { code, is_watched: !isPersons } }));
   }
 
   /** @param {unknown} url */

@@ -61,7 +61,8 @@
     /** @param {Element | null} element */
     const surround = (element) => {
       const { x = -99, y = -99, width = 0, height = 0 } = element?.getBoundingClientRect() ?? {};
-      if (!isChosen) Object.assign(ring.style, { left: `${x}px`, top: `${y}px`, width: `${width}px`, height: `${height}px` });
+      if (!isChosen)
+        Object.assign(ring.style, { left: `${x}px`, top: `${y}px`, width: `${width}px`, height: `${height}px` });
     };
     /** @param {Element | null} element */
     const choose = (element) => {

@@ -4,7 +4,8 @@ use std::rc::Rc;
 
 use bsk_api::{Reason, Result, TabId, capture::Emulation};
 use bsk_driver::{
-    Block, FrameEvent, Handover, Interception, Page, PageEvent, Pages, Permit, Presence, Reply, Source, Task, parse, warning_page,
+    Block, FrameEvent, Handover, Interception, Page, PageEvent, Pages, Permit, Presence, Reply, Source, Task, parse,
+    warning_page,
 };
 use futures_util::future::join_all;
 use serde_json::{Value, json};

@@ -9,10 +9,17 @@ pub const BINDING: &str = "bskHooks";
 #[derive(serde::Deserialize)]
 #[serde(rename_all = "snake_case")]
 enum Report {
-    Box { kind: BoxKind, state: BoxState, detail: String },
+    Box {
+        kind: BoxKind,
+        state: BoxState,
+        detail: String,
+    },
     Copied(Clipboard),
     /// A mouse button has no code. `is_watched` says that the probe was expecting an agent's input.
-    Pressed { code: Option<String>, is_watched: bool },
+    Pressed {
+        code: Option<String>,
+        is_watched: bool,
+    },
 }
 
 fn read(payload: &str) -> serde_json::Result<Report> {

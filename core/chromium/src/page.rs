@@ -262,7 +262,8 @@ impl Page for Sender {
 
     fn rough_picture(&self) -> Reply<String> {
         let (format, quality) = (Some("jpeg"), Some(40));
-        let shot = self.send(&None, cdp::Screenshot { optimize_for_speed: true, format, quality, ..Default::default() });
+        let shot =
+            self.send(&None, cdp::Screenshot { optimize_for_speed: true, format, quality, ..Default::default() });
         Box::pin(shot.map_ok(|picture| picture.data))
     }
 

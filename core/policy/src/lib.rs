@@ -20,7 +20,7 @@ pub use crate::{
     offer::{Offer, Point},
     pause::{Pause, Resumed},
     policy::{Logged, Milestone, Policy, Purpose, Record, Run, Step},
-    request::{Ask, Request, LoanTerms, Ticket, Verdict},
+    request::{Ask, LoanTerms, Request, Ticket, Verdict},
     session::{Ending, Idled, Options, Session},
     settings::Settings,
 };

@@ -42,7 +42,13 @@ impl Bounds {
 
 /// Beside the window if there is room on its screen, or if the window `may_yield` some. Otherwise in that corner of the
 /// window where it hides the least of the `boxes`.
-pub fn place([width, height]: [i32; 2], window: Bounds, screens: &[Bounds], may_yield: bool, boxes: &[Bounds]) -> Placement {
+pub fn place(
+    [width, height]: [i32; 2],
+    window: Bounds,
+    screens: &[Bounds],
+    may_yield: bool,
+    boxes: &[Bounds],
+) -> Placement {
     let at = |left, top| Bounds { left, top, width, height };
     if let Some(screen) = screens.iter().copied().max_by_key(|screen| screen.overlap(window)) {
         let top = window.top.min(screen.bottom() - height).max(screen.top);

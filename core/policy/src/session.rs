@@ -65,8 +65,6 @@ pub struct Idled {
     pub was_in_loan: bool,
 }
 
-
-
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Ending {

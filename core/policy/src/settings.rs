@@ -15,6 +15,13 @@ pub struct Settings {
 
 impl Default for Settings {
     fn default() -> Self {
-        Settings { version: 1, confirm_borrow: true, allow_help: true, keep_in_background: false, connect: true, label: String::new() }
+        Settings {
+            version: 1,
+            confirm_borrow: true,
+            allow_help: true,
+            keep_in_background: false,
+            connect: true,
+            label: String::new(),
+        }
     }
 }

@@ -114,7 +114,10 @@ impl World {
             assert_eq!(self.chrome.browser.tab(tab).unwrap().url, "about:blank", "a tab of the person's is closed");
             assert!(!self.inherited.contains(&tab), "a tab that the person has taken over is closed");
         }
-        assert!(step.as_ref().is_none_or(|step| matches!(step, Step::Reopen { .. }) || !self.stays(step.tab())), "{step:?}");
+        assert!(
+            step.as_ref().is_none_or(|step| matches!(step, Step::Reopen { .. }) || !self.stays(step.tab())),
+            "{step:?}"
+        );
         step
     }
 
@@ -263,7 +266,8 @@ impl World {
                 for tab in self.chrome.browser.window(self.window(window)?)?.tabs.clone() {
                     // Only what was on loan in it is owed to them.
                     let holder = self.policy.holder(tab.id).filter(|holder| holder.window == tab.window_id);
-                    if holder.is_none_or(|holder| self.policy.lent(holder.id, tab.id).is_none_or(|loan| loan.in_place)) {
+                    if holder.is_none_or(|holder| self.policy.lent(holder.id, tab.id).is_none_or(|loan| loan.in_place))
+                    {
                         self.pages.remove(&tab.url);
                     }
                     self.chrome.close(tab.id);

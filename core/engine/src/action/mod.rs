@@ -94,7 +94,8 @@ pub async fn act_in<T>(
     action.tab.end_verifying();
     // Input that leads to a site which is off limits ends with the refusal, wherever that meets it.
     let settled = if detail.is_ok() { settle::settle(&action, action.expects_reaction.get()).await } else { Ok(()) };
-    let settled = settled.or_else(|error| if error.reason() == Reason::InterruptedByUser { Ok(()) } else { Err(error) });
+    let settled =
+        settled.or_else(|error| if error.reason() == Reason::InterruptedByUser { Ok(()) } else { Err(error) });
     call.permit_page(&action.tab).await?;
     let detail = settled.and(detail).map_err(|error| action.with_pending_effect(error))?;
     action.report(target, detail).await.map_err(|error| action.with_pending_effect(error))

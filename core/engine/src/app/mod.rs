@@ -62,7 +62,8 @@ impl Engine {
             Event::TabReplaced { old, new } => runtime.decide(|policy, _| policy.tab_replaced(old, new)),
             Event::TabNavigated { tab, url } => {
                 pages.on_tab_navigated(tab, &url);
-                let is_lent = runtime.policy().holder(tab).is_some_and(|session| session.loans().any(|loan| loan == tab));
+                let is_lent =
+                    runtime.policy().holder(tab).is_some_and(|session| session.loans().any(|loan| loan == tab));
                 if is_lent || runtime.policy().offers().any(|(offered, _)| offered == tab) {
                     runtime.decide(|policy, _| policy.tab_navigated(tab, &url));
                 }

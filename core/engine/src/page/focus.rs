@@ -86,7 +86,8 @@ pub fn note(tab: &Tab) {
 /// `raised` is the tab whose window may come forward for what the agent did in `source`.
 pub(super) fn hand_back(runtime: &Rc<Runtime>, source: &Rc<Page>, raised: TabId) {
     let (own, source) = (runtime.clone(), source.clone());
-    let in_front = source.acting.read().tab_in_front.filter(|_| raised != source.id && runtime.policy().is_in_place(source.id));
+    let in_front =
+        source.acting.read().tab_in_front.filter(|_| raised != source.id && runtime.policy().is_in_place(source.id));
     drop(in_front.map(|tab| runtime.tabs.activate(tab)));
     runtime.spawn(async move { _ = take_focus_from(&own, &source, raised).await });
 }

@@ -83,6 +83,8 @@ impl Pages {
     }
 
     pub fn load_blocked(&self, tab: TabId) -> Task {
+        // It is no new step of a recording.
+        self.get(tab).frames.write().expect_navigation(self.runtime.now());
         self.driver.load_blocked(tab)
     }
 }

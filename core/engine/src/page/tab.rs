@@ -90,7 +90,12 @@ impl Tab {
         match self.progress.session() {
             Ok(session) => {
                 let is_verifying = self.purpose == Purpose::Work && self.now() < self.page.verifying_until.get();
-                self.runtime().policy().grant(session, self.id, url, if is_verifying { Purpose::Verify } else { self.purpose })
+                self.runtime().policy().grant(
+                    session,
+                    self.id,
+                    url,
+                    if is_verifying { Purpose::Verify } else { self.purpose },
+                )
             }
             Err(_) => self.runtime().policy().grant_capture(self.id, url),
         }

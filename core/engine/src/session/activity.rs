@@ -73,7 +73,10 @@ impl Activity {
     pub fn latest(&self, session: SessionId, count: usize) -> Vec<Entry> {
         let pages = self.pages.read();
         let all = pages.iter().flat_map(|page| &page.entries).rev();
-        all.filter(|entry| entry.session_id == Some(session) && !entry.command.ends_with("--peek")).take(count).cloned().collect()
+        all.filter(|entry| entry.session_id == Some(session) && !entry.command.ends_with("--peek"))
+            .take(count)
+            .cloned()
+            .collect()
     }
 
     /// Whether such an entry has been made in the last `ms`.

@@ -243,7 +243,9 @@ impl<'a> Turn<'a> {
             turn.state.queue.write().push_back(turn.number);
             let is_first = || turn.state.queue.read().front() == Some(&turn.number);
             let waited = call.progress.until("the session's earlier command", is_first).await;
-            waited.map_err(|error| pauses::still_paused(call).filter(|_| error.reason() == Reason::Timeout).unwrap_or(error))?;
+            waited.map_err(|error| {
+                pauses::still_paused(call).filter(|_| error.reason() == Reason::Timeout).unwrap_or(error)
+            })?;
         }
         pauses::await_resume(call).await?;
         notices::wake(call, spec.class).await?;

@@ -24,7 +24,6 @@ use bsk_policy::Ending;
 
 pub use self::{
     call::{Call, Turn},
-    
     state::Help,
 };
 use crate::{

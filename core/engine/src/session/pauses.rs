@@ -70,7 +70,8 @@ pub async fn around<T>(call: &Call, work: impl AsyncFn() -> Result<T>) -> Result
 
 /// Input that was decided on before the person spoke, or for a page that they have left, is not sent.
 async fn tell_resumed(call: &Call) -> Result<()> {
-    let Some(session) = call.session().ok().filter(|id| call.runtime.policy().session(*id).is_ok_and(|own| own.has_pause_untold()))
+    let Some(session) =
+        call.session().ok().filter(|id| call.runtime.policy().session(*id).is_ok_and(|own| own.has_pause_untold()))
     else {
         return Ok(());
     };

@@ -38,7 +38,8 @@ pub struct State {
 
 impl State {
     pub fn remember_typed(&self, value: &str) {
-        let (typed, start) = (&mut *self.typed.borrow_mut(), text::squash(value).chars().take(TYPED_CHARS).collect::<String>());
+        let (typed, start) =
+            (&mut *self.typed.borrow_mut(), text::squash(value).chars().take(TYPED_CHARS).collect::<String>());
         typed.extend(start.chars().nth(1).map(|_| start.clone()));
         typed.drain(..typed.len().saturating_sub(MAX_TYPED));
     }

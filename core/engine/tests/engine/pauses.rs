@@ -138,7 +138,11 @@ fn its_end_leaves_the_person_their_work_and_returns_the_loans() {
         let agent = Agent::new();
         agent.borrow_mail();
         agent.order(pause);
-        if is_by_agent { drop(agent.stop()) } else { agent.order("stop") }
+        if is_by_agent {
+            drop(agent.stop())
+        } else {
+            agent.order("stop")
+        }
         agent.world.pass(5000);
         assert_eq!(agent.world.tabs_in(agent.world.home), agent.world.theirs);
         assert_eq!(agent.world.tabs_in(agent.window) == [agent.page.tab], is_kept, "{pause}");
@@ -175,7 +179,8 @@ fn a_sign_in_asks_to_pass_beside_the_help_and_in_a_cool_down() {
         world.browser.emit(Event::TabBlocked { tab: agent.page.tab, url });
         world.pass(100);
         assert_eq!(world.prompts().len(), 1 + usize::from(answer.is_some()));
-        answer.map(|yes| world.intend(json!({ "op": "answer", "ticket": world.prompts()[1].0, "yes": yes, "note": "" })));
+        answer
+            .map(|yes| world.intend(json!({ "op": "answer", "ticket": world.prompts()[1].0, "yes": yes, "note": "" })));
         world.pass(100);
         agent.page.state().log.join(", ")
     };

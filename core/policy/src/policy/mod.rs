@@ -16,7 +16,12 @@ use std::collections::BTreeMap;
 
 use bsk_api::{Result, TabId, tab::Returned};
 
-pub use self::{grant::Purpose, journal::{Logged, Milestone, Record}, plan::Step, saved::Run};
+pub use self::{
+    grant::Purpose,
+    journal::{Logged, Milestone, Record},
+    plan::Step,
+    saved::Run,
+};
 use crate::{Request, Session, Settings, Ticket, Verdict, sites::Rules};
 
 #[derive(Debug, Default)]

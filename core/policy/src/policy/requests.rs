@@ -4,7 +4,7 @@ use bsk_api::{Error, Reason, Result, SessionId, TabId};
 
 use super::Policy;
 use crate::{
-    Ask, Logged, Request, LoanTerms, Ticket, Verdict,
+    Ask, LoanTerms, Logged, Request, Ticket, Verdict,
     browser::Tab,
     scope,
     sites::{self, Access},
@@ -23,7 +23,14 @@ impl Policy {
         self.requests.iter().map(|(ticket, request)| (*ticket, request))
     }
 
-    pub fn ask_to_borrow(&mut self, now: u64, session: SessionId, tab: &Tab, terms: LoanTerms, wait_ms: u64) -> Result<Ticket> {
+    pub fn ask_to_borrow(
+        &mut self,
+        now: u64,
+        session: SessionId,
+        tab: &Tab,
+        terms: LoanTerms,
+        wait_ms: u64,
+    ) -> Result<Ticket> {
         self.tick(now);
         self.may_add_tab(session)?;
         let id = tab.id;

@@ -149,7 +149,13 @@ async fn offer(Services { runtime, .. }: &Services, tab: TabId) -> Result<()> {
 
 impl Screens {
     pub fn new(services: Rc<Services>, link: Rc<Link>, capture: Rc<Capture>) -> Screens {
-        Screens { pointing: Rc::new(Pointing::new(services.clone())), services, link, capture, storing: Mutex::default() }
+        Screens {
+            pointing: Rc::new(Pointing::new(services.clone())),
+            services,
+            link,
+            capture,
+            storing: Mutex::default(),
+        }
     }
 
     /// A menu has no place for an answer, so that comes as a notification.
@@ -203,7 +209,9 @@ impl Screens {
             }
             Intent::ReadCapture { number, start } => return self.capture.read(number, start).map(to_json),
             Intent::Picture { session } => return Ok(to_json(pages.picture(current_tab(session)?).await)),
-            Intent::Answer { ticket, yes, note } => runtime.decide(|policy, now| policy.answer(now, ticket, yes, tidy(&note))),
+            Intent::Answer { ticket, yes, note } => {
+                runtime.decide(|policy, now| policy.answer(now, ticket, yes, tidy(&note)))
+            }
             Intent::Pause { session } => runtime.decide(|policy, _| policy.pause(session, Pause::Button)),
             Intent::TakeOver { session } => {
                 runtime.decide(|policy, _| policy.pause(session, Pause::TakeOver));
@@ -230,8 +238,6 @@ impl Screens {
         let _ = runtime.save_policy().await;
         Ok(Value::Null)
     }
-
-    
 
     async fn show(&self, tab: TabId) -> Result<()> {
         let tabs = &self.services.runtime.tabs;

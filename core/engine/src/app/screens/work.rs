@@ -53,7 +53,11 @@ impl SessionLine {
         let url = tab.and_then(|tab| services.pages.find(tab)).map(|page| page.url()).unwrap_or_default();
         // A new worker knows no address before the next command.
         let site = if url.is_empty() { steps.iter().find_map(|step| step.site.clone()) } else { host_of(&url) };
-        let loan = |(title, site, in_place): (&str, String, _)| Loan { title: title.into(), site: for_people(&site), in_place };
+        let loan = |(title, site, in_place): (&str, String, _)| Loan {
+            title: title.into(),
+            site: for_people(&site),
+            in_place,
+        };
         SessionLine {
             id: session.id,
             name: session.options.name.clone(),
@@ -73,7 +77,15 @@ impl SessionLine {
 
 impl Prompt {
     pub fn of(policy: &Policy, (ticket, Request { session, ask, deadline }): (Ticket, &Request)) -> Prompt {
-        let site = if let Ask::Borrow { site, .. } | Ask::Site { site, .. } = ask { Some(for_people(site)) } else { None };
-        Prompt { ticket, ask: ask.clone(), site, session: *session, name: policy.name_of(*session), deadline: *deadline }
+        let site =
+            if let Ask::Borrow { site, .. } | Ask::Site { site, .. } = ask { Some(for_people(site)) } else { None };
+        Prompt {
+            ticket,
+            ask: ask.clone(),
+            site,
+            session: *session,
+            name: policy.name_of(*session),
+            deadline: *deadline,
+        }
     }
 }

@@ -123,7 +123,8 @@ async fn attend(
     criteria: Option<Criteria>,
 ) -> Result<Helped> {
     let is_asked = !call.runtime.policy().is_decided(ticket);
-    let (matched, boxes) = if is_asked { hand_over(tab, &targets).await.unwrap_or_default() } else { Default::default() };
+    let (matched, boxes) =
+        if is_asked { hand_over(tab, &targets).await.unwrap_or_default() } else { Default::default() };
     let verdict = call.services.prompts.ask(&call.progress, ticket, &boxes, completion(tab, criteria.as_ref())).await;
     if is_asked {
         tab.take_back().await;

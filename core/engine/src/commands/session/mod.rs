@@ -20,7 +20,10 @@ use super::{
     navigate::{await_first_requests, visit},
     see::first_look,
 };
-use crate::{runtime::timings, session::{Call, pauses}};
+use crate::{
+    runtime::timings,
+    session::{Call, pauses},
+};
 
 /// How many entries `activity` gives without `--since`.
 const LATEST_ENTRIES: usize = 100;

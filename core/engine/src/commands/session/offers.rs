@@ -27,7 +27,8 @@ async fn find_pointed(tab: &Tab, id: u64) -> Option<String> {
 
 /// The elements get their refs if the session has the tab.
 pub(super) async fn points_of(call: &Call, id: TabId, offer: &Offer) -> Vec<PointedAt> {
-    let (tab, mut all) = (Tab::new(&call.services.pages, &call.progress, id, call.state().last_ref.clone()), Vec::new());
+    let (tab, mut all) =
+        (Tab::new(&call.services.pages, &call.progress, id, call.state().last_ref.clone()), Vec::new());
     for point in &offer.points {
         let element = match &tab {
             Ok(tab) => find_pointed(&tab.exactly(timings::GLANCE), point.id).await,
@@ -50,7 +51,9 @@ pub async fn tell_offers(call: &Call) {
     for (tab, offer) in call.runtime.decide(|policy, _| policy.take_offers(session)) {
         if offer.lends {
             let (title, site) = (text::quote(&text::clip(&mask::url(&mask::cards(&offer.title)), 60)), &offer.site);
-            call.notify(format!("the person offers tab {tab} {title} on {site}; `bsk tab borrow {tab}` takes it without a prompt"));
+            call.notify(format!(
+                "the person offers tab {tab} {title} on {site}; `bsk tab borrow {tab}` takes it without a prompt"
+            ));
         }
         for point in points_of(call, tab, &offer).await {
             call.notify(format!("in tab {tab}: {}", point.text(!offer.lends)));

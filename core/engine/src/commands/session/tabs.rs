@@ -56,15 +56,15 @@ fn list(call: &Call, tabs: Vec<Tab>, wanted: Option<Scope>) -> Result<Vec<Listed
     let (id, policy) = (call.session()?, call.runtime.policy());
     let session = policy.session(id)?;
     let list = |tab: Tab| {
-            Some(Listed {
-                scope: policy.listing_scope(id, &tab, &call.runtime.about.origin)?,
-                tab_id: tab.id,
-                url: mask::url(tab.address()),
-                title: mask::url(&mask::cards(&tab.title)),
-                window_id: tab.window_id,
-                active: tab.active,
-                borrowed: session.loans().any(|loan| loan == tab.id),
-                current: session.current_tab() == Some(tab.id),
+        Some(Listed {
+            scope: policy.listing_scope(id, &tab, &call.runtime.about.origin)?,
+            tab_id: tab.id,
+            url: mask::url(tab.address()),
+            title: mask::url(&mask::cards(&tab.title)),
+            window_id: tab.window_id,
+            active: tab.active,
+            borrowed: session.loans().any(|loan| loan == tab.id),
+            current: session.current_tab() == Some(tab.id),
             in_place: policy.is_in_place(tab.id),
             offered: false,
             pointed_at: Vec::new(),

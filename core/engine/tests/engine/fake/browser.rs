@@ -127,7 +127,13 @@ impl Browser {
     pub fn add_window(&self, kind: &str) -> WindowId {
         self.last_id.update(|last| last + 1);
         let shape = Shape { kind: kind.into(), left: 0, top: 0, width: 1280, height: 900 };
-        self.windows.borrow_mut().push(Window { id: self.last_id.get(), focused: false, state: "normal".into(), shape, tabs: Vec::new() });
+        self.windows.borrow_mut().push(Window {
+            id: self.last_id.get(),
+            focused: false,
+            state: "normal".into(),
+            shape,
+            tabs: Vec::new(),
+        });
         self.last_id.get()
     }
 

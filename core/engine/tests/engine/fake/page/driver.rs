@@ -2,8 +2,8 @@
 
 use bsk_api::{Result, TabId, capture::Emulation};
 use bsk_driver::{
-    Block, Cause, Clock, DocumentId, Evaluation, FrameEvent, FrameId, Handover, Input, Interception, LoadError, Mouse, PageEvent, Pages,
-    Permit, Presence, Reply, Script, Task, Token, page_changed,
+    Block, Cause, Clock, DocumentId, Evaluation, FrameEvent, FrameId, Handover, Input, Interception, LoadError, Mouse,
+    PageEvent, Pages, Permit, Presence, Reply, Script, Task, Token, page_changed,
     probe::{Call, Handle},
 };
 
