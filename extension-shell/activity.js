@@ -1,6 +1,6 @@
 // The activity log on the options page: a story for each session, the latest first.
 
-import { $, ask, make, t } from './page.js';
+import { $, ask, make, nameOf, t } from './page.js';
 import { makeStep, wordsOf } from './steps.js';
 
 /** @typedef {import('./steps.js').Entry} Entry */
@@ -12,7 +12,7 @@ let entries = [];
 const folded = new Set();
 
 /** @param {Entry} entry */
-const whoOf = ({ name, session_id: id }) => (id ? name || t('session', id) : t('noSession'));
+const whoOf = ({ name, session_id: id }) => (id ? nameOf(id, name) : t('noSession'));
 
 /** @param {Entry[]} story */
 function makeStory(story) {

@@ -57,6 +57,14 @@ export function showConnection(element, state) {
 }
 
 /**
+ * What a session is called. Those that the engine names itself are called so in the person's language.
+ * @param {string} id
+ * @param {string | null | undefined} name
+ */
+export const nameOf = (id, name) =>
+  name === 'record' || name === 'replay' ? t(`${name}Session`) : name || t('session', id);
+
+/**
  * Shows the time that is left, for as long as the element is in the page.
  * @param {HTMLElement} element
  * @param {number} deadline

@@ -1,6 +1,6 @@
 // A request to the person, as the prompt, the popup and the side panel all show it.
 
-import { $, ask, countDown, make, show, t } from './page.js';
+import { $, ask, countDown, make, nameOf, show, t } from './page.js';
 
 /**
  * @typedef {object} Request
@@ -30,7 +30,8 @@ const BUTTONS = { borrow: ['allow', 'deny'], site: ['allow', 'deny'], help: ['do
 export const headingOf = ({ kind, is_persons_way: isPersonsWay }) => t(isPersonsWay ? 'passHeading' : `${kind}Heading`);
 
 /** @param {Request} request */
-export const askerOf = ({ name, session }) => [name, t('session', session)].filter(Boolean).join(' · ');
+export const askerOf = ({ name, session }) =>
+  [name && nameOf(session, name), t('session', session)].filter(Boolean).join(' · ');
 
 /** @param {Ask} request */
 const aboutOf = ({ kind, in_place: inPlace, is_persons_way: isPersonsWay }) =>

@@ -1,6 +1,6 @@
 // The agents' work, as the side panel shows it and the popup in short: waiting requests, sessions and offers.
 
-import { $, countDown, make, removeRow, show, t } from './page.js';
+import { $, countDown, make, nameOf, removeRow, show, t } from './page.js';
 import { RequestForm, askerOf, headingOf } from './request.js';
 import { makeStep } from './steps.js';
 
@@ -68,7 +68,7 @@ function drawSession(row, session) {
     session.idle && t('idle'),
   ];
   row.dataset.tab = String(session.tab);
-  show($('.name', row), name || t('session', id));
+  show($('.name', row), nameOf(id, name));
   show($('.facts', row), facts.filter(Boolean).join(' · '));
   show($('.reason', row), session.reason && t('quoted', session.reason));
   /** @param {Session['loans'][0]} loan */

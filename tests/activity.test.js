@@ -33,7 +33,8 @@ test("it has commands, consents and controls' names, and no values, page text or
     'evaluate "\'private\'"',
   );
   await agent.fails('ref_not_found', 'click', '@e99');
-  await world.lend(other, (await world.person.openWindow([site.elsewhere(page, 'bank.localhost')])).tabs[0]);
+  const [lent] = (await world.person.openWindow([site.elsewhere(page, 'bank.localhost')])).tabs;
+  await world.lend(other, lent);
   const line = ({ command, site: host, target, control, outcome }) =>
     [command, host, target, control, outcome].filter(Boolean).join(' ');
   assert.deepEqual((await world.bsk.json('activity', '--session', agent.id)).map(line), [
@@ -55,6 +56,8 @@ test("it has commands, consents and controls' names, and no values, page text or
     await agent.text('activity', '--since', '1h'),
     new RegExp(`${other.id} consent borrow bank.localhost: allowed`),
   );
+  await other.text('batch', 'observe', `tab return ${lent}`);
+  assert.match(await other.text('activity'), /tab return bank.localhost: ok$/);
   assert.deepEqual(await agent.json('activity', '--since', '0s'), []);
   await world.person.rule({ 'bank.localhost': 'block' });
   assert.doesNotMatch(await agent.text('activity'), /bank/);

@@ -4,7 +4,7 @@ export const LANGUAGES = ['en', 'zh-CN', 'ko'];
 
 /** The options of a world whose browser speaks this language. */
 export const speaking = (language) => ({
-  chrome: [`--lang=${language}`],
+  chrome: [`--lang=${language}`, '--silent-debugger-extension-api'],
   env: { LANGUAGE: language.replace('-', '_') },
 });
 
@@ -35,19 +35,29 @@ export async function tour(world, visit) {
     broker: 'block',
   });
   const { tabs } = await person.openWindow([on('shop', '<title>Checkout: 3 items</title><input>'), site.page('')]);
-  const agent = await world.session('--name', 'Bookkeeper', '--reason', 'Pay the invoices that are due in March');
+  const agent = await world.session(
+    '--width',
+    1000,
+    '--height',
+    700,
+    '--name',
+    'Bookkeeper',
+    '--reason',
+    'Pay the invoices that are due in March',
+  );
+  const { tab_id: own } = await agent.json('navigate', on('billing', INVOICES));
+  await agent.text('batch', 'observe', 'fill input --value 0317', 'click text=Pay');
+
+  const panel = await person.panel();
+  await panel.until('document.querySelector(".picture img").naturalWidth');
+  await visit('panel', panel, 360, 640);
   await answer('site', () => agent.text('navigate', on('은행', '')));
   await agent.run('navigate', on('bank', ''));
   await answer('borrow', () => agent.text('tab', 'borrow', tabs[0], '--reason', 'To finish the order that you began'));
   await agent.text('tab', 'return', tabs[0]);
   await answer('in place', () => agent.text('tab', 'borrow', tabs[0], '--in-place'));
   await agent.text('tab', 'return', tabs[0]);
-  const { tab_id: own } = await agent.json('navigate', on('billing', INVOICES));
-  await agent.text('batch', 'observe', 'fill input --value 0317', 'click text=Pay');
-
-  const panel = await person.panel();
-  await panel.until('document.querySelector(".picture img").naturalWidth');
-  await visit('panel', panel, 360, 720);
+  await agent.text('navigate', on('billing', INVOICES));
   await agent.text('evaluate', '1');
   const help = [
     '--title',
@@ -60,11 +70,12 @@ export async function tour(world, visit) {
     () => agent.text('request-help', ...help),
     async () => {
       await panel.until('document.querySelector("#requests .yes:enabled")');
-      await visit('waiting', panel, 360, 720);
+      await visit('waiting', panel, 360, 640);
       const go = (host) => person.chrome('tabs.update', own, { url: on(host, '') });
       await answer('pass', async () => void (await go('sso')));
-      await go('bank');
       const blocked = await person.viewOf(own);
+      await blocked.until('location.hostname === "sso.localhost"');
+      await go('bank');
       await blocked.until('document.querySelector("strong")?.textContent === "bank.localhost"');
       await visit('blocked', blocked, 600, 380);
       await go('billing');
@@ -89,7 +100,7 @@ export async function tour(world, visit) {
   await openNews();
   const popup = await person.popup();
   await visit('popup', popup, 360);
-  await visit('paused', popup, 360, 330);
+
   await popup.click('#capture');
   const preview = await person.view('/preview.html');
   await preview.until('!picture.hidden');

@@ -83,11 +83,11 @@ async fn run<C: Run>(call: &Call, request: &Request) -> Result<Output> {
     let patience = request.session.and_then(|id| call.runtime.policy().session(id).ok()?.options.patience_ms);
     call.progress.set_patience(patience.filter(|_| request.timeout.is_none()));
     call.services.site_rules.read_if_unreadable().await;
-    let mut acted_on = None;
+
     let output = async {
         let is_helped = C::AWAITS_HELP && call.state().help.read().as_ref().is_some_and(|help| help.ended.is_none());
         let turn = if has_session && !is_peek && !is_helped { Some(Turn::take(call, spec).await?) } else { None };
-        acted_on = call.url().filter(|_| call.is_input.get());
+        call.subject.replace(call.url().filter(|_| call.is_input.get()));
         // A command is run again only after a pause, so its parameters are not copied beforehand.
         let first = Cell::new(Some(params));
         let work = async || first.take().map_or_else(read_params, Ok)?.run(call).await;
@@ -117,7 +117,7 @@ async fn run<C: Run>(call: &Call, request: &Request) -> Result<Output> {
         log_peek(call, spec.path);
     } else if C::IS_LOGGED {
         let target = serde_json::from_str::<TargetArgs>(request.params.get()).ok().and_then(|on| on.optional().ok()?);
-        let url = acted_on.or_else(|| call.url());
+        let url = call.subject.take().or_else(|| call.url());
         call.services.activity.log(call.entry(spec.path, target.as_ref(), url.as_deref(), output.as_ref().err()));
     }
     Ok((to_raw_value(&output?).map_err(|error| Reason::BadResult.error(error.to_string()))?, C::IS_MASKED))

@@ -42,6 +42,8 @@ pub struct Call {
     pub is_read: Cell<bool>,
     /// What a later step of its batch will show of the page.
     pub followed_by: Cell<Option<Shows>>,
+    /// The address that it is about, if that is not where its tab ends up.
+    pub subject: RefCell<Option<String>>,
     /// What the page calls the command's target.
     pub control: RefCell<Option<String>>,
     pub(super) has_been_paused: Cell<bool>,
@@ -64,6 +66,7 @@ impl Call {
             is_input,
             is_read,
             followed_by,
+            subject: RefCell::default(),
             control: RefCell::default(),
             has_been_paused: Cell::default(),
             state,

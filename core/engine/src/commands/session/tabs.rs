@@ -119,6 +119,7 @@ impl Run for tab::Close {
     async fn run(self, call: &Call) -> Result<tab::Tab> {
         let (runtime, id, tab) = (&call.runtime, call.session()?, call.own_tab(Some(self.tab)).await?);
         let closed = summary(&runtime.tabs.get(tab).await?);
+        call.subject.replace(Some(closed.url.clone()));
         runtime.decide(|policy, _| policy.close_tab(id, tab))?;
         tabs_settled(call).await?;
         match runtime.tabs.get(tab).await {
@@ -136,6 +137,7 @@ impl Run for tab::Borrow {
         services.settings.read().await;
         let info = runtime.tabs.get(self.tab).await?;
         if runtime.policy().holder(self.tab).is_none() && !info.incognito {
+            call.subject.replace(Some(info.address().into()));
             call.permit_site(info.address()).await?;
         }
         call.progress.check()?;
@@ -178,6 +180,7 @@ impl Run for tab::Return {
     async fn run(self, call: &Call) -> Result<Returned> {
         let id = call.session()?;
         call.runtime.decide(|policy, _| policy.give_back(id, self.tab))?;
+        call.subject.replace(call.services.pages.find(self.tab).map(|page| page.url()));
         tabs_settled(call).await?;
         let reopened = Reason::TabClosed.error("the tab was closed, and has been reopened for the person");
         call.runtime.policy().receipt(self.tab).unwrap_or(Err(reopened.hint(SEE_LIST)))
