@@ -105,8 +105,9 @@ export class WorkView {
     keepRows($('#requests'), new Map(requests.map((each) => [`request-${each.ticket}`, each])), makeRequest);
     const byId = new Map(sessions.map((each) => [`session-${each.id}`, each]));
     keepRows($('#sessions'), byId, ({ id }) => this.makeSession(id), drawSession);
-    const byDeadline = new Map(offers.map((each) => [`offer-${each.tab}-${each.deadline}`, each]));
-    keepRows($('#offers'), byDeadline, (offer) => this.makeOffer(offer));
+    // An offer that has changed gets a new row.
+    const byState = new Map(offers.map((each) => [`offer-${each.tab}-${each.deadline}-${each.lends}`, each]));
+    keepRows($('#offers'), byState, (offer) => this.makeOffer(offer));
   }
 
   /** @param {string} session */

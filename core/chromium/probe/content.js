@@ -80,6 +80,7 @@
     if (why !== 'help')
       for (const type of ['pointerdown', 'keydown']) addEventListener(type, tell, { capture: true, signal });
     if (why !== 'paused' || window !== top) return;
+    globalThis.bsk?.unmark?.();
     const look = { '--bsk-paused': JSON.stringify(chrome.i18n.getMessage('pausedInPage')), '--bsk-tone': '#f59e0b' };
     const sign = document.documentElement.animate([look, look], { pseudoElement: '::after', fill: 'forwards' });
     signal.addEventListener('abort', () => sign.cancel());

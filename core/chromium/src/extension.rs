@@ -2,7 +2,7 @@
 
 use std::{cell::Cell, rc::Rc};
 
-use bsk_driver::{Area, Extension, MenuItem, Reply, RequestRule, Senders, Task};
+use bsk_driver::{Area, Extension, MenuItem, Reply, RequestRule, Senders, Task, Words};
 use futures_util::TryFutureExt;
 use serde::Deserialize;
 use serde_json::{Value, json, value::RawValue};
@@ -106,10 +106,15 @@ impl Extension for ChromeExtension {
         drop(self.chrome.tell("action.setBadgeText", json!([{ "text": text }])));
     }
 
-    fn notify(&self, id: String, heading: &'static str, message: String) -> Task {
+    fn notify(&self, id: String, heading: &'static str, message: Words) -> Task {
         let chrome = self.chrome.clone();
         at_once(async move {
-            let title: String = chrome.call("i18n.getMessage", json!([heading])).await.unwrap_or_default();
+            let translate = async |key| chrome.call::<String>("i18n.getMessage", json!([key])).await.unwrap_or_default();
+            let title = translate(heading).await;
+            let message = match message {
+                Words::Text(text) => text,
+                Words::Key(key) => translate(key).await,
+            };
             let shown = json!({ "type": "basic", "iconUrl": "icons/128.png", "title": title, "message": message });
             drop(chrome.tell("notifications.create", json!([id, shown])));
         })

@@ -101,6 +101,12 @@ pub enum Senders {
     },
 }
 
+pub enum Words {
+    Text(String),
+    /// A key of the extension's messages.
+    Key(&'static str),
+}
+
 pub trait Extension {
     /// Gives a JSON object with those of the keys that are stored.
     fn read(&self, area: Area, keys: &[&str]) -> Reply<String>;
@@ -111,7 +117,7 @@ pub trait Extension {
     /// While the badge shows something, a worker that was stopped is soon started again.
     fn show_badge(&self, text: &str, is_urgent: bool);
     /// `heading` is a key of the extension's messages.
-    fn notify(&self, id: String, heading: &'static str, message: String) -> Task;
+    fn notify(&self, id: String, heading: &'static str, message: Words) -> Task;
     fn clear_notification(&self, id: String);
     fn keep_awake(&self);
     /// The version in the manifest that is running.

@@ -60,7 +60,7 @@ pub enum Event {
 }
 
 /// Ours in a page's context menu.
-#[derive(Debug, Clone, Copy, serde::Serialize, serde::Deserialize)]
+#[derive(Debug, Clone, Copy, PartialEq, serde::Serialize, serde::Deserialize)]
 #[serde(rename_all = "camelCase")]
 pub enum MenuItem {
     LendTab,

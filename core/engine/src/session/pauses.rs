@@ -7,6 +7,7 @@ use bsk_dom::{
     mask,
     report::{Cause, report},
 };
+use bsk_driver::Words;
 use bsk_policy::{Pause, Resumed};
 
 use super::{Call, Services};
@@ -17,8 +18,7 @@ impl Services {
     pub fn on_tab_touched(self: &Rc<Self>, tab: TabId) {
         let (own, runtime) = (self.clone(), &self.runtime);
         if runtime.decide(|policy, _| policy.tab_touched(tab)) {
-            let name = runtime.policy().holder(tab).and_then(|session| session.options.name.clone());
-            runtime.spawn(runtime.extension.notify("paused".into(), "pausedByInput", name.unwrap_or_default()));
+            runtime.spawn(runtime.extension.notify("paused".into(), "pausedHeading", Words::Key("pausedByInput")));
             runtime.spawn(async move { _ = own.runtime.save_policy().await });
         }
     }

@@ -3,7 +3,7 @@
 use std::{cell::RefCell, collections::HashMap, rc::Rc};
 
 use bsk_api::{Result, WindowId, text};
-use bsk_driver::NEVER;
+use bsk_driver::{NEVER, Words};
 use bsk_policy::{
     Ask, Request, Ticket, Verdict,
     browser::Window,
@@ -85,7 +85,7 @@ impl Prompts {
         let focused = runtime.policy().may_take_focus();
         let window = runtime.tabs.open_popup(&format!("prompt.html#{ticket}"), prompt, focused).await?;
         self.windows.borrow_mut().insert(ticket, window.id);
-        runtime.extension.notify(ticket.to_string(), heading, text::clip(&detail, 200).into()).await;
+        runtime.extension.notify(ticket.to_string(), heading, Words::Text(text::clip(&detail, 200).into())).await;
         Ok(())
     }
 

@@ -17,7 +17,7 @@ mod work;
 use std::rc::Rc;
 
 use bsk_api::{Reason, Result, SessionId, TabId, text};
-use bsk_driver::{MenuItem, parse};
+use bsk_driver::{MenuItem, Words, parse};
 use bsk_policy::{
     Pause, Settings, Ticket,
     browser::Tab,
@@ -166,14 +166,15 @@ impl Screens {
                 MenuItem::LendTab => offer(&services, tab).await.map(|()| Some("offerMade")),
                 MenuItem::PointAt => pointing.begin(tab).await.map(|()| None),
             };
-            let heading = outcome.unwrap_or_else(|error| match error.reason() {
+            let words = outcome.unwrap_or_else(|error| match error.reason() {
                 Reason::SiteBlocked => Some("error_site_blocked"),
                 Reason::TabInUse => Some("error_tab_in_use"),
                 Reason::StoppedByUser => Some("error_stopped_by_user"),
                 _ => Some("error_restricted_tab_url"),
             });
-            if let Some(heading) = heading {
-                services.runtime.extension.notify("menu".into(), heading, String::new()).await;
+            if let Some(words) = words {
+                let heading = if item == MenuItem::LendTab { "lendTab" } else { "pointAt" };
+                services.runtime.extension.notify("menu".into(), heading, Words::Key(words)).await;
             }
         });
     }

@@ -8,7 +8,7 @@ use std::{
 };
 
 use bsk_api::{Reason, Result, TabId, WindowId};
-use bsk_driver::{Area, Event, Extension, Reply, RequestRule, Tabs, Task, no_tab, refused};
+use bsk_driver::{Area, Event, Extension, Reply, RequestRule, Tabs, Task, Words, no_tab, refused};
 use bsk_engine::Engine;
 use bsk_policy::{
     browser::{self, Group, Shape, Tab, Window},
@@ -366,7 +366,7 @@ impl Extension for Browser {
         self.badge.replace(text.into());
     }
 
-    fn notify(&self, _: String, _: &'static str, _: String) -> Task {
+    fn notify(&self, _: String, _: &'static str, _: Words) -> Task {
         Box::pin(async {})
     }
 
