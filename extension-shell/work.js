@@ -20,6 +20,7 @@ import { makeStep } from './steps.js';
  * @property {boolean} read_only
  * @property {boolean} idle
  * @property {string | null} pause
+ * @property {boolean} scripted
  * @property {import('./steps.js').Entry[]} steps
  */
 
@@ -80,7 +81,7 @@ function drawSession(row, session) {
   const [running, paused] = [$('.running', row), $('.paused', row)];
   const hadFocus = (pause ? running : paused).contains(document.activeElement);
   [running.hidden, paused.hidden] = [Boolean(pause), !pause];
-  show($('.why', row), pause && t(`pause_${pause}`));
+  show($('.why', row), pause && [t(`pause_${pause}`), session.scripted ? t('scriptsGoOn') : ''].join(' ').trim());
   if (hadFocus) $(pause ? '.paused input' : '.pause', row).focus();
 }
 

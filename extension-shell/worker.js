@@ -59,6 +59,7 @@ const EVENTS = {
   'tabs.onAttached': chrome.tabs.onAttached,
   'windows.onRemoved': chrome.windows.onRemoved,
   'webNavigation.onCreatedNavigationTarget': chrome.webNavigation.onCreatedNavigationTarget,
+  'webNavigation.onCommitted': chrome.webNavigation.onCommitted,
   'webNavigation.onErrorOccurred': chrome.webNavigation.onErrorOccurred,
   'storage.local.onChanged': chrome.storage.local.onChanged,
   'notifications.onClicked': chrome.notifications.onClicked,

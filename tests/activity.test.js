@@ -18,7 +18,7 @@ const stored = async () =>
 test("it has commands, consents and controls' names, and no values, page text or queries", async () => {
   const [agent, other] = [await world.session(), await world.session()];
   const page =
-    site.page(`<title>private</title><input name=private aria-label=Memo oninput="copy.textContent = 'Find ' + value">
+    site.page(`<title>private</title><input name=private aria-label=Memo oninput="copy.textContent = 'Find ' + value.toUpperCase()">
     <button id=copy></button><button data-pay>Pay invoice</button><label>Story <textarea>private</textarea></label>
     <div contenteditable><p>private</div><select id=kind><option>private</select>`);
   await agent.text(
@@ -32,6 +32,9 @@ test("it has commands, consents and controls' names, and no values, page text or
     'select #kind --value private',
     'evaluate "\'private\'"',
   );
+  await until(async () => (await stored()).includes('select'));
+  await world.person.stopWorker();
+  await agent.text('click', '#copy');
   await agent.fails('ref_not_found', 'click', '@e99');
   const [lent] = (await world.person.openWindow([site.elsewhere(page, 'bank.localhost')])).tabs;
   await world.lend(other, lent);
@@ -47,10 +50,11 @@ test("it has commands, consents and controls' names, and no values, page text or
     'click 127.0.0.1 p ok',
     'select 127.0.0.1 #kind ok',
     'evaluate 127.0.0.1 ok',
+    'click 127.0.0.1 #copy Find … ok',
     'click 127.0.0.1 @e99 ref_not_found',
   ]);
   await until(async () => (await stored()).includes('tab borrow'));
-  assert.doesNotMatch(await stored(), /private/);
+  assert.doesNotMatch(await stored(), /private/i);
   await world.person.stopWorker();
   assert.match(
     await agent.text('activity', '--since', '1h'),

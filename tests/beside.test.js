@@ -76,6 +76,31 @@ test('a click in a frame of another site pauses it, and moving, scrolling or Shi
   await until(() => isPaused(agent));
 });
 
+test("a key in an editor's written frame pauses it, and so does the address bar, but not the agent's own way back", async () => {
+  const write = `const page = document.querySelector('iframe').contentDocument;
+    page.open(); page.write('<body contenteditable autofocus>Text'); page.close();`;
+  const { agent, view } = await working('Editor', `<iframe></iframe><script>${write}</script>`);
+  await agent.text('click', '[contenteditable]');
+  desktop.key('x');
+  await until(() => isPaused(agent));
+  await world.person.order(agent.id, 'resume');
+
+  await world.person.chrome('windows.update', agent.window, { focused: true });
+  await desktop.awaitFocus('Editor');
+  const bank = site.page('<title>Bank</title>');
+  await until(async () => {
+    desktop.xdotool('key', 'alt+d', 'sleep', 0.3, 'type', `${bank}\n`);
+    return view
+      .evaluate(`new Promise((done) => setTimeout(() => done(document.title === 'Bank'), 500))`)
+      .catch(() => true);
+  });
+  await until(() => isPaused(agent));
+  await world.person.order(agent.id, 'resume');
+  await agent.text('observe');
+  await agent.text('batch', 'reload', 'navigate back', 'navigate forward', 'observe');
+  assert.ok(!(await isPaused(agent)));
+});
+
 test('a loan in place leaves the person their tab, their window and their keys', async () => {
   const child = site.page('<title>Child</title>');
   const lent = `<title>Lent</title><input><button onclick="log('go')">Go</button><a href="${child}" target=_blank>More</a>`;

@@ -89,7 +89,7 @@ test('by keyboard alone, Pause stops a batch before its next input, outlasts the
   await agent.fails('paused_by_user', 'click', '#two', '--timeout', '500ms');
   await panel.type('Not "Two"');
   await panel.press('Enter');
-  const { data } = await agent.fails('interrupted_by_user', 'click', '#two');
+  const { data } = await agent.fails('interrupted_by_user', 'batch', 'wait --text Two', 'click #two');
   assert.deepEqual([data.notices.at(-1), site.take()], ['the person says: "Not \\"Two\\""', []]);
 });
 

@@ -80,7 +80,7 @@ pub async fn run(
     let (printer, followers, is_for_model) = (client.printer, followers(&steps), client.progress.is_some());
     let (total, mut reports, mut effect, mut untold) = (steps.len(), Vec::new(), EffectState::None, None);
     for ((number, step), follower) in (1..).zip(steps).zip(followers) {
-        defaults.followed_by = follower.filter(|_| !printer.json);
+        (defaults.followed_by, defaults.is_followed) = (follower.filter(|_| !printer.json), number < total);
         let (command, role, shown, outcome) = match step {
             Step::InBrowser(step) => {
                 let step = step.or(defaults);
@@ -141,7 +141,7 @@ async fn changes_so_far(client: &mut Client, flags: CommonFlags) -> Result<Strin
     let budget = Budget { max_tokens: Some(SO_FAR_TOKENS), cursor: None };
     let changes =
         Observe { on: Default::default(), interactive: false, find: None, changes: true, max_depth: None, budget };
-    let flags = CommonFlags { timeout: Some(SO_FAR_TIMEOUT), followed_by: None, ..flags };
+    let flags = CommonFlags { timeout: Some(SO_FAR_TIMEOUT), followed_by: None, is_followed: false, ..flags };
     Ok(format!("[so far] {}", client.run(Command::new(changes, flags)).await?.text))
 }
 

@@ -27,6 +27,10 @@ pub struct CommonFlags {
     #[arg(skip)]
     #[serde(skip)]
     pub followed_by: Option<Shows>,
+    /// Its batch has more steps.
+    #[arg(skip)]
+    #[serde(skip)]
+    pub is_followed: bool,
 }
 
 pub struct Command {
@@ -74,6 +78,7 @@ impl Command {
             tab_id: self.flags.tab_id.or(defaults.tab_id),
             timeout: self.flags.timeout.or(defaults.timeout),
             followed_by: defaults.followed_by,
+            is_followed: defaults.is_followed,
         };
         Command { flags, ..self }
     }
@@ -114,6 +119,7 @@ fn prepare<C: bsk_api::Command>(
         timeout: flags.timeout,
         verbose: client.printer.verbosity > 0,
         followed_by: flags.followed_by,
+        is_followed: flags.is_followed,
         params: to_raw_value(&params).map_err(|error| Error::invalid(error.to_string(), "check the arguments"))?,
     };
     let (daemon, extension) = params.needs(flags.timeout.is_some());

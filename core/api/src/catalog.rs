@@ -235,6 +235,9 @@ pub struct Request {
     /// What a later step of the same batch will show of the page.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub followed_by: Option<Shows>,
+    /// Its batch has more steps, which will run before the agent reads this one's reply.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub is_followed: bool,
     pub params: Box<RawValue>,
 }
 

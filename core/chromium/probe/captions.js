@@ -2,6 +2,7 @@
 
 import { CONTROLS, closest } from './dom.js';
 import { iconOf } from './icons.js';
+import { wasTyped } from './input.js';
 import { labelsOf } from './sight.js';
 
 /** A longer text is a part of the page, and no name. */
@@ -49,7 +50,7 @@ export function captionFor(target) {
   for (const element of new Set([closest(target, (each) => each.matches(CONTROLS)) ?? target, target])) {
     for (const words of captionsOf(element)) {
       const caption = words?.replace(/\s+/g, ' ').trim();
-      if (caption && caption.length <= MAX_CAPTION) return caption;
+      if (caption && !wasTyped(caption) && caption.length <= MAX_CAPTION) return caption;
     }
   }
   return '';

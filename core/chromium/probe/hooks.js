@@ -238,9 +238,18 @@
     }
   }
 
-  addEventListener('bsk-folder', showPaths, listening);
-  addEventListener('bsk-unwritten', () => tell('save_picker', 'opened'), listening);
-  for (const type of ['pointerdown', 'keydown']) addEventListener(type, noteWhoActs, listening);
-  addEventListener('bsk-off', () => life.abort(), listening);
+  const [tellUnwritten, end] = [() => tell('save_picker', 'opened'), () => life.abort()];
+  function listen() {
+    addEventListener('bsk-folder', showPaths, listening);
+    addEventListener('bsk-unwritten', tellUnwritten, listening);
+    for (const type of ['pointerdown', 'keydown']) addEventListener(type, noteWhoActs, listening);
+    addEventListener('bsk-off', end, listening);
+  }
+
+  listen();
+  // `document.open()`, with which editors fill their frames, takes all listeners away.
+  const rewriting = new MutationObserver(listen);
+  rewriting.observe(document, { childList: true });
+  life.signal.addEventListener('abort', () => rewriting.disconnect());
   for (const install of [hookWindows, hookFrames, hookClipboard, hookPermissions, hookPasskeys, hookPickers]) install();
 })();

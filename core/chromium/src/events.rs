@@ -23,6 +23,7 @@ received! {
     Update { url: Option<String> }
     Opening { source_tab_id: TabId, tab_id: TabId, url: String }
     Failure { tab_id: TabId, frame_id: i64, error: String, url: String }
+    Commit { tab_id: TabId, transition_type: String, transition_qualifiers: Vec<String> }
     Challenge { tab_id: TabId, challenger: Challenger }
     Challenger { host: String }
     Choice { menu_item_id: MenuItem }
@@ -58,6 +59,14 @@ pub fn handle(chrome: &Chrome, targets: &Targets, name: &str, json: &str) -> ser
         "webNavigation.onCreatedNavigationTarget" => {
             let [Opening { source_tab_id: source, tab_id: tab, url }] = from_str(json)?;
             chrome.emit(Event::TabOpened { source, tab, url });
+        }
+        "webNavigation.onCommitted" => {
+            let [Commit { tab_id, transition_type: way, transition_qualifiers: marks }] = from_str(json)?;
+            let has = |wanted| marks.iter().any(|mark| mark == wanted);
+            // An entry of the history keeps the marks of its first visit.
+            if (has("from_address_bar") || way == "auto_bookmark") && way != "reload" && !has("forward_back") {
+                chrome.emit(Event::TabTouched(tab_id));
+            }
         }
         "webNavigation.onErrorOccurred" => {
             let [Failure { tab_id: tab, frame_id, error, url }] = from_str(json)?;

@@ -109,7 +109,8 @@ impl Extension for ChromeExtension {
     fn notify(&self, id: String, heading: &'static str, message: Words) -> Task {
         let chrome = self.chrome.clone();
         at_once(async move {
-            let translate = async |key| chrome.call::<String>("i18n.getMessage", json!([key])).await.unwrap_or_default();
+            let translate =
+                async |key| chrome.call::<String>("i18n.getMessage", json!([key])).await.unwrap_or_default();
             let title = translate(heading).await;
             let message = match message {
                 Words::Text(text) => text,

@@ -42,7 +42,7 @@ pub enum Event {
         tab: TabId,
         url: String,
     },
-    /// The person has pressed a key or a mouse button in a tab that has been handed over.
+    /// The person has used a tab's address bar or a bookmark, or has pressed something in one that was handed over.
     TabTouched(TabId),
     /// A tab has set off for an address that brought no page. Most such are downloads.
     TabStayed {

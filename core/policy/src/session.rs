@@ -142,6 +142,16 @@ impl Session {
         self.pause.is_some() || self.resumed.is_some()
     }
 
+    pub fn untold_notes(&self) -> &[String] {
+        self.resumed.as_ref().map_or(&[], |resumed| &resumed.notes)
+    }
+
+    /// It is paused, or the person has worked or spoken in a pause that its agent has not heard of.
+    pub fn may_hold_persons_work(&self) -> bool {
+        let has_worked = self.resumed.as_ref().is_some_and(|resumed| resumed.pause.is_hands_on());
+        self.pause.is_some() || has_worked || !self.untold_notes().is_empty()
+    }
+
     /// When it next goes idle or ends, if no command comes. Time stands still while the person has paused it.
     pub(crate) fn expiry(&self) -> Option<u64> {
         let ms = self.options.kept_ms.filter(|_| self.is_idle()).unwrap_or(self.options.idle_ms);

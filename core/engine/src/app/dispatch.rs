@@ -80,6 +80,7 @@ async fn run<C: Run>(call: &Call, request: &Request) -> Result<Output> {
     call.is_input.set(spec.class == Class::Input);
     call.is_read.set(spec.class == Class::Read && !is_peek);
     call.followed_by.set(request.followed_by);
+    call.is_followed.set(request.is_followed);
     let patience = request.session.and_then(|id| call.runtime.policy().session(id).ok()?.options.patience_ms);
     call.progress.set_patience(patience.filter(|_| request.timeout.is_none()));
     call.services.site_rules.read_if_unreadable().await;
@@ -87,13 +88,13 @@ async fn run<C: Run>(call: &Call, request: &Request) -> Result<Output> {
     let output = async {
         let is_helped = C::AWAITS_HELP && call.state().help.read().as_ref().is_some_and(|help| help.ended.is_none());
         let turn = if has_session && !is_peek && !is_helped { Some(Turn::take(call, spec).await?) } else { None };
-        call.subject.replace(call.url().filter(|_| call.is_input.get()));
+        call.subject.replace(call.url().filter(|url| call.is_input.get() && !url.is_empty()));
         // A command is run again only after a pause, so its parameters are not copied beforehand.
         let first = Cell::new(Some(params));
         let work = async || first.take().map_or_else(read_params, Ok)?.run(call).await;
         let output = match pauses::still_paused(call).filter(|_| is_peek) {
             Some(refusal) => Err(refusal),
-            None if turn.is_some() => pauses::around(call, work).await,
+            None if turn.is_some() => pauses::around(call, call.is_read.get(), work).await,
             None => work().await,
         };
         if C::TELLS_OFFERS && !is_peek && !is_helped {

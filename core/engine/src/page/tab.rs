@@ -467,7 +467,7 @@ impl Tab {
     /// Looks into a tab that has been handed over. Gives its URL, and what each frame has.
     pub async fn look_for(&self, selectors: Vec<String>, texts: Vec<String>) -> Option<(String, Vec<Presence>)> {
         let url = self.runtime().tabs.get(self.id).await.ok()?.url;
-        self.grant(&url).ok()?;
+        self.grant(&url).and(self.check_not_paused()).ok()?;
         match selectors.is_empty() && texts.is_empty() {
             true => Some((url, Vec::new())),
             false => Some((url, self.pages.driver.look_for(self.id, selectors, texts).await?)),

@@ -42,6 +42,8 @@ pub struct Call {
     pub is_read: Cell<bool>,
     /// What a later step of its batch will show of the page.
     pub followed_by: Cell<Option<Shows>>,
+    /// Its batch has more steps.
+    pub is_followed: Cell<bool>,
     /// The address that it is about, if that is not where its tab ends up.
     pub subject: RefCell<Option<String>>,
     /// What the page calls the command's target.
@@ -66,6 +68,7 @@ impl Call {
             is_input,
             is_read,
             followed_by,
+            is_followed: Cell::default(),
             subject: RefCell::default(),
             control: RefCell::default(),
             has_been_paused: Cell::default(),
@@ -204,7 +207,8 @@ impl Call {
     pub fn entry(&self, command: &str, target: Option<&Target>, url: Option<&str>, failure: Option<&Error>) -> Entry {
         let refused = failure.and_then(|error| error.detail("host")?.as_str()).map(String::from);
         let harmless = |name: String| {
-            let name = self.state().without_typed(&self.mask_message(&mask::url(&name)));
+            let name = self.mask_message(&mask::url(&name));
+            let name = self.state().typed.borrow().leave_out_of(&name);
             text::clip(&text::printable(&name), MAX_CONTROL_CHARS).into()
         };
         Entry {

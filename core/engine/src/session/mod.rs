@@ -11,6 +11,7 @@ mod restore;
 mod settings;
 mod site_rules;
 mod state;
+mod typed;
 
 use std::rc::Rc;
 

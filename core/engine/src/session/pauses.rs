@@ -8,7 +8,7 @@ use bsk_dom::{
     report::{Cause, report},
 };
 use bsk_driver::Words;
-use bsk_policy::{Pause, Resumed};
+use bsk_policy::{Pause, Resumed, Session};
 
 use super::{Call, Services};
 use crate::{page::look::Look, runtime::timings};
@@ -49,7 +49,7 @@ pub async fn await_resume(call: &Call) -> Result<()> {
 }
 
 /// Runs `work` once the session is not paused, and again if a pause stops it before it has done anything.
-pub async fn around<T>(call: &Call, work: impl AsyncFn() -> Result<T>) -> Result<T> {
+pub async fn around<T>(call: &Call, only_looks: bool, work: impl AsyncFn() -> Result<T>) -> Result<T> {
     let is_by_pause = |error: &Error| {
         let session = call.session().and_then(|id| call.runtime.policy().session(id).map(|own| own.has_pause_untold()));
         error.reason() == Reason::InterruptedByUser && session.unwrap_or(false)
@@ -60,7 +60,7 @@ pub async fn around<T>(call: &Call, work: impl AsyncFn() -> Result<T>) -> Result
     let tab = call.tab_id.get();
     loop {
         await_resume(call).await?;
-        tell_resumed(call).await?;
+        tell_resumed(call, only_looks).await?;
         match work().await {
             Err(error) if is_by_pause(&error) && has_done_nothing(&error) => call.tab_id.set(tab),
             ended => return ended,
@@ -68,35 +68,45 @@ pub async fn around<T>(call: &Call, work: impl AsyncFn() -> Result<T>) -> Result
     }
 }
 
-/// Input that was decided on before the person spoke, or for a page that they have left, is not sent.
-async fn tell_resumed(call: &Call) -> Result<()> {
-    let Some(session) =
-        call.session().ok().filter(|id| call.runtime.policy().session(*id).is_ok_and(|own| own.has_pause_untold()))
-    else {
-        return Ok(());
-    };
+/// What the person has made of the session's current tab.
+struct Aftermath {
+    /// The end of the notice.
+    words: String,
+    has_moved: bool,
+    has_changed: bool,
+}
+
+/// Tells the agent of a pause that has ended. What it had decided on before the person spoke or acted is not done.
+async fn tell_resumed(call: &Call, only_looks: bool) -> Result<()> {
+    let is_untold = |id: &_| call.runtime.policy().session(*id).is_ok_and(Session::has_pause_untold);
+    let Some(session) = call.session().ok().filter(is_untold) else { return Ok(()) };
     let Some(Resumed { pause, notes }) = call.runtime.decide(|policy, _| policy.take_resumed(session)) else {
         return Ok(());
     };
-    let (changes, has_moved) = what_changed(call).await.unwrap_or(("; observe the page".into(), pause.is_hands_on()));
-    if pause != Pause::Pointing || !changes.starts_with(UNCHANGED) {
-        call.notify(format!("the person had {}, and has resumed it{changes}", pause.deed()));
+    let unknown = Aftermath { words: "; observe the page".into(), has_moved: false, has_changed: true };
+    let Aftermath { words, has_moved, has_changed } = look_at_aftermath(call).await.unwrap_or(unknown);
+    if pause != Pause::Pointing || has_changed {
+        call.notify(format!("the person had {}, and has resumed it{words}", pause.deed()));
     }
-    notes.iter().for_each(|note| call.notify(format!("the person says: {}", text::quote(note))));
-    let may_lead_to_input = call.is_input.get() || call.followed_by.get().is_some();
+    tell_notes(call, &notes);
+    let policy = call.runtime.policy();
+    let has_pointed = policy.untold_offers(session).any(|tab| policy.holder(tab).is_some());
     let why = match () {
-        () if may_lead_to_input && !notes.is_empty() => "left a note",
-        () if may_lead_to_input && has_moved => "may have left the page that it was meant for",
+        () if only_looks && !call.is_followed.get() => return Ok(()),
+        () if !notes.is_empty() => "has left a note",
+        () if has_pointed => "has pointed at something",
+        () if has_moved || (has_changed && pause.is_hands_on()) => "may have changed the page",
         () => return Ok(()),
     };
-    let refusal = Reason::InterruptedByUser.error(format!("the command was not run, since the person has {why}"));
+    let refusal = Reason::InterruptedByUser.error(format!("the command was not run, since the person {why}"));
     Err(refusal.hint("read the notes, and run it again if it is still what they want"))
 }
 
-const UNCHANGED: &str = "; the page is as it was";
+pub fn tell_notes(call: &Call, notes: &[String]) {
+    notes.iter().for_each(|note| call.notify(format!("the person says: {}", text::quote(note))));
+}
 
-/// The end of the notice, and whether the tab is on another page.
-async fn what_changed(call: &Call) -> Result<(String, bool)> {
+async fn look_at_aftermath(call: &Call) -> Result<Aftermath> {
     let tab = call.unattached_tab().await?.exactly(timings::GLANCE);
     tab.attach().await?;
     let (old, url) = (tab.page.memory.borrow().look.clone(), tab.page.url());
@@ -106,10 +116,11 @@ async fn what_changed(call: &Call) -> Result<(String, bool)> {
     let mut told = report(old.as_ref().map_or(&[], |old| &old.lines), &look.lines, cause);
     let lines = [std::mem::take(&mut told.lines), std::mem::take(&mut told.notes)].concat();
     tab.page.memory.borrow_mut().keep(look, told);
-    let head = match (cause.is_new_document, lines.is_empty()) {
+    let has_changed = cause.is_new_document || !lines.is_empty();
+    let head = match (cause.is_new_document, has_changed) {
         (true, _) => format!("; the tab is on {}", text::word(&text::clip(&mask::url(&url), 300))),
-        (false, true) => UNCHANGED.into(),
-        (false, false) => "; this has changed:".into(),
+        (false, true) => "; this has changed:".into(),
+        (false, false) => "; the page is as it was".into(),
     };
-    Ok(([head].into_iter().chain(lines).collect::<Vec<_>>().join("\n"), has_moved))
+    Ok(Aftermath { words: [head].into_iter().chain(lines).collect::<Vec<_>>().join("\n"), has_moved, has_changed })
 }

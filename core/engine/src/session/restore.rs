@@ -9,7 +9,7 @@ use bsk_policy::{Policy, Run};
 use futures_util::join;
 use serde::{Deserialize, Serialize};
 
-use super::Services;
+use super::{Services, typed::Typed};
 use crate::page::Notes;
 
 #[derive(Serialize, Deserialize)]
@@ -26,13 +26,14 @@ struct Stored {
     state: Option<String>,
     notes: HashMap<TabId, Notes>,
     secrets: HashMap<SessionId, Secrets>,
+    typed: HashMap<SessionId, Typed>,
 }
 
 pub async fn restore(services: &Services) {
     let runtime = &services.runtime;
     let (disk, memory) = join!(
         runtime.load::<Stored>(Area::Disk, &["browser", "state"]),
-        runtime.load::<Stored>(Area::Memory, &["browser", "state", "notes", "secrets"])
+        runtime.load::<Stored>(Area::Memory, &["browser", "state", "notes", "secrets", "typed"])
     );
     // An id that could not be read may still be there, and must not be written over.
     let area = if disk.is_ok() { Area::Disk } else { Area::Memory };
@@ -57,6 +58,7 @@ pub async fn restore(services: &Services) {
         let state = services.states.get(session.id);
         state.last_ref.set(session.ref_ceiling - 1);
         state.secrets.replace(memory.secrets.remove(&session.id).unwrap_or_default());
+        state.typed.replace(memory.typed.remove(&session.id).unwrap_or_default());
         // The driver may still be attached to these, and a page is what has them released.
         for tab in session.tab_ids() {
             services.pages.get(tab).notes.set(memory.notes.remove(&tab).unwrap_or_default());

@@ -6,17 +6,15 @@ use std::{
     rc::Rc,
 };
 
-use bsk_api::{Result, SessionId, TabId, help::Helped, text};
+use bsk_api::{Result, SessionId, TabId, help::Helped};
 use bsk_dom::mask::Secrets;
 use bsk_driver::{
     Area, Watched,
     probe::{Clipboard, FieldReport},
 };
 
+use super::typed::Typed;
 use crate::runtime::{Progress, Runtime};
-
-const MAX_TYPED: usize = 200;
-const TYPED_CHARS: usize = 24;
 
 pub struct States {
     runtime: Rc<Runtime>,
@@ -32,27 +30,7 @@ pub struct State {
     pub clipboard: RefCell<Clipboard>,
     pub secrets: RefCell<Secrets>,
     pub help: Watched<Option<Help>>,
-    /// The starts of the latest values that the agent has typed.
-    typed: RefCell<VecDeque<String>>,
-}
-
-impl State {
-    pub fn remember_typed(&self, value: &str) {
-        let (typed, start) =
-            (&mut *self.typed.borrow_mut(), text::squash(value).chars().take(TYPED_CHARS).collect::<String>());
-        typed.extend(start.chars().nth(1).map(|_| start.clone()));
-        typed.drain(..typed.len().saturating_sub(MAX_TYPED));
-    }
-
-    /// A control may be named after what was typed, as a new item of a list is.
-    pub fn without_typed(&self, name: &str) -> String {
-        let blank = |name: String, value: &String| match name.find(value) {
-            // Of a long value only the start is known, so all that follows may belong to it.
-            Some(at) if value.chars().count() == TYPED_CHARS => format!("{}…", &name[..at]),
-            _ => name.replace(value, "…"),
-        };
-        self.typed.borrow().iter().rev().fold(name.into(), blank)
-    }
+    pub typed: RefCell<Typed>,
 }
 
 /// A request for help, until the agent has heard how it ended. It outlasts the commands that wait for it.
@@ -85,14 +63,27 @@ impl States {
         }
     }
 
+    pub fn remember_typed(&self, session: SessionId, value: &str) {
+        if self.get(session).typed.borrow_mut().remember(value) {
+            self.save_typed();
+        }
+    }
+
     pub fn forget_ended(&self) {
         let is_over = |id: &_, _: &mut _| self.runtime.policy().sessions().all(|session| session.id != *id);
         if self.all.borrow_mut().extract_if(is_over).count() > 0 {
             self.save_secrets();
+            self.save_typed();
         }
     }
 
-    /// They outlast the worker, and are never on disk.
+    fn save_typed(&self) {
+        let all = self.all.borrow();
+        let typed: HashMap<_, _> = all.iter().map(|(id, state)| (id, &state.typed)).collect();
+        drop(self.runtime.store(Area::Memory, "typed", &typed));
+    }
+
+    /// They outlast the worker, as what was typed does, and are never on disk.
     fn save_secrets(&self) {
         let all = self.all.borrow();
         let secrets: HashMap<_, _> = all.iter().map(|(id, state)| (id, &state.secrets)).collect();

@@ -100,9 +100,9 @@ fn pointing_in_a_sessions_tab_holds_it_meanwhile_and_tells_only_that_session() {
     let clicking = agent.start("click", json!({ "target": "#go" }));
     world.browser.emit(Event::TabTouched(agent.page.tab));
     world.pass(5000);
-    assert_eq!(agent.page.state().hits, 0);
     send(world, "This one");
-    clicking.finish().ok();
+    clicking.finish().fails(Reason::InterruptedByUser);
+    assert_eq!(agent.page.state().hits, 0);
     let told = format!(r#"in tab {}: the person points at @e9 button "Go", and says "This one""#, agent.page.tab);
     assert_eq!((clicking.notices(), news(&other)), (vec![told], Vec::new()));
 }

@@ -4,7 +4,7 @@ use bsk_api::{EffectState, Reason};
 use bsk_driver::{Event, PageEvent, Press};
 use serde_json::{Value, json};
 
-use crate::fake::{Agent, IDLE_MS, Running};
+use crate::fake::{Agent, IDLE_MS, Running, SHOP};
 
 fn pause_of(agent: &Agent) -> Value {
     agent.world.popup()["sessions"][0]["pause"].take()
@@ -52,7 +52,7 @@ fn a_click_that_was_waiting_for_its_target_goes_on_after_it_and_hears_what_chang
     agent.page.state().matches = 0;
     let clicking = start_click(&agent);
     agent.world.pass(1000);
-    agent.order("take_over");
+    agent.order("pause");
     agent.page.state().matches = 1;
     agent.page.state().texts.push("Coupon applied".into());
     agent.world.pass(25_000);
@@ -61,7 +61,7 @@ fn a_click_that_was_waiting_for_its_target_goes_on_after_it_and_hears_what_chang
     clicking.finish().ok();
     assert_eq!(agent.page.state().hits, 1);
     let [notice] = &clicking.notices()[..] else { panic!("{:?}", clicking.notices()) };
-    assert!(notice.contains("taken over") && notice.contains(r#"+ "Coupon applied""#), "{notice}");
+    assert!(notice.contains("had paused") && notice.contains(r#"+ "Coupon applied""#), "{notice}");
 }
 
 #[test]
@@ -88,6 +88,46 @@ fn a_note_or_another_page_holds_the_next_input_back_but_no_look() {
     agent.click().fails(Reason::InterruptedByUser);
     assert_eq!(agent.page.state().hits, 0);
     agent.click().ok();
+}
+
+#[test]
+fn nothing_but_a_look_is_done_once_the_person_has_changed_the_page() {
+    let to_do = [("click", json!({ "target": "#go" })), ("reload", json!({})), ("navigate", json!({ "url": SHOP }))];
+    for (method, params) in to_do {
+        let agent = Agent::new();
+        agent.order("take_over");
+        let waiting = agent.start(method, params);
+        agent.page.state().texts.push("Paid".into());
+        agent.world.pass(1000);
+        agent.resume("");
+        assert_eq!(waiting.finish().fails(Reason::InterruptedByUser).effect_state(), EffectState::None);
+        assert_eq!(agent.page.count(method) + agent.page.state().hits, 0);
+    }
+}
+
+#[test]
+fn a_stop_that_has_not_heard_the_note_leaves_the_tabs_and_passes_it_on() {
+    let agent = Agent::new();
+    agent.order("pause");
+    agent.resume("Keep my draft");
+    let stopping = agent.world.start("session stop", json!({ "id": agent.id }));
+    stopping.finish().ok();
+    assert!(stopping.notices()[1].contains("Keep my draft"));
+    assert_eq!(agent.world.tabs_in(agent.window), [agent.page.tab]);
+}
+
+#[test]
+fn the_criteria_of_a_request_for_help_are_not_looked_for_in_a_pause() {
+    let agent = Agent::new();
+    let criteria = json!({ "any": [{ "text_exists": "Balance" }] });
+    let asking = agent.start("request-help", json!({ "prompt": "Sign in", "completion_criteria": criteria }));
+    agent.world.await_prompt();
+    agent.order("take_over");
+    agent.page.state().texts.push("Balance".into());
+    agent.world.pass(10_000);
+    assert!(!asking.is_done());
+    agent.resume("");
+    assert_eq!(asking.finish().ok()["outcome"], "completed");
 }
 
 #[test]

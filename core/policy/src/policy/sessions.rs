@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use bsk_api::{Class, Reason, Result, SessionId, TabId, WindowId, session::DialogPolicy};
 
 use super::Policy;
-use crate::{Ending, Idled, Milestone, Options, Session, Verdict, tabs::Held};
+use crate::{Ending, Idled, Milestone, Options, Pause, Session, Verdict, tabs::Held};
 
 const MAX_SESSIONS: usize = 32;
 /// How many ended sessions are remembered, so that their agents can be told why.
@@ -116,7 +116,12 @@ impl Policy {
     /// The person may be working in the tabs of a session that they have paused, so those are left to them.
     pub fn end(&mut self, id: SessionId, ending: Ending) {
         let Ok(session) = self.session_mut(id) else { return };
-        if session.pause.take().is_some_and(|pause| pause.is_hands_on() || ending != Ending::Aborted) {
+        let is_left_open = match ending {
+            Ending::Aborted => session.pause.is_some_and(Pause::is_hands_on),
+            _ => session.may_hold_persons_work(),
+        };
+        (session.pause, session.resumed) = (None, None);
+        if is_left_open {
             let blank = session.front_blank;
             session.tabs.retain(|tab, held| held.loan().is_some() || held.is_closing() || Some(*tab) == blank);
         }

@@ -13,7 +13,7 @@ views! {
     Work { sessions: Vec<SessionLine>, requests: Vec<Prompt>, offers: Vec<OfferLine> }
     SessionLine {
         id: SessionId, name: Option<String>, reason: Option<String>, site: Option<String>, tab: Option<TabId>,
-        tabs: Vec<TabId>, loans: Vec<Loan>, asking: bool, read_only: bool, idle: bool, pause: Option<Pause>,
+        tabs: Vec<TabId>, loans: Vec<Loan>, asking: bool, read_only: bool, idle: bool, pause: Option<Pause>, scripted: bool,
         steps: Vec<Entry>
     }
     Loan { title: String, site: String, in_place: bool }
@@ -50,7 +50,8 @@ impl Work {
 impl SessionLine {
     fn of(services: &Services, session: &Session, steps: usize) -> SessionLine {
         let (tab, steps) = (session.current_tab(), services.activity.latest(session.id, steps));
-        let url = tab.and_then(|tab| services.pages.find(tab)).map(|page| page.url()).unwrap_or_default();
+        let page = tab.and_then(|tab| services.pages.find(tab));
+        let url = page.as_ref().map(|page| page.url()).unwrap_or_default();
         // A new worker knows no address before the next command.
         let site = if url.is_empty() { steps.iter().find_map(|step| step.site.clone()) } else { host_of(&url) };
         let loan = |(title, site, in_place): (&str, String, _)| Loan {
@@ -70,6 +71,7 @@ impl SessionLine {
             read_only: session.options.read_only,
             idle: session.is_idle(),
             pause: session.pause(),
+            scripted: page.is_some_and(|page| page.notes.read().scripted),
             steps: steps.into_iter().map(readable).collect(),
         }
     }

@@ -130,7 +130,7 @@ impl Run for act::Fill {
         let value =
             self.value.filter(|value| value.len() <= MAX_VALUE_BYTES).ok_or_else(missing)?.replace("\r\n", "\n");
         mask::refuse_as_value(&value)?;
-        call.state().remember_typed(&value);
+        call.services.states.remember_typed(call.session()?, &value);
         act(call, &self.action.flags, Some(&target), async |action| {
             let selection = if clears { Selection::All } else { Selection::End };
             action.focus_when_found(selection);

@@ -108,7 +108,7 @@ impl Run for act::Type {
     async fn run(self, call: &Call) -> Result<Acted<Filled>> {
         let (target, value) = (self.action.on.optional()?, &self.value);
         mask::refuse_as_value(value)?;
-        call.state().remember_typed(value);
+        call.services.states.remember_typed(call.session()?, value);
         let strokes: Vec<_> = value.replace("\r\n", "\n").chars().map(Stroke::typing).collect();
         if !(1..=MAX_TYPED_CHARS).contains(&strokes.len()) {
             let hint = "use `bsk fill` to clear a field or to set a long text";

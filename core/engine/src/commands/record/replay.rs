@@ -142,7 +142,7 @@ impl Player<'_> {
         call.progress.start(timings::REPLAY_STEP.min(end - now));
         call.progress.set_effect(EffectState::None);
         self.go_to_tab(step.tab.unwrap_or(0)).await?;
-        let before = pauses::around(call, async || self.carry_out(step).await).await?;
+        let before = pauses::around(call, false, async || self.carry_out(step).await).await?;
         self.check_effect(step, &before).await
     }
 

@@ -107,14 +107,14 @@ impl Run for session::Open {
         let opened = async {
             call.runtime.note(|policy, _| policy.begin(id, Class::View))?;
             let go = async || visit(call, &call.tab().await?, &url, self.wait_until.unwrap_or(WaitUntil::Load)).await;
-            let (reached, tab) = (pauses::around(call, go).await?.reached, call.unattached_tab().await?);
+            let (reached, tab) = (pauses::around(call, false, go).await?.reached, call.unattached_tab().await?);
             if self.wait_until.is_none() {
                 await_first_requests(&tab, reached).await?;
             }
             // Looking can be done again after a pause, whatever came before it.
             let effect = call.progress.set_effect(EffectState::None);
             let look = async || first_look(&call.tab().await?.at_least(timings::REPORT)).await;
-            let mut observation = pauses::around(call, look).await.map_err(|error| error.effect(effect))?;
+            let mut observation = pauses::around(call, true, look).await.map_err(|error| error.effect(effect))?;
             call.progress.set_effect(effect);
             if call.followed_by.get().is_some() {
                 observation.text.clear();
@@ -156,8 +156,13 @@ impl Run for session::Stop {
             None if self.all => call.services.listed_sessions().iter().map(|each| each.started.session_id).collect(),
             None => return Err(Error::invalid("no session is named", "give its id, or --all")),
         };
-        for id in ids.iter().filter(|id| runtime.policy().check_not_paused(**id).is_err()) {
-            call.notify(format!("the person has paused session {id}, so its own tabs stay open for them"));
+        for session in runtime.policy().sessions().filter(|each| ids.contains(&each.id) && each.may_hold_persons_work())
+        {
+            call.notify(format!(
+                "the person has stepped into session {}, so its own tabs stay open for them",
+                session.id
+            ));
+            pauses::tell_notes(call, session.untold_notes());
         }
         let loans: Vec<_> =
             runtime.policy().sessions().filter(|each| ids.contains(&each.id)).flat_map(Session::loans).collect();
@@ -205,7 +210,7 @@ impl Run for activity::Activity {
         });
         // A control's name is page content, which a site that the person asks about must not give away.
         let is_open = |host: &String| policy.rules().is_some_and(|rules| rules.decide(host).1 == Access::Allow);
-        entries.iter_mut().filter(|entry| !entry.site.iter().all(is_open)).for_each(|entry| entry.control = None);
+        entries.iter_mut().filter(|entry| !entry.site.iter().any(is_open)).for_each(|entry| entry.control = None);
         Ok(Entries(entries.split_off(if self.since.is_some() {
             0
         } else {
