@@ -331,10 +331,8 @@ for (const occasion of ['help', 'a recording']) {
     await view.until('document.title === "Home"');
     await asking.prompt.click('#yes');
     const { outcome, trace } = await asking.ended;
-    assert.deepEqual(
-      agent ? outcome : trace.steps.map(({ op }) => op),
-      agent ? 'continued' : ['click', 'click', 'navigate'],
-    );
+    if (agent) assert.equal(outcome, 'continued');
+    else assert.deepEqual([trace.steps[0].op, trace.steps.some(({ to }) => to === form)], ['click', false]);
     assert.deepEqual(heard('bank'), []);
   });
 }

@@ -86,6 +86,7 @@ test('by keyboard alone, Pause stops a batch before its next input, outlasts the
   await panel.press(' ');
   await panel.until('document.activeElement.matches(".paused input")');
   await world.person.stopWorker();
+  await world.roundTrip();
   await agent.fails('paused_by_user', 'click', '#two', '--timeout', '500ms');
   await panel.type('Not "Two"');
   await panel.press('Enter');

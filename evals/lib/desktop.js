@@ -19,6 +19,20 @@ function locate(selector) {
   return { x: Math.round(corner.x + middle.x), y: Math.round(corner.y + middle.y), isHovered: window.hovered };
 }
 
+/** Runs in a page. Chrome's bar slides into the extension's new windows, so there a click that misses is stopped. */
+function watchClick(selector) {
+  if (location.protocol !== 'chrome-extension:') return false;
+  window.landing = null;
+  const see = (event) => {
+    window.landing = event.target.closest(selector) ? 'hit' : 'missed';
+    if (window.landing === 'hit') return;
+    event.preventDefault();
+    event.stopImmediatePropagation();
+  };
+  addEventListener('click', see, { capture: true, once: true });
+  return true;
+}
+
 export class Desktop {
   constructor(world) {
     this.world = world;
@@ -50,7 +64,10 @@ export class Desktop {
       if (at && !at.isHovered) this.xdotool('mousemove', at.x + (nudge ^= 1), at.y);
       return at?.isHovered;
     });
+    const isWatched = await view.evaluate(`(${watchClick})(${JSON.stringify(selector)})`);
     this.xdotool('click', button);
+    const landing = () => view.evaluate('window.landing').catch(() => 'the window has closed');
+    if (isWatched && (await until(landing)) === 'missed') await this.click(view, selector, button);
   }
 
   type(text) {
