@@ -51,9 +51,8 @@ test("the pointer and its target show in the page, and in none of the agent's pi
   };
   const click = () => agent.json('click', 'p', '--at', '20,30', '--no-changes');
   const view = await world.person.viewOf((await click()).tab_id);
-  await until(async () => (await click(), String(violet(await view.screenshot())) === 'true,true'));
   for (const flags of [[], ['--full-page'], ['--peek']]) {
-    await click();
+    await until(async () => String(violet(await view.screenshot())) === 'true,true' || void (await click()));
     const { path } = await agent.json('screenshot', ...flags, '--out', 'a.png');
     assert.deepEqual(violet(readFileSync(path)), [false, false], String(flags));
   }

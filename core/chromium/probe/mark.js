@@ -7,6 +7,8 @@ import { labelsOf } from './sight.js';
 /** @import { Probe } from './api.js' */
 
 const POINTER_MS = 2000;
+/** Drawing it repaints the whole viewport, which would hold up the input. The eye does not notice this delay. */
+const POINTER_DELAY_MS = 40;
 const RING_PX = 2;
 const RING_GAP_PX = 4;
 const DOT_PX = 22;
@@ -56,7 +58,7 @@ export function highlight(handle, ms) {
 export function unmark() {
   for (const animation of highlights) animation.cancel();
   highlights = [];
-  pointer?.cancel();
+  dropPointer();
 }
 
 /**
@@ -82,15 +84,22 @@ export function showPointer([x, y], target) {
       layers.push(`linear-gradient(#6a5cf5 0 0) ${across}px ${down}px / ${wide}px ${tall}px`);
   }
   const look = { '--bsk-pointer': layers.map((layer) => `${layer} no-repeat border-box`).join() };
-  pointer?.cancel();
-  pointer = document.documentElement.animate([look, look], { pseudoElement: '::after', fill: 'forwards' });
   clearTimeout(pointerTimer);
-  pointerTimer = setTimeout(() => pointer?.cancel(), POINTER_MS);
+  pointerTimer = setTimeout(() => {
+    pointer?.cancel();
+    pointer = document.documentElement.animate([look, look], { pseudoElement: '::after', fill: 'forwards' });
+    pointerTimer = setTimeout(dropPointer, POINTER_MS);
+  }, POINTER_DELAY_MS);
+}
+
+function dropPointer() {
+  clearTimeout(pointerTimer);
+  pointer?.cancel();
 }
 
 /** @type {Probe['hidePointer']} */
 export function hidePointer(ms) {
-  pointer?.cancel();
+  dropPointer();
   pointerHiddenUntil = performance.now() + ms;
   return readViewport();
 }
