@@ -270,9 +270,13 @@ export class Person extends EventEmitter {
   }
 
   async stopWorker() {
-    const { targetId } = await this.workerTarget();
-    const link = await this.link();
-    await this.send('Target.closeTarget', { targetId });
+    let link;
+    // One that has just been stopped stays listed for a moment.
+    await until(async () => {
+      const { targetId } = await this.workerTarget();
+      link = await this.link();
+      return this.send('Target.closeTarget', { targetId }).catch(() => false);
+    });
     // Until the relay has noticed, it would hand a command to the worker that is ending.
     if (link) await until(async () => (await this.link()) !== link);
   }

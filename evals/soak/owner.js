@@ -91,6 +91,13 @@ export class Owner {
     return this.popup.until(`chrome.runtime.sendMessage(${intent}).then((answer) => answer && 'ok' in answer)`);
   }
 
+  /** A session that ends in a pause leaves its own tabs to the person. */
+  async closeInherited(windowId) {
+    const isInherited = ({ url }) => !this.before.some((line) => line.includes(` ${url} `)) || url === 'about:blank';
+    const tabs = await this.chrome('tabs.query', { windowId });
+    for (const { id } of tabs.filter(isInherited)) await this.chrome('tabs.remove', id).catch(() => {});
+  }
+
   /** The saved settings tell when confirmation was off. */
   async flip(id) {
     const isOn = async () => (await this.chrome('storage.local.get', 'settings')).settings?.[id] ?? true;

@@ -51,6 +51,9 @@ async function pause(worker, owner, meanwhile) {
   const arrived = ledger.arrivals(world.site).find(isLater);
   if (arrived && worker.session === session) ledger.breach(`input ${arrived} was done in a pause`);
   await owner.order('resume', session.session_id);
+  const open = await world.bsk.json('session', 'list');
+  if (!open.some(({ session_id: id }) => id === session.session_id))
+    await owner.closeInherited(session.agent_window_id);
   return true;
 }
 

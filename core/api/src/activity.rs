@@ -55,8 +55,8 @@ impl Render for Entries {
         let line = |Entry { at_ms, session_id, command, site, target, control, outcome, .. }: &Entry| {
             let session = session_id.map_or("-".into(), |id| id.to_string());
             let place: String = site.iter().chain(target).map(|word| format!(" {}", text::word(word))).collect();
-            let control = control.as_deref().map(|name| format!(" {}", text::quote(name))).unwrap_or_default();
-            format!("{} {session} {command}{place}{control}: {outcome}", timestamp(*at_ms))
+            let control = control.as_deref().map(|name| format!("\n  {}", text::quote(name))).unwrap_or_default();
+            format!("{} {session} {command}{place}: {outcome}{control}", timestamp(*at_ms))
         };
         if self.0.is_empty() { "no activity".into() } else { self.0.iter().map(line).collect::<Vec<_>>().join("\n") }
     }
