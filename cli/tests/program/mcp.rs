@@ -77,7 +77,7 @@ fn sessions_start_with_the_servers_flags_and_end_with_the_client() {
         json!([call.to, call.request["params"]["name"], call.request["params"]["no_focus"]])
     };
     mcp.call("act", json!({ "command": "focus", "target": "a" }));
-    assert_eq!(started_as("aaaa"), json!(["browser:work", "MCP", true]));
+    assert_eq!(started_as("aaaa"), json!(["browser:work", "test", true]));
     assert_eq!(daemon.call("focus").reply(done()).request["session"], "aaaa");
     assert_eq!(mcp.outcome(), "focus ok tab=1");
     mcp.call("session", json!({ "command": "session start", "name": "own", "no_focus": false }));
