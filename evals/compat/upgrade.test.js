@@ -3,6 +3,7 @@ import assert from 'node:assert/strict';
 import { copyFileSync, readFileSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
 import { test } from 'node:test';
+import { setTimeout as sleep } from 'node:timers/promises';
 import { BUILT, Home } from '../lib/home.js';
 import { until } from '../lib/until.js';
 import { inWorld } from '../lib/world.js';
@@ -23,10 +24,9 @@ test('an upgrade in place keeps the running session and all that was stored', ()
     await checkSession(world, used);
 
     const { version } = JSON.parse(readFileSync(join(await world.bsk.text('extension', 'path'), 'manifest.json')));
-    await until(
-      async () => (await world.person.chrome('runtime.getManifest').catch(() => ({}))).version === version,
-      90_000,
-    );
+    // A worker that ends under the question never answers it.
+    const running = () => Promise.race([world.person.chrome('runtime.getManifest').catch(() => null), sleep(2000)]);
+    await until(async () => (await running())?.version === version, 90_000);
     await checkStored(world, used);
   }));
 
