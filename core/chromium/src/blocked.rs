@@ -35,9 +35,7 @@ pub async fn explain(target: Rc<Target>, host: String, why: Block) {
         Block::Asking => ("unapprovedHeading", "blockedAsking"),
         Block::Unapproved => ("unapprovedHeading", "blockedUnapproved"),
     };
-    let translate = |key| target.chrome.call::<String>("i18n.getMessage", json!([key]));
-    let said =
-        Vec::from_iter(join_all(["language", heading, about, "back"].map(translate)).await.into_iter().flatten());
+    let said = join_all(["language", heading, about, "back"].map(|key| target.chrome.message(key))).await;
     let [language, heading, about, back] = &said[..] else { return };
     let words = json!({ "language": language, "heading": heading, "host": host, "about": about, "back": back });
     let expression = format!("(() => {{\n{}\nreturn explain({words});\n}})()", SCRIPT.replace("export ", ""));

@@ -10,7 +10,10 @@ use bsk_api::{Reason, Result, TabId};
 use bsk_driver::{About, Clock, Event, Reply, Task, no_tab, parse};
 use bsk_policy::browser::Tab;
 use futures_util::FutureExt;
-use serde::de::{DeserializeOwned, IgnoredAny};
+use serde::{
+    Serialize,
+    de::{DeserializeOwned, IgnoredAny},
+};
 use serde_json::{Value, json};
 
 use crate::errors::{self, Refusal};
@@ -77,6 +80,11 @@ impl Chrome {
     /// A call whose result is of no interest.
     pub fn tell(&self, api: &'static str, arguments: Value) -> Reply {
         Box::pin(self.call::<IgnoredAny>(api, arguments).map(|answer| answer.map(drop)))
+    }
+
+    /// One of the extension's messages, in the person's language.
+    pub async fn message(&self, key: impl Serialize) -> String {
+        self.call("i18n.getMessage", json!([key])).await.unwrap_or_default()
     }
 
     pub fn tab(&self, tab: TabId) -> Reply<Tab> {

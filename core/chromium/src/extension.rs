@@ -58,7 +58,7 @@ impl ChromeExtension {
 async fn fill_menu(chrome: Rc<Chrome>) {
     let _ = chrome.tell("contextMenus.removeAll", json!([])).await;
     for id in [MenuItem::LendTab, MenuItem::PointAt] {
-        let title: String = chrome.call("i18n.getMessage", json!([id])).await.unwrap_or_default();
+        let title = chrome.message(id).await;
         let contexts = ["page", "frame", "selection", "link", "editable", "image", "video", "audio"];
         let pages = ["http://*/*", "https://*/*"];
         let item = json!([{ "id": id, "title": title, "contexts": contexts, "documentUrlPatterns": pages }]);
@@ -109,12 +109,10 @@ impl Extension for ChromeExtension {
     fn notify(&self, id: String, heading: &'static str, message: Words) -> Task {
         let chrome = self.chrome.clone();
         at_once(async move {
-            let translate =
-                async |key| chrome.call::<String>("i18n.getMessage", json!([key])).await.unwrap_or_default();
-            let title = translate(heading).await;
+            let title = chrome.message(heading).await;
             let message = match message {
                 Words::Text(text) => text,
-                Words::Key(key) => translate(key).await,
+                Words::Key(key) => chrome.message(key).await,
             };
             let shown = json!({ "type": "basic", "iconUrl": "icons/128.png", "title": title, "message": message });
             drop(chrome.tell("notifications.create", json!([id, shown])));

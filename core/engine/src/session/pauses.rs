@@ -17,7 +17,8 @@ impl Services {
     /// The person has pressed a key or a mouse button in a tab. They may not know that this pauses its agent.
     pub fn on_tab_touched(self: &Rc<Self>, tab: TabId) {
         let (own, runtime) = (self.clone(), &self.runtime);
-        if runtime.decide(|policy, _| policy.tab_touched(tab)) {
+        let is_held = runtime.policy().holder(tab).is_some();
+        if is_held && runtime.decide(|policy, _| policy.tab_touched(tab)) {
             runtime.spawn(runtime.extension.notify("paused".into(), "pausedHeading", Words::Key("pausedByInput")));
             runtime.spawn(async move { _ = own.runtime.save_policy().await });
         }

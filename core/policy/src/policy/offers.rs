@@ -38,7 +38,7 @@ impl Policy {
         self.saved.offers.keys().copied().filter(is_untold)
     }
 
-    pub fn may_offer(&self, tab: &Tab) -> Result<()> {
+    fn may_offer(&self, tab: &Tab) -> Result<()> {
         match host_of(tab.address()) {
             _ if !self.settings.connect => Err(Reason::StoppedByUser.error("the connection is off")),
             _ if tab.incognito => Err(Reason::IncognitoTab.error("an incognito tab cannot be lent")),

@@ -20,7 +20,7 @@ use bsk_api::{Reason, Result, SessionId, TabId, text};
 use bsk_driver::{MenuItem, Words, parse};
 use bsk_policy::{
     Pause, Settings, Ticket,
-    browser::Tab,
+    browser::{Tab, Window},
     sites::{self, Access, MAX_SITES, Rules},
 };
 use futures_util::lock::Mutex;
@@ -30,7 +30,10 @@ use serde_json::{Map, Value};
 pub use self::capture::Capture;
 use self::{pointing::Pointing, views::Screen};
 use super::{link::Link, pairing::refusal};
-use crate::{runtime::timings, session::Services};
+use crate::{
+    runtime::{Runtime, timings},
+    session::Services,
+};
 
 const MAX_NOTE_CHARS: usize = 2000;
 
@@ -147,6 +150,11 @@ async fn offer(Services { runtime, .. }: &Services, tab: TabId) -> Result<()> {
     runtime.decide(|policy, now| policy.offer(now, &tab, None))
 }
 
+/// Brings a tab and its window forward.
+async fn show(Runtime { tabs, .. }: &Runtime, tab: TabId) -> Result<Window> {
+    tabs.set_focused(tabs.activate(tab).await?.window_id, true).await
+}
+
 impl Screens {
     pub fn new(services: Rc<Services>, link: Rc<Link>, capture: Rc<Capture>) -> Screens {
         Screens {
@@ -216,10 +224,10 @@ impl Screens {
             Intent::Pause { session } => runtime.decide(|policy, _| policy.pause(session, Pause::Button)),
             Intent::TakeOver { session } => {
                 runtime.decide(|policy, _| policy.pause(session, Pause::TakeOver));
-                self.show(current_tab(session)?).await?
+                show(runtime, current_tab(session)?).await.map(drop)?
             }
             Intent::Resume { session, note } => runtime.decide(|policy, now| policy.resume(now, session, tidy(&note))),
-            Intent::Show { tab } => self.show(tab).await?,
+            Intent::Show { tab } => show(runtime, tab).await.map(drop)?,
             Intent::Offer { tab } => offer(&self.services, tab).await.map_err(by_reason)?,
             Intent::WithdrawOffer { tab } => runtime.decide(|policy, _| policy.withdraw_offer(tab)),
             Intent::Point { tab } => self.pointing.begin(tab).await.map_err(by_reason)?,
@@ -238,11 +246,6 @@ impl Screens {
         // What the person has seen obeyed must outlast the worker.
         let _ = runtime.save_policy().await;
         Ok(Value::Null)
-    }
-
-    async fn show(&self, tab: TabId) -> Result<()> {
-        let tabs = &self.services.runtime.tabs;
-        tabs.set_focused(tabs.activate(tab).await?.window_id, true).await.map(drop)
     }
 
     async fn watch(&self, screen: &Screen, seen: Option<Value>) -> Value {

@@ -6,6 +6,7 @@ use bsk_api::{Reason, Result, TabId, WindowId};
 use bsk_driver::Watched;
 use bsk_policy::{Point, browser::Tab, scope};
 
+use super::show;
 use crate::{runtime::timings, session::Services};
 
 const NOTE_HEIGHT: i32 = 400;
@@ -53,8 +54,7 @@ impl Pointing {
         let Services { runtime, pages, prompts, .. } = &*self.services;
         let is_over = || self.current.read().as_ref().is_none_or(|current| current.is_over || current.id != id);
         let deadline = runtime.now() + timings::POINTING;
-        runtime.tabs.activate(tab.id).await.ok()?;
-        let window = runtime.tabs.set_focused(tab.window_id, true).await.ok()?;
+        let window = show(runtime, tab.id).await.ok()?;
         runtime.clock.race(deadline, pages.pick(tab.id, id), || is_over().then_some(false)).await?.then_some(())?;
         let place = prompts.beside(Some(&window), NOTE_HEIGHT, false, &[]).await.prompt;
         let window = runtime.tabs.open_popup("note.html", place, true).await.ok()?.id;
