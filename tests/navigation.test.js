@@ -106,6 +106,24 @@ test('tabs and sign-in popups that the agent opens join the session and end with
   );
 });
 
+test('a new tab is waited for until its first page has come, and is blank if none does', async () => {
+  const late = site.hold('<h1>Late</h1>', 'text/html');
+  const none = site.route((_, response) => response.writeHead(204).end());
+  const agent = await world.session();
+  await agent.text(
+    'navigate',
+    site.page(`<a id=late href="${late.url}" target=_blank>Late</a> <a id=none href="${none}" target=_blank>None</a>`),
+  );
+  const open = async (link) => (await agent.json('click', link)).changes.new_tabs[0].tab_id;
+  const [blank, slow] = [await open('#none'), await open('#late')];
+  assert.match(await agent.text('observe', '--tab-id', blank), /^page about:blank/);
+  await agent.fails('timeout', 'observe', '--tab-id', slow, '--timeout', '3s');
+  const observed = agent.text('observe', '--tab-id', slow);
+  late.release();
+  assert.match(await observed, /h1 "Late"/);
+  await agent.text('session', 'stop');
+});
+
 test('a tab that the person opens from a page of the agent stays theirs', async () => {
   const linked = site.page('theirs');
   const agent = await world.session();

@@ -3,7 +3,7 @@
 use std::rc::Rc;
 
 use bsk_api::{Result, TabId};
-use bsk_driver::page_changed;
+use bsk_driver::{Course, FrameEvent, page_changed};
 use bsk_policy::{browser, scope};
 use futures_util::future::join_all;
 
@@ -89,11 +89,26 @@ impl Pages {
             return Err(page_changed());
         }
         self.driver.attach(page.id, page.notes.get().emulation, self.interception(page)).await?;
+        self.join_first_navigation(page).await?;
         // Once the tab is known as ours after a restart too, its mark has done its job.
         if info.address() == runtime.blank_url() && runtime.save_policy().await.is_ok() {
             runtime.clock.within(timings::TAB_WAKING, self.ungranted(page).drop_fragment()).await;
             let Acting { commits_known, .. } = &mut *page.acting.write();
             *commits_known = page.frames.read().commits();
+        }
+        Ok(())
+    }
+
+    /// A new tab sets out for its first page before it is attached, so only the browser knows that it is under way.
+    async fn join_first_navigation(&self, page: &Page) -> Result<()> {
+        let is_unvisited = || page.frames.read().is_unvisited();
+        if is_unvisited()
+            && let Some(url) = self.runtime.tabs.get(page.id).await?.pending_url
+            && is_unvisited()
+        {
+            let (top, started) =
+                (page.frames.read().top_id.clone(), FrameEvent::NavigationStarted { url, course: Course::NewDocument });
+            page.frames.write().apply(self.runtime.now(), &top, &started);
         }
         Ok(())
     }

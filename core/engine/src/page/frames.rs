@@ -99,8 +99,14 @@ impl Frames {
         let frame = self.frames.entry(id.into()).or_default();
         (frame.url, frame.parent) = (url.into(), parent.clone().or(frame.parent.take()));
         if is_top {
-            (self.url, self.top_id) = (url.into(), id.into());
+            // The empty document that a tab begins with has no URL of its own.
+            (self.url, self.top_id) = (if url.is_empty() { "about:blank" } else { url }.into(), id.into());
         }
+    }
+
+    /// The tab still shows the empty document that it began with.
+    pub fn is_unvisited(&self) -> bool {
+        self.top().is_some_and(|top| top.url.is_empty())
     }
 
     fn remove(&mut self, id: &str) {

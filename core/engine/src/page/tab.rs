@@ -197,6 +197,15 @@ impl Tab {
         Ok(true)
     }
 
+    /// The empty document that a new tab begins with would pass for its page.
+    pub async fn await_first_page(&self) -> Result<()> {
+        let has_come = || !self.page.frames.read().is_unvisited() || !self.is_navigating();
+        if has_come() {
+            return Ok(());
+        }
+        self.until("the tab's first page", NEVER, has_come).await.map(drop)
+    }
+
     /// Waits until the top document, or the one that it redirects to, has come this far. Says whether it did in time.
     pub async fn reach(&self, stage: WaitUntil) -> Result<bool> {
         let (what, frames) = (format!("the page to reach {stage}"), &self.page.frames);

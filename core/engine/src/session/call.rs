@@ -131,6 +131,7 @@ impl Call {
     pub async fn tab(&self) -> Result<Tab> {
         let tab = self.unattached_tab().await?;
         tab.attach().await?;
+        tab.await_first_page().await?;
         if self.is_read.get() && tab.check().is_ok() {
             unless_dialog(tab.await_debounce().await)?;
         }
