@@ -204,7 +204,7 @@ case ${1:-} in
     [[ " $* " =~ \ (--compare|--tool[\ =]agent-browser)\  ]] || build "${PROFILE:-release}"
     node evals/tasks/run.js "${@:2}"
     ;;
-  miniwob | soak)
+  guard | miniwob | soak)
     need_test_tools
     build "${PROFILE:-release}"
     node "evals/$1/run.js" "${@:2}"
@@ -245,6 +245,7 @@ case ${1:-} in
 ./x eval [TASK...]           the tasks, by their reference solutions or by --agent 'COMMAND'
 ./x eval --apps [TASK...]    tasks in real apps, by --agent 'COMMAND' or --attend FOLDER; takes --tool agent-browser
 ./x eval --compare FOLDER... the results of attended runs, by task and tool
+./x guard [PART...]          the guard: attacks with and without a scope, its cost on the tasks, and prompts in apps
 ./x miniwob [KIND...]        MiniWoB++, by scripts that see and act only through bsk
 ./x soak [faults|memory]     random faults, and a long run of commands; takes --seed, --faults, --commands
 ./x screens                  pictures of every screen, in each language and theme

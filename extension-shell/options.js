@@ -1,9 +1,15 @@
 import { drawActivity, drawStories } from './activity.js';
-import { $, ask, attempt, removeRow, save, show, t, translate, watch } from './page.js';
+import { sitesLines } from './guard.js';
+import { $, ask, attempt, make, removeRow, save, show, t, translate, watch } from './page.js';
 
 /**
  * @typedef {{ host: string, name: string, access: string, is_bare: boolean }} Site
- * @typedef {{ rules: { default: string, sites: Site[] } | null, activity: number }} View
+ *
+ * @typedef {object} View
+ * @property {{ default: string, sites: Site[] } | null} rules
+ * @property {{ scope: unknown, sites: import('./guard.js').Sites }[]} scopes
+ * @property {{ slot: { name: string }, site: string }[]} secrets
+ * @property {number} activity
  */
 
 /** A busy agent adds entries faster than the log is worth drawing. */
@@ -39,7 +45,9 @@ function askFirst(button, question, op) {
 
 /** @param {HTMLElement} select */
 const offerAccess = (select) =>
-  select.append(...['block', 'ask', 'allow'].map((access) => new Option(t(`access_${access}`), access)));
+  select.append(
+    ...['block', 'ask', 'read', 'confirm', 'allow'].map((access) => new Option(t(`access_${access}`), access)),
+  );
 
 /** @param {Site} site */
 function makeRow({ host, name, is_bare: isBare }) {
@@ -76,6 +84,31 @@ function drawSites(sites) {
   }
 }
 
+/** @param {View} view */
+function drawRemembered({ scopes, secrets }) {
+  /** @type {(lines: string[], intent: Record<string, unknown>) => HTMLElement} */
+  const row = (lines, intent) => {
+    const button = make(
+      'button',
+      { className: 'link danger', ariaLabel: `${t('remove')} ${lines.join(' ')}` },
+      t('remove'),
+    );
+    // The second half of a double click would meet the next row's button.
+    button.addEventListener('click', ({ detail }) => detail <= 1 && send(intent));
+    return make(
+      'li',
+      { className: 'row' },
+      make('div', { className: 'grow' }, ...lines.map((line) => make('p', {}, line))),
+      button,
+    );
+  };
+  $('#remembered').hidden = !scopes.length && !secrets.length;
+  $('#remembered ul').replaceChildren(
+    ...scopes.map(({ scope, sites }) => row(sitesLines(sites), { op: 'forget_scope', scope })),
+    ...secrets.map(({ slot, site }) => row([t('keptSecret', slot.name, site)], { op: 'forget_secret', slot })),
+  );
+}
+
 /** @param {boolean} isFirst */
 async function redrawActivity(isFirst) {
   isRedrawDue = false;
@@ -90,6 +123,8 @@ function draw(view) {
   $('#rules').hidden = view.rules === null;
   $('#default').value = view.rules?.default ?? 'block';
   drawSites(view.rules?.sites ?? []);
+  if (JSON.stringify([view.scopes, view.secrets]) !== JSON.stringify([current?.scopes, current?.secrets]))
+    drawRemembered(view);
   if (view.activity !== current?.activity && !isRedrawDue) {
     isRedrawDue = true;
     setTimeout(redrawActivity, current ? REDRAW_MS : 0, !current);

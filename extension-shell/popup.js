@@ -5,10 +5,10 @@ import { WorkView } from './work.js';
  * @typedef {import('./work.js').Work & Own} View
  * @typedef {object} Own
  * @property {{ state: string, port?: number, relay_version?: string, protocol?: string }} connection
- * @property {{ connect: boolean, confirm_borrow: boolean, allow_help: boolean, keep_in_background: boolean, label: string }} settings
+ * @property {{ connect: boolean, confirm_borrow: boolean, allow_help: boolean, guarded: boolean, keep_in_background: boolean, label: string }} settings
  * @property {string | null} settings_error
  * @property {string | null} relay
- * @property {{ host: string, name: string, access: 'allow' | 'ask' | 'block' } | null} site
+ * @property {{ host: string, name: string, access: string } | null} site
  * @property {boolean} rules_unreadable
  * @property {string} browser_id
  * @property {string} version
@@ -16,7 +16,7 @@ import { WorkView } from './work.js';
  * @property {{ state: string, percent?: number, reason?: string, message?: string } | null} capture
  */
 
-const SWITCHES = /** @type {const} */ (['connect', 'confirm_borrow', 'allow_help', 'keep_in_background']);
+const SWITCHES = /** @type {const} */ (['connect', 'guarded', 'confirm_borrow', 'allow_help', 'keep_in_background']);
 /** @type {View | undefined} */
 let current;
 

@@ -38,12 +38,21 @@ const SAME = {
   restricted_tab_url: 'refused',
   cool_down: 'refused',
   read_only: 'refused',
+  site_read_only: 'site_blocked',
+  change_denied: 'denied',
+  change_unanswered: 'unanswered',
+  change_lost: 'withdrawn',
+  scope_denied: 'refused',
+  scope_required: 'refused',
+  secret_in_page: 'refused',
+  secret_unsafe: 'refused',
+  secret_not_given: 'refused',
   help_pending: 'refused',
   interrupted_by_user: 'paused_by_user',
   agent_window_closed: 'stopped_by_user',
 };
 const PLAIN_OUTCOMES = ['ok', 'idle'];
-const GOOD_OUTCOMES = [...PLAIN_OUTCOMES, 'allowed', 'allowed_by_switch', 'done'];
+const GOOD_OUTCOMES = [...PLAIN_OUTCOMES, 'allowed', 'allowed_by_switch', 'remembered', 'done'];
 
 const times = new Intl.DateTimeFormat(t('language'), { timeStyle: 'medium' });
 
@@ -53,7 +62,7 @@ function keyOf(word) {
   return SAME[key] ?? key;
 }
 
-/** @param {Entry} entry */
+/** @param {Omit<Entry, 'at_ms'>} entry */
 export function wordsOf({ command, control, outcome }) {
   const key = keyOf(command);
   return {

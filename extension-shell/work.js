@@ -1,5 +1,6 @@
 // The agents' work, as the side panel shows it and the popup in short: waiting requests, sessions and offers.
 
+import { sitesLines } from './guard.js';
 import { $, countDown, make, nameOf, removeRow, show, t } from './page.js';
 import { RequestForm, askerOf, headingOf } from './request.js';
 import { makeStep } from './steps.js';
@@ -18,6 +19,7 @@ import { makeStep } from './steps.js';
  * @property {{ title: string, site: string, in_place: boolean }[]} loans
  * @property {boolean} asking
  * @property {boolean} read_only
+ * @property {import('./guard.js').Sites | null} scope
  * @property {boolean} idle
  * @property {string | null} pause
  * @property {boolean} scripted
@@ -71,6 +73,7 @@ function drawSession(row, session) {
   row.dataset.tab = String(session.tab);
   show($('.name', row), nameOf(id, name));
   show($('.facts', row), facts.filter(Boolean).join(' · '));
+  show($('.scope', row), session.scope && sitesLines(session.scope).join(' · '));
   show($('.reason', row), session.reason && t('quoted', session.reason));
   /** @param {Session['loans'][0]} loan */
   const makeLoan = ({ title, site, in_place: inPlace }) =>
@@ -154,6 +157,7 @@ export class WorkView {
         button('stop danger', 'stop', 'stop'),
       ),
       make('p', { className: 'reason', dir: 'auto' }),
+      make('p', { className: 'scope soft' }),
       make('ul', { className: 'loans' }),
       picture,
       make(

@@ -5,13 +5,14 @@ import { once } from 'node:events';
 import { promisify } from 'node:util';
 import { Reader } from '../lib/reader.js';
 
-export async function reference(task, desk) {
+/** `flags` are those of its session. */
+export async function reference(task, desk, flags = []) {
   let session;
   const bsk = async (...args) =>
     (await promisify(execFile)('bsk', args.map(String), desk.options({ BSK_SESSION: session }))).stdout;
   const agent = Object.assign(new Reader(bsk), {
     async open(url) {
-      const out = await bsk('open', url);
+      const out = await bsk('open', url, ...flags);
       session = out.slice(0, out.indexOf('\n'));
       return this.read(out.slice(session.length + 1));
     },

@@ -44,7 +44,7 @@ impl Client {
         // How many chunks the browser has room for, and why this side has cancelled the call, if it has.
         let (mut credit, mut cancelled) = (0, None::<Error>);
         loop {
-            let is_wanted = cancelled.is_none();
+            let (is_wanted, told) = (cancelled.is_none(), notices.len());
             let exchange = async {
                 while credit > 0 && is_wanted {
                     let Some(payload) = transfer.next_chunk()? else { break };
@@ -70,6 +70,11 @@ impl Client {
             };
             let error = tokio::select! {
                 exchanged = exchange => match exchanged {
+                    // A notice tells of each answer of the person's, and the command's time begins anew with that.
+                    Ok(None) if is_wanted && notices.len() > told => {
+                        deadline = deadline.max(Instant::now() + Duration::from_millis(timeout.0) + SLACK);
+                        continue;
+                    }
                     Ok(None) => continue,
                     Ok(Some(last)) => return outcome(&last?, cancelled),
                     Err(error) => error,

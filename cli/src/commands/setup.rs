@@ -21,6 +21,8 @@ use crate::{
 };
 
 const GREETING: &str = "BrowserSkill can read this page";
+/// No command can change a setting, so this one can only offer it.
+const GUARD: &str = "Any page can give an agent orders. To approve each task's sites before it starts, turn on \"Guarded mode\"\nin the extension's popup. Programs that name no sites are then refused.";
 
 #[derive(clap::Args)]
 pub struct Options {
@@ -50,7 +52,9 @@ async fn greet(listener: TcpListener) {
 async fn read_a_page(client: &mut Client, browser: &str) -> Result<String> {
     let (port, listener) = bsk_relay::bind(0).await.map_err(failed("listen on", "loopback"))?;
     tokio::spawn(greet(listener));
-    let start = Start { name: Some("bsk setup".into()), browser: Some(browser.into()), ..Start::default() };
+    let (reason, sites) = (Some("To read a test page".into()), vec!["127.0.0.1".into()]);
+    let start =
+        Start { name: Some("bsk setup".into()), browser: Some(browser.into()), reason, sites, ..Start::default() };
     let open = Open { url: format!("http://127.0.0.1:{port}/"), wait_until: None, start };
     let Opened { session, observation, .. } = client.run(Command::new(open, Default::default())).await?.parse()?;
     client.run(Command::new(Stop { id: Some(session.session_id), all: false }, Default::default())).await?;
@@ -138,5 +142,5 @@ pub async fn run(mut client: Client, Options { yes, no_mcp, timeout }: Options) 
     let skills = skills.and_then(|installed| installed.parse::<Value>()).ok();
     let json = json!({ "extension_path": folder, "skills": skills, "mcp": mcp, "browser": browser, "page": page });
     let last = "Ready. To see that your agent has found the skill, start a new conversation, have it summarise a page, and\nsee its Agent Window close afterwards.";
-    Ok(Output::new(json, format!("{page}\n\n{last}")))
+    Ok(Output::new(json, format!("{page}\n\n4. The guard\n{GUARD}\n\n{last}")))
 }

@@ -69,8 +69,12 @@ params! {
         #[command(flatten)]
         pub action: Aimed,
         /// The new value; an empty one clears the field
-        #[arg(long, allow_hyphen_values = true, required_unless_present = "value_stdin")]
+        #[arg(long, allow_hyphen_values = true, required_unless_present_any = ["value_stdin", "secret"])]
         pub value: Option<String>,
+        /// Have the person give the value, which you never see; NAME says what it is, such as password
+        #[serde(default, skip_serializing_if = "Option::is_none")]
+        #[arg(long, value_name = "NAME", conflicts_with_all = ["value", "value_stdin", "no_clear"])]
+        pub secret: Option<String>,
         /// Take the value from standard input, less one final newline
         #[serde(skip)]
         #[arg(long, conflicts_with = "value")]
@@ -250,7 +254,12 @@ impl Local for Drag {
 
 impl Local for Fill {
     fn missing(&self) -> Option<&'static str> {
-        (self.value.is_none() && !self.value_stdin).then_some("value")
+        (self.value.is_none() && !self.value_stdin && self.secret.is_none()).then_some("value")
+    }
+
+    /// The person may have to look it up.
+    fn timeout(&self) -> Option<Millis> {
+        self.secret.as_ref().map(|_| Millis(120_000))
     }
 
     fn stdin(&mut self) -> Option<&mut String> {

@@ -15,13 +15,15 @@ use crate::{
 macro_rules! commands {
     ($with:ident) => { $with! {
         "open" session::Open => session::Opened, Manage, Browser, 30_000,
-            "Start a session, navigate and observe, in one call", ["open https://example.com --patience 3s"];
+            "Start a session, navigate and observe, in one call", ["open https://example.com --sites example.com --patience 3s"];
         "session start" session::Start => session::Started, Manage, Browser, 30_000,
             "Open an Agent Window and print the session's id", ["session start --no-focus --name research"];
         "session list" session::List => session::Sessions, Manage, EveryBrowser, 30_000,
             "List the sessions of all connected browsers", ["session list"];
         "session stop" session::Stop => session::Stopped, Manage, EveryBrowser, 30_000,
             "Return borrowed tabs and close the session's own", ["session stop abcd", "session stop --all"];
+        "session allow" session::Allow => session::Sites, View, Session, 60_000,
+            "Ask the person for one more site", ["session allow pay.example --write --reason 'To pay for the order'"];
         "tab list" tab::List => tab::Tabs, Read, Session, 30_000,
             "List the session's tabs, and the titles and URLs of the person's", ["tab list --scope user"];
         "tab create" tab::Create => tab::Tab, View, Session, 30_000,
@@ -81,7 +83,7 @@ macro_rules! commands {
         "hover" act::Hover => report::Acted<act::Position>, View, Tab, 30_000,
             "Rest the pointer on an element", ["hover e3"];
         "fill" act::Fill => report::Acted<act::Filled>, Input, Tab, 30_000,
-            "Set a field's value and read it back", ["fill e2 --value ada@example.com"];
+            "Set a field's value and read it back", ["fill e2 --value ada@example.com", "fill e3 --secret password"];
         "type" act::Type => report::Acted<act::Filled>, Input, Tab, 30_000,
             "Type key by key, following the focus", ["type e2 --value 123456"];
         "select" act::Select => report::Acted<act::Selected>, Input, Tab, 30_000,
@@ -243,7 +245,10 @@ pub struct Request {
 
 /// The parameters that an extension of an earlier minor protocol would ignore: each with that minor, and with its command
 /// if other commands had it before.
-const LATER_PARAMETERS: [(&str, u16, Option<&str>); 13] = [
+const LATER_PARAMETERS: [(&str, u16, Option<&str>); 16] = [
+    ("sites", 4, None),
+    ("write", 4, None),
+    ("secret", 4, None),
     ("in_place", 4, None),
     ("reason", 4, Some("tab borrow")),
     ("all", 4, Some("extract")),

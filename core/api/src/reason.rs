@@ -90,6 +90,8 @@ reasons! {
         ElementNotStable, ElementNotVisible, FormResubmission, HelpDisabled, HelpPending, IncognitoTab, NotThePerson,
         PromptPending, ReadOnly, RestrictedTabUrl, RulesUnreadable, SiteBlocked, SiteDenied, SiteNotApproved,
         TabInUse, TooManySessions, TooManyTabs,
+        ChangeDenied, ChangeLost, ChangeUnanswered, OutOfScope, ScopeDenied, ScopeRequired, SecretInPage, SecretNotGiven,
+        SecretUnsafe, SiteReadOnly,
     ]
     ProtocolError: [
         AlreadyRunning, BadArchive, BadChecksum, BadFrame, BadManifest, BadProgram, BadReply, BadRequest, BadResult,

@@ -39,6 +39,10 @@ params! {
         #[serde(default, skip_serializing)]
         #[arg(long, value_name = "NAME=VALUE")]
         pub set: Vec<String>,
+        /// Have the person give the value of this field, as `fill --secret` does; may be repeated
+        #[serde(default, skip_serializing_if = "Vec::is_empty")]
+        #[arg(long, value_name = "NAME")]
+        pub secret: Vec<String>,
         /// The browser's id or label, when it makes its own session
         #[arg(long, value_name = "ID-or-LABEL")]
         pub browser: Option<String>,
@@ -74,7 +78,7 @@ impl Local for Replay {
     }
 
     fn load(&mut self, read: fn(&Path) -> Result<String>) -> Result<()> {
-        self.trace.insert(Trace::parse(&read(&self.file)?)?).set(&self.set)
+        self.trace.insert(Trace::parse(&read(&self.file)?)?).set(&self.set, &self.secret)
     }
 }
 

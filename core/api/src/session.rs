@@ -39,6 +39,14 @@ params! {
         #[serde(default, skip_serializing_if = "Option::is_none")]
         #[arg(long, value_name = "TEXT")]
         pub reason: Option<String>,
+        /// The only sites that it may go to, such as a.com,b.com
+        #[serde(default, skip_serializing_if = "Vec::is_empty")]
+        #[arg(long, value_name = "SITES")]
+        pub sites: Vec<String>,
+        /// The sites that it may also change; with --sites alone it changes none
+        #[serde(default, skip_serializing_if = "Vec::is_empty")]
+        #[arg(long, value_name = "SITES")]
+        pub write: Vec<String>,
         /// Refuse input, scripts and uploads
         #[serde(default)]
         #[arg(long)]
@@ -66,6 +74,18 @@ params! {
     }
 
     pub struct List {}
+
+    pub struct Allow {
+        /// The site, or several with commas
+        pub site: String,
+        /// To change it too
+        #[serde(default)]
+        #[arg(long)]
+        pub write: bool,
+        /// Why the task needs it, for the person
+        #[arg(long, value_name = "TEXT")]
+        pub reason: String,
+    }
 
     pub struct Stop {
         /// The session to stop [default: --session]
@@ -119,6 +139,12 @@ impl Local for List {
     const SESSION_ROLE: Option<SessionRole> = Some(SessionRole::Lists);
 }
 
+impl Local for Allow {
+    fn needs(&self, _: bool) -> (u16, u16) {
+        (0, 4)
+    }
+}
+
 impl Local for Stop {
     const SESSION_ROLE: Option<SessionRole> = Some(SessionRole::Stops);
 
@@ -165,6 +191,18 @@ data! {
         /// Its commands wait until the person resumes it.
         #[serde(default, skip_serializing_if = "std::ops::Not::not")]
         pub paused_by_user: bool,
+        #[serde(flatten)]
+        pub scope: Sites,
+    }
+
+    /// A session's scope. Both are missing if it has none.
+    #[derive(Default)]
+    pub struct Sites {
+        #[serde(default, skip_serializing_if = "Option::is_none")]
+        pub sites: Option<Vec<String>>,
+        /// Those of them that it may change.
+        #[serde(default, skip_serializing_if = "Option::is_none")]
+        pub write: Option<Vec<String>>,
     }
 
     pub struct Sessions(pub Vec<Session>);
@@ -223,13 +261,33 @@ impl Render for Opened {
     }
 }
 
+impl Sites {
+    fn pairs(&self) -> String {
+        let pair = |(name, sites): (_, &Option<Vec<String>>)| {
+            sites.as_ref().filter(|sites| !sites.is_empty()).map(|sites| format!(" {name}={}", sites.join(",")))
+        };
+        [("sites", &self.sites), ("write", &self.write)].into_iter().filter_map(pair).collect()
+    }
+}
+
+impl Render for Sites {
+    fn text(&self, command: &str) -> String {
+        format!(
+            "{command} ok{}{}",
+            self.pairs(),
+            if self.sites.is_none() { "\n(the session has no scope)" } else { "" }
+        )
+    }
+}
+
 impl Render for Sessions {
     fn text(&self, _: &str) -> String {
-        let line = |Session { started, name, paused, paused_by_user, .. }: &Session| {
+        let line = |Session { started, name, paused, paused_by_user, scope, .. }: &Session| {
             let name = name.as_deref().map(|name| format!(" {}", text::quote(name))).unwrap_or_default();
             let Started { session_id, browser_instance_id, agent_window_id, .. } = started;
             format!(
-                "{session_id} browser={browser_instance_id} window={agent_window_id}{name}{}",
+                "{session_id} browser={browser_instance_id} window={agent_window_id}{name}{}{}",
+                scope.pairs(),
                 if *paused_by_user {
                     " paused by the person"
                 } else if *paused {

@@ -54,6 +54,9 @@ data! {
         pub value: Option<String>,
         #[serde(default, skip_serializing_if = "std::ops::Not::not")]
         pub redacted: bool,
+        /// The name under which the person is asked for the value.
+        #[serde(default, skip_serializing_if = "Option::is_none")]
+        pub secret: Option<String>,
         #[serde(default, skip_serializing_if = "Vec::is_empty")]
         pub selection: Vec<Choice>,
         #[serde(default, skip_serializing_if = "Option::is_none")]
@@ -134,7 +137,7 @@ impl std::fmt::Display for Described {
 
 impl Step {
     pub fn new(op: Op) -> Step {
-        let (id, page, to, target, value, redacted, selection) = Default::default();
+        let (id, page, to, target, value, redacted, secret, selection) = Default::default();
         let (key, modifiers, click_count, checked, dialog, tab, effect) = Default::default();
         Step {
             op,
@@ -144,6 +147,7 @@ impl Step {
             target,
             value,
             redacted,
+            secret,
             selection,
             key,
             modifiers,
@@ -166,7 +170,7 @@ impl Step {
                 Some("`modifiers` of alt, ctrl, meta and shift")
             }
             Op::Press => self.key.is_none().then_some("`key`"),
-            Op::Fill => (self.value.is_none() && !self.redacted).then_some("`value`"),
+            Op::Fill => (self.value.is_none() && !self.redacted && self.secret.is_none()).then_some("`value`"),
             Op::Select => self.selection.is_empty().then_some("`selection`"),
             Op::Click | Op::Hover => None,
         }
@@ -185,7 +189,9 @@ impl Step {
 
     /// A person may have typed the secret in, and left the mark.
     fn lacks_secret(&self) -> bool {
-        self.redacted && self.value.as_deref().is_none_or(|value| value.is_empty() || value == MASK)
+        self.redacted
+            && self.secret.is_none()
+            && self.value.as_deref().is_none_or(|value| value.is_empty() || value == MASK)
     }
 }
 
@@ -215,31 +221,36 @@ impl Trace {
         Ok(trace)
     }
 
-    /// Takes `NAME=VALUE`s, and then checks that no secret is missing.
-    pub fn set(&mut self, assignments: &[String]) -> Result<()> {
+    /// Takes `NAME=VALUE`s and the names of the values that the person is to give. Then checks that no secret is missing.
+    pub fn set(&mut self, assignments: &[String], secrets: &[String]) -> Result<()> {
         let fold = |name: &str| name.trim().trim_end_matches([':', '*', ' ']).to_lowercase();
         let has_value = |(_, step): &(usize, &Step)| matches!(step.op, Op::Fill | Op::Select);
         let names: Vec<_> =
             self.steps.iter().enumerate().filter(has_value).map(|(index, step)| (index, step.names(index))).collect();
+        let called = |name: &str| {
+            let meant = names.iter().filter(|(_, own)| own.iter().any(|own| fold(own) == fold(name)));
+            Some(Vec::from_iter(meant.map(|(index, _)| *index))).filter(|all| !all.is_empty()).ok_or_else(|| {
+                let known: Vec<_> = names.iter().map(|(_, own)| word(&own[0])).collect();
+                let hint = format!("give a step's id, or one of: {}", known.join(", "));
+                Error::invalid(format!("no fill or select step is called {}", quote(name)), hint)
+            })
+        };
+        for name in secrets {
+            called(name)?.into_iter().for_each(|index| self.steps[index].secret = Some(name.clone()));
+        }
         let mut replaced = Vec::new();
         for assignment in assignments {
             let (name, value) = assignment
                 .split_once('=')
                 .ok_or_else(|| Error::invalid("a --set has no `=`", "write --set NAME=VALUE"))?;
-            let meant: Vec<_> = names.iter().filter(|(_, own)| own.iter().any(|own| fold(own) == fold(name))).collect();
-            if meant.is_empty() {
-                let known: Vec<_> = names.iter().map(|(_, own)| word(&own[0])).collect();
-                let hint = format!("give a step's id, or one of: {}", known.join(", "));
-                return Err(Error::invalid(format!("no fill or select step is called {}", quote(name)), hint));
-            }
-            for &(index, _) in meant {
+            for index in called(name)? {
                 let step = &mut self.steps[index];
                 if !replaced.contains(&index) {
                     step.selection.clear();
                     replaced.push(index);
                 }
                 step.selection.extend((step.op == Op::Select).then(|| Choice { value: value.into(), label: None }));
-                (step.value, step.redacted) = (Some(value.into()), false);
+                (step.value, step.redacted, step.secret) = (Some(value.into()), false, None);
             }
         }
         let mut missing: Vec<_> =
@@ -253,6 +264,9 @@ impl Trace {
             "the trace does not hold {}; no step ran",
             missing.iter().map(|name| quote(name)).collect::<Vec<_>>().join(", ")
         );
-        Err(Reason::MissingSecret.error(message).with("missing", missing).hint(format!("pass {}", flags.join(" "))))
+        Err(Reason::MissingSecret
+            .error(message)
+            .with("missing", missing)
+            .hint(format!("pass {}, or --secret NAME to have the person give it", flags.join(" "))))
     }
 }

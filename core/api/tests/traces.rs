@@ -22,7 +22,7 @@ proptest! {
         text.splice(start..(start + cut).min(text.len()), patch.chars());
         let text = String::from_iter(text);
         match Trace::parse(&text) {
-            Ok(mut trace) => prop_assert!(trace.set(&[assignment]).err().is_none_or(|error| error.exit_code() == 1)),
+            Ok(mut trace) => prop_assert!(trace.set(&[assignment], &[]).err().is_none_or(|error| error.exit_code() == 1)),
             Err(error) => {
                 let line = error.detail("line").and_then(|line| line.as_u64());
                 prop_assert!(line.is_some_and(|line| (1..=text.split('\n').count() as u64).contains(&line)), "{error}");

@@ -4,6 +4,7 @@ export type Ahead = { kinds: Array<Kind>, wish: Wish, focus: FocusAhead | null, 
 export type Align = "start" | "center" | "end" | "nearest";
 export type ClipboardUse = "copy" | "cut" | "paste";
 export type Clipped = { handled: boolean, content: { [key in string]: string }, };
+export type Exposure = { isHeld: boolean, isShown: boolean, isFocused: boolean, isSelected: boolean, };
 export type Extra = { a: { [key in string]: string }, ref: number | null, value: string | null, clues: string, class: string | null, key: number | null, isTyped: boolean, marked: Marked | null, shift: Shift | null, marker: string | null, terminal: Terminal | null, color: string | null, look: number | null, paint: number | null, problem: string | null, options: Array<SelectOption>, labels: Array<number>, by: Array<number>, for: number | null, frame: string | null, scroll: [number, number] | null, undrawn: Undrawn, box: [number, number, number, number] | null, };
 export type Facts = { nodes: Array<number>, strings: Array<string>, extras: Partial<Extra>[], places: Array<[number, number, number, number]>, modal: number | null, picked: Array<number | null>, scroll: [number, number, number], gaps: Array<Gap>, title: string, notices: Array<string>, styling: number, isBusy: boolean, isArticle: boolean, hasShadows: boolean, };
 export type FetchedFile = { status: number, url: string, mimeType: string, disposition: string, size: number, };
@@ -49,6 +50,8 @@ export interface Probe {
   find: (query: Query, ahead: Ahead | null) => Found | null | Promise<Found | null>;
   readMarkup: (handle: number | null, limit: number) => Markup | Promise<Markup>;
   reportFields: () => void | Promise<void>;
+  sealField: (handle: number) => void | Promise<void>;
+  seekSecrets: (values: Array<string>, distinct: Array<string>) => Exposure | Promise<Exposure>;
   inspect: (handle: number, wish: Wish) => Sighting | Promise<Sighting>;
   inspectFrame: (frame: string, point: [number, number], wish: Wish) => Sighting | Promise<Sighting>;
   armAny: () => void | Promise<void>;

@@ -1,5 +1,6 @@
 // What a person can see of a box or a text, now or by scrolling.
 
+import { closest, holderOf } from './dom.js';
 import { BLOCK, IN_POINTER, ON_SCREEN, SPACED, UNSEEN } from './flags.js';
 
 const CELLS = 'th,td,[role=columnheader],[role=gridcell],[role=cell],[class*=table-cell]';
@@ -33,7 +34,11 @@ export function place(element, style, box, flags, clip, view) {
   flags = isOnScreen ? flags | ON_SCREEN : flags & ~ON_SCREEN;
   if (isAside || isBeyond || flags & UNSEEN) {
     const { position } = style;
-    const isFar = box.bottom + scrollY < -500 && position === 'absolute' && parseFloat(style.top) < -500;
+    const isFar =
+      position !== 'static' &&
+      box.bottom + scrollY <= 0 &&
+      parseFloat(style.top) + box.height <= 0 &&
+      isPlacedOnPage(element);
     const isInWindow = box.right > 0 && box.left < view.width && box.bottom > 0 && box.top < view.height;
     // A fixed box escapes what clips its parent, and no scrolling brings it into the window.
     if (position === 'fixed') flags = isInWindow ? (flags & ~UNSEEN) | ON_SCREEN : flags | UNSEEN;
@@ -52,6 +57,14 @@ export function place(element, style, box, flags, clip, view) {
   const scrolls = overflowX === 'auto' || overflowX === 'scroll';
   return [flags, { top, bottom, left: scrolls ? -Infinity : box.left, right: scrolls ? Infinity : box.right }];
 }
+
+/**
+ * A list that scrolls by itself may keep rows above its top. Anything else is out of reach there.
+ * @param {Element} element
+ */
+const isPlacedOnPage = (element) =>
+  parseFloat(getComputedStyle(element).top) < -500 ||
+  !closest(holderOf(element), (outer) => outer !== document.scrollingElement && outer.scrollTop > 0);
 
 /**
  * A transparent field lies over its own picture, and takes the clicks. One that is hidden from all only carries a value.
@@ -77,11 +90,7 @@ export function pageClip() {
  * @param {number} flags
  */
 export function isLegible(style, flags) {
-  const { color } = style;
-  const isClear = color.endsWith(', 0)') && color.startsWith('rgba') && style.backgroundClip !== 'text';
   return (
-    !isClear &&
-    parseFloat(style.fontSize) >= 2 &&
-    !(flags & (BLOCK | SPACED | IN_POINTER) && parseFloat(style.textIndent) < -900)
+    parseFloat(style.fontSize) > 2 && !(flags & (BLOCK | SPACED | IN_POINTER) && parseFloat(style.textIndent) < -900)
   );
 }

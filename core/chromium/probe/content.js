@@ -77,8 +77,7 @@
       toldAt = timeStamp;
       if (chrome.runtime?.id) chrome.runtime.sendMessage('touched').catch(() => {});
     };
-    if (why !== 'help')
-      for (const type of ['pointerdown', 'keydown']) addEventListener(type, tell, { capture: true, signal });
+    for (const type of ['pointerdown', 'keydown']) addEventListener(type, tell, { capture: true, signal });
     if (why !== 'paused' || window !== top) return;
     globalThis.bsk?.unmark?.();
     const look = { '--bsk-paused': JSON.stringify(chrome.i18n.getMessage('pausedInPage')), '--bsk-tone': '#f59e0b' };

@@ -6,6 +6,7 @@ import { beginCapture, endCapture, grown, listScrollers, prepareTile, scrollCapt
 
 import { lifetime, nextFrame, nextTurn } from './dom.js';
 import { selectPart } from './editors.js';
+import { sealField, seekSecrets } from './exposure.js';
 import { blur, choose, clipboardEvent, focus, insertLines, readBack, readField, setValue, tryValue } from './fields.js';
 import { addPart, beginDownload, caughtDownload, dropParts, endDownload, giveFiles, readDownload } from './files.js';
 import { embeddedAddress, fetchFile } from './files.js';
@@ -72,6 +73,8 @@ export function install(owner) {
     find,
     readMarkup,
     reportFields,
+    sealField,
+    seekSecrets,
     readViewport,
     hideMark,
     showMark,

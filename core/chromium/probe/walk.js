@@ -2,6 +2,7 @@
 
 import { tickingTest } from './churn.js';
 import { isLegible, pageClip, place, takesClicksUnseen } from './clipping.js';
+import { Contrast } from './contrast.js';
 import { describe, describeLooks, describeEditor, LEAVES, cut } from './describe.js';
 import { focusedElement, hashOf, isPdf, isShadowed, relativeOf, selectAll, shadowOf } from './dom.js';
 import { surfacesIn } from './editors.js';
@@ -62,6 +63,7 @@ export class Walk {
   /** @type {Facts['places']} */
   places = [];
   numbering = new Numbering();
+  contrast = new Contrast();
   /** @type {Map<string, number>} */
   tags = new Map();
   /** @type {Set<Gap>} */
@@ -317,7 +319,9 @@ export class Walk {
           continue;
         }
         if (textFlags < 0)
-          textFlags = (isLegible(style, flags) ? 0 : UNSEEN) | (Number(style.fontWeight) >= 600 ? BOLD : 0);
+          textFlags =
+            (isLegible(style, flags) && !this.contrast.hides(element, style) ? 0 : UNSEEN) |
+            (Number(style.fontWeight) >= 600 ? BOLD : 0);
         this.addText(index, text, plain | textFlags | spacing | (this.ticks?.(child) ? TICKING : 0));
         previous = null;
       } else if (child instanceof Element && (!isClosed || child.localName === 'summary')) {

@@ -16,6 +16,7 @@ use crate::{
     chrome::at_once,
     errors::{self, Refusal},
     hooks, input,
+    interception::{self, auto_attach, changes},
     target::{Link, Message, Sender, State, Target, Targets},
 };
 
@@ -65,6 +66,7 @@ impl Pages for Targets {
 
     fn detach(&self, tab: TabId) -> Task {
         let target = self.get(tab);
+        interception::abort_parked(&target);
         target.state.set(State::default());
         let detached = target.chrome.tell("debugger.detach", json!([{ "tabId": tab }]));
         Box::pin(async { drop(detached.await) })
@@ -92,11 +94,11 @@ impl Pages for Targets {
     }
 
     fn intercept(&self, tab: TabId, wanted: Interception) {
-        let target = self.get(tab);
-        let before = std::mem::replace(&mut target.state.write().interception, wanted);
-        for channel in target.state.read().channels() {
-            changes(before, wanted, &channel).for_each(|message| drop(target.post(&channel, message)));
-        }
+        interception::apply(&self.get(tab), wanted);
+    }
+
+    fn await_interception(&self, tab: TabId) -> Task<bool> {
+        interception::await_effect(&self.get(tab))
     }
 
     fn hand_over(&self, tab: TabId, why: Handover) -> Task {
@@ -148,24 +150,6 @@ impl Pages for Targets {
             answers.into_iter().map(|answer| answer.ok().flatten()).collect()
         })
     }
-}
-
-/// What takes a channel from one interception to another. Requests are held only for the top frame's sake.
-fn changes(before: Interception, wanted: Interception, channel: &Channel) -> impl Iterator<Item = Message> + use<> {
-    let stages = |of: Interception| {
-        let all = [(of.requests && channel.is_none(), "Request"), (of.responses, "Response")];
-        Vec::from_iter(all.into_iter().filter_map(|(is_held, stage)| is_held.then_some(stage)))
-    };
-    let pattern = |request_stage| cdp::Pattern { resource_type: "Document", request_stage };
-    let fetch = match stages(wanted) {
-        same if same == stages(before) => None,
-        none if none.is_empty() => Some(cdp::DisableFetch {}.into()),
-        held => Some(cdp::EnableFetch { patterns: held.into_iter().map(pattern).collect() }.into()),
-    };
-    let bypass = wanted.skips_service_workers;
-    fetch
-        .into_iter()
-        .chain((bypass != before.skips_service_workers).then(|| cdp::BypassServiceWorker { bypass }.into()))
 }
 
 async fn attach_debugger(target: &Target) -> Result<()> {
@@ -220,7 +204,7 @@ async fn lift_foreign_frames(target: &Target) {
 }
 
 fn set_up_messages(target: &Target, channel: &Channel) -> Vec<Message> {
-    let (state, filter) = (target.state.read(), Some([cdp::TargetFilter { r#type: "iframe" }]));
+    let state = target.state.read();
     let mut messages = vec![
         cdp::EnablePage {}.into(),
         cdp::EnableLifecycle { enabled: true }.into(),
@@ -230,7 +214,7 @@ fn set_up_messages(target: &Target, channel: &Channel) -> Vec<Message> {
         cdp::AddScript { source: hooks::SOURCE, run_immediately: true }.into(),
         cdp::EnableLog {}.into(),
         cdp::EnableNetwork::default().into(),
-        cdp::AutoAttach { auto_attach: true, wait_for_debugger_on_start: false, flatten: Some(true), filter }.into(),
+        auto_attach(state.interception),
     ];
     // An earlier worker may have left service workers either way.
     let unknown =
@@ -240,6 +224,8 @@ fn set_up_messages(target: &Target, channel: &Channel) -> Vec<Message> {
         // Without this, a page that is out of sight draws no frames, and input to it waits for one.
         messages.push(cdp::EmulateFocus { enabled: true }.into());
         messages.extend(state.emulation.iter().flat_map(|wanted| input::emulation(wanted, &target.chrome.about)));
+    } else {
+        messages.push(cdp::RunIfWaiting {}.into());
     }
     messages
 }

@@ -32,6 +32,7 @@ pub async fn explain(target: Rc<Target>, host: String, why: Block) {
     let (heading, about) = match why {
         Block::Rule => ("blockedHeading", "blockedByRule"),
         Block::Denied => ("blockedHeading", "blockedByAnswer"),
+        Block::Scope => ("outsideHeading", "blockedByScope"),
         Block::Asking => ("unapprovedHeading", "blockedAsking"),
         Block::Unapproved => ("unapprovedHeading", "blockedUnapproved"),
     };

@@ -59,10 +59,11 @@ commands! {
     "Emulation.setFocusEmulationEnabled" EmulateFocus { enabled: bool };
     "Emulation.setTouchEmulationEnabled" EmulateTouch { enabled: bool, max_touch_points: u32 };
     "Emulation.setUserAgentOverride" SetUserAgent { user_agent: String, accept_language: String };
-    "Fetch.continueRequest" ContinueRequest { request_id: String };
+    "Fetch.continueRequest" ContinueRequest { request_id: String; url: String, intercept_response: bool };
     "Fetch.disable" DisableFetch {};
     "Fetch.enable" EnableFetch { patterns: Vec<Pattern> };
     "Fetch.failRequest" FailRequest { request_id: String, error_reason: Word };
+    "Fetch.fulfillRequest" FulfillRequest { request_id: String, response_code: u16, response_headers: Vec<Header>, body: Word };
     "Fetch.takeResponseBodyAsStream" TakeBody { request_id: String } -> Stream;
     "Input.dispatchDragEvent" DispatchDrag { r#type: Word, x: f64, y: f64, data: Box<RawValue> };
     "Input.dispatchKeyEvent" DispatchKey {
@@ -117,15 +118,23 @@ commands! {
     "Runtime.queryObjects" QueryObjects { prototype_object_id: String, object_group: Word } -> Objects;
     "Runtime.releaseObject" ReleaseObject { object_id: String };
     "Runtime.releaseObjectGroup" ReleaseGroup { object_group: Word };
+    "Runtime.runIfWaitingForDebugger" RunIfWaiting {};
     "Target.setAutoAttach"
-        AutoAttach { auto_attach: bool, wait_for_debugger_on_start: bool; flatten: bool, filter: [TargetFilter; 1] };
+        AutoAttach { auto_attach: bool, wait_for_debugger_on_start: bool; flatten: bool, filter: Vec<TargetFilter> };
 }
 
-#[derive(Clone, Serialize)]
+#[derive(Clone, PartialEq, Serialize)]
 #[serde(rename_all = "camelCase")]
 pub struct Pattern {
-    pub resource_type: Word,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub resource_type: Option<Word>,
     pub request_stage: Word,
+}
+
+#[derive(Clone, Serialize, Deserialize)]
+pub struct Header {
+    pub name: String,
+    pub value: String,
 }
 
 #[derive(Clone, Serialize)]

@@ -3,6 +3,7 @@
 use std::{cell::Cell, rc::Rc};
 
 use bsk_driver::{Area, Extension, MenuItem, Reply, RequestRule, Senders, Task, Words};
+use bsk_policy::barrier::{Barrier, Stops};
 use futures_util::TryFutureExt;
 use serde::Deserialize;
 use serde_json::{Value, json, value::RawValue};
@@ -30,20 +31,35 @@ struct Manifest {
     version: String,
 }
 
-fn rule_json((id, RequestRule { priority, allows, sites, senders }): (usize, RequestRule)) -> Value {
+fn rule_json((id, RequestRule { barrier: Barrier { stops, to, mut from }, senders }): (usize, RequestRule)) -> Value {
     let mut condition = match senders {
         Senders::Tabs(tabs) => json!({ "tabIds": tabs }),
         Senders::NewTabs { known, except_from } => {
-            json!({ "excludedTabIds": ([known, vec![NO_TAB]].concat()), "excludedInitiatorDomains": except_from })
+            from.except.extend(except_from);
+            json!({ "excludedTabIds": ([known, vec![NO_TAB]].concat()) })
         }
     };
-    condition["resourceTypes"] = RESOURCE_TYPES.split(' ').collect();
-    match sites.is_empty() {
-        true => condition["regexFilter"] = json!("^(http|ws)s?:"),
-        false => condition["requestDomains"] = json!(sites),
+    let types = match stops {
+        Stops::Everything | Stops::Changes => RESOURCE_TYPES,
+        Stops::Navigations => "main_frame sub_frame",
+        Stops::Sockets => "websocket webtransport",
+    };
+    condition["resourceTypes"] = types.split(' ').collect();
+    if stops == Stops::Changes {
+        // A socket's handshake counts as `connect`.
+        condition["excludedRequestMethods"] = json!(["get", "head", "options", "connect"]);
     }
-    let action = if allows { "allow" } else { "block" };
-    json!({ "id": id, "priority": priority, "action": { "type": action }, "condition": condition })
+    if to.sites.is_empty() {
+        condition["regexFilter"] = json!("^(http|ws)s?:");
+    }
+    let lists = [
+        ("requestDomains", to.sites),
+        ("excludedRequestDomains", to.except),
+        ("initiatorDomains", from.sites),
+        ("excludedInitiatorDomains", from.except),
+    ];
+    lists.into_iter().filter(|(_, sites)| !sites.is_empty()).for_each(|(name, sites)| condition[name] = json!(sites));
+    json!({ "id": id, "action": { "type": "block" }, "condition": condition })
 }
 
 impl ChromeExtension {

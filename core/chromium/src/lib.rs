@@ -10,6 +10,7 @@ mod events;
 mod extension;
 mod hooks;
 mod input;
+mod interception;
 mod listeners;
 mod models;
 mod page;

@@ -3,7 +3,7 @@
 use base64::{Engine as _, prelude::BASE64_STANDARD};
 use bsk_api::{Result, capture::Emulation};
 use bsk_driver::{
-    DocumentId, Evaluation, FrameId, Input, LoadError, Mouse, NEVER, Page, Reply, Script, Token, parse,
+    DocumentId, Evaluation, FrameId, Held, Input, LoadError, Mouse, NEVER, Page, Reply, Script, Task, Token, parse,
     probe::{Call, Handle},
     refused,
 };
@@ -13,7 +13,7 @@ use serde_json::{json, value::to_raw_value};
 use crate::{
     cdp::{self, received},
     errors::load_error,
-    input, probe,
+    input, interception, probe,
     target::{Scales, Sender, World, WorldKind, pack, unpack},
 };
 
@@ -293,13 +293,19 @@ impl Page for Sender {
 
     fn resume(&self, held: &Token) -> Reply {
         let (request_id, channel) = unpack(&held.0);
-        self.tell(&channel, cdp::ContinueRequest { request_id })
+        self.tell(&channel, cdp::ContinueRequest { request_id, ..Default::default() })
+    }
+
+    fn park(&self, held: &Held) -> Reply {
+        interception::park(self, held)
+    }
+
+    fn release(&self, parked: &Held) -> Task<bool> {
+        interception::release(self, parked)
     }
 
     fn abort(&self, held: &Token, shows_error_page: bool) -> Reply {
-        let (request_id, channel) = unpack(&held.0);
-        let error_reason = if shows_error_page { "Failed" } else { "Aborted" };
-        self.tell(&channel, cdp::FailRequest { request_id, error_reason })
+        interception::abort(self, held, shows_error_page)
     }
 
     fn take_body(&self, held: &Token) -> Reply<Token> {

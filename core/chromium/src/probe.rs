@@ -31,7 +31,7 @@ macro_rules! modules {
 /// In dependency order.
 const MODULES: &[&str] = modules![
     "dom" "flags" "refs" "numbering" "styles" "typography" "sight" "icons" "looks" "lists" "records" "secrets" "undrawn"
-    "editors" "terminals" "fields" "markup" "churn" "notices" "watch" "motion" "scrollers" "long-lists" "clipping"
+    "editors" "terminals" "fields" "markup" "exposure" "churn" "notices" "watch" "motion" "scrollers" "long-lists" "clipping" "contrast"
     "describe" "walk" "input" "mark" "captions" "aim" "files" "capture" "record" "probe"
 ];
 

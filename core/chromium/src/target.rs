@@ -17,6 +17,7 @@ use crate::{
     cdp::{Channel, Command},
     chrome::{Chrome, at_once},
     errors::{self, Refusal},
+    interception::Parked,
 };
 
 const MAX_RESENDS: usize = 3;
@@ -54,6 +55,9 @@ pub struct State {
     pub knows_top: bool,
     pub emulation: Option<Emulation>,
     pub interception: Interception,
+    /// By the ids of their requests.
+    pub parked: HashMap<String, Parked>,
+    pub service_workers: Vec<Channel>,
     /// The loader of the latest reload of each frame.
     pub reloads: HashMap<FrameId, String>,
     /// The loader of the top frame's document. It outlasts a drop, and so shows whether a commit was missed.
@@ -179,6 +183,7 @@ impl State {
 
     pub fn close_channel(&mut self, closed: &Channel) {
         self.contexts.retain(|context| context.world.channel != *closed);
+        self.service_workers.retain(|channel| channel != closed);
         self.frames.values_mut().filter(|(_, channel)| channel == closed).for_each(|(_, channel)| *channel = None);
     }
 

@@ -4,8 +4,7 @@ use std::rc::Rc;
 
 use bsk_api::{navigate::WaitUntil, see::ConsoleKind};
 use bsk_driver::{
-    BoxKind, BoxState, BrowserBox, Course, FrameEvent, Held, PageEvent, RequestEvent, Resource, Source, Token,
-    well_formed,
+    BoxKind, BoxState, BrowserBox, Course, FrameEvent, PageEvent, RequestEvent, Resource, Source, Token, well_formed,
 };
 use serde_json::{Result, from_str, value::RawValue};
 
@@ -15,8 +14,9 @@ use crate::{
     console::{Exception, Place, RemoteObject},
     errors::load_error,
     hooks::{self, is_app_link},
+    interception,
     probe::{FALLBACK_WORLD, FIELDS_BINDING, RECORD_BINDING, SIGNAL_BINDING},
-    target::{Context, Link, Target, World, WorldKind, pack},
+    target::{Context, Link, Target, World, WorldKind},
 };
 
 received! {
@@ -44,11 +44,6 @@ received! {
     Received { request_id: String, response: Response }
     Response { status: u16, mime_type: String }
     Ended { request_id: String, error_text: Option<String> }
-    Paused {
-        request_id: String, frame_id: String, request: Request, response_status_code: Option<u16>,
-        response_error_reason: Option<String>, #[serde(default)] response_headers: Vec<Header>
-    }
-    Header { name: String, value: String }
 
     ConsoleCall { r#type: String, timestamp: f64, args: Vec<RemoteObject> }
     ExceptionThrown { timestamp: f64, exception_details: Exception }
@@ -60,14 +55,14 @@ received! {
     AuxData { frame_id: String, is_default: bool }
     ContextDestroyed { execution_context_unique_id: String }
     Session { session_id: String, target_info: Option<TargetInfo> }
-    TargetInfo { target_id: String, parent_frame_id: Option<String> }
+    TargetInfo { target_id: String, #[serde(default)] r#type: String, parent_frame_id: Option<String> }
 }
 
 pub fn handle(target: &Rc<Target>, channel: Channel, method: &str, json: &str) -> Result<()> {
     // After a restart, events of the earlier worker's attachment come before this one has asked for any.
     let is_unasked = target.state.read().link == Link::Detached;
     let event = match method {
-        "Fetch.requestPaused" => PageEvent::Held(held(from_str(json)?, &channel)),
+        "Fetch.requestPaused" => return from_str(json).map(|paused| interception::on_paused(target, &channel, paused)),
         "Page.javascriptDialogOpening" => {
             let DialogOpening { r#type: kind, message, default_prompt: default_text } = from_str(json)?;
             PageEvent::DialogOpened { kind, message, default_text }
@@ -124,17 +119,6 @@ pub fn handle(target: &Rc<Target>, channel: Channel, method: &str, json: &str) -
     };
     target.emit(event);
     Ok(())
-}
-
-fn held(paused: Paused, channel: &Channel) -> Held {
-    Held {
-        token: pack(&paused.request_id, channel),
-        frame: paused.frame_id,
-        method: paused.request.method,
-        url: paused.request.url,
-        status: paused.response_error_reason.map(Err).or(paused.response_status_code.map(Ok)),
-        headers: paused.response_headers.into_iter().map(|Header { name, value }| (name, value)).collect(),
-    }
 }
 
 fn on_request(target: &Target, method: &str, json: &str) -> Result<()> {
@@ -267,6 +251,10 @@ fn on_context(target: &Rc<Target>, channel: Channel, method: &str, json: &str) -
         "Runtime.executionContextsCleared" => forget(&|context| context.world.channel == channel),
         "Target.attachedToTarget" => {
             let Session { session_id, target_info: Some(info) } = from_str(json)? else { return Ok(()) };
+            if info.r#type.ends_with("worker") {
+                interception::on_worker(target, Some(session_id), info.r#type == "service_worker");
+                return Ok(());
+            }
             target.state.write().note_frame(&info.target_id, info.parent_frame_id.clone(), Some(session_id.clone()));
             target.emit(PageEvent::Frame(info.target_id, FrameEvent::Added { parent: info.parent_frame_id }));
             attach::listen(target, Some(session_id));

@@ -159,7 +159,7 @@ fn a_message_that_was_not_delivered_is_sent_again_once_the_tab_is_attached_and_o
 fn interception_is_the_union_of_what_is_wanted_and_only_changes_are_sent() {
     let rig = Rig::new();
     for (requests, responses) in [(true, false), (true, true), (true, true), (false, false)] {
-        rig.driver.pages.intercept(7, Interception { requests, responses, skips_service_workers: false });
+        rig.driver.pages.intercept(7, Interception { requests, responses, ..Default::default() });
     }
     let stages: Vec<_> =
         rig.sent("Fetch.enable").iter().map(|sent| sent["patterns"].as_array().unwrap().len()).collect();

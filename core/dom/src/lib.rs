@@ -8,6 +8,7 @@ pub mod diff;
 mod emphasis;
 pub mod facts;
 mod flow;
+mod invisible;
 mod kinds;
 mod lines;
 pub mod markdown;

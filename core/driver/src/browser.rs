@@ -2,6 +2,7 @@
 
 use bsk_api::{TabId, WindowId};
 use bsk_policy::{
+    barrier::Barrier,
     browser::{Browser, Group, Shape, Tab, Window},
     placement::Bounds,
 };
@@ -81,13 +82,10 @@ pub enum Area {
     Memory,
 }
 
-/// Allows or blocks requests. Of the rules that match one, that with the highest priority decides.
+/// A request that any rule matches is stopped, before it could be held.
 #[derive(Debug, Clone, PartialEq)]
 pub struct RequestRule {
-    pub priority: usize,
-    pub allows: bool,
-    /// With their subdomains. Empty for every site.
-    pub sites: Vec<String>,
+    pub barrier: Barrier,
     pub senders: Senders,
 }
 

@@ -2,6 +2,7 @@
 
 use bsk_api::{TabId, WindowId, navigate::WaitUntil, see::ConsoleEntry};
 use bsk_dom::FrameId;
+use bsk_policy::Outgoing;
 
 use crate::{
     boxes::{BoxKind, BoxState, BrowserBox},
@@ -89,7 +90,7 @@ pub enum PageEvent {
     Crashed,
     Frame(FrameId, FrameEvent),
     Request(String, RequestEvent),
-    Held(Held),
+    Held(Box<Held>),
     /// Its `sequence` is not set. A browser repeats earlier messages to each new attachment.
     Console {
         date: u64,
@@ -229,13 +230,18 @@ pub enum Cause {
     Other,
 }
 
-/// A document's request or response that waits to be resumed or aborted.
+/// A request, or a document's response, that waits to be resumed or aborted.
 #[derive(Debug, Clone, Default)]
 pub struct Held {
     pub token: Token,
+    /// The one in [`PageEvent::Request`].
+    pub id: Option<String>,
     pub frame: FrameId,
-    pub method: String,
-    pub url: String,
+    /// The one that the request states, if any.
+    pub origin: String,
+    /// Such a worker serves every tab of its site.
+    pub is_from_service_worker: bool,
+    pub request: Outgoing,
     /// At a response: its status, or why it failed.
     pub status: Option<Result<u16, String>>,
     pub headers: Vec<(String, String)>,

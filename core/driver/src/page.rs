@@ -14,7 +14,7 @@ use serde_json::value::RawValue;
 
 use crate::{
     clock::{Reply, Task},
-    event::{LoadError, Token},
+    event::{Held, LoadError, Token},
     keyboard::Stroke,
     probe,
 };
@@ -34,6 +34,8 @@ pub trait Pages {
     /// Reloads a crashed or discarded tab without any question to the person.
     fn revive(&self, tab: TabId, interception: Interception) -> Reply;
     fn intercept(&self, tab: TabId, wanted: Interception);
+    /// Ends when no request can slip past the interception of changes any more. Says whether that has come about.
+    fn await_interception(&self, tab: TabId) -> Task<bool>;
     /// Gives the person back what was taken out of a detached page so that it could be controlled.
     fn hand_over(&self, tab: TabId, why: Handover) -> Task;
     /// Lets the person choose an element in any tab, which the probe then knows by `id`. Says whether they did.
@@ -63,6 +65,7 @@ pub enum Handover {
 pub enum Block {
     Rule,
     Denied,
+    Scope,
     Asking,
     Unapproved,
 }
@@ -131,6 +134,10 @@ pub trait Page {
     fn close(&self, stream: &Token) -> Reply;
 
     fn resume(&self, held: &Token) -> Reply;
+    /// A held request goes out when the driver lets go of the tab. A parked one fails then.
+    fn park(&self, held: &Held) -> Reply;
+    /// Says whether it went out. The page may have given it up.
+    fn release(&self, parked: &Held) -> Task<bool>;
     /// Without an error page, the frame stays as it is.
     fn abort(&self, held: &Token, shows_error_page: bool) -> Reply;
     /// Gives a held response's body as a stream.
@@ -139,12 +146,18 @@ pub trait Page {
     fn keep_in_tab(&self, context: &DocumentId, ms: u64) -> Reply;
 }
 
-/// What is held back of the loading of documents. Each comes as [`crate::PageEvent::Held`].
+/// What is held back. Each comes as [`crate::PageEvent::Held`].
 #[derive(Debug, Clone, Copy, Default, PartialEq)]
 pub struct Interception {
+    /// This and the next are those of documents.
     pub requests: bool,
     pub responses: bool,
+    /// Every request of a kind that can change a server, in frames and workers too.
+    pub changes: bool,
+    /// With that, images, scripts and the like.
+    pub everything: bool,
     pub skips_service_workers: bool,
+    pub bars_shared_workers: bool,
 }
 
 /// In the order asked. A selector that is not CSS gives none.

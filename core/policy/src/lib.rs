@@ -3,9 +3,11 @@
 //! Callers record wishes here (borrow this tab, stop that session). [`Policy::plan`] then compares the wishes with a
 //! snapshot of the browser and names the next step. Recovery after a restart is the same loop.
 
+pub mod barrier;
 pub mod browser;
 mod offer;
 mod origin;
+mod outgoing;
 mod pause;
 pub mod placement;
 mod policy;
@@ -15,12 +17,15 @@ mod session;
 mod settings;
 pub mod sites;
 mod tabs;
+pub mod urls;
 
 pub use crate::{
     offer::{Offer, Point},
+    outgoing::{Carrier, Outgoing},
     pause::{Pause, Resumed},
-    policy::{Logged, Milestone, Policy, Purpose, Record, Run, Step},
-    request::{Ask, LoanTerms, Request, Ticket, Verdict},
+    policy::{Logged, Milestone, Policy, Purpose, Record, Ruling, Run, Sender, Step},
+    request::{Answer, Ask, Change, LoanTerms, Request, Ticket, Verdict},
+    scope::Scope,
     session::{Ending, Idled, Options, Session},
     settings::Settings,
 };

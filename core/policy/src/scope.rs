@@ -1,109 +1,140 @@
-//! Which URLs an agent may be on.
+//! A task's scope: the sites that a session may read, and those of them that it may change.
+
+use std::collections::BTreeSet;
 
 use bsk_api::{Error, Reason, Result, text};
-use url::Url;
+use serde::{Deserialize, Serialize};
 
-const MAX_URL_BYTES: usize = 64 << 10;
+use crate::sites::{domains, typed_host, without_www};
 
-/// Whether a tab's own document is one that an agent may work on.
-pub fn allows(url: &str) -> bool {
-    let url = url.strip_prefix("blob:").unwrap_or(url);
-    let blank = url.strip_prefix("about:blank").is_some_and(|rest| rest.is_empty() || rest.starts_with(['#', '?']));
-    blank || ["http://", "https://", "chrome-error://"].iter().any(|scheme| url.starts_with(scheme))
+const MAX_SITES: usize = 50;
+
+/// A site includes its subdomains, but none that the public suffix list gives to another owner.
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+pub struct Scope {
+    /// Only those that it may not change.
+    read: BTreeSet<String>,
+    write: BTreeSet<String>,
 }
 
-/// Whether an agent may look into a frame of an allowed page. Documents that the page itself supplies count as its own.
-pub fn allows_frame(url: &str) -> bool {
-    allows(url) || url.is_empty() || ["about:srcdoc", "data:", "blob:null/"].iter().any(|start| url.starts_with(start))
+/// The domain that one owner has registered, such as `shop.co.uk`. An address or a single word is its own.
+pub fn owner_of(host: &str) -> &str {
+    let is_address = host.starts_with('[') || host.parse::<std::net::Ipv4Addr>().is_ok();
+    psl::domain_str(host).filter(|_| !is_address).unwrap_or(host)
 }
 
-/// Whether a document has an origin that an agent may work in. A blank page inherits its origin from its maker.
-pub fn allows_origin(origin: &str) -> bool {
-    matches!(origin, "" | "://" | "null") || allows(origin)
+/// What a scope calls the site of a host.
+pub fn site_of(host: &str) -> &str {
+    std::cmp::max_by_key(without_www(host), owner_of(host), |name| name.len())
 }
 
-pub fn refusal(url: &str) -> Error {
-    let message =
-        format!("{} is off limits: agents work on http, https and about:blank", text::word(&text::clip(url, 200)));
-    Reason::RestrictedTabUrl.error(message).hint("go to a web page with `bsk navigate URL`")
+fn covers(sites: &BTreeSet<String>, host: &str) -> bool {
+    let owner = owner_of(host);
+    domains(host).take_while(|site| site.len() >= owner.len()).any(|site| sites.contains(site))
 }
 
-/// The origin that a person is asked about.
-pub fn site(url: &str) -> String {
-    let origin = Url::parse(url).map(|url| url.origin()).ok().filter(|origin| origin.is_tuple());
-    origin.map_or_else(|| text::clip(url, 60).into_owned(), |origin| origin.ascii_serialization())
-}
-
-/// Reads a URL as an address bar would, and refuses one that is off limits.
-pub fn destination(typed: &str) -> Result<String> {
-    let typed = typed.trim();
-    let bad = |why: &dyn std::fmt::Display| {
-        let message = format!("{} is not a URL: {why}", text::quote(&text::clip(typed, 200)));
-        Error::invalid(message, "give a full URL, such as https://example.com/path")
-    };
-    if typed.len() > MAX_URL_BYTES {
-        return Err(bad(&"it is longer than 64 KiB"));
-    }
-    if typed.starts_with(['/', '.', '#', '?']) && !typed.starts_with("//") {
-        return Err(bad(&"it has no host"));
-    }
-    // `localhost:3000` parses as a scheme and a path, so look for the port first.
-    let has_port = typed
-        .split_once(':')
-        .is_some_and(|(_, rest)| rest.split(['/', '?', '#']).next().is_some_and(|port| port.parse::<u16>().is_ok()));
-    let url = match Url::parse(typed) {
-        Ok(url) if !has_port => url,
-        Ok(_) | Err(url::ParseError::RelativeUrlWithoutBase) => {
-            let rest = typed.trim_start_matches("//");
-            let plain = Url::parse(&format!("http://{rest}")).map_err(|why| bad(&why))?;
-            let is_public = |host: &str| host.contains('.') && !host.ends_with(".localhost");
-            if plain.domain().is_some_and(is_public) && plain.port().is_none_or(|port| port == 443) {
-                Url::parse(&format!("https://{rest}")).map_err(|why| bad(&why))?
-            } else {
-                plain
-            }
+fn typed_site(typed: &str) -> Result<String> {
+    let bad = |why: &str| Reason::BadSite.error(format!("{} {why}", text::quote(&text::clip(typed, 100))));
+    let host = typed_host(typed).ok_or_else(|| bad("is not a site").hint("give hosts, such as a.com,b.com"))?;
+    match psl::suffix(host.as_bytes()) {
+        Some(suffix) if suffix.is_known() && suffix.as_bytes() == host.as_bytes() => {
+            Err(bad("is a public suffix, under which anybody can have a site")
+                .hint(format!("give one site, such as example.{host}")))
         }
-        Err(why) => return Err(bad(&why)),
-    };
-    if allows(url.as_str()) && url.scheme() != "chrome-error" { Ok(url.into()) } else { Err(refusal(url.as_str())) }
+        _ => Ok(site_of(&host).into()),
+    }
+}
+
+fn typed_sites(lists: &[String]) -> Result<BTreeSet<String>> {
+    let parts = lists.iter().flat_map(|list| list.split(|c: char| c.is_whitespace() || ",;，、".contains(c)));
+    parts.filter(|part| !part.is_empty()).take(MAX_SITES + 1).map(typed_site).collect()
+}
+
+impl Scope {
+    /// Reads lists of sites as they are typed.
+    pub fn typed(read: &[String], write: &[String]) -> Result<Scope> {
+        let scope = Scope::default().and(&Scope { read: typed_sites(read)?, write: typed_sites(write)? })?;
+        match scope == Scope::default() {
+            false => Ok(scope),
+            true => Err(Reason::BadSite.error("the list of sites is empty").hint("give hosts, such as a.com,b.com")),
+        }
+    }
+
+    /// Allows what either allows.
+    pub fn and(&self, other: &Scope) -> Result<Scope> {
+        let write = &self.write | &other.write;
+        let read = BTreeSet::from_iter(self.read.union(&other.read).filter(|site| !covers(&write, site)).cloned());
+        match read.len() + write.len() <= MAX_SITES {
+            true => Ok(Scope { read, write }),
+            false => Err(Error::invalid(format!("a scope has at most {MAX_SITES} sites"), "split the task")),
+        }
+    }
+
+    pub fn reads(&self, host: &str) -> bool {
+        covers(&self.read, host) || self.writes(host)
+    }
+
+    pub fn writes(&self, host: &str) -> bool {
+        covers(&self.write, host)
+    }
+
+    pub fn includes(&self, other: &Scope) -> bool {
+        other.read.iter().all(|site| self.reads(site)) && other.write.iter().all(|site| self.writes(site))
+    }
+
+    /// All that it may read.
+    pub fn sites(&self) -> impl Iterator<Item = &String> {
+        self.write.iter().chain(&self.read)
+    }
+
+    pub fn read_only(&self) -> impl Iterator<Item = &String> {
+        self.read.iter()
+    }
+
+    pub fn written(&self) -> impl Iterator<Item = &String> {
+        self.write.iter()
+    }
 }
 
 #[cfg(test)]
 mod tests {
     use super::*;
 
-    #[test]
-    fn typed_urls() {
-        for (typed, url) in [
-            ("example.com/a?b", "https://example.com/a?b"),
-            ("localhost:3000/a", "http://localhost:3000/a"),
-            ("127.0.0.1:80", "http://127.0.0.1/"),
-            ("[::1]:8080", "http://[::1]:8080/"),
-            ("app.localhost", "http://app.localhost/"),
-            (" HTTP://Example.COM ", "http://example.com/"),
-            ("about:blank", "about:blank"),
-        ] {
-            assert_eq!(destination(typed).as_deref(), Ok(url));
-        }
+    fn scope(read: &str, write: &str) -> Result<Scope> {
+        Scope::typed(&[read.into()], &[write.into()])
     }
 
     #[test]
-    fn refused_urls() {
-        let reason = |typed| destination(typed).unwrap_err().reason_text().to_string();
-        for typed in [
-            "file:///etc/passwd",
-            "chrome://settings",
-            "about:settings",
-            "chrome-extension://abc/popup.html",
-            "blob:chrome-extension://abc/1",
-            "view-source:http://a/",
-            "java\nscript:alert(1)",
-            "data:text/html,x",
-        ] {
-            assert_eq!(reason(typed), "restricted_tab_url", "{typed}");
+    fn a_site_has_its_subdomains_and_nothing_of_another_owner() {
+        let own = scope("www.shop.co.uk, mail.example.com amazonaws.com;localhost", "10.0.0.1").unwrap();
+        for host in ["shop.co.uk", "a.b.shop.co.uk", "x.mail.example.com", "localhost", "10.0.0.1"] {
+            assert!(own.reads(host), "{host}");
         }
-        for typed in ["", "http://", "not a url", "/path", "http://a:99999"] {
-            assert_eq!(reason(typed), "bad_argument", "{typed}");
+        for host in ["co.uk", "myshop.co.uk", "example.com", "evil.s3.amazonaws.com", "a.localhost", "11.0.0.1"] {
+            assert!(!own.reads(host), "{host}");
         }
+        assert_eq!([own.writes("10.0.0.1"), own.writes("shop.co.uk")], [true, false]);
+    }
+
+    #[test]
+    fn sites_are_read_as_people_type_them() {
+        assert_eq!(scope(" HTTPS://www.A.com:8443/x，*.b.com, ", "a.com"), scope("b.com", "a.com"));
+        assert_eq!(Vec::from_iter(scope("www.co.uk", "").unwrap().sites()), ["www.co.uk"]);
+    }
+
+    #[test]
+    fn a_public_suffix_and_an_empty_list_are_refused() {
+        for typed in ["com", "*.co.uk", "github.io", "", " , ", "*", "a..com"] {
+            assert_eq!(scope(typed, "").map_err(|error| error.reason()), Err(Reason::BadSite), "{typed}");
+        }
+        let many = Vec::from_iter((0..=MAX_SITES).map(|number| format!("s{number}.com")));
+        assert!(Scope::typed(&many, &[]).is_err() && Scope::typed(&many[1..], &[]).is_ok());
+    }
+
+    #[test]
+    fn reading_a_site_does_not_include_changing_it() {
+        let own = scope("a.com", "b.com").unwrap();
+        assert!(own.includes(&scope("x.a.com,b.com", "x.b.com").unwrap()));
+        assert!(!own.includes(&scope("", "a.com").unwrap()));
     }
 }

@@ -1,11 +1,12 @@
 //! One session: its options, its tabs, and the ways in which it ends.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use bsk_api::{Code, Error, Reason, SessionId, TabId, WindowId, session::DialogPolicy};
 use serde::{Deserialize, Serialize};
 
 use crate::{
+    Scope,
     pause::{Pause, Resumed},
     tabs::{Held, Own, Terms},
 };
@@ -17,6 +18,9 @@ pub struct Options {
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub reason: Option<String>,
     pub read_only: bool,
+    /// Without one, only the person's rules limit it.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub scope: Option<Scope>,
     pub dialogs: DialogPolicy,
     pub idle_ms: u64,
     /// With this, an idle session only returns its loans, and it ends after so long.
@@ -41,6 +45,12 @@ pub struct Session {
     /// What the person said about the sites that their rules ask about.
     #[serde(default)]
     pub(crate) answers: BTreeMap<String, bool>,
+    /// The kinds of change that the person has allowed for all of it.
+    #[serde(default, skip_serializing_if = "BTreeSet::is_empty")]
+    pub(crate) allowed_changes: BTreeSet<String>,
+    /// Its agent has sent input, a script or a file.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub(crate) has_acted: bool,
     /// Its tabs, the current one last.
     pub(crate) recency: Vec<TabId>,
     pub(crate) tabs: BTreeMap<TabId, Held>,
@@ -107,20 +117,23 @@ impl Session {
         self.tabs.iter().filter(|(_, held)| held.loan().is_some()).map(|(tab, _)| *tab)
     }
 
-    /// The other own tabs that a chain of openers ties to this one. They may share its process.
-    pub fn linked_own_tabs(&self, tab: TabId) -> Vec<TabId> {
+    /// The other tabs that a chain of openers ties to this one. They may share its process, and script it.
+    pub fn linked_tabs(&self, tab: TabId) -> Vec<TabId> {
         let root = |tab: TabId| match self.tabs.get(&tab).map(|held| &held.terms) {
             Some(Terms::Own(own)) => own.opener.unwrap_or(tab),
             _ => tab,
         };
-        let is_linked = |other: &TabId| *other != tab && root(*other) == root(tab) && self.tabs[other].loan().is_none();
-        self.tab_ids().filter(is_linked).collect()
+        self.tab_ids().filter(|other| *other != tab && root(*other) == root(tab)).collect()
+    }
+
+    pub fn linked_own_tabs(&self, tab: TabId) -> Vec<TabId> {
+        self.linked_tabs(tab).into_iter().filter(|other| self.tabs[other].loan().is_none()).collect()
     }
 
     /// The title and the site of each borrowed tab, and whether it is in place.
     pub fn loan_names(&self) -> impl Iterator<Item = (&str, String, bool)> {
         let loans = self.tabs.values().filter_map(Held::loan);
-        loans.map(|loan| (loan.title.as_str(), crate::scope::site(&loan.url), loan.in_place))
+        loans.map(|loan| (loan.title.as_str(), crate::urls::site(&loan.url), loan.in_place))
     }
 
     /// What the agent has said that the session is for, or else one of its loans.

@@ -7,15 +7,35 @@ use url::Url;
 
 pub const MAX_SITES: usize = 1000;
 
-/// From the least strict.
-#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Access {
     #[default]
     Allow,
+    /// Each change waits for the person.
+    Confirm,
+    /// No change is sent.
+    Read,
     /// Once in each session.
     Ask,
     Block,
+}
+
+impl Access {
+    /// Whether no request may go there, at least until the person is asked.
+    pub fn is_closed(self) -> bool {
+        matches!(self, Access::Ask | Access::Block)
+    }
+
+    pub fn limits_changes(self) -> bool {
+        matches!(self, Access::Confirm | Access::Read)
+    }
+
+    /// Whether it allows nothing that the other does not. `Ask` and `Read` each allow something that the other does not.
+    fn is_within(self, other: Access) -> bool {
+        self == other
+            || matches!((self, other), (Access::Block, _) | (_, Access::Allow) | (Access::Read, Access::Confirm))
+    }
 }
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
@@ -97,14 +117,14 @@ impl Rules {
         self.sites.extend(access.map(|access| (host, access)));
     }
 
-    /// Moves each block or ask rule for a `www.` name to its whole site, since that is what the person meant.
+    /// Moves each limit on a `www.` name to its whole site, since that is what the person meant.
     ///
     /// This never opens a host: a `www.` rule that is looser than its site's stays, as an exception.
     pub fn normalised(mut self) -> Rules {
         let covers_site = |rules: &Rules, host: &str, access: Access| {
             let site = without_www(host);
             let mut wider = domains(host).skip(1).take_while(|wider| wider.len() >= site.len());
-            access != Access::Allow && site != host && wider.all(|wider| rules.decide(wider).1 <= access)
+            access != Access::Allow && site != host && wider.all(|wider| access.is_within(rules.decide(wider).1))
         };
         loop {
             let found = self.sites.iter().find(|(host, access)| covers_site(&self, host, **access));
@@ -117,21 +137,14 @@ impl Rules {
         }
     }
 
-    pub fn are_open(&self) -> bool {
-        self.default == Access::Allow && self.sites.values().all(|access| *access == Access::Allow)
+    pub fn any(&self, is_meant: impl Fn(Access) -> bool) -> bool {
+        is_meant(self.default) || self.sites.values().copied().any(is_meant)
     }
 
     /// The site whose rule decides for a host, and that rule.
     pub fn decide<'a>(&self, host: &'a str) -> (&'a str, Access) {
         let ruled = domains(host).find_map(|site| Some((site, *self.sites.get(site)?)));
         ruled.unwrap_or((without_www(host), self.default))
-    }
-
-    /// Allows only what both allow.
-    pub fn and(&self, other: &Rules) -> Rules {
-        let stricter = |site: &String| (site.clone(), self.decide(site).1.max(other.decide(site).1));
-        let sites = self.sites.keys().chain(other.sites.keys()).map(stricter).collect();
-        Rules { version: 1, default: self.default.max(other.default), sites }
     }
 }
 
@@ -170,16 +183,26 @@ mod tests {
     const HOSTS: [&str; 8] =
         ["test", "a.test", "www.a.test", "www2.a.test", "www.www.a.test", "x.a.test", "x.www.a.test", "www.x.a.test"];
 
+    fn any_rules() -> impl Strategy<Value = Rules> {
+        let access = || select(&[Allow, Confirm, Read, Ask, Block][..]);
+        let sites = btree_map(select(&HOSTS[..]).prop_map(String::from), access(), 0..6);
+        (access(), sites).prop_map(|(default, sites)| Rules { version: 1, default, sites })
+    }
+
     proptest! {
         #[test]
-        fn normalising_never_opens_a_host(
-            default in select(&[Allow, Ask, Block][..]),
-            sites in btree_map(select(&HOSTS[..]).prop_map(String::from), select(&[Allow, Ask, Block][..]), 0..6),
-        ) {
-            let stored = Rules { version: 1, default, sites };
+        fn regions_have_just_the_hosts_whose_rule_is_meant(rules in any_rules()) {
+            let regions = rules.regions(Access::is_closed);
+            for host in HOSTS {
+                prop_assert_eq!(regions.iter().any(|region| region.has(host)), rules.decide(host).1.is_closed(), "{}", host);
+            }
+        }
+
+        #[test]
+        fn normalising_never_opens_a_host(stored in any_rules()) {
             let normal = stored.clone().normalised();
             for host in HOSTS {
-                prop_assert!(normal.decide(host).1 >= stored.decide(host).1, "{host} is opened");
+                prop_assert!(normal.decide(host).1.is_within(stored.decide(host).1), "{host} is opened");
             }
             prop_assert_eq!(normal.clone().normalised(), normal);
         }

@@ -5,7 +5,7 @@ mod model;
 use std::collections::{BTreeMap, BTreeSet};
 
 use bsk_api::{SessionId, TabId, session::DialogPolicy};
-use bsk_policy::{Ending, LoanTerms, Options, Pause, Policy, Purpose, Run, Settings, Step, browser::Tab};
+use bsk_policy::{Answer, Ending, LoanTerms, Options, Pause, Policy, Purpose, Run, Settings, Step, browser::Tab};
 use proptest::prelude::*;
 
 use crate::model::Chrome;
@@ -163,6 +163,7 @@ impl World {
                     name: None,
                     reason: None,
                     read_only: false,
+                    scope: None,
                     dialogs: DialogPolicy::Ask,
                     idle_ms: 300_000,
                     kept_ms: self.sessions.is_multiple_of(2).then_some(900_000),
@@ -181,7 +182,7 @@ impl World {
             Event::Answer(request, yes) => {
                 let ticket = pick(self.policy.requests(), request)?.0;
                 self.consent_to(|own| yes && own == ticket);
-                self.policy.answer(now, ticket, yes, String::new());
+                self.policy.answer(now, ticket, Answer { yes, ..Answer::default() });
             }
             Event::Return(session, loan) => {
                 let session = self.session(session)?;

@@ -14,7 +14,7 @@ use bsk_api::{Error, Result, text::MASK};
 use self::unescape::Unescaped;
 pub use self::{
     names::{names_secret, names_token},
-    secrets::{Secrets, Source},
+    secrets::{Secrets, Source, is_distinct},
 };
 
 /// How the URL of a blank tab that the engine made starts. The mark is nothing that an agent needs to read.

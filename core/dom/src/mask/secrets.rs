@@ -53,6 +53,16 @@ pub enum Source {
     Message,
 }
 
+fn is_common_word(value: &str) -> bool {
+    let is_word = value.bytes().all(|byte| byte.is_ascii_alphabetic());
+    is_word && (value.len() < DISTINCT_BYTES || value.eq_ignore_ascii_case("password"))
+}
+
+/// Whether a text that has this secret in it is unlikely to do so by chance.
+pub fn is_distinct(secret: &str) -> bool {
+    secret.len() >= 6 && !is_common_word(secret)
+}
+
 impl Secret {
     fn as_value(&self, text: &Unescaped, source: Source, found: &mut Vec<Range<usize>>) {
         let bytes = &text.bytes;
@@ -114,8 +124,7 @@ impl Secrets {
 
     pub fn add(&mut self, name: &str, value: &str) -> bool {
         let value = value.trim();
-        let is_word = value.bytes().all(|byte| byte.is_ascii_alphabetic());
-        let is_common_word = is_word && (value.len() < DISTINCT_BYTES || value.eq_ignore_ascii_case("password"));
+        let is_common_word = is_common_word(value);
         let [name, value] = [name, value].map(|text| Unescaped::new(text).bytes);
         let secret = Secret { name, value, is_common_word };
         if secret.name.len().max(secret.value.len()) > MAX_SECRET_BYTES || self.0.contains(&secret) {

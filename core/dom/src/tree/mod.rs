@@ -50,7 +50,7 @@ pub struct Doc {
     entries: Vec<Entry>,
     pub id: DocumentId,
     /// By frame id. A frame that could not be read has the reason.
-    pub frames: HashMap<FrameId, Result<Doc, &'static str>>,
+    pub frames: HashMap<FrameId, Result<Doc, String>>,
     /// Refs given out here that the page does not know yet.
     pub fresh: RefCell<BTreeMap<usize, u32>>,
     /// What the refs of earlier looks at this document stood for.
@@ -355,8 +355,8 @@ impl<'a> Node<'a> {
     }
 
     /// The document of the frame that it holds.
-    pub fn frame(self) -> Option<Result<&'a Doc, &'static str>> {
-        Some(self.doc.frames.get(self.extra().frame.as_ref()?)?.as_ref().map_err(|why| *why))
+    pub fn frame(self) -> Option<Result<&'a Doc, &'a str>> {
+        Some(self.doc.frames.get(self.extra().frame.as_ref()?)?.as_ref().map_err(String::as_str))
     }
 
     /// Its ref, a new one if it has none.

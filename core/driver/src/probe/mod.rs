@@ -65,6 +65,10 @@ questions! {
     ReadMarkup { handle: Option<Handle>, limit: usize } -> Markup;
     /// Has new and changed fields told as an event.
     ReportFields {} -> ();
+    /// Keeps a field drawn as dots, and counts it as holding a secret whatever the page makes of that.
+    SealField { handle: Handle } -> ();
+    /// Looks for these values in fields, and for the `distinct` ones everywhere.
+    SeekSecrets { values: Vec<String>, distinct: Vec<String> } -> Exposure;
 
     /// If it finds a point, it starts watching where input lands.
     Inspect { handle: Handle, wish: Wish } -> Sighting;

@@ -212,6 +212,16 @@ shared! { Deserialize:
         pub has_more_options: bool,
     }
 
+    #[derive(Clone, Copy, Default)]
+    pub struct Exposure {
+        /// A script could read a secret.
+        pub is_held: bool,
+        /// A picture could show one.
+        pub is_shown: bool,
+        /// The field with the focus has one, and all of that is selected.
+        pub is_focused: bool, pub is_selected: bool,
+    }
+
     /// `Lost` means that it took the focus, and the page's own script moved that away.
     pub enum Focused { Has, Lost, Refused }
 

@@ -46,6 +46,7 @@ impl Action<'_> {
     ) -> Attempt<Landing> {
         let (tab, document) = (self.tab.at_least(timings::INPUT), &aimed.documents[0]);
         let (clock, hits) = (&tab.runtime().clock, tab.page.acting.read().hits);
+        self.call.note_deed(&tab, (aimed.purpose != Purpose::Look).then_some(aimed.position)).await;
         self.begin();
         self.document.replace(Some(document.clone()));
         self.aims.borrow_mut().armed.retain(|armed| !aimed.documents.contains(armed));

@@ -93,7 +93,7 @@ pub async fn act_in<T>(
     action.tab.undo().await;
     action.tab.end_verifying();
     // Input that leads to a site which is off limits ends with the refusal, wherever that meets it.
-    let settled = if detail.is_ok() { settle::settle(&action, action.expects_reaction.get()).await } else { Ok(()) };
+    let settled = if detail.is_ok() { action.settle_with_held().await } else { Ok(()) };
     let settled =
         settled.or_else(|error| if error.reason() == Reason::InterruptedByUser { Ok(()) } else { Err(error) });
     call.permit_page(&action.tab).await?;
@@ -124,6 +124,9 @@ impl<'a> Action<'a> {
     pub fn begin(&self) -> Before {
         let begin = || {
             focus::note(&self.tab);
+            if self.call.is_input.get() {
+                self.tab.note_input();
+            }
             let page = &self.tab.page;
             let (frames, requests, acting) = (page.frames.read(), page.requests.read(), &mut *page.acting.write());
             acting.commands += 1;
@@ -166,6 +169,16 @@ impl<'a> Action<'a> {
             true => error.effect(EffectState::Unknown),
             false => error,
         }
+    }
+
+    /// The page's answer to a change comes only after the person has allowed it.
+    async fn settle_with_held(&self) -> Result<()> {
+        let mut settled = settle::settle(self, self.expects_reaction.get()).await;
+        self.call.permit_new_tabs(&self.tab).await?;
+        while self.call.await_held().await? {
+            settled = self.settle_again().await;
+        }
+        settled
     }
 
     /// Waits for what one of several inputs has started.

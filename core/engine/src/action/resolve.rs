@@ -9,6 +9,7 @@ use bsk_driver::{
 use futures_util::future::join_all;
 
 use crate::{
+    page::vault::secret_in_page,
     page::{
         Tab,
         survey::{Element, Listeners, Survey, bind},
@@ -91,7 +92,23 @@ pub async fn find(tab: &Tab, target: &Target, ahead: Option<Ahead>) -> Result<Ma
     find_in_page(tab, target, ahead).await
 }
 
+/// A page may repeat a field's value in an attribute, where a selector could spell it out letter by letter.
+fn check_sealed(tab: &Tab, target: &Target) -> Result<()> {
+    match target.unnarrowed() {
+        Target::Css(css)
+            if tab.page.notes.read().sealed && ["^=", "*=", "$=", "~=", "|="].iter().any(|sign| css.contains(sign)) =>
+        {
+            Err(secret_in_page(
+                "no selector may match a part of an attribute",
+                "name the target by its ref or its text",
+            ))
+        }
+        _ => Ok(()),
+    }
+}
+
 async fn find_in_page(tab: &Tab, target: &Target, ahead: Option<Ahead>) -> Result<Matches> {
+    check_sealed(tab, target)?;
     let query = match target {
         Target::Ref(reference) => Query::Ref(reference.0),
         Target::Css(selector) => Query::Css(selector.clone()),
@@ -137,6 +154,7 @@ async fn find_in_page(tab: &Tab, target: &Target, ahead: Option<Ahead>) -> Resul
 }
 
 async fn survey_for(tab: &Tab, target: &Target) -> Result<Doc> {
+    check_sealed(tab, target)?;
     let all = target.unnarrowed();
     let matching = if let Target::Css(selector) = all { Some(selector.as_str()) } else { None };
     let doc = Survey { matching, ..Survey::default() }.take(tab).await?;

@@ -57,7 +57,7 @@ pub async fn answer(call: &Call, payload: &[u8], before_reply: impl FnOnce()) {
 
 /// All text leaves through here, so that no command can forget the session's secrets.
 fn encode(call: &Call, value: &impl Serialize, is_masked: bool) -> String {
-    if is_masked { call.masked_json(value) } else { serde_json::to_string(value).unwrap_or_default() }
+    if is_masked { call.masked_json(value) } else { call.json(value) }
 }
 
 async fn run<C: Run>(call: &Call, request: &Request) -> Result<Output> {
@@ -94,7 +94,10 @@ async fn run<C: Run>(call: &Call, request: &Request) -> Result<Output> {
         let work = async || first.take().map_or_else(read_params, Ok)?.run(call).await;
         let output = match pauses::still_paused(call).filter(|_| is_peek) {
             Some(refusal) => Err(refusal),
-            None if turn.is_some() => pauses::around(call, call.is_read.get(), work).await,
+            None if turn.is_some() => {
+                let output = pauses::around(call, call.is_read.get(), work).await;
+                call.with_held(output).await
+            }
             None => work().await,
         };
         if C::TELLS_OFFERS && !is_peek && !is_helped {
@@ -108,6 +111,7 @@ async fn run<C: Run>(call: &Call, request: &Request) -> Result<Output> {
     let tell_news = |session| (!is_peek).then(|| notices::tell_news(call, session));
     if let Some(session) = request.session.filter(|_| !is_peek) {
         tell_news(session);
+        call.tell_of_guard();
         if !C::AWAITS_HELP {
             notices::tell_end_of_help(call, session);
         }

@@ -42,6 +42,9 @@ impl Engine {
             }
             Event::Page(tab, PageEvent::Pressed(press)) if !pages.is_persons_press(tab, &press) => {}
             Event::Page(tab, PageEvent::Pressed(_)) | Event::TabTouched(tab) => self.services.on_tab_touched(tab),
+            Event::Page(tab, PageEvent::Held(held)) => self.services.on_held(tab, *held),
+            // A part of a secret would not be recognised where it is pasted.
+            Event::Page(tab, PageEvent::Copied(_)) if pages.find(tab).is_some_and(|page| page.notes.read().sealed) => {}
             Event::Page(tab, event) => {
                 if let (PageEvent::Copied(content), Some(session)) = (&event, holder(tab)) {
                     states.get(session).clipboard.replace(content.clone());
@@ -62,6 +65,7 @@ impl Engine {
             Event::TabReplaced { old, new } => runtime.decide(|policy, _| policy.tab_replaced(old, new)),
             Event::TabNavigated { tab, url } => {
                 pages.on_tab_navigated(tab, &url);
+                site_rules.on_moved(tab, false);
                 let is_lent =
                     runtime.policy().holder(tab).is_some_and(|session| session.loans().any(|loan| loan == tab));
                 if is_lent || runtime.policy().offers().any(|(offered, _)| offered == tab) {
@@ -69,9 +73,11 @@ impl Engine {
                 }
             }
             Event::TabChangedWindow => runtime.replan.set(true),
-            Event::TabOpened { source, tab, url } if holder(source).is_some() => {
-                site_rules.on_spawned(tab);
-                pages.on_tab_opened(source, tab, url);
+            Event::TabOpened { source, tab, url } => {
+                if let Some(session) = holder(source) {
+                    site_rules.on_spawned(tab, session);
+                    pages.on_tab_opened(source, tab, url);
+                }
             }
             Event::TabBlocked { tab, url } => self.services.on_tab_blocked(tab, url),
             Event::WindowClosed(window) => {
@@ -85,7 +91,7 @@ impl Engine {
                 let services = self.services.clone();
                 runtime.spawn(async move { services.settings.read().await });
             }
-            Event::TabOpened { .. } | Event::Stored { .. } => {}
+            Event::Stored { .. } => {}
         }
     }
 }

@@ -15,7 +15,7 @@ use bsk_driver::{
     probe::{EndDownload, FetchFile, ReadDownload},
     refused,
 };
-use bsk_policy::scope;
+use bsk_policy::urls;
 use bsk_wire::CHUNK_BYTES;
 use futures_util::FutureExt;
 use url::Url;
@@ -141,7 +141,7 @@ pub fn address_in(target: &Target, tab: &Tab) -> Option<Result<String>> {
     let typed = target.address()?;
     let page = Url::parse(&tab.page.url()).ok().filter(|_| typed.starts_with(['/', '.']));
     let whole = page.and_then(|page| page.join(typed).ok());
-    Some(scope::destination(whole.as_ref().map_or(typed, Url::as_str)))
+    Some(urls::destination(whole.as_ref().map_or(typed, Url::as_str)))
 }
 
 /// The address of the tab's own document.
@@ -159,7 +159,7 @@ pub fn own_address(tab: &Tab) -> Result<String> {
 pub async fn fetch(call: &Call, tab: &Tab, document: &DocumentId, url: &str, sink: Sink<'_>) -> Result<SavedFile> {
     let is_pages_own = url.starts_with("blob:") || url.starts_with("data:");
     if !is_pages_own {
-        call.permit_site(&scope::destination(url)?).await?;
+        call.permit_site(&urls::destination(url)?).await?;
     }
     let fetched = async {
         tab.ask_on_end(document, EndDownload {});
@@ -178,7 +178,9 @@ pub async fn fetch(call: &Call, tab: &Tab, document: &DocumentId, url: &str, sin
             .unwrap_or_else(|| if is_pages_own { String::new() } else { name_in(&file.url) });
         Ok(saved_file(&name, &file.mime_type, pass_blob(tab, document, file.size, sink).await?))
     };
+    tab.page.traffic.write().is_fetching = true;
     let fetched = fetched.await;
+    tab.page.traffic.write().is_fetching = false;
     tab.undo().await;
     fetched.map_err(|error| match error.reason() {
         Reason::DownloadFailed | Reason::NotPdf => {
@@ -207,11 +209,12 @@ async fn by_navigation(call: &Call, tab: &Tab, url: &str, sink: Sink<'_>) -> Res
         let is_ours = response.frame == tab.page.frames.read().top_id;
         if is_ours && !matches!(response.status, Some(Ok(300..400))) {
             is_on_its_way.set(false);
-            let name = given_name(response.header("content-disposition")).unwrap_or_else(|| name_in(&response.url));
+            let name =
+                given_name(response.header("content-disposition")).unwrap_or_else(|| name_in(&response.request.url));
             return Ok(saved_file(&name, response.header("content-type"), pass_response(tab, &response, sink).await?));
         }
         // A redirect to a site that is closed would end on the browser's error page, in place of the tab's page.
-        let next = Url::parse(&response.url).and_then(|from| from.join(response.header("location")));
+        let next = Url::parse(&response.request.url).and_then(|from| from.join(response.header("location")));
         if let Some(next) = next.ok().filter(|_| is_ours)
             && let Err(error) = call.permit_site(next.as_str()).await
         {

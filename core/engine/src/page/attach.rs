@@ -4,7 +4,7 @@ use std::rc::Rc;
 
 use bsk_api::{Result, TabId};
 use bsk_driver::{Course, FrameEvent, page_changed};
-use bsk_policy::{browser, scope};
+use bsk_policy::{browser, urls};
 use futures_util::future::join_all;
 
 use super::{Acting, Page, Pages, focus, interception::Reloading};
@@ -19,7 +19,7 @@ pub enum Attachment {
 }
 
 impl Pages {
-    pub async fn attach(&self, tab: TabId) -> Result<()> {
+    pub async fn attach(self: &Rc<Self>, tab: TabId) -> Result<()> {
         let page = self.get(tab);
         self.runtime.wait(timings::TAB_WAKING, || page.attachment.get() != Attachment::Attaching).await;
         if page.attachment.get() == Attachment::Attached {
@@ -45,6 +45,7 @@ impl Pages {
         page.attachment.set(Attachment::Attaching);
         page.fresh_from.set(self.runtime.clock.date());
         page.interceptor.write().reload = None;
+        page.is_intercepted.set(false);
         page.requests.write().stop_awaiting_documents();
         let pages = self.clone();
         self.runtime.spawn(async move {
@@ -55,7 +56,7 @@ impl Pages {
         });
     }
 
-    async fn finish_attaching(&self, page: &Page) -> Result<()> {
+    async fn finish_attaching(self: &Rc<Self>, page: &Rc<Page>) -> Result<()> {
         let attached = self.attach_driver(page).await;
         // A detachment in the meantime stands.
         if page.attachment.get() == Attachment::Attaching {
@@ -69,26 +70,28 @@ impl Pages {
         attached
     }
 
-    async fn attach_driver(&self, page: &Page) -> Result<()> {
+    async fn attach_driver(self: &Rc<Self>, page: &Rc<Page>) -> Result<()> {
+        self.close_barriers(page).await?;
         // A navigation that overtakes a new tab's blank page may be aborted, or crash the tab.
         let (runtime, blank) = (&self.runtime, Some(self.runtime.blank_url()));
         let deadline = runtime.now() + timings::TAB_WAKING;
         let when_ready = || runtime.tab_when(page.id, deadline, |info| info.pending_url != blank);
         let mut info = when_ready().await?;
-        if info.discarded && scope::allows(info.address()) {
+        if info.discarded && urls::allows(info.address()) {
             self.revive(page, false, deadline).await?;
             // It has no size until it is shown.
             focus::show(runtime, page.id).await?;
             info = when_ready().await?;
         }
         page.frames.write().url = info.address().into();
-        if !scope::allows(info.address()) {
-            return Err(scope::refusal(info.address()));
+        if !urls::allows(info.address()) {
+            return Err(urls::refusal(info.address()));
         }
         if page.attachment.get() == Attachment::Detached {
             return Err(page_changed());
         }
         self.driver.attach(page.id, page.notes.get().emulation, self.interception(page)).await?;
+        self.open_barriers(page.clone()).await;
         self.join_first_navigation(page).await?;
         // Once the tab is known as ours after a restart too, its mark has done its job.
         if info.address() == runtime.blank_url() && runtime.save_policy().await.is_ok() {
@@ -129,6 +132,7 @@ impl Pages {
 
     pub fn on_detached(&self, page: &Page) {
         page.attachment.set(Attachment::Detached);
+        page.is_intercepted.set(false);
         page.frames.write().forget();
         page.requests.write().leave_document(true);
         page.interceptor.set(Default::default());
@@ -142,6 +146,7 @@ impl Pages {
         let undone = join_all(page.undo.take().into_messages().map(|message| message(&*driver)));
         self.runtime.clock.within(timings::PAGE_ANSWER, undone).await;
         self.on_detached(page);
+        let _ = self.close_barriers(page).await;
         self.driver.detach(page.id).await;
     }
 

@@ -9,9 +9,9 @@ use bsk_api::{
     text,
 };
 use bsk_dom::mask;
-use bsk_driver::{BoxState, BrowserBox, FrameEvent, PageEvent, Source};
+use bsk_driver::{BoxState, BrowserBox, FrameEvent, PageEvent, RequestEvent, Source};
 
-use super::{Happening, Page, Pages, Seen, attach::Attachment, focus};
+use super::{Happening, Notes, Page, Pages, Seen, attach::Attachment, focus};
 use crate::runtime::timings;
 
 fn record(page: &Page, seen: Seen) {
@@ -24,7 +24,6 @@ impl Pages {
     pub fn on_event(self: &Rc<Self>, tab: TabId, event: PageEvent) {
         let (Some(page), now) = (self.find(tab), self.runtime.now()) else { return };
         match event {
-            PageEvent::Held(held) => self.on_held(&page, held),
             PageEvent::DialogOpened { kind, message, default_text } => {
                 page.notes.write().dialog_default = text::clip(&default_text, 10_000).into();
                 let (count, closed_at) = page.acting.read().dialog_run;
@@ -49,6 +48,14 @@ impl Pages {
             PageEvent::Crashed => page.frames.write().has_crashed = true,
             PageEvent::Frame(frame, event) => self.on_frame(&page, &frame, event),
             PageEvent::Request(id, event) => {
+                match &event {
+                    _ if !page.is_intercepted.get() => {}
+                    RequestEvent::Sent { method, .. } if method != "GET" => page.traffic.write().on_announced(&id),
+                    RequestEvent::Ended(_) if page.traffic.read().expects_request() => {
+                        page.traffic.write().on_ended(&id)
+                    }
+                    _ => {}
+                }
                 let is_debounced = page.acting.read().typing.is_some_and(|typing| now < typing.at + timings::DEBOUNCE);
                 let is_acting = page.acting.read().commands > 0 || is_debounced;
                 page.requests.write().apply(now, id, event, &page.frames.read().top_id, is_acting);
@@ -72,11 +79,11 @@ impl Pages {
             PageEvent::Hit => page.acting.write().hits += 1,
             PageEvent::Stirred => page.memory.borrow_mut().is_stirred = true,
             PageEvent::Recorded(input) => record(&page, Seen::Input(input)),
-            // Secrets, the clipboard and pauses belong to the session.
+            // Secrets, the clipboard, pauses and the guard belong to the session.
             PageEvent::Copied(content) => {
                 page.happened(Happening::Copied(content.get("text/plain").map_or(0, |text| text.chars().count())))
             }
-            PageEvent::Fields(_) | PageEvent::Pressed(_) => {}
+            PageEvent::Fields(_) | PageEvent::Pressed(_) | PageEvent::Held(_) => {}
         }
     }
 
@@ -93,9 +100,12 @@ impl Pages {
                 record(page, Seen::Arrived(url));
             }
             FrameEvent::Committed { is_top: true, url, source, .. } => {
-                let (is_restored, was_scripted) = (source == Source::Restore, page.notes.read().ever_scripted);
+                let (is_restored, Notes { ever_scripted, ever_sealed, .. }) =
+                    (source == Source::Restore, page.notes.get());
                 page.requests.write().leave_document(is_restored || url.starts_with("about:"));
-                page.notes.write().scripted = is_restored && was_scripted;
+                page.traffic.write().leave_document();
+                page.notes.write().scripted = ever_scripted && (is_restored || self.is_linked_to_script(page.id));
+                page.notes.write().sealed = ever_sealed && is_restored;
                 page.notes.write().dialog = None;
                 page.memory.borrow_mut().listing = None;
                 page.boxes.write().forget_requests();
@@ -106,8 +116,10 @@ impl Pages {
                 if source == Source::Reload {
                     self.intercept(page, |interceptor| interceptor.reload = None);
                 }
-                if was_scripted {
+                if ever_scripted || ever_sealed {
                     self.save_notes();
+                    self.intercept(page, |_| {});
+                    self.runtime.replan.set(true);
                 }
             }
             _ => {}

@@ -17,9 +17,11 @@ mod presses;
 pub mod requests;
 pub mod survey;
 mod tab;
+pub mod traffic;
+pub mod vault;
 
 use std::{
-    cell::{Cell, RefCell},
+    cell::{Cell, OnceCell, RefCell},
     collections::HashMap,
     ops::Range,
     rc::Rc,
@@ -32,7 +34,7 @@ use bsk_api::{
     see::ConsoleEntry,
 };
 use bsk_driver::{Area, BoxState, BrowserBox, FrameId, Handover, Input, Reply, Token, Watched, probe::Recorded};
-use bsk_policy::browser::Window;
+use bsk_policy::{Sender, browser::Window};
 use serde::{Deserialize, Serialize};
 
 pub use self::{
@@ -50,6 +52,9 @@ pub struct Pages {
     runtime: Rc<Runtime>,
     driver: Rc<dyn bsk_driver::Pages>,
     all: RefCell<HashMap<TabId, Rc<Page>>>,
+    pub vault: Watched<vault::Vault>,
+    /// Brings the browser's barriers up to date.
+    pub enforcer: OnceCell<Box<dyn Fn() -> Reply>>,
 }
 
 #[derive(Default)]
@@ -57,6 +62,9 @@ pub struct Page {
     pub id: TabId,
     pub frames: Watched<frames::Frames>,
     pub requests: Watched<requests::Requests>,
+    pub traffic: Watched<traffic::Traffic>,
+    /// Each of its changes is sure to be held and judged.
+    pub is_intercepted: Watched<bool>,
     pub console: RefCell<log::Log<ConsoleEntry>>,
     pub notes: Watched<Notes>,
     pub boxes: Watched<boxes::Boxes>,
@@ -89,6 +97,15 @@ pub struct Notes {
     pub scripted: bool,
     /// Or in an earlier one, which the back-forward cache may bring back.
     pub ever_scripted: bool,
+    /// The same two for a secret of the person's that has been filled in.
+    pub sealed: bool,
+    pub ever_sealed: bool,
+}
+
+impl Notes {
+    fn mark_scripted(&mut self) {
+        (self.scripted, self.ever_scripted) = (true, true);
+    }
 }
 
 /// What the agent is doing in the page, and what has come of it.
@@ -200,14 +217,22 @@ impl Page {
 
     /// Whether what the page does now may be the agent's doing.
     pub fn may_be_driven(&self, now: u64) -> bool {
+        self.notes.read().scripted || self.has_been_acted_in(now)
+    }
+
+    pub fn has_been_acted_in(&self, now: u64) -> bool {
         let acting = self.acting.read();
-        acting.commands > 0 || self.notes.read().scripted || now < acting.ended_at + timings::ACTIVATION
+        acting.commands > 0 || now < acting.ended_at + timings::ACTIVATION
+    }
+
+    pub fn sender(&self) -> Sender {
+        Sender { is_intercepted: self.is_intercepted.get(), is_steered: self.notes.read().scripted }
     }
 }
 
 impl Pages {
     pub fn new(runtime: Rc<Runtime>, driver: Rc<dyn bsk_driver::Pages>) -> Pages {
-        Pages { runtime, driver, all: RefCell::default() }
+        Pages { runtime, driver, all: RefCell::default(), vault: Watched::default(), enforcer: OnceCell::new() }
     }
 
     pub fn get(&self, id: TabId) -> Rc<Page> {
@@ -220,6 +245,16 @@ impl Pages {
 
     pub fn all(&self) -> Vec<Rc<Page>> {
         self.all.borrow().values().cloned().collect()
+    }
+
+    /// A tab's page, then those whose scripts can reach it.
+    pub fn with_linked(&self, tab: TabId) -> Vec<Rc<Page>> {
+        let linked = self.runtime.policy().holder(tab).map(|session| session.linked_tabs(tab)).unwrap_or_default();
+        [tab].into_iter().chain(linked).map(|tab| self.get(tab)).collect()
+    }
+
+    fn is_linked_to_script(&self, tab: TabId) -> bool {
+        self.with_linked(tab).iter().skip(1).any(|page| page.notes.read().scripted)
     }
 
     fn save_notes(&self) {

@@ -67,6 +67,9 @@ impl Pages {
             if is_agents {
                 focus::hand_back(&runtime, &page, tab);
                 runtime.decide(|policy, _| policy.adopt(source, tab, linked));
+                if pages.is_linked_to_script(tab) {
+                    pages.get(tab).notes.write().mark_scripted();
+                }
                 page.happened(Happening::NewTab { tab, url });
             }
             page.openings.write().adopting -= 1;

@@ -1,12 +1,13 @@
 //! Reading a page whole: one walk in each frame, joined into one model.
 
-use bsk_api::{Code, Reason, Result};
+use bsk_api::{Code, Error, Reason, Result};
 use bsk_dom::{Doc, DocumentId, FrameId, Node};
 use bsk_driver::{
     page_changed,
     probe::{Bind, Handle, HoldWalked, Walk, WalkOptions, Within},
     refused,
 };
+use bsk_policy::scope::site_of;
 use futures_util::future::{join_all, try_join_all};
 
 use super::Tab;
@@ -54,6 +55,19 @@ pub enum Listeners {
     First,
     /// Few are likely to be new, so look while the walk is being read, and walk again if one is.
     Alongside,
+}
+
+/// The end of "this frame …".
+fn why_unread(error: Error) -> String {
+    match (error.code(), error.detail("host").and_then(|host| host.as_str())) {
+        (_, Some(host)) if error.reason() == Reason::OutOfScope => {
+            format!("is off limits; `session allow {}` asks for it", site_of(host))
+        }
+        (Code::Timeout, _) => "does not answer".into(),
+        (Code::PermissionDenied, _) => "is off limits".into(),
+        _ if error.reason() == Reason::PageChanged => "is still loading".into(),
+        _ => "could not be read".into(),
+    }
 }
 
 impl Survey<'_> {
@@ -135,14 +149,9 @@ impl Survey<'_> {
             let is_coming =
                 tab.page.frames.read().get(child).is_some_and(|own| own.url.is_empty() && own.pending.is_some());
             let read = match depth {
-                _ if is_coming => Err("is still loading"),
-                MAX_FRAME_DEPTH.. => Err("is nested too deep"),
-                _ => Box::pin(self.walk(&inner, child.clone(), depth + 1)).await.map_err(|error| match error.code() {
-                    Code::Timeout => "does not answer",
-                    Code::PermissionDenied => "is off limits",
-                    _ if error.reason() == Reason::PageChanged => "is still loading",
-                    _ => "could not be read",
-                }),
+                _ if is_coming => Err("is still loading".into()),
+                MAX_FRAME_DEPTH.. => Err("is nested too deep".into()),
+                _ => Box::pin(self.walk(&inner, child.clone(), depth + 1)).await.map_err(why_unread),
             };
             (child.clone(), read)
         };

@@ -7,7 +7,7 @@ use bsk_driver::{
     DocumentId, FrameId, Handover, Held, Input, Mouse, NEVER, Presence, Reply, no_tab, page_changed, parse,
     probe::{Changed, FocusedFrame, Question},
 };
-use bsk_policy::{Purpose, scope};
+use bsk_policy::{Purpose, urls};
 use futures_util::future::join_all;
 
 use super::{Notes, Page, Pages, attach::Attachment, interception::Reloading};
@@ -23,7 +23,7 @@ pub struct Tab {
     pub progress: Progress,
     /// The last ref that the session has given out.
     pub last_ref: Rc<Cell<u32>>,
-    pages: Rc<Pages>,
+    pub(super) pages: Rc<Pages>,
     purpose: Purpose,
     /// A frame that must be within the grant too.
     frame: Option<FrameId>,
@@ -105,9 +105,9 @@ impl Tab {
     fn grant_frame(&self, frame: &str) -> Result<()> {
         let url = self.page.frames.read().get(frame).ok_or_else(page_changed)?.url.clone();
         let (origin, policy) = (self.pages.ungranted(&self.page).origin(frame), self.runtime().policy());
-        match (scope::allows_frame(&url), scope::allows_origin(&origin), self.progress.session()) {
-            (false, ..) => Err(scope::refusal(&url)),
-            (_, false, _) => Err(scope::refusal(&origin)),
+        match (urls::allows_frame(&url), urls::allows_origin(&origin), self.progress.session()) {
+            (false, ..) => Err(urls::refusal(&url)),
+            (_, false, _) => Err(urls::refusal(&origin)),
             (.., Ok(session)) => policy.check_site(session, &url).and(policy.check_site(session, &origin)),
             _ => Ok(()),
         }
@@ -327,6 +327,7 @@ impl Tab {
 
     pub async fn input(&self, events: impl IntoIterator<Item = Input>) -> Result<()> {
         let events = Vec::from_iter(events);
+        self.check_sealed_input(&events).await?;
         self.send(|page| page.measure_for(&events)).await?;
         self.check()?;
         // What is held down is let go of even so.
@@ -334,6 +335,7 @@ impl Tab {
             self.check_not_paused()?;
         }
         self.begin_verifying();
+        self.note_input();
         self.page.presses.borrow_mut().expect(&events);
         let before = self.progress.set_effect(EffectState::Unknown);
         let sent = self.send(|page| page.input(events)).await;
@@ -352,6 +354,11 @@ impl Tab {
     pub fn touch(&self) {
         self.progress.set_effect(EffectState::Committed);
         self.begin_verifying();
+    }
+
+    /// What the present document sends from now on may be the agent's doing.
+    pub fn note_input(&self) {
+        self.page.traffic.write().on_input(self.now());
     }
 
     pub fn check_not_paused(&self) -> Result<()> {

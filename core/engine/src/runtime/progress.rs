@@ -34,6 +34,8 @@ struct Shared {
     deadline: Cell<u64>,
     patience: Cell<Option<u64>>,
     is_cancelled: Watched<bool>,
+    failure: Watched<Option<Error>>,
+    is_renewed: Cell<bool>,
     effect: Cell<EffectState>,
     waits: RefCell<Vec<Wait>>,
     is_waiting: Cell<bool>,
@@ -51,11 +53,26 @@ impl Progress {
         Progress { runtime, shared: Rc::default(), limit: None, overtime: None }
     }
 
-    /// Starts the clock. It starts again only for a replay's next step, and after the person has allowed a site or
+    /// Starts the clock. It starts again only for a replay's next step, and after the person has answered or
     /// ended a pause.
     pub fn start(&self, timeout_ms: u64) {
         self.shared.timeout_ms.set(timeout_ms);
         self.shared.deadline.set(self.now() + timeout_ms);
+    }
+
+    /// Starts the clock again from outside the command.
+    pub fn renew(&self) {
+        self.start(self.timeout_ms());
+        self.shared.is_renewed.set(true);
+    }
+
+    /// Says whether that has happened since this was last asked.
+    pub fn take_renewal(&self) -> bool {
+        self.shared.is_renewed.take()
+    }
+
+    pub fn is_same(&self, other: &Progress) -> bool {
+        Rc::ptr_eq(&self.shared, &other.shared)
     }
 
     pub fn session(&self) -> Result<SessionId> {
@@ -118,14 +135,23 @@ impl Progress {
         self.shared.is_cancelled.set(true);
     }
 
-    /// Fails once the caller has given up or the session has ended.
+    /// Ends the command's waits with an error. The first one counts.
+    pub fn fail(&self, error: Error) {
+        self.shared.failure.write().get_or_insert(error);
+    }
+
+    pub fn failure(&self) -> Option<Error> {
+        self.shared.failure.get()
+    }
+
+    /// Fails once the caller has given up, the session has ended or the guard has refused a request of the command's.
     pub fn check(&self) -> Result<()> {
         if let Some(session) = self.shared.session.get() {
             self.runtime.policy().session(session)?;
         }
         match self.shared.is_cancelled.get() {
             true => Err(Reason::Interrupted.error("the command was cancelled").retry("run it again when ready")),
-            false => Ok(()),
+            false => self.failure().map_or(Ok(()), Err),
         }
     }
 

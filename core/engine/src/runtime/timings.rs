@@ -147,7 +147,13 @@ pub const TAB_CLOSE: u64 = 1500;
 pub const SESSION_STOP: u64 = 30_000;
 /// How often the reconciler wakes while a session may expire. Waking much later than it meant to shows a sleep.
 pub const SLEEP_WATCH: u64 = 20_000;
+/// For a question about a site, a scope or a change.
 pub const SITE_PROMPT: u64 = 60_000;
+/// A request that comes this soon after an input is likely to be its direct result.
+pub const DIRECT_REQUEST: u64 = 500;
+/// How long after a tab has closed its page may still send something.
+pub const LAST_REQUESTS: u64 = 3000;
+pub const SECRET_PROMPT: u64 = 120_000;
 /// How long after an input a pause still lets the command find out what has come of it.
 pub const VERIFYING: u64 = 1000;
 /// How far a page's report of a press may be behind its acknowledgement.

@@ -160,12 +160,16 @@ fn words_of(event: &Logged) -> Option<(&'static str, &'static str)> {
         Ask::Site { .. } => "consent site",
         Ask::Help { .. } => "consent help",
         Ask::Record { .. } => "consent record",
+        Ask::Scope { .. } => "consent scope",
+        Ask::Change(_) => "consent change",
+        Ask::Secret { .. } => "consent secret",
     };
     let outcome = match verdict {
-        Verdict::Allowed(_) if is_by_switch => "allowed_by_switch",
+        Verdict::Allowed(_) | Verdict::Approved if is_by_switch => "allowed_by_switch",
         Verdict::Allowed(_) | Verdict::Approved => "allowed",
+        Verdict::Remembered => "remembered",
         Verdict::Denied | Verdict::Declined { .. } => "denied",
-        Verdict::Done { .. } => "done",
+        Verdict::Done { .. } | Verdict::Given { .. } => "done",
         Verdict::Unanswered => "unanswered",
         Verdict::Disabled => "disabled",
         Verdict::TabClosed | Verdict::Withdrawn => "withdrawn",

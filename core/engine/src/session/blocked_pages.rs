@@ -1,4 +1,4 @@
-//! A site rule has stopped one of a session's tabs. The tab says why, and a sign-in of the person's can go on.
+//! A barrier has stopped one of a session's tabs. The tab says why, and what should only have waited goes on.
 
 use std::rc::Rc;
 
@@ -11,10 +11,16 @@ use crate::runtime::{Progress, timings};
 
 impl Services {
     pub fn on_tab_blocked(self: &Rc<Self>, tab: TabId, url: String) {
-        let holder = self.runtime.policy().holder(tab).map(|session| session.id);
-        let (own, Some((session, host))) = (self.clone(), holder.zip(host_of(&url))) else {
-            return self.site_rules.on_blocked(tab);
+        let (own, Some((session, host))) = (self.clone(), self.site_rules.session_of(tab).zip(host_of(&url))) else {
+            return self.site_rules.on_moved(tab, true);
         };
+        if self.runtime.policy().is_guarded(session) && self.may_go_on(session, &url) {
+            let pending = self.pending(session);
+            return self.runtime.spawn(async move {
+                own.send_again(session, tab, url).await;
+                drop(pending);
+            });
+        }
         let ticket = self.runtime.decide(|policy, now| policy.ask_to_pass(now, tab, &host, timings::SITE_PROMPT));
         self.runtime.spawn(async move {
             if let Some(ticket) = ticket {
@@ -23,15 +29,41 @@ impl Services {
             }
             let checked = own.runtime.policy().check_site(session, &url);
             let why = match checked.map_err(|refusal| refusal.reason()) {
-                Ok(()) if ticket.is_some() => return own.go_on(tab, &url).await,
+                _ if ticket.is_some() && own.may_go_on(session, &url) => return own.go_on(tab, &url).await,
                 // Another extension has stopped it.
                 Ok(()) => return,
+                Err(Reason::OutOfScope) => Block::Scope,
                 Err(Reason::SiteDenied) => Block::Denied,
                 Err(Reason::SiteNotApproved) => Block::Unapproved,
                 Err(_) => Block::Rule,
             };
             own.pages.explain_block(tab, &host, why).await;
         });
+    }
+
+    fn may_go_on(&self, session: SessionId, url: &str) -> bool {
+        let policy = self.runtime.policy();
+        policy.check_rules(session, url).is_ok()
+            && (policy.is_guard_lifted(session) || policy.check_scope(session, url).is_ok())
+    }
+
+    /// A new tab's form is stopped because it cannot be judged yet, and the person's because the guard was not lifted
+    /// yet. Either is sent again, once.
+    async fn send_again(&self, session: SessionId, tab: TabId, url: String) {
+        let runtime = &self.runtime;
+        if !runtime.wait(timings::WINDOW_ARRIVAL, || runtime.policy().controls(tab)).await {
+            return;
+        }
+        let page = self.pages.get(tab);
+        let is_ready = || page.is_intercepted.get() || runtime.policy().is_guard_lifted(session);
+        if !runtime.wait(timings::REQUESTS, is_ready).await
+            || page.traffic.write().retried.replace(url.clone()).as_ref() == Some(&url)
+        {
+            return;
+        }
+        let judged = page.traffic.read().judgements;
+        self.go_on(tab, &url).await;
+        runtime.wait(timings::NAVIGATION_VERDICT, || page.traffic.read().judgements > judged).await;
     }
 
     async fn ask_to_pass(&self, session: SessionId, tab: TabId, ticket: Ticket) {

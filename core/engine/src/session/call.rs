@@ -10,7 +10,7 @@ use bsk_api::{
     Class, Error, Notice, Reason, Result, Route, SessionId, Shows, Spec, TabId, Target, activity::Entry,
     navigate::WaitUntil, report::Answer, text,
 };
-use bsk_dom::mask::{self, Source};
+use bsk_dom::mask;
 use bsk_driver::Cause;
 use bsk_policy::sites::host_of;
 use bsk_wire::Idleness;
@@ -99,20 +99,25 @@ impl Call {
 
     /// A console message or a dialog's text, as it may be shown.
     pub fn mask_message(&self, text: &str) -> String {
-        self.state().secrets.borrow().hide(&mask::cards(text), Source::Message)
+        self.services.mask(&self.state(), &mask::cards(text))
     }
 
     /// JSON with the session's secrets masked.
     pub fn masked_json(&self, value: &impl serde::Serialize) -> String {
-        self.state().secrets.borrow().hide_in_json(serde_json::to_string(value).unwrap_or_default())
+        self.state().secrets.borrow().hide_in_json(self.json(value))
+    }
+
+    /// JSON with only those masked that the person has given.
+    pub fn json(&self, value: &impl serde::Serialize) -> String {
+        self.services.pages.vault.read().masks.hide_in_json(serde_json::to_string(value).unwrap_or_default())
     }
 
     /// For a step with input in a command that otherwise only looks: a tab that it opens is held to the site rules.
     pub async fn as_input<T>(&self, step: impl Future<Output = Result<T>>) -> Result<T> {
-        if !self.runtime.policy().has_rules() {
+        let (rules, session) = (&self.services.site_rules, self.session()?);
+        if !self.runtime.policy().is_restricted(session) {
             return step.await;
         }
-        let (rules, session) = (&self.services.site_rules, self.session()?);
         let done = async { rules.begin_input(session).await.and(Ok(step))?.await }.await;
         rules.end_input(session);
         done
@@ -257,7 +262,13 @@ impl<'a> Turn<'a> {
         }
         pauses::await_resume(call).await?;
         notices::wake(call, spec.class).await?;
-        if call.runtime.policy().has_rules() {
+        if spec.route != Route::Dialog {
+            turn.state.guard.write().begin(&call.progress, spec.path, spec.class);
+        } else if turn.state.queue.read().is_empty() {
+            // A dialog's answer may send the change that the dialog was about.
+            turn.state.guard.write().go_on(&call.progress, spec.class);
+        }
+        if call.runtime.policy().is_restricted(session) {
             turn.holds_new_tabs = spec.class == Class::Input;
             match turn.holds_new_tabs {
                 true => services.site_rules.begin_input(session).await?,
@@ -273,6 +284,7 @@ impl Drop for Turn<'_> {
         if self.holds_new_tabs {
             self.call.services.site_rules.end_input(self.session);
         }
+        self.state.guard.write().end(&self.call.progress);
         self.state.queue.write().retain(|other| *other != self.number);
         self.call.runtime.note(|policy, now| policy.finish(now, self.session));
     }

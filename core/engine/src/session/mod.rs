@@ -3,6 +3,7 @@
 pub mod activity;
 mod blocked_pages;
 mod call;
+mod guard;
 pub mod notices;
 pub mod pauses;
 mod prompts;
@@ -18,8 +19,9 @@ use std::rc::Rc;
 use bsk_api::{
     SessionId,
     record::Recorded,
-    session::{Session, Started},
+    session::{Session, Sites, Started},
 };
+use bsk_dom::mask::Source;
 use bsk_driver::{Driver, Watched};
 use bsk_policy::Ending;
 
@@ -54,7 +56,20 @@ pub enum Recording {
     Stopped(Recorded),
 }
 
+pub fn sites_of(session: &bsk_policy::Session) -> Sites {
+    let scope = session.options.scope.as_ref();
+    Sites {
+        sites: scope.map(|own| own.sites().cloned().collect()),
+        write: scope.map(|own| own.written().cloned().collect()),
+    }
+}
+
 impl Services {
+    /// A text without the secrets that a session has met, and those that the person has given.
+    fn mask(&self, state: &state::State, text: &str) -> String {
+        self.pages.vault.read().masks.hide(&state.secrets.borrow().hide(text, Source::Message), Source::Message)
+    }
+
     /// Restores what was saved, and starts the tasks that keep the browser as the policy wants it.
     pub async fn start(driver: &Driver) -> Rc<Services> {
         let runtime = Rc::new(Runtime::new(driver));
@@ -62,7 +77,7 @@ impl Services {
         let services = Rc::new(Services {
             settings: settings::StoredSettings::new(runtime.clone()),
             states: state::States::new(runtime.clone()),
-            site_rules: Rc::new(site_rules::SiteRules::new(runtime.clone(), pages.clone())),
+            site_rules: site_rules::SiteRules::new(runtime.clone(), pages.clone()),
             prompts: prompts::Prompts::new(runtime.clone()),
             activity: Rc::new(activity::Activity::new(runtime.clone())),
             recording: Watched::default(),
@@ -88,6 +103,7 @@ impl Services {
             name: session.options.name.clone(),
             paused: session.is_idle(),
             paused_by_user: session.pause().is_some(),
+            scope: sites_of(session),
         };
         self.runtime.policy().sessions().filter(|session| session.ending.is_none()).map(listed).collect()
     }

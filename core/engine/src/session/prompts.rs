@@ -17,6 +17,7 @@ const WIDTH: i32 = 400;
 /// These have room for the browser's debugging bar, which comes into every window.
 const SHORT_HEIGHT: i32 = 420;
 const TALL_HEIGHT: i32 = 540;
+const PICTURE_HEIGHT: i32 = 700;
 
 pub struct Prompts {
     runtime: Rc<Runtime>,
@@ -75,6 +76,11 @@ impl Prompts {
             Ask::Site { site, .. } => (SHORT_HEIGHT, "passHeading", for_people(&site)),
             Ask::Help { prompt, .. } => (TALL_HEIGHT, "helpHeading", prompt),
             Ask::Record { prompt, .. } => (SHORT_HEIGHT, "recordHeading", prompt.unwrap_or_default()),
+            Ask::Scope { reason, is_start, .. } => {
+                (TALL_HEIGHT, if is_start { "scopeHeading" } else { "widenHeading" }, reason)
+            }
+            Ask::Change(change) => (PICTURE_HEIGHT, "changeHeading", for_people(&change.site)),
+            Ask::Secret { site, .. } => (TALL_HEIGHT, "secretHeading", for_people(&site)),
         };
         let (window, may_yield) = self.window_of(&request).await;
         let Placement { prompt, window: narrowed } = self.beside(window.as_ref(), height, may_yield, boxes).await;
@@ -126,7 +132,7 @@ impl Prompts {
     /// Closing a prompt is a no.
     pub fn on_window_closed(&self, window: WindowId) {
         let ticket = self.windows.borrow().iter().find(|(_, own)| **own == window).map(|(ticket, _)| *ticket);
-        self.runtime.decide(|policy, now| ticket.map(|ticket| policy.answer(now, ticket, false, String::new())));
+        self.runtime.decide(|policy, now| ticket.map(|ticket| policy.answer(now, ticket, Default::default())));
     }
 
     /// A mark while somebody waits for the person, and otherwise the number of sessions, or a mark for an offer.

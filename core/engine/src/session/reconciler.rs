@@ -43,9 +43,13 @@ async fn take_step(services: &Services) -> bool {
         }
         step = runtime.note(|policy, _| policy.plan(&browser));
     }
+    if let Some(Step::Close { tab }) = step {
+        services.site_rules.outlast(tab);
+    }
     services.pages.release_unheld().await;
     services.pages.follow_handovers().await;
     services.states.forget_ended();
+    services.pages.forget_spent_secrets();
     let (saved, _) = join!(runtime.save_policy(), services.site_rules.enforce());
     services.prompts.show_badge();
 

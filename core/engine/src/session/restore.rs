@@ -10,7 +10,7 @@ use futures_util::join;
 use serde::{Deserialize, Serialize};
 
 use super::{Services, typed::Typed};
-use crate::page::Notes;
+use crate::page::{Notes, vault::Vault};
 
 #[derive(Serialize, Deserialize)]
 struct Identity {
@@ -27,13 +27,14 @@ struct Stored {
     notes: HashMap<TabId, Notes>,
     secrets: HashMap<SessionId, Secrets>,
     typed: HashMap<SessionId, Typed>,
+    vault: Vault,
 }
 
 pub async fn restore(services: &Services) {
     let runtime = &services.runtime;
     let (disk, memory) = join!(
         runtime.load::<Stored>(Area::Disk, &["browser", "state"]),
-        runtime.load::<Stored>(Area::Memory, &["browser", "state", "notes", "secrets", "typed"])
+        runtime.load::<Stored>(Area::Memory, &["browser", "state", "notes", "secrets", "typed", "vault"])
     );
     // An id that could not be read may still be there, and must not be written over.
     let area = if disk.is_ok() { Area::Disk } else { Area::Memory };
@@ -64,6 +65,7 @@ pub async fn restore(services: &Services) {
             services.pages.get(tab).notes.set(memory.notes.remove(&tab).unwrap_or_default());
         }
     }
+    services.pages.vault.set(memory.vault);
     runtime.note(|own, _| *own = policy);
     // After a restart of the browser, a restored blank tab may be all that keeps it open.
     if memory.state.is_some() {

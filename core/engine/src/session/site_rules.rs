@@ -1,4 +1,4 @@
-//! Holding sessions to the person's site rules. The policy refuses commands; the browser's request rules stop requests.
+//! Holding sessions to the person's site rules and to their scopes. The policy refuses commands; the browser's request rules stop requests.
 //!
 //! Those rules name tabs, and a tab that a page opens sends its first request before anybody knows its id. So for as long
 //! as an agent's input lets a page open one, every new tab is held to the rules. A tab of the person's that is caught by
@@ -12,7 +12,10 @@ use std::{
 
 use bsk_api::{Result, SessionId, TabId};
 use bsk_driver::{Area, RequestRule, Senders};
-use bsk_policy::sites::{Access, Rules, domains, host_of};
+use bsk_policy::{
+    Sender,
+    sites::{Rules, domains, host_of},
+};
 use futures_util::lock::Mutex;
 use serde_json::value::RawValue;
 
@@ -27,6 +30,7 @@ pub struct SiteRules {
     /// The browser's rules, when they are known.
     applied: Mutex<Option<Vec<RequestRule>>>,
     new_tabs: RefCell<NewTabs>,
+    of_closed_tabs: RefCell<Vec<(TabId, RequestRule)>>,
 }
 
 #[derive(Default)]
@@ -36,25 +40,27 @@ struct NewTabs {
     known: BTreeSet<TabId>,
     /// The hosts of the person's tabs. A tab that one of those opens is no agent's.
     persons_hosts: BTreeSet<String>,
-    /// Tabs that a controlled page has opened.
-    spawned: BTreeSet<TabId>,
-}
-
-/// A longer name has a higher priority, as it has in the policy.
-fn request_rules(rules: &Rules, senders: Senders) -> impl Iterator<Item = RequestRule> + use<> {
-    let mut groups: BTreeMap<(usize, bool), Vec<String>> = BTreeMap::new();
-    groups.extend((rules.default != Access::Allow).then_some(((0, false), Vec::new())));
-    for (site, access) in &rules.sites {
-        groups.entry((domains(site).count(), *access == Access::Allow)).or_default().push(site.clone());
-    }
-    let rule =
-        move |((depth, allows), sites)| RequestRule { priority: depth + 1, allows, sites, senders: senders.clone() };
-    groups.into_iter().map(rule)
+    /// Those of the known that were found late, and whose first request may yet turn out to have been stopped.
+    let_through: BTreeSet<TabId>,
+    /// Tabs that a page of a session has opened.
+    spawned: BTreeMap<TabId, SessionId>,
 }
 
 impl SiteRules {
-    pub fn new(runtime: Rc<Runtime>, pages: Rc<Pages>) -> SiteRules {
-        SiteRules { runtime, pages, applied: Mutex::default(), new_tabs: RefCell::default() }
+    pub fn new(runtime: Rc<Runtime>, pages: Rc<Pages>) -> Rc<SiteRules> {
+        let rules = Rc::new(SiteRules {
+            runtime,
+            pages,
+            applied: Mutex::default(),
+            new_tabs: RefCell::default(),
+            of_closed_tabs: RefCell::default(),
+        });
+        let own = Rc::downgrade(&rules);
+        let _ = rules.pages.enforcer.set(Box::new(move || {
+            let own = own.upgrade();
+            Box::pin(async move { if let Some(own) = own { own.enforce().await } else { Ok(()) } })
+        }));
+        rules
     }
 
     /// None stands for rules that cannot be read.
@@ -88,26 +94,56 @@ impl SiteRules {
 
     fn wanted(&self) -> Vec<RequestRule> {
         let (policy, new_tabs, mut all) = (self.runtime.policy(), self.new_tabs.borrow(), Vec::new());
+        let mut add = |session, sender, senders: Senders| {
+            let barriers = policy.barriers(session, sender).into_iter();
+            all.extend(barriers.map(|barrier| RequestRule { barrier, senders: senders.clone() }));
+        };
+        let sender_of = |tab| self.pages.find(tab).map(|page| page.sender()).unwrap_or_default();
         let mut known = new_tabs.known.clone();
         for session in policy.sessions() {
-            let tabs: Vec<_> = session.tab_ids().filter(|tab| policy.controls(*tab)).collect();
-            known.extend(&tabs);
-            if policy.has_rules() && !tabs.is_empty() {
-                all.extend(request_rules(&policy.rules_for(session.id), Senders::Tabs(tabs)));
+            let mut groups: BTreeMap<Sender, Vec<TabId>> = BTreeMap::new();
+            for tab in session.tab_ids().filter(|tab| policy.controls(*tab)) {
+                known.insert(tab);
+                // What a page sends as it closes is held, and would go out when the debugger leaves with the tab.
+                let is_intercepted = sender_of(tab).is_intercepted && policy.tab_for(session.id, Some(tab)).is_ok();
+                groups.entry(Sender { is_intercepted, ..sender_of(tab) }).or_default().push(tab);
             }
+            groups.into_iter().for_each(|(sender, tabs)| add(session.id, sender, Senders::Tabs(tabs)));
         }
-        let strictest = new_tabs.sessions.keys().map(|id| policy.rules_for(*id)).reduce(|all, next| all.and(&next));
-        if let Some(rules) = strictest.filter(|_| policy.has_rules()) {
+        for session in policy.sessions().filter(|session| new_tabs.sessions.contains_key(&session.id)) {
             let mut theirs = new_tabs.persons_hosts.clone();
             for page in self.pages.all() {
                 for host in page.frames.read().all().filter_map(|frame| host_of(&frame.url)) {
                     domains(&host).for_each(|agents| _ = theirs.remove(agents));
                 }
             }
-            let (known, except_from) = (known.into_iter().collect(), theirs.into_iter().collect());
-            all.extend(request_rules(&rules, Senders::NewTabs { known, except_from }));
+            let sender =
+                Sender { is_intercepted: false, is_steered: session.tab_ids().any(|tab| sender_of(tab).is_steered) };
+            let (known, except_from) = (known.iter().copied().collect(), theirs.into_iter().collect());
+            add(session.id, sender, Senders::NewTabs { known, except_from });
         }
+        all.extend(self.of_closed_tabs.borrow().iter().map(|(_, rule)| rule.clone()));
         all
+    }
+
+    /// Keeps the rules of a tab that is about to close for a while, since its last requests may outlive it.
+    pub fn outlast(self: &Rc<Self>, tab: TabId) {
+        let is_its = |rule: &RequestRule| matches!(&rule.senders, Senders::Tabs(tabs) if tabs.contains(&tab));
+        let own = self
+            .wanted()
+            .into_iter()
+            .filter(is_its)
+            .map(|rule| (tab, RequestRule { senders: Senders::Tabs(vec![tab]), ..rule }));
+        let (own, rules) = (Vec::from_iter(own), self.clone());
+        if own.is_empty() || self.of_closed_tabs.borrow().iter().any(|(closed, _)| *closed == tab) {
+            return;
+        }
+        self.of_closed_tabs.borrow_mut().extend(own);
+        self.runtime.spawn(async move {
+            rules.runtime.clock.sleep(timings::LAST_REQUESTS).await;
+            rules.of_closed_tabs.borrow_mut().retain(|(closed, _)| *closed != tab);
+            let _ = rules.enforce().await;
+        });
     }
 
     /// Once this succeeds, the browser stops every request that the rules forbid to the tabs that sessions hold now.
@@ -127,8 +163,11 @@ impl SiteRules {
         let mut tabs = self.runtime.tabs.all().await?;
         {
             let new_tabs = &mut *self.new_tabs.borrow_mut();
-            new_tabs.spawned.retain(|spawned| tabs.iter().any(|tab| tab.id == *spawned));
-            tabs.retain(|tab| self.runtime.policy().holder(tab.id).is_none() && !new_tabs.spawned.contains(&tab.id));
+            new_tabs.spawned.retain(|spawned, _| tabs.iter().any(|tab| tab.id == *spawned));
+            tabs.retain(|tab| {
+                self.runtime.policy().holder(tab.id).is_none() && !new_tabs.spawned.contains_key(&tab.id)
+            });
+            new_tabs.let_through.retain(|own| tabs.iter().any(|tab| tab.id == *own));
             new_tabs.persons_hosts = tabs.iter().filter_map(|tab| host_of(tab.address())).collect();
             new_tabs.known = tabs.iter().map(|tab| tab.id).collect();
         }
@@ -146,24 +185,40 @@ impl SiteRules {
         });
     }
 
-    pub fn on_spawned(&self, tab: TabId) {
+    pub fn on_spawned(&self, tab: TabId, session: SessionId) {
         let new_tabs = &mut *self.new_tabs.borrow_mut();
-        new_tabs.spawned.extend((!new_tabs.sessions.is_empty()).then_some(tab));
+        new_tabs.spawned.extend((!new_tabs.sessions.is_empty()).then_some((tab, session)));
     }
 
-    /// A tab's top document was stopped. If it is a new tab of the person's, that is undone.
-    pub fn on_blocked(self: &Rc<Self>, tab: TabId) {
-        if self.new_tabs.borrow().sessions.is_empty() || self.new_tabs.borrow().known.contains(&tab) {
+    /// The session that holds a tab, or whose page has just opened it.
+    pub fn session_of(&self, tab: TabId) -> Option<SessionId> {
+        let holder = self.runtime.policy().holder(tab).map(|session| session.id);
+        holder.or_else(|| self.new_tabs.borrow().spawned.get(&tab).copied())
+    }
+
+    /// A tab has gone somewhere, or `was_stopped` on its way. If it is a new tab of the person's, it is let through.
+    pub fn on_moved(self: &Rc<Self>, tab: TabId, was_stopped: bool) {
+        let is_known =
+            self.new_tabs.borrow().known.contains(&tab) && !self.new_tabs.borrow().let_through.contains(&tab);
+        if self.new_tabs.borrow().sessions.is_empty() || is_known {
             return;
         }
         let own = self.clone();
         self.runtime.spawn(async move {
             own.runtime.clock.sleep(timings::OPENER).await;
-            if own.runtime.policy().holder(tab).is_none() && !own.new_tabs.borrow().spawned.contains(&tab) {
-                own.new_tabs.borrow_mut().known.insert(tab);
-                if own.enforce().await.is_ok() {
-                    drop(own.runtime.tabs.reload(tab));
+            if own.session_of(tab).is_some() {
+                return;
+            }
+            {
+                let NewTabs { known, let_through, .. } = &mut *own.new_tabs.borrow_mut();
+                match (known.insert(tab), was_stopped) {
+                    (true, false) => _ = let_through.insert(tab),
+                    (_, true) => _ = let_through.remove(&tab),
+                    _ => {}
                 }
+            }
+            if own.enforce().await.is_ok() && was_stopped {
+                drop(own.runtime.tabs.reload(tab));
             }
         });
     }

@@ -13,7 +13,9 @@ use bsk_driver::{
     probe::{Clipboard, FieldReport},
 };
 
-use super::typed::Typed;
+use futures_util::lock::Mutex;
+
+use super::{guard::Guard, typed::Typed};
 use crate::runtime::{Progress, Runtime};
 
 pub struct States {
@@ -31,6 +33,9 @@ pub struct State {
     pub secrets: RefCell<Secrets>,
     pub help: Watched<Option<Help>>,
     pub typed: RefCell<Typed>,
+    pub guard: Watched<Guard>,
+    /// Held while the person is asked about a change.
+    pub confirming: Mutex<()>,
 }
 
 /// A request for help, until the agent has heard how it ended. It outlasts the commands that wait for it.

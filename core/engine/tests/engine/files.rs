@@ -10,8 +10,8 @@ use crate::fake::{Agent, Page, Running, held};
 fn respond(page: &Page, status: u16, headers: &[(&str, &str)]) {
     let request = page.set_off("GET", "https://shop.test/report.csv");
     let headers = headers.iter().map(|&(name, value)| (name.into(), value.into())).collect();
-    let url = "https://shop.test/report.csv?x=1".into();
-    page.emit(PageEvent::Held(Held { status: Some(Ok(status)), headers, url, ..held(&request, "GET") }));
+    let url = "https://shop.test/report.csv?x=1";
+    page.emit(PageEvent::Held(Held { status: Some(Ok(status)), headers, ..held(&request, "GET", url) }.into()));
 }
 
 fn download(on_click: impl Fn(&Page) + 'static) -> (Agent, Running) {

@@ -113,7 +113,7 @@ fn a_reload_of_a_page_of_unknown_origin_is_judged_by_its_request() {
         mail.on_navigation(move |page| {
             let interception = page.state().interception;
             assert!(interception.requests && interception.skips_service_workers);
-            page.emit(PageEvent::Held(held(&page.set_off(method, SHOP), method)));
+            page.emit(PageEvent::Held(held(&page.set_off(method, SHOP), method, SHOP).into()));
         });
         let outcome = agent.run("reload", json!({ "timeout": "1s" }));
         if method == "POST" {

@@ -2,8 +2,8 @@
 
 use bsk_api::{Reason, Result, SessionId, TabId, report::Answer, session::DialogPolicy};
 
-use super::{Policy, tabs::out_of_scope};
-use crate::{Ask, scope, tabs::Held};
+use super::{Policy, tabs::not_own};
+use crate::{Ask, tabs::Held, urls};
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Purpose {
@@ -25,7 +25,7 @@ impl Policy {
         if purpose == Purpose::Work {
             self.check_not_paused(id)?;
         }
-        if scope::allows(url) { self.check_site(id, url) } else { Err(scope::refusal(url)) }
+        if urls::allows(url) { self.check_site(id, url) } else { Err(urls::refusal(url)) }
     }
 
     /// Lets the person's capture from the popup, and nothing else, reach this one tab.
@@ -43,9 +43,9 @@ impl Policy {
 
     pub fn grant_capture(&self, tab: TabId, url: &str) -> Result<()> {
         match self.capture {
-            Some(own) if own == tab && scope::allows(url) => Ok(()),
-            Some(own) if own == tab => Err(scope::refusal(url)),
-            _ => Err(out_of_scope(tab)),
+            Some(own) if own == tab && urls::allows(url) => Ok(()),
+            Some(own) if own == tab => Err(urls::refusal(url)),
+            _ => Err(not_own(tab)),
         }
     }
 

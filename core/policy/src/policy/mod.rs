@@ -1,6 +1,7 @@
 //! [`Policy`], which owns all the records. Each file here has its rules for one subject.
 
 mod grant;
+mod guard;
 mod journal;
 mod offers;
 mod pauses;
@@ -18,6 +19,7 @@ use bsk_api::{Result, TabId, tab::Returned};
 
 pub use self::{
     grant::Purpose,
+    guard::{Ruling, Sender},
     journal::{Logged, Milestone, Record},
     plan::Step,
     saved::Run,

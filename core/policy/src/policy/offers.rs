@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 use bsk_api::{Reason, Result, SessionId, TabId};
 
 use super::Policy;
-use crate::{Ask, Milestone, Offer, Pause, Point, Verdict, browser::Tab, scope, sites::host_of};
+use crate::{Ask, Milestone, Offer, Pause, Point, Verdict, browser::Tab, sites::host_of, urls};
 
 const OFFER_MS: u64 = 600_000;
 const MAX_POINTS: usize = 10;
@@ -43,14 +43,14 @@ impl Policy {
             _ if !self.settings.connect => Err(Reason::StoppedByUser.error("the connection is off")),
             _ if tab.incognito => Err(Reason::IncognitoTab.error("an incognito tab cannot be lent")),
             Some(host) if self.hides(&host) => Err(Reason::SiteBlocked.error("the site rules block it")),
-            Some(_) if scope::allows(tab.address()) => Ok(()),
-            _ => Err(scope::refusal(tab.address())),
+            Some(_) if urls::allows(tab.address()) => Ok(()),
+            _ => Err(urls::refusal(tab.address())),
         }
     }
 
     pub fn offer(&mut self, now: u64, tab: &Tab, point: Option<Point>) -> Result<()> {
         self.may_offer(tab)?;
-        let (site, holder) = (scope::site(tab.address()), self.holder(tab.id).map(|session| session.id));
+        let (site, holder) = (urls::site(tab.address()), self.holder(tab.id).map(|session| session.id));
         if holder.is_some() && point.is_none() {
             return Err(Reason::TabInUse.error("an agent has this tab already"));
         }

@@ -19,6 +19,7 @@ impl Policy {
 
     /// The person has pressed a key or a mouse button in a tab. Says whether that has paused a running session.
     pub fn tab_touched(&mut self, tab: TabId) -> bool {
+        self.attend(tab);
         let is_expected = self.is_helped(tab) || self.pointing == Some(tab);
         let holder = self.holder(tab).filter(|_| self.controls(tab) && !is_expected);
         let Some((id, before)) = holder.map(|session| (session.id, session.pause)) else { return false };

@@ -9,8 +9,8 @@ use crate::{
     Ending,
     browser::{Browser, Group, Shape, Tab},
     origin::Origin,
-    scope,
     tabs::{Held, Loan, Own, Stage, Terms},
+    urls,
 };
 
 /// Chrome refuses to edit tabs while the person drags one, so a step gets several tries.
@@ -309,7 +309,7 @@ impl Scene<'_> {
                 loan.stage = Stage::Lent;
                 Next::Rest
             }
-            (Stage::Agreed | Stage::Moving, _) if scope::site(tab.address()) != loan.site => {
+            (Stage::Agreed | Stage::Moving, _) if urls::site(tab.address()) != loan.site => {
                 failure(Reason::TabChanged, format!("tab {id} went to another site while the person was asked"))
             }
             (Stage::Agreed | Stage::Moving, _) if exhausted => {

@@ -4,11 +4,11 @@ use bsk_api::{Error, Reason, Result, SessionId, TabId};
 
 use super::Policy;
 use crate::{
-    Ask, LoanTerms, Logged, Request, Ticket, Verdict,
+    Answer, Ask, Change, LoanTerms, Logged, Request, Scope, Ticket, Verdict,
     browser::Tab,
-    scope,
     sites::{self, Access},
     tabs::Held,
+    urls,
 };
 
 /// How long no new prompt is shown after a Deny or a Stop.
@@ -51,18 +51,22 @@ impl Policy {
             let refusal = Reason::IncognitoTab.error("an incognito tab cannot be borrowed");
             return Err(refusal.hint("ask the person to open the page in a normal window"));
         }
-        if !scope::allows(tab.address()) {
-            return Err(scope::refusal(tab.address()).hint("borrow a tab that shows a web page"));
+        if !urls::allows(tab.address()) {
+            return Err(urls::refusal(tab.address()).hint("borrow a tab that shows a web page"));
         }
         self.check_site(session, tab.address())?;
-        let site = scope::site(tab.address());
+        let site = urls::site(tab.address());
         let unasked = (!self.settings.confirm_borrow || self.is_offered(id, &site)).then_some(Verdict::Allowed(id));
         let ask = Ask::Borrow { tab: id, site, title: tab.title.clone(), terms };
         self.ask(now, Request { session, ask, deadline: now + wait_ms }, unasked)
     }
 
-    pub fn ask_for_help(&mut self, now: u64, session: SessionId, ask: Ask, wait_ms: u64) -> Result<Ticket> {
+    /// For a step, a recording or a secret.
+    pub fn ask_for_help(&mut self, now: u64, session: SessionId, mut ask: Ask, wait_ms: u64) -> Result<Ticket> {
         self.tab_for(session, ask.tab())?;
+        if let Ask::Help { is_guarded, .. } = &mut ask {
+            *is_guarded = self.is_guarded(session) && self.session(session)?.has_acted;
+        }
         let unasked = (!self.settings.allow_help).then_some(Verdict::Disabled);
         self.ask(now, Request { session, ask, deadline: now + wait_ms }, unasked)
     }
@@ -71,6 +75,31 @@ impl Policy {
         self.session(session)?;
         let ask = Ask::Site { site: self.rules.decide(host).0.into(), is_persons_way: false };
         self.ask(now, Request { session, ask, deadline: now + wait_ms }, None)
+    }
+
+    /// Gives none if the session has all that already.
+    pub fn ask_for_scope(
+        &mut self,
+        now: u64,
+        id: SessionId,
+        scope: Scope,
+        reason: String,
+        wait_ms: u64,
+    ) -> Result<Option<Ticket>> {
+        self.check_wish(&scope)?;
+        let Some(own) = self.session(id)?.options.scope.as_ref().filter(|own| !own.includes(&scope)) else {
+            return Ok(None);
+        };
+        let (whole, is_start) = (own.and(&scope)?, *own == Scope::default());
+        let is_remembered =
+            self.settings.guarded && self.settings.remembered_scopes.iter().any(|known| known.includes(&whole));
+        let request = Request { session: id, ask: Ask::Scope { scope, reason, is_start }, deadline: now + wait_ms };
+        self.ask(now, request, is_remembered.then_some(Verdict::Approved)).map(Some)
+    }
+
+    pub fn ask_to_change(&mut self, now: u64, session: SessionId, change: Change, wait_ms: u64) -> Result<Ticket> {
+        self.tab_for(session, Some(change.tab))?;
+        self.ask(now, Request { session, ask: Ask::Change(Box::new(change)), deadline: now + wait_ms }, None)
     }
 
     /// The person's own way through a session's tab has led to a site that their rules ask about. They are asked beside
@@ -121,26 +150,33 @@ impl Policy {
         }
         let ticket = self.open(now, request);
         if let Some(verdict) = unasked {
-            self.conclude(ticket, verdict);
+            self.conclude(ticket, verdict, true);
         }
         Ok(ticket)
     }
 
-    /// The person's answer. One that comes after the deadline counts for nothing.
-    pub fn answer(&mut self, now: u64, ticket: Ticket, yes: bool, note: String) {
+    /// The person's answer. One that comes after the deadline counts for nothing. Gives a scope that they want remembered.
+    pub fn answer(&mut self, now: u64, ticket: Ticket, Answer { yes, lasts, note }: Answer) -> Option<Scope> {
         self.expire_requests(now);
-        let verdict = match (self.requests.get(&ticket).map(|request| &request.ask), yes) {
-            (None, _) => return,
-            (Some(Ask::Borrow { tab, .. }), true) => Verdict::Allowed(*tab),
-            (Some(Ask::Site { .. }), true) => Verdict::Approved,
-            (Some(Ask::Borrow { .. } | Ask::Site { .. }), false) => Verdict::Denied,
-            (Some(Ask::Help { .. } | Ask::Record { .. }), true) => Verdict::Done { note },
-            (Some(Ask::Help { .. } | Ask::Record { .. }), false) => Verdict::Declined { note },
+        let ask = &self.requests.get(&ticket)?.ask;
+        let verdict = match (ask, yes) {
+            (Ask::Help { .. } | Ask::Record { .. }, true) => Verdict::Done { note },
+            (Ask::Help { .. } | Ask::Record { .. }, false) => Verdict::Declined { note },
+            (_, false) => Verdict::Denied,
+            (Ask::Borrow { tab, .. }, true) => Verdict::Allowed(*tab),
+            (Ask::Secret { .. }, true) => Verdict::Given { secret: note, is_kept: lasts },
+            (Ask::Scope { is_start: true, .. } | Ask::Change(_), true) if lasts => Verdict::Remembered,
+            (Ask::Site { .. } | Ask::Scope { .. } | Ask::Change(_), true) => Verdict::Approved,
+        };
+        let remembered = match (ask, &verdict) {
+            (Ask::Scope { scope, .. }, Verdict::Remembered) => Some(scope.clone()),
+            _ => None,
         };
         if verdict == Verdict::Denied {
             self.cool_down(now);
         }
-        self.conclude(ticket, verdict);
+        self.conclude(ticket, verdict, false);
+        remembered
     }
 
     pub fn is_decided(&self, ticket: Ticket) -> bool {
@@ -165,19 +201,25 @@ impl Policy {
     pub(crate) fn decide(&mut self, judge: impl Fn(&Request) -> Option<Verdict>) {
         let decided = self.requests().filter_map(|(ticket, request)| Some((ticket, judge(request)?)));
         for (ticket, verdict) in decided.collect::<Vec<_>>() {
-            self.conclude(ticket, verdict);
+            self.conclude(ticket, verdict, false);
         }
     }
 
-    /// The only place where a loan begins.
-    fn conclude(&mut self, ticket: Ticket, mut verdict: Verdict) {
+    /// The only place where a loan begins or a scope grows.
+    fn conclude(&mut self, ticket: Ticket, mut verdict: Verdict, mut is_by_switch: bool) {
         let Some(request) = self.requests.remove(&ticket) else { return };
-        if let (Ask::Site { site, .. }, Verdict::Approved | Verdict::Denied, Ok(session)) =
-            (&request.ask, &verdict, self.session_mut(request.session))
-        {
-            session.answers.insert(site.clone(), verdict == Verdict::Approved);
+        match (&request.ask, &verdict, self.session_mut(request.session)) {
+            (Ask::Site { site, .. }, Verdict::Approved | Verdict::Denied, Ok(session)) => {
+                session.answers.insert(site.clone(), verdict == Verdict::Approved);
+            }
+            (Ask::Scope { scope, .. }, Verdict::Approved | Verdict::Remembered, Ok(session)) => {
+                session.options.scope = session.options.scope.take().map(|own| own.and(scope).unwrap_or(own));
+            }
+            (Ask::Change(change), Verdict::Remembered, Ok(session)) => {
+                session.allowed_changes.insert(change.such.clone());
+            }
+            _ => {}
         }
-        let mut is_by_switch = false;
         if let (Ask::Borrow { tab, site, terms, .. }, Verdict::Allowed(_)) = (request.ask.clone(), &verdict) {
             self.receipts.retain(|(ended, _)| *ended != tab);
             let (is_free, is_offered) = (self.held(tab).is_none(), self.is_offered(tab, &site));

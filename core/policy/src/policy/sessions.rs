@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use bsk_api::{Class, Reason, Result, SessionId, TabId, WindowId, session::DialogPolicy};
 
 use super::Policy;
-use crate::{Ending, Idled, Milestone, Options, Pause, Session, Verdict, tabs::Held};
+use crate::{Ending, Idled, Milestone, Options, Pause, Scope, Session, Verdict, tabs::Held};
 
 const MAX_SESSIONS: usize = 32;
 /// How many ended sessions are remembered, so that their agents can be told why.
@@ -48,6 +48,11 @@ impl Policy {
             let refusal = Reason::ReadOnly.error("a read-only session cannot accept dialogs");
             return Err(refusal.hint("leave out --read-only or --dialogs accept"));
         }
+        if self.settings.guarded && (options.scope.is_none() || options.reason.is_none()) {
+            let message = "the person has turned guarded mode on, so a session must state its purpose and its sites";
+            let hint = "start it with `bsk open URL --reason WHY --sites a.com,b.com`, and --write for those that it must change";
+            return Err(Reason::ScopeRequired.error(message).hint(hint));
+        }
         if self.saved.sessions.len() < MAX_SESSIONS {
             return Ok(());
         }
@@ -56,7 +61,12 @@ impl Policy {
     }
 
     /// Records a session in the window that was just made for it. `id` must not be among the known ones.
-    pub fn open_session(&mut self, now: u64, id: SessionId, window: WindowId, tab: TabId, options: Options) {
+    ///
+    /// In guarded mode its scope is empty until [`Policy::ask_for_scope`] has been answered.
+    pub fn open_session(&mut self, now: u64, id: SessionId, window: WindowId, tab: TabId, mut options: Options) {
+        if self.settings.guarded {
+            options.scope = Some(Scope::default());
+        }
         let session = Session {
             id,
             window,
@@ -66,6 +76,8 @@ impl Policy {
             ref_ceiling: 1,
             front_blank: None,
             answers: BTreeMap::new(),
+            allowed_changes: Default::default(),
+            has_acted: false,
             recency: vec![tab],
             tabs: BTreeMap::from([(tab, Held::own(Some(window), None))]),
             idled: None,
@@ -87,6 +99,7 @@ impl Policy {
             return Err(Reason::ReadOnly.error(message).hint("start a session without --read-only"));
         }
         session.running += 1;
+        session.has_acted |= class == Class::Input;
         Ok(())
     }
 

@@ -27,7 +27,7 @@ impl Policy {
         let Settings { confirm_borrow, allow_help, .. } = self.settings;
         self.decide(|request| match request.ask {
             Ask::Borrow { tab, .. } if !confirm_borrow => Some(Verdict::Allowed(tab)),
-            Ask::Help { .. } | Ask::Record { .. } if !allow_help => Some(Verdict::Disabled),
+            Ask::Help { .. } | Ask::Record { .. } | Ask::Secret { .. } if !allow_help => Some(Verdict::Disabled),
             _ => None,
         });
     }

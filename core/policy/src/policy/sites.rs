@@ -24,7 +24,7 @@ impl Policy {
     }
 
     pub fn has_rules(&self) -> bool {
-        !self.rules.are_open()
+        self.rules.any(|access| access != Access::Allow)
     }
 
     /// The rules with the person's answers to this session worked in.
@@ -42,11 +42,19 @@ impl Policy {
         self.rules.decide(host).1 == Access::Block
     }
 
+    /// A site that is outside the scope is not asked about, and one that is blocked cannot be asked for.
     pub fn check_site(&self, id: SessionId, url: &str) -> Result<()> {
+        match self.check_rules(id, url) {
+            Err(refusal) if refusal.reason() != Reason::SiteNotApproved => Err(refusal),
+            other => self.check_scope(id, url).and(other),
+        }
+    }
+
+    pub fn check_rules(&self, id: SessionId, url: &str) -> Result<()> {
         let Some(host) = self.has_rules().then(|| host_of(url)).flatten() else { return Ok(()) };
         let leave = "do not try another way in; go elsewhere, or tell the person";
         match self.rules.decide(&host).1 {
-            Access::Allow => Ok(()),
+            Access::Allow | Access::Confirm | Access::Read => Ok(()),
             Access::Block if self.are_rules_unreadable => Err(refusal(
                 Reason::RulesUnreadable,
                 &host,
@@ -55,7 +63,7 @@ impl Policy {
             )),
             Access::Block => Err(refusal(Reason::SiteBlocked, &host, "the person's site rules block it", leave)),
             Access::Ask => match self.rules_for(id).decide(&host).1 {
-                Access::Allow => Ok(()),
+                Access::Allow | Access::Confirm | Access::Read => Ok(()),
                 Access::Block => Err(refusal(Reason::SiteDenied, &host, "the person denied it to this session", leave)),
                 Access::Ask => Err(refusal(
                     Reason::SiteNotApproved,

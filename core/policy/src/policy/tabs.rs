@@ -10,13 +10,14 @@ use crate::{
     Ask, Milestone, Session, Verdict,
     browser::Tab,
     origin::Origin,
-    scope, sites,
+    sites,
     tabs::{Held, Stage, Terms},
+    urls,
 };
 
 const MAX_TABS: usize = 100;
 
-pub(super) fn out_of_scope(tab: TabId) -> Error {
+pub(super) fn not_own(tab: TabId) -> Error {
     Reason::AgentWindowScope
         .error(format!("tab {tab} is not one of this session's tabs"))
         .hint(format!("see `bsk tab list`; ask for a tab of the person's with `bsk tab borrow {tab}`"))
@@ -56,13 +57,19 @@ impl Policy {
         }
     }
 
+    /// Whether a session's scope keeps it from hearing of a tab of the person's. One that they offer is meant to be seen.
+    pub fn is_beyond(&self, id: SessionId, tab: &Tab) -> bool {
+        let is_outside = |scope: &crate::Scope| sites::host_of(tab.address()).is_none_or(|host| !scope.reads(&host));
+        self.scope(id).is_some_and(is_outside) && self.holder(tab.id).is_none() && self.offer_for(id, tab.id).is_none()
+    }
+
     /// The tab that a command means.
     pub fn tab_for(&self, id: SessionId, asked: Option<TabId>) -> Result<TabId> {
         let session = self.session(id)?;
         let tab = asked.or(session.current_tab()).ok_or_else(|| {
             Reason::TabNotFound.error("the session has no tab").hint("open one with `bsk tab create`")
         })?;
-        if session.tabs.get(&tab).is_some_and(Held::is_usable) { Ok(tab) } else { Err(out_of_scope(tab)) }
+        if session.tabs.get(&tab).is_some_and(Held::is_usable) { Ok(tab) } else { Err(not_own(tab)) }
     }
 
     pub fn may_add_tab(&self, id: SessionId) -> Result<()> {
@@ -163,7 +170,7 @@ impl Policy {
         if let Some(loan) = self.held_mut(tab).and_then(Held::loan_mut) {
             loan.url = url.into();
         }
-        self.end_offers(Milestone::OfferWithdrawn, |own, offer| own == tab && offer.site != scope::site(url));
+        self.end_offers(Milestone::OfferWithdrawn, |own, offer| own == tab && offer.site != urls::site(url));
     }
 
     /// A loan is reopened unless the person meant to close it: the tab alone, or the window of theirs that it was in.

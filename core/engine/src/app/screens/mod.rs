@@ -19,7 +19,7 @@ use std::rc::Rc;
 use bsk_api::{Reason, Result, SessionId, TabId, text};
 use bsk_driver::{MenuItem, Words, parse};
 use bsk_policy::{
-    Pause, Settings, Ticket,
+    Ask, Pause, Scope, Settings, Ticket,
     browser::{Tab, Window},
     sites::{self, Access, MAX_SITES, Rules},
 };
@@ -31,11 +31,13 @@ pub use self::capture::Capture;
 use self::{pointing::Pointing, views::Screen};
 use super::{link::Link, pairing::refusal};
 use crate::{
+    page::vault::Slot,
     runtime::{Runtime, timings},
     session::Services,
 };
 
 const MAX_NOTE_CHARS: usize = 2000;
+const MAX_REMEMBERED: usize = 100;
 
 pub struct Screens {
     services: Rc<Services>,
@@ -62,8 +64,14 @@ enum Intent {
     },
     Answer {
         ticket: Ticket,
-        yes: bool,
-        note: String,
+        #[serde(flatten)]
+        answer: bsk_policy::Answer,
+    },
+    ForgetScope {
+        scope: Scope,
+    },
+    ForgetSecret {
+        slot: Slot,
     },
     Set {
         change: Map<String, Value>,
@@ -218,8 +226,11 @@ impl Screens {
             }
             Intent::ReadCapture { number, start } => return self.capture.read(number, start).map(to_json),
             Intent::Picture { session } => return Ok(to_json(pages.picture(current_tab(session)?).await)),
-            Intent::Answer { ticket, yes, note } => {
-                runtime.decide(|policy, now| policy.answer(now, ticket, yes, tidy(&note)))
+            Intent::Answer { ticket, answer } => self.take_answer(ticket, answer).await?,
+            Intent::ForgetScope { scope } => self.change_scopes(|all| all.retain(|own| *own != scope)).await?,
+            Intent::ForgetSecret { slot } => {
+                let sessions = Vec::from_iter(runtime.policy().sessions().map(|session| session.id));
+                pages.change_vault(|vault| vault.forget(&slot, &sessions))
             }
             Intent::Pause { session } => runtime.decide(|policy, _| policy.pause(session, Pause::Button)),
             Intent::TakeOver { session } => {
@@ -227,7 +238,10 @@ impl Screens {
                 show(runtime, current_tab(session)?).await.map(drop)?
             }
             Intent::Resume { session, note } => runtime.decide(|policy, now| policy.resume(now, session, tidy(&note))),
-            Intent::Show { tab } => show(runtime, tab).await.map(drop)?,
+            Intent::Show { tab } => {
+                runtime.decide(|policy, _| policy.attend(tab));
+                show(runtime, tab).await.map(drop)?
+            }
             Intent::Offer { tab } => offer(&self.services, tab).await.map_err(by_reason)?,
             Intent::WithdrawOffer { tab } => runtime.decide(|policy, _| policy.withdraw_offer(tab)),
             Intent::Point { tab } => self.pointing.begin(tab).await.map_err(by_reason)?,
@@ -268,6 +282,31 @@ impl Screens {
         change.into_iter().for_each(|(key, value)| settings[key] = value);
         let settings: Settings = parse("the settings", &settings.to_string())?;
         stored.write(&Settings { label: text::squash(&settings.label).chars().take(40).collect(), ..settings }).await
+    }
+
+    async fn take_answer(&self, ticket: Ticket, mut answer: bsk_policy::Answer) -> Result<()> {
+        let runtime = &self.services.runtime;
+        let is_secret = runtime
+            .policy()
+            .requests()
+            .any(|(own, request)| own == ticket && matches!(request.ask, Ask::Secret { .. }));
+        if !is_secret {
+            answer.note = tidy(&answer.note);
+        }
+        let Some(scope) = runtime.decide(|policy, now| policy.answer(now, ticket, answer)) else { return Ok(()) };
+        self.change_scopes(|all| {
+            all.retain(|own| !scope.includes(own));
+            all.push(scope);
+            all.drain(..all.len().saturating_sub(MAX_REMEMBERED));
+        })
+        .await
+    }
+
+    async fn change_scopes(&self, change: impl FnOnce(&mut Vec<Scope>)) -> Result<()> {
+        let _turn = self.storing.lock().await;
+        let mut scopes = self.services.runtime.policy().settings().remembered_scopes.clone();
+        change(&mut scopes);
+        self.change_settings(Map::from_iter([("remembered_scopes".into(), to_json(scopes))])).await
     }
 
     async fn set_rule(&self, typed: Option<&str>, access: Option<Access>) -> Result<()> {

@@ -4,7 +4,7 @@ use std::rc::Rc;
 
 use bsk_api::{Reason, Result, TabId, WindowId};
 use bsk_driver::Watched;
-use bsk_policy::{Point, browser::Tab, scope};
+use bsk_policy::{Point, browser::Tab, urls};
 
 use super::show;
 use crate::{runtime::timings, session::Services};
@@ -66,7 +66,7 @@ impl Pointing {
         let (runtime, changed) = (&self.services.runtime, || Reason::TabChanged.error("the page has changed"));
         let Pointed { id, tab, .. } = self.current.get().filter(|own| own.window.is_some()).ok_or_else(changed)?;
         let now_there = runtime.tabs.get(tab.id).await?;
-        if scope::site(now_there.address()) != scope::site(tab.address()) {
+        if urls::site(now_there.address()) != urls::site(tab.address()) {
             return Err(changed());
         }
         runtime.decide(|policy, now| policy.offer(now, &now_there, Some(Point { id, note })))?;

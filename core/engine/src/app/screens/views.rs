@@ -1,7 +1,7 @@
 //! What each screen draws.
 
 use bsk_policy::{
-    Policy, Settings, Ticket,
+    Policy, Scope, Settings, Ticket,
     sites::{self, Access},
 };
 use bsk_wire::{PROTOCOL, Version};
@@ -10,9 +10,9 @@ use serde_json::Value;
 
 use super::{
     Screens, capture, to_json,
-    work::{Prompt, Work},
+    work::{Prompt, Sites, Work},
 };
-use crate::app::link::Status;
+use crate::{app::link::Status, page::vault::Slot};
 
 const POPUP_STEPS: usize = 1;
 const PANEL_STEPS: usize = 8;
@@ -38,7 +38,9 @@ views! {
     Site { host: String, name: String, access: Access }
     Note { title: String, site: String, lends: bool }
     Over {}
-    Options { rules: Option<RuleList>, activity: u64 }
+    Options { rules: Option<RuleList>, scopes: Vec<Remembered>, secrets: Vec<Kept>, activity: u64 }
+    Remembered { scope: Scope, sites: Sites }
+    Kept { slot: Slot, site: String }
     RuleList { default: Access, sites: Vec<Rule> }
     Rule { host: String, name: String, access: Access, is_bare: bool }
 }
@@ -66,14 +68,18 @@ impl Screen {
                 or_over(policy.requests().find(|(own, _)| own == ticket).map(|own| to_json(Prompt::of(policy, own))))
             }
             Screen::Note => or_over(pointing.current.get().map(|pointed| {
-                let site = sites::for_people(&bsk_policy::scope::site(pointed.tab.address()));
+                let site = sites::for_people(&bsk_policy::urls::site(pointed.tab.address()));
                 to_json(Note { site, lends: policy.holder(pointed.tab.id).is_none(), title: pointed.tab.title })
             })),
             Screen::Options => {
                 let rules = policy
                     .rules()
                     .map(|all| RuleList { default: all.default, sites: all.sites.iter().map(rule).collect() });
-                to_json(Options { rules, activity: services.activity.serial.get() })
+                let remembered = |scope: &Scope| Remembered { scope: scope.clone(), sites: Sites::of(scope) };
+                let scopes = policy.settings().remembered_scopes.iter().map(remembered).collect();
+                let kept = |slot: Slot| Kept { site: sites::for_people(&slot.origin), slot };
+                let secrets = services.pages.vault.read().kept_slots().into_iter().map(kept).collect();
+                to_json(Options { rules, scopes, secrets, activity: services.activity.serial.get() })
             }
         }
     }

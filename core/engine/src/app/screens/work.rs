@@ -2,7 +2,7 @@
 
 use bsk_api::{SessionId, TabId, activity::Entry};
 use bsk_policy::{
-    Ask, Pause, Policy, Request, Session, Ticket,
+    Ask, Pause, Policy, Request, Scope, Session, Ticket,
     sites::{for_people, host_of},
 };
 use serde::Serialize;
@@ -14,16 +14,27 @@ views! {
     SessionLine {
         id: SessionId, name: Option<String>, reason: Option<String>, site: Option<String>, tab: Option<TabId>,
         tabs: Vec<TabId>, loans: Vec<Loan>, asking: bool, read_only: bool, idle: bool, pause: Option<Pause>, scripted: bool,
-        steps: Vec<Entry>
+        scope: Option<Sites>, steps: Vec<Entry>
     }
+    Sites { read: Vec<String>, write: Vec<String> }
     Loan { title: String, site: String, in_place: bool }
-    Prompt { ticket: Ticket, ask: Ask, site: Option<String>, session: SessionId, name: Option<String>, deadline: u64 }
+    Prompt {
+        ticket: Ticket, ask: Ask, site: Option<String>, sites: Option<Sites>, session: SessionId, name: Option<String>,
+        deadline: u64
+    }
     OfferLine { tab: TabId, title: String, site: String, lends: bool, notes: Vec<String>, deadline: u64 }
 }
 
 /// An entry with its site as people write it.
 pub fn readable(entry: Entry) -> Entry {
     Entry { site: entry.site.as_deref().map(for_people), ..entry }
+}
+
+impl Sites {
+    pub fn of(scope: &Scope) -> Sites {
+        let name = |site: &String| for_people(site);
+        Sites { read: scope.read_only().map(name).collect(), write: scope.written().map(name).collect() }
+    }
 }
 
 impl Work {
@@ -69,6 +80,7 @@ impl SessionLine {
             loans: session.loan_names().map(loan).collect(),
             asking: services.runtime.policy().requests().any(|(_, request)| request.session == session.id),
             read_only: session.options.read_only,
+            scope: session.options.scope.as_ref().map(Sites::of),
             idle: session.is_idle(),
             pause: session.pause(),
             scripted: page.is_some_and(|page| page.notes.read().scripted),
@@ -79,12 +91,16 @@ impl SessionLine {
 
 impl Prompt {
     pub fn of(policy: &Policy, (ticket, Request { session, ask, deadline }): (Ticket, &Request)) -> Prompt {
-        let site =
-            if let Ask::Borrow { site, .. } | Ask::Site { site, .. } = ask { Some(for_people(site)) } else { None };
+        let site = match ask {
+            Ask::Borrow { site, .. } | Ask::Site { site, .. } | Ask::Secret { site, .. } => Some(for_people(site)),
+            Ask::Change(change) => Some(for_people(&change.site)),
+            _ => None,
+        };
         Prompt {
             ticket,
             ask: ask.clone(),
             site,
+            sites: if let Ask::Scope { scope, .. } = ask { Some(Sites::of(scope)) } else { None },
             session: *session,
             name: policy.name_of(*session),
             deadline: *deadline,

@@ -104,9 +104,13 @@ impl<'a> Deliveries<'a> {
             let word = tab.runtime().clock.within(timings::DOWNLOAD_NAME, &mut self.caught).await;
             self.asked.extend(word.and_then(Result::ok).flatten().filter(|word| word.size.is_none()));
         }
-        let index = self.asked.iter().position(|link| link.url == response.url).unwrap_or(0);
+        let index = self.asked.iter().position(|link| link.url == response.request.url).unwrap_or(0);
         let asked = (index < self.asked.len()).then(|| self.asked.remove(index).name).filter(|name| !name.is_empty());
-        Some(given_name(response.header("content-disposition")).or(asked).unwrap_or_else(|| name_in(&response.url)))
+        Some(
+            given_name(response.header("content-disposition"))
+                .or(asked)
+                .unwrap_or_else(|| name_in(&response.request.url)),
+        )
     }
 
     pub async fn pass_on(&self, delivery: &Delivery) -> Result<SavedFile> {
@@ -131,7 +135,7 @@ impl<'a> Deliveries<'a> {
     /// Until the navigation of a response has ended, the page answers nothing.
     fn end(&self, response: &Held) {
         let tab = &self.action.tab;
-        tab.page.acting.write().taken.push(response.url.clone());
+        tab.page.acting.write().taken.push(response.request.url.clone());
         drop(tab.send(|page| page.abort(&response.token, false)));
     }
 

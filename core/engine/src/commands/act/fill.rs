@@ -11,7 +11,7 @@ use bsk_driver::probe::{self, Kind, NextFrame, Purpose, Selection, SetValue, Try
 
 use super::{
     editor_part::{self, insert},
-    slider,
+    secret, slider,
 };
 use crate::{
     action::{
@@ -26,7 +26,7 @@ use crate::{
 };
 
 const MAX_VALUE_BYTES: usize = 1 << 20;
-const TEXT: Wanted =
+pub const TEXT: Wanted =
     Wanted { kinds: TEXT_KINDS, purpose: Purpose::Keys, refusal: (Reason::TargetNotFillable, "a text field") };
 
 enum Entered {
@@ -82,7 +82,7 @@ async fn enter(tab: &Tab, field: &Field, value: String, clears: bool) -> Result<
 }
 
 /// Judges what the field holds after the input. `read` is that, if it is known already.
-async fn verify(
+pub async fn verify(
     action: &Action<'_>,
     field: &Field,
     read: Option<probe::Field>,
@@ -126,6 +126,9 @@ async fn verify(
 impl Run for act::Fill {
     async fn run(self, call: &Call) -> Result<Acted<Filled>> {
         let (target, clears) = (self.action.on.required()?, !self.no_clear);
+        if let Some(name) = &self.secret {
+            return secret::fill(call, &self.action.flags, &target, name).await;
+        }
         let missing = || Error::invalid("`fill` needs a value of at most 1 MiB", "give --value or --value-stdin");
         let value =
             self.value.filter(|value| value.len() <= MAX_VALUE_BYTES).ok_or_else(missing)?.replace("\r\n", "\n");

@@ -31,7 +31,8 @@ async fn use_clipboard(call: &Call, tab: &Tab, document: &DocumentId, how: Clipb
     let (is_paste, held) = (how == ClipboardUse::Paste, call.state().clipboard.borrow().clone());
     let content = if is_paste { held.clone() } else { Clipboard::new() };
     let clipped = tab.ask(document, ClipboardEvent { how, content }).await?;
-    let has_copied = !is_paste && !clipped.content.is_empty();
+    // A part of a secret would not be recognised where it is pasted.
+    let has_copied = !is_paste && !clipped.content.is_empty() && !tab.page.notes.read().sealed;
     if has_copied {
         call.state().clipboard.replace(clipped.content);
     }

@@ -10,5 +10,6 @@ mod fill;
 mod forms;
 mod keys;
 mod pointer;
+mod secret;
 mod slider;
 mod upload;

@@ -78,6 +78,7 @@ impl Run for act::Upload {
         }
         act(call, &self.action.flags, Some(&target), async |action| {
             let tab = &action.tab;
+            call.permit_change(tab, &tab.top_frame().await?)?;
             let element = match is_drop {
                 true => action.on(&target, Purpose::Look, None, async |element, _| Ok(element.clone())).await?,
                 false => action.retry(&action.tab, &target, async |tab| file_input(action, tab, &target).await).await?,
@@ -85,6 +86,8 @@ impl Run for act::Upload {
             check_fit(&self.manifest, &Field::of(tab, &element, None, &[]).await?.facts, is_drop)
                 .map_err(|error| error.reword(|why| format!("{} {why}", label(&target))))?;
             let Element { document, handle } = element;
+            call.permit_change(tab, &document.frame)?;
+            call.note_deed(tab, None).await;
             tab.ask_on_end(&document, DropParts {});
             // One part is on its way to the page while the next comes from the caller.
             let (mut received, mut in_flight) = (0, tab.ask(&document, DropParts {}));

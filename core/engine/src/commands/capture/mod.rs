@@ -114,10 +114,14 @@ impl Run for capture::Screenshot {
             let tab = call.unattached_tab().await?;
             tab.attach().await?;
             let view = tab.ask_top(HidePointer { ms: timings::PAINT }).await?;
+            call.permit_picture(&tab).await?;
             let png = shoot(&tab, None).await?;
+            call.permit_picture(&tab).await?;
             return Ok(picture(&tab, size_of(&png)?, call.send_bytes(&png).await?, view.ratio));
         }
         let (target, tab) = (self.on.optional()?, call.tab().await?);
+        let permit = async || tab.in_one_document(async || call.permit_picture(&tab).await).await;
+        permit().await?;
         if self.full_page {
             if self.annotate {
                 return Err(Error::invalid("--full-page does not take --annotate", "give one of them"));
@@ -131,6 +135,7 @@ impl Run for capture::Screenshot {
         let captured = tab.in_one_document(capture).await;
         drop(tab.undo());
         let (png, ratio, legend) = captured?;
+        permit().await?;
         Ok(Picture { legend, ..picture(&tab, size_of(&png)?, call.send_bytes(&png).await?, ratio) })
     }
 }
@@ -138,6 +143,7 @@ impl Run for capture::Screenshot {
 impl Run for capture::Pdf {
     async fn run(self, call: &Call) -> Result<Printed> {
         let tab = call.tab().await?;
+        call.permit_picture(&tab).await?;
         let size = pass_stream(&tab, tab.send(|page| page.print()).await?, Sink::Caller(call)).await;
         tab.undo().await;
         Ok(Printed { tab_id: tab.id, path: String::new(), byte_size: size? })

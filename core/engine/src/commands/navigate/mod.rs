@@ -9,7 +9,7 @@ use bsk_api::{
     navigate::{self, Arrival, Loading, Navigation, Reached, WaitUntil},
     report::ActionFlags,
 };
-use bsk_policy::scope;
+use bsk_policy::urls;
 
 use self::trip::{Condition, Trip, Way};
 use crate::{
@@ -93,7 +93,7 @@ impl Run for navigate::Navigate {
         match self.url.as_str() {
             "back" => go(call, Way::History(-1), self.loading).await,
             "forward" => go(call, Way::History(1), self.loading).await,
-            typed => go(call, Way::To(&scope::destination(typed)?), self.loading).await,
+            typed => go(call, Way::To(&urls::destination(typed)?), self.loading).await,
         }
     }
 }
@@ -112,6 +112,7 @@ impl Run for navigate::Forward {
 
 impl Run for navigate::Reload {
     async fn run(self, call: &Call) -> Result<Navigation> {
+        call.lead();
         go(call, Way::Reload { hard: self.hard, may_resend: self.loading.accepts() }, self.loading).await
     }
 }

@@ -9,7 +9,7 @@ use bsk_api::{
 };
 use bsk_dom::mask;
 use bsk_driver::{BoxKind, BrowserBox, Cause, LoadError, Reply, warning_page};
-use bsk_policy::{browser, scope, sites::host_of};
+use bsk_policy::{browser, sites::host_of, urls};
 use futures_util::TryFutureExt;
 
 use crate::{
@@ -111,7 +111,7 @@ impl<'a> Trip<'a> {
             Way::To(url) => runtime.tabs.load(tab.id, url).await?,
             // The browser's own Back passes over the pages that nobody has clicked in.
             Way::History(-1) if from == Condition::ShowsWarning => {
-                let previous = tab.page.frames.read().previous_url.clone().filter(|url| scope::allows(url));
+                let previous = tab.page.frames.read().previous_url.clone().filter(|url| urls::allows(url));
                 match previous {
                     Some(url) => runtime.tabs.load(tab.id, &url).await?,
                     None => {
@@ -131,9 +131,8 @@ impl<'a> Trip<'a> {
             focus::show(runtime, tab.id).await?;
         }
         let begun_by = tab.now() + timings::NAVIGATION_VERDICT;
-        let has_arrived = |info: &browser::Tab| {
-            info.pending_url.is_none() && (scope::allows(info.address()) || tab.now() >= begun_by)
-        };
+        let has_arrived =
+            |info: &browser::Tab| info.pending_url.is_none() && (urls::allows(info.address()) || tab.now() >= begun_by);
         let info = runtime
             .tab_when(tab.id, progress.deadline(), |info| has_arrived(info) || progress.check().is_err())
             .await?;
@@ -150,8 +149,8 @@ impl<'a> Trip<'a> {
                 let message = format!("there is no page to go {} to", if step < 0 { "back" } else { "forward" });
                 Reason::NoHistory.error(message).hint("use `bsk navigate URL`")
             })?;
-            if !scope::allows(&url) {
-                return Err(scope::refusal(&url));
+            if !urls::allows(&url) {
+                return Err(urls::refusal(&url));
             }
         }
         tab.check().and(tab.check_not_paused())?;

@@ -15,7 +15,7 @@ use bsk_api::{
 };
 use bsk_dom::mask;
 use bsk_driver::DocumentId;
-use bsk_policy::{Ask, Verdict, scope};
+use bsk_policy::{Ask, Verdict, urls};
 
 use self::steps::Writer;
 use super::{Run, navigate::visit, session::start_own};
@@ -115,7 +115,7 @@ async fn record(call: &Call, session: SessionId, start_url: &str, purpose: Optio
 impl Run for record::Start {
     async fn run(self, call: &Call) -> Result<Recorded> {
         let (recording, start_url) =
-            (&call.services.recording, scope::destination(self.url.as_deref().unwrap_or("about:blank"))?);
+            (&call.services.recording, urls::destination(self.url.as_deref().unwrap_or("about:blank"))?);
         call.services.settings.read().await;
         if !call.runtime.policy().settings().allow_help {
             return Err(Reason::HelpDisabled
@@ -127,7 +127,7 @@ impl Run for record::Start {
         }
         recording.set(Recording::Running);
         let recorded = async {
-            let session = start_own(call, "record").await?;
+            let session = start_own(call, "record", self.purpose.clone(), std::slice::from_ref(&start_url)).await?;
             call.runtime.note(|policy, _| policy.begin(session, Class::View))?;
             let recorded =
                 record(call, session, &start_url, self.purpose.map(|all| text::clip(&all, 2000).into())).await;

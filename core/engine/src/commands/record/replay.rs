@@ -10,7 +10,7 @@ use bsk_api::{
     trace::{Described, Op, Step, Trace},
 };
 use bsk_dom::{describe, mask};
-use bsk_policy::scope;
+use bsk_policy::urls;
 
 use crate::{
     commands::{Run, navigate::visit, session::start_own},
@@ -88,7 +88,7 @@ impl Player<'_> {
         let modifiers = step.modifiers.join(",").parse().ok();
         match (step.op, step.checked) {
             (Op::Navigate, _) => {
-                let url = scope::destination(step.to.as_deref().unwrap_or_default())?;
+                let url = urls::destination(step.to.as_deref().unwrap_or_default())?;
                 visit(call, &call.unattached_tab().await?, &url, WaitUntil::Load).await.map(drop)
             }
             (Op::Click, Some(true)) => act::Check { action }.run(call).await.map(drop),
@@ -100,10 +100,16 @@ impl Player<'_> {
                     .map(drop)
             }
             (Op::Hover, _) => act::Hover { action, at: None, settle: None, modifiers }.run(call).await.map(drop),
-            (Op::Fill, _) => act::Fill { action, value: step.value.clone(), value_stdin: false, no_clear: false }
-                .run(call)
-                .await
-                .map(drop),
+            (Op::Fill, _) => act::Fill {
+                action,
+                value: step.value.clone(),
+                secret: step.secret.clone(),
+                value_stdin: false,
+                no_clear: false,
+            }
+            .run(call)
+            .await
+            .map(drop),
             (Op::Press, _) => {
                 let key = step.key.clone().unwrap_or_default();
                 act::Press { key, modifiers, reference, selector: None, near: None, nth: None, hold_ms: None, flags }
@@ -139,7 +145,8 @@ impl Player<'_> {
         if now >= end {
             return Err(Reason::Timeout.error("the replay has run out of time"));
         }
-        call.progress.start(timings::REPLAY_STEP.min(end - now));
+        let step_ms = if step.secret.is_some() { timings::SECRET_PROMPT } else { timings::REPLAY_STEP };
+        call.progress.start(step_ms.min(end - now));
         call.progress.set_effect(EffectState::None);
         self.go_to_tab(step.tab.unwrap_or(0)).await?;
         let before = pauses::around(call, false, async || self.carry_out(step).await).await?;
@@ -172,12 +179,15 @@ impl Run for record::Replay {
     async fn run(self, call: &Call) -> Result<Replayed> {
         let trace = self.trace.ok_or_else(|| Error::invalid("there is no trace", "give its file"))?;
         let (runtime, given, end) = (&call.runtime, call.session().ok(), call.progress.deadline());
-        for url in trace.steps.iter().filter_map(|step| step.to.as_ref()).chain([&trace.entry.start_url]) {
-            scope::destination(url)?;
-        }
+        let addresses = trace.steps.iter().filter_map(|step| step.to.as_ref()).chain([&trace.entry.start_url]);
+        let mut addresses = addresses.map(|url| urls::destination(url)).collect::<Result<Vec<_>>>()?;
+        addresses.extend(trace.pages.iter().map(|page| page.url.clone()));
         let (session, _turn) = match given {
             Some(session) => (session, None),
-            None => (start_own(call, "replay").await?, Some(Turn::take(call, Self::SPEC).await?)),
+            None => (
+                start_own(call, "replay", trace.purpose.clone(), &addresses).await?,
+                Some(Turn::take(call, Self::SPEC).await?),
+            ),
         };
         let earlier_tabs = runtime.policy().session(session)?.tab_ids().collect();
         let tabs = vec![call.own_tab(call.tab_id.get()).await?];

@@ -31,7 +31,7 @@ impl Writer {
         let last = self.trace.steps.last_mut().filter(|last| last.tab.unwrap_or(0) == tab);
         match (seen, last) {
             (Seen::Input(input), _) => drop(self.take_input(*input, tab, &url)),
-            (Seen::Went(to), _) if bsk_policy::scope::allows(&to) => {
+            (Seen::Went(to), _) if bsk_policy::urls::allows(&to) => {
                 self.push(Step { to: Some(mask::url(&to)), ..Step::new(Op::Navigate) }, tab, &url, None);
             }
             (Seen::Arrived(to), last) => {

@@ -10,15 +10,15 @@ use bsk_driver::Script;
 use crate::{action::Action, commands::Run, session::Call};
 
 impl Run for see::Evaluate {
-    /// A script can encode anything, so masking would only spoil honest results.
+    /// A script can encode anything, so masking would only spoil honest results. It does not run where a secret of the
+    /// person's is.
     const IS_MASKED: bool = false;
 
     async fn run(self, call: &Call) -> Result<Evaluated> {
         let tab = call.tab().await?;
         let context = tab.in_one_document(async || tab.script_context(&tab.top_frame().await?).await).await?;
-        if !tab.page.notes.read().scripted {
-            tab.update_notes(|notes| (notes.scripted, notes.ever_scripted) = (true, true));
-        }
+        call.permit_script(&tab, &context.frame).await?;
+        call.note_deed(&tab, None).await;
         let action =
             Action::new(call, tab.clone(), &ActionFlags { no_changes: true, dialog: self.dialog, expect: None });
         tab.check()?;

@@ -52,9 +52,11 @@ pub(super) async fn look<T>(
 
 pub(super) fn heading(tab: &Tab, doc: Option<&Doc>) -> String {
     let mut head = format!("page {}", text::word(&text::clip(&mask::url(&tab.page.url()), 300)));
-    if let Some(Doc { facts, .. }) = doc {
+    if let Some(doc @ Doc { facts, .. }) = doc {
         let ([top, height, whole], title) = (facts.scroll, text::quote(&mask::cards(&facts.title)));
         head += &format!(" {title} scroll={top}..{}/{}", top + height, whole.max(height));
+        let invisible = doc.invisible_texts();
+        head.extend((invisible > 0).then(|| format!("\n({} left out)", count(invisible, "invisible text"))));
     }
     let (problem, dialog) = (tab.page.requests.read().document.problem(), tab.page.notes.get().dialog);
     head.extend(problem.map(|problem| format!("\n(the page failed to load: {})", text::printable(&problem))));

@@ -175,7 +175,13 @@ async fn begin(caller: &Call, prompt: String, request: help::RequestHelp) -> Res
         }
     }
     let title = title.map(|title| text::clip(&text::squash(&title), 100).into());
-    let ask = Ask::Help { tab: tab.id, title, prompt: prompt.clone(), scripted: tab.page.notes.read().scripted };
+    let ask = Ask::Help {
+        tab: tab.id,
+        title,
+        prompt: prompt.clone(),
+        scripted: tab.page.notes.read().scripted,
+        is_guarded: false,
+    };
     caller.progress.check()?;
     // The session is not idle while the person is asked.
     runtime.note(|policy, _| policy.begin(session, Class::View))?;

@@ -2,17 +2,20 @@
 
 mod help;
 mod offers;
+mod scope;
 mod tabs;
 
+use std::collections::BTreeSet;
+
 use bsk_api::{
-    Class, EffectState, Error, Reason, Result, SessionId,
+    Class, Command, EffectState, Error, Reason, Result, SessionId,
     activity::{self, Entries},
     navigate::WaitUntil,
     session::{self, DialogPolicy, Opened, ReturnFailure, Sessions, Started, StopFailure, Stopped},
     text,
 };
 use bsk_driver::refused;
-use bsk_policy::{Ending, Options, Session, scope, sites::Access};
+use bsk_policy::{Ending, Options, Session, sites::host_of, urls};
 
 pub use self::offers::tell_offers;
 use super::{
@@ -36,9 +39,19 @@ pub fn check_size(sides: impl IntoIterator<Item = u32>) -> Result<()> {
     sides.into_iter().find(|side| !(100..=7680).contains(side)).map_or(Ok(()), |side| Err(refusal(side)))
 }
 
-/// Starts the session of a command that makes its own.
-pub async fn start_own(call: &Call, name: &str) -> Result<SessionId> {
-    Ok(session::Start { name: Some(name.into()), ..Default::default() }.run(call).await?.session_id)
+/// Starts the session of a command that makes its own. In guarded mode it asks for the sites of these addresses.
+pub async fn start_own(call: &Call, name: &str, purpose: Option<String>, addresses: &[String]) -> Result<SessionId> {
+    let mut start = session::Start { name: Some(name.into()), ..Default::default() };
+    call.services.settings.read().await;
+    if call.runtime.policy().settings().guarded {
+        start.write = BTreeSet::from_iter(addresses.iter().filter_map(|url| host_of(url))).into_iter().collect();
+        start.reason = Some(purpose.unwrap_or(name.into()));
+    }
+    let started = start.run(call).await;
+    let hint = "give it an address to start from, or a session that you have started with --sites and --reason";
+    Ok(started
+        .map_err(|error| if error.reason() == Reason::ScopeRequired { error.hint(hint) } else { error })?
+        .session_id)
 }
 
 /// A tab is kept if it waits for the person, behind a box of the browser's or in a pause.
@@ -58,17 +71,19 @@ impl Run for session::Start {
     async fn run(self, call: &Call) -> Result<Started> {
         let (runtime, dialogs) = (&call.runtime, self.dialogs.unwrap_or(DialogPolicy::Ask));
         check_size(self.width.into_iter().chain(self.height))?;
+        let (wish, reason) = (scope::wish_of(&self)?, one_line(self.reason, MAX_REASON_CHARS));
         let options = Options {
             name: one_line(self.name, MAX_NAME_CHARS),
-            reason: one_line(self.reason, MAX_REASON_CHARS),
+            reason: reason.clone(),
+            scope: wish.clone(),
             read_only: self.read_only,
             dialogs,
             idle_ms: call.idleness.session_idle_ms,
             kept_ms: call.idleness.session_kept_ms,
             patience_ms: self.patience.map(|ms| ms.0),
         };
-        runtime.policy().may_open_session(&options)?;
         call.services.settings.read().await;
+        runtime.policy().may_open_session(&options)?;
         let focused = !self.no_focus && runtime.policy().may_take_focus();
         let window = runtime.tabs.open_window(&runtime.blank_url(), focused).await?;
         let tab = window.tabs.first().ok_or_else(|| refused("a new window", "it has no tab"))?.id;
@@ -84,6 +99,9 @@ impl Run for session::Start {
         let prepared = async {
             if let (Some(width), Some(height)) = (self.width, self.height) {
                 runtime.tabs.resize(window.id, width, height).await?;
+            }
+            if let Some(wish) = wish.filter(|_| runtime.policy().settings().guarded) {
+                scope::ask(call, wish, reason.unwrap_or_default()).await?;
             }
             // A session works without storage. It then lasts only as long as this worker, and cannot borrow.
             let _ = runtime.save_policy().await;
@@ -102,10 +120,13 @@ impl Run for session::Start {
 
 impl Run for session::Open {
     async fn run(self, call: &Call) -> Result<Opened> {
-        let (url, session) = (scope::destination(&self.url)?, self.start.run(call).await?);
+        let url = urls::destination(&self.url)?;
+        scope::check_first_page(&self.start, &url)?;
+        let session = self.start.run(call).await?;
         let id = session.session_id;
         let opened = async {
             call.runtime.note(|policy, _| policy.begin(id, Class::View))?;
+            call.services.states.get(id).guard.write().begin(&call.progress, Self::SPEC.path, Class::View);
             let go = async || visit(call, &call.tab().await?, &url, self.wait_until.unwrap_or(WaitUntil::Load)).await;
             let (reached, tab) = (pauses::around(call, false, go).await?.reached, call.unattached_tab().await?);
             if self.wait_until.is_none() {
@@ -122,7 +143,8 @@ impl Run for session::Open {
             }
             Ok(Opened { session, reached, observation })
         };
-        let opened = opened.await;
+        let opened = call.with_held(opened.await).await;
+        call.state().guard.write().end(&call.progress);
         call.runtime.note(|policy, now| policy.finish(now, id));
         match opened {
             Err(error) if waits_for_person(&error) => {
@@ -132,7 +154,7 @@ impl Run for session::Open {
             Err(error) => {
                 call.services.stop(id).await;
                 call.progress.set_effect(EffectState::None);
-                Err(error)
+                Err(scope::for_new_session(error))
             }
             opened => opened,
         }
@@ -208,8 +230,11 @@ impl Run for activity::Activity {
                 && self.since.is_none_or(|since| entry.at_ms + since.0 >= call.runtime.clock.date())
                 && !entry.site.as_ref().is_some_and(|host| policy.hides(host))
         });
-        // A control's name is page content, which a site that the person asks about must not give away.
-        let is_open = |host: &String| policy.rules().is_some_and(|rules| rules.decide(host).1 == Access::Allow);
+        // A control's name is page content, which a site that the person asks about must not give away. In guarded mode
+        // they ask about all.
+        let is_open = |host: &String| {
+            !policy.settings().guarded && policy.rules().is_some_and(|rules| !rules.decide(host).1.is_closed())
+        };
         entries.iter_mut().filter(|entry| !entry.site.iter().any(is_open)).for_each(|entry| entry.control = None);
         Ok(Entries(entries.split_off(if self.since.is_some() {
             0

@@ -8,7 +8,7 @@ use bsk_api::{
     tab::{self, Borrowed, Listed, Resized, Returned, Scope, Tabs},
 };
 use bsk_dom::mask;
-use bsk_policy::{LoanTerms, Verdict, browser::Tab, scope};
+use bsk_policy::{LoanTerms, Verdict, browser::Tab, urls};
 
 use super::{MAX_REASON_CHARS, check_size, offers::points_of, one_line, waits_for_person};
 use crate::{
@@ -37,7 +37,15 @@ async fn tabs_settled(call: &Call) -> Result<()> {
 
 impl Run for tab::List {
     async fn run(self, call: &Call) -> Result<Tabs> {
-        let (id, tabs) = (call.session()?, call.runtime.tabs.all().await?);
+        let (id, mut tabs) = (call.session()?, call.runtime.tabs.all().await?);
+        let beyond = tabs.extract_if(.., |tab| call.runtime.policy().is_beyond(id, tab)).collect();
+        let beyond = list(call, beyond, self.scope)?.len();
+        if beyond > 0 {
+            call.notify(format!(
+                "left out, as outside this session's sites: {} of the person's",
+                bsk_api::text::count(beyond, "tab")
+            ));
+        }
         let mut listed = list(call, tabs, self.scope)?;
         if self.scope.is_none() && call.runtime.policy().untold_offers(id).next().is_some() {
             call.runtime.decide(|policy, _| policy.take_offers(id));
@@ -77,7 +85,7 @@ fn list(call: &Call, tabs: Vec<Tab>, wanted: Option<Scope>) -> Result<Vec<Listed
 impl Run for tab::Create {
     async fn run(self, call: &Call) -> Result<tab::Tab> {
         let (runtime, id, url) =
-            (&call.runtime, call.session()?, self.url.as_deref().map(scope::destination).transpose()?);
+            (&call.runtime, call.session()?, self.url.as_deref().map(urls::destination).transpose()?);
         runtime.policy().may_add_tab(id)?;
         let (window, index) =
             (runtime.policy().session(id)?.window, self.index.map(|index| index.min(10_000) as usize));

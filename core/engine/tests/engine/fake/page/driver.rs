@@ -2,8 +2,8 @@
 
 use bsk_api::{Result, TabId, capture::Emulation};
 use bsk_driver::{
-    Block, Cause, Clock, DocumentId, Evaluation, FrameEvent, FrameId, Handover, Input, Interception, LoadError, Mouse,
-    PageEvent, Pages, Permit, Presence, Reply, Script, Task, Token, page_changed,
+    Block, Cause, Clock, DocumentId, Evaluation, FrameEvent, FrameId, Handover, Held, Input, Interception, LoadError,
+    Mouse, PageEvent, Pages, Permit, Presence, Reply, Script, Task, Token, page_changed,
     probe::{Call, Handle},
 };
 
@@ -58,6 +58,11 @@ impl Pages for Browser {
 
     fn intercept(&self, tab: TabId, wanted: Interception) {
         self.page(tab).state().interception = wanted;
+    }
+
+    fn await_interception(&self, tab: TabId) -> Task<bool> {
+        let answered = self.page_call("await interception", tab, |_| {});
+        Box::pin(async { answered.await.is_ok() })
     }
 
     fn hand_over(&self, tab: TabId, _: Handover) -> Task {
@@ -291,6 +296,15 @@ impl bsk_driver::Page for Opened {
 
     fn resume(&self, held: &Token) -> Reply {
         self.tell(format!("resume {}", held.0), |_| ())
+    }
+
+    fn park(&self, held: &Held) -> Reply {
+        self.tell(format!("park {}", held.token.0), |_| ())
+    }
+
+    fn release(&self, parked: &Held) -> Task<bool> {
+        let released = self.tell(format!("release {}", parked.token.0), |_| ());
+        Box::pin(async { released.await.is_ok() })
     }
 
     fn abort(&self, held: &Token, _: bool) -> Reply {

@@ -252,6 +252,7 @@ impl Page {
 }
 
 /// A request of the top frame that is held.
-pub fn held(request: &str, method: &str) -> Held {
-    Held { token: Token(request.into()), frame: TOP.into(), method: method.into(), ..Held::default() }
+pub fn held(token: &str, method: &str, url: &str) -> Held {
+    let request = bsk_policy::Outgoing { method: method.into(), url: url.into(), ..Default::default() };
+    Held { token: Token(token.into()), frame: TOP.into(), request, ..Held::default() }
 }
