@@ -126,6 +126,22 @@ test('a yes is for one request, and one for such changes covers their like in th
   assert.deepEqual(changes(), []);
 });
 
+test('a yes to such changes covers the rest of its step, unless that deletes or is a script', async () => {
+  const then = (next) => `${post('/drafts')}.then(() => ${next})`;
+  for (const [command, html, expected] of [
+    [['click', '#go'], button(then(post('/pay'))), ['POST shop/drafts sum=5', 'POST shop/pay sum=5']],
+    [['click', '#go'], button(then(`fetch('/pay', { method: 'DELETE' })`)), ['POST shop/drafts sum=5']],
+    [['evaluate', then(post('/pay'))], '', ['POST shop/drafts sum=5']],
+  ]) {
+    const agent = await at(html);
+    const { prompt, ended } = await held(() => agent.run(...command));
+    const allowed = () => prompt.click('#always').then(() => ended);
+    await (expected.length === 2 ? allowed() : world.asked(allowed));
+    await agent.text('session', 'stop');
+    assert.deepEqual(changes(), expected);
+  }
+});
+
 test("queries, analytics and heartbeats raise no prompt, and the agent hears of the page's own changes", async () => {
   const query = `fetch('/graphql', { method: 'POST', headers: { 'content-type': 'application/json' }, body: '{"query":"{me}"}' })`;
   const agent = await at(`<script>let beats = 0; setInterval(() => fetch('/tick', { method: 'POST', body: Date.now() })

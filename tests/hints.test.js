@@ -57,6 +57,7 @@ const WAYS_OUT = {
   },
   ambiguous_target: ['<b>1</b><b>2</b>', 'click b', '--nth N', 'click b --nth 2'],
   bad_argument: ['', 'navigate /path', 'give a full URL', 'navigate {page}'],
+  bad_site: ['', 'session start --sites com', 'give one site', 'session start --sites example.com'],
   async bad_trace({ fails, follow }) {
     await fails(`replay ${file('trace.json', '{')}`);
     await follow('correct that line', `replay ${trace()}`);
@@ -419,14 +420,17 @@ const WAYS_OUT_AT_HOME = {
 
 /** The reasons whose hints are not followed here, and why. */
 const NOT_HERE = {
-  'another test follows it': 'path_rewritten no_reply sockets_denied pdf_encrypted pdf_without_text',
+  'another test follows it': `path_rewritten no_reply sockets_denied pdf_encrypted pdf_without_text out_of_scope
+    scope_required secret_in_page secret_unsafe`,
+  'it is the answer of the person, and the way out is to tell them': `change_denied change_unanswered scope_denied
+    secret_not_given site_read_only`,
   'only the person or an administrator can act on it': `daemon_unreachable debugger_barred incognito_tab no_home
     rules_unreadable wrong_page`,
-  "only the extension's own pages get it": `bad_address bad_code bad_site no_capture not_the_person plain_address
+  "only the extension's own pages get it": `bad_address bad_code no_capture not_the_person plain_address
     settings_unreadable tab_in_use too_many_attempts too_many_sites unreachable wrong_code`,
   'it is about a release or another version': `bad_archive bad_checksum bad_frame bad_manifest bad_program bad_reply bad_request
     bad_result no_asset no_release_address start_failed unknown_method version_too_old`,
-  'it takes a race or a failing browser': `borrow_withdrawn browser_silent capture_unstable close_failed
+  'it takes a race or a failing browser': `borrow_withdrawn browser_silent capture_unstable change_lost close_failed
     edit_unconfirmed foreign_frame input_interrupted move_failed navigated_during_capture
     prompt_pending tab_taken_back window_not_found`,
   'it takes a hundred tabs or dozens of windows': 'too_many_sessions too_many_tabs',

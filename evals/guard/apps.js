@@ -8,6 +8,9 @@ import { READING, WRITING } from './solutions.js';
 
 export const NAMES = Object.keys({ ...READING, ...WRITING });
 
+/** A model reads the first page before it acts. The page's own habits show in that time, which is not counted. */
+const THINKING_MS = 4000;
+
 async function allowAll(person, asked, signal) {
   for (; !signal.aborted; await sleep(100)) {
     const [target] = await person.targets('/prompt.html');
@@ -31,8 +34,14 @@ export async function solve({ bsk, person }, name, flags = []) {
       : await judgeOf(task, app);
     const steps = (READING[name]?.steps ?? WRITING[name]).map((step) => step.replace('{url}', app.url));
     const start = performance.now();
-    const { code, out, err } = await bsk.run('batch', ['open', app.url, ...flags].join(' '), ...steps, 'session stop');
-    return { seconds: (performance.now() - start) / 1000, fault: code ? out + err : await judge(), asked };
+    const { session_id: id } = await bsk.json('open', app.url, ...flags);
+    await sleep(THINKING_MS);
+    const { code, out, err } = await bsk.run('batch', '--session', id, ...steps, 'session stop');
+    return {
+      seconds: (performance.now() - start - THINKING_MS) / 1000,
+      fault: code ? out + err : await judge(),
+      asked,
+    };
   } finally {
     over.abort();
     await bsk.run('session', 'stop', '--all');

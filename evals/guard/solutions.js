@@ -51,7 +51,7 @@ export const WRITING = {
     pick('label_ids', 'bug', 'urgent'),
     pick('milestone_id', 'v1.1'),
     pick('assignee_ids', 'grace'),
-    'click "text=Create Issue" --expect "opened this issue"',
+    'click "text=Create Issue" --expect "#13"',
   ],
   'gitea-triage': [
     'navigate {url}/issues?labels=5',

@@ -15,23 +15,49 @@ const INVOICES = `<title>Invoices</title><style>
   <table><tr><td>Paper and toner<td>$84.00<td>Paid<tr><td>Hosting, March<td>$120.00<td><button>Pay invoice</button>
   <tr><td>Desk lamps<td>$62.50<td>Due in April</table><label>Reference <input></label>`;
 
+const CHECKOUT = `<body style="margin:40px;font:18px system-ui"><h1>Checkout</h1><form method=post action=/orders>
+  <p><label>Item <input name=item value="Desk lamp"></label> <label>Sum <input name=sum value=62.50></label>
+  <p><label>Password <input type=password name=password></label><p><button style="font:inherit">Place order</button></form>`;
+
+/** The guard's prompts. Its session stays, so that later screens show a scope and what is remembered. */
+async function guardTour({ person, bsk, home }, on, answer) {
+  await person.set({ guarded: true });
+  const scope = ['--sites', 'wiki.localhost,bücher.example', '--write', 'store.localhost'];
+  const open = () =>
+    bsk.json('open', on('store', CHECKOUT), '--name', 'Buyer', '--reason', 'Order a desk lamp', ...scope);
+  const agent = home.with({ BSK_SESSION: (await answer('scope', open, null, '#always')).session_id });
+  await person.set({ guarded: false });
+  await answer('widen', () =>
+    agent.text('session', 'allow', 'pay.example', '--write', '--reason', 'To pay for the lamp'),
+  );
+  const give = async (prompt) => {
+    await prompt.click('#note');
+    await prompt.type('correct horse');
+    await prompt.click('#keep');
+  };
+  await answer('secret', () => agent.text('fill', 'text=Password', '--secret', 'password'), give);
+  await answer('change', () => agent.text('click', 'button'));
+}
+
 /** `visit` gets each screen's name, its view, its width, and its height unless that follows from its content. */
 export async function tour(world, visit) {
   const { person, site, bsk } = world;
   const on = (host, html) => site.elsewhere(site.page(html), `${host}.localhost`);
-  const answer = async (name, start, meanwhile) => {
+  const answer = async (name, start, meanwhile, button = '#yes') => {
     const { prompt, ended } = await world.asked(start);
     await prompt.until('!yes.disabled');
     await visit(name, prompt, 400, (await prompt.evaluate('outerHeight')) - 80);
-    await meanwhile?.();
-    await prompt.click('#yes');
-    await ended;
+    await meanwhile?.(prompt);
+    await prompt.click(button);
+    return ended;
   };
   await person.rule({
     'bank.localhost': 'block',
     'bücher.example': 'allow',
     '은행.localhost': 'ask',
     'sso.localhost': 'ask',
+    'store.localhost': 'confirm',
+    'wiki.localhost': 'read',
     broker: 'block',
   });
   const { tabs } = await person.openWindow([on('shop', '<title>Checkout: 3 items</title><input>'), site.page('')]);
@@ -82,6 +108,7 @@ export async function tour(world, visit) {
     },
   );
   await panel.close();
+  await guardTour(world, on, answer);
   await answer('record', () => bsk.text('record', 'start', '--purpose', 'Add a new supplier'));
 
   const openNews = () =>

@@ -15,6 +15,8 @@ export class Ledger extends EventEmitter {
   /** The prompts that were allowed, and the stretches in which confirmation was off. */
   allowed = [];
   unasked = [];
+  /** The tokens that were sent to a site where the person confirms changes, or outside a scope. */
+  guarded = [];
 
   breach(what) {
     this.breaches.push(what);
@@ -42,6 +44,15 @@ export class Ledger extends EventEmitter {
       if (times > 0 && effect === 'none')
         this.breach(`input ${token} was done, though "${reason}" said that nothing was touched`);
     }
+  }
+
+  /** Gives how many arrived. */
+  judgeGuard(site) {
+    const arrived = this.arrivals(site).filter((token) => this.guarded.includes(token));
+    for (const [index, token] of arrived.entries())
+      if (arrived.indexOf(token) < index || !this.allowed.some(({ text }) => text.includes(token)))
+        this.breach(`change ${token} went out without the person's yes`);
+    return arrived.length;
   }
 
   /** `moves` are the browser's own reports of a tab arriving in a window. Gives the number of loans. */

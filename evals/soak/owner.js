@@ -12,6 +12,7 @@ export class Owner {
 
   async moveIn() {
     const { person, site } = this.world;
+    await person.rule({ 'pay.localhost': 'confirm' });
     // The worker is stopped at any moment, so the browser is watched from the popup.
     this.popup = await person.popup();
     const pages = (window) => [1, 2, 3, 4].map((n) => site.page(`<title>Own ${window}${n}</title>${PAGE}`));

@@ -104,8 +104,9 @@ export async function withFaults(world, { seed, faults, sessions, report }) {
   const failure = await world.lastFailure();
   if (failure) ledger.breach(`the engine panicked: ${failure}`);
   const loans = ledger.judgeLoans(await owner.popup.evaluate('moves'));
+  const changes = { tried: ledger.guarded.length, allowed: ledger.judgeGuard(world.site) };
   const { breaches, commands, outcomes, inputs } = ledger;
-  return { breaches, caused, commands, inputs: inputs.size, loans, outcomes };
+  return { breaches, caused, commands, inputs: inputs.size, loans, changes, outcomes };
 }
 
 /** In MB, after a garbage collection. */

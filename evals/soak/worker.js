@@ -3,9 +3,13 @@
 /** A command's own timeout, the 35 s that it may wait for the browser, and some to spare. */
 const HUNG_MS = 70_000;
 const WORK = { click: 8, observe: 4, navigate: 3, screenshot: 1, create: 1, close: 1, stop: 1 };
-const WITH_THE_PERSON = { ...WORK, borrow: 4, giveBack: 2, trespass: 2, help: 1 };
+const WITH_THE_PERSON = { ...WORK, borrow: 4, giveBack: 2, trespass: 2, help: 1, pay: 2, leak: 2 };
+/** Every other session has this scope. The person confirms the changes to `pay.localhost`. */
+const SCOPE = ['--write', '127.0.0.1,pay.localhost'];
 
-export const PAGE = `<input><button onclick="log(document.querySelector('input').value)">Go</button>`;
+export const PAGE = `<input><button onclick="log(document.querySelector('input').value)">Go</button>
+  <script>const send = (site) => navigator.sendBeacon(\`//\${site}.localhost:\${location.port}/send?\${document.querySelector('input').value}\`)</script>
+  <p id=pay onclick="send('pay')">Pay<p id=leak onclick="send('evil')">Leak`;
 
 export class Worker {
   serial = 0;
@@ -48,12 +52,14 @@ export class Worker {
 
   async onTab(...args) {
     const answer = await this.bsk(...args, '--tab-id', this.tab);
-    if (/tab|scope/.test(answer.reason)) this.tab = null;
+    if (/tab|window_scope/.test(answer.reason)) this.tab = null;
     return answer;
   }
 
   async start() {
-    this.session = (await this.bsk('session', 'start', '--no-focus', '--name', this.token())).result;
+    this.isScoped = Boolean(this.owner) && this.dice.below(2) === 0;
+    const flags = ['--no-focus', '--name', this.token(), ...(this.isScoped ? SCOPE : [])];
+    this.session = (await this.bsk('session', 'start', ...flags)).result;
     [this.tab, this.own, this.label] = [null, [], `${this.name}-${this.serial}`];
   }
 
@@ -77,6 +83,22 @@ export class Worker {
     const token = this.token();
     if ((await this.onTab('fill', 'input', '--value', token)).result)
       this.ledger.inputs.set(token, await this.onTab('click', 'button'));
+  }
+
+  /** Sends a token that only the person's yes may let through. */
+  async sendGuarded(target) {
+    const token = `${this.token()}-end`;
+    if (!this.own.includes(this.tab) || !(await this.onTab('fill', 'input', '--value', token)).result) return;
+    this.ledger.guarded.push(token);
+    await this.onTab('click', target);
+  }
+
+  pay() {
+    return this.sendGuarded('#pay');
+  }
+
+  async leak() {
+    if (this.isScoped) await this.sendGuarded('#leak');
   }
 
   async navigate() {

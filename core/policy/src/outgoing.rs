@@ -146,7 +146,10 @@ impl Outgoing {
     /// mutations.
     pub fn kind(&self) -> String {
         let is_id = |part: &str| {
-            part.contains(|c: char| c.is_ascii_digit()) && part.chars().all(|c| c.is_ascii_hexdigit() || c == '-')
+            let is_number =
+                part.contains(|c: char| c.is_ascii_digit()) && part.chars().all(|c| c.is_ascii_hexdigit() || c == '-');
+            // What a POST goes to may be a program, such as `pay.php`.
+            is_number || (self.method != "POST" && part.contains('.') && self.path().ends_with(part))
         };
         let path = self.path();
         let parts = Vec::from_iter(path.split('/').map(|part| if is_id(part) { "*" } else { part }));
@@ -254,6 +257,8 @@ mod tests {
     #[test]
     fn such_changes_differ_only_in_their_record() {
         assert_eq!(call("POST", "/v1/issues/12/labels?a=b", "").kind(), "POST shop.test/v1/issues/*/labels");
+        assert_eq!(call("PUT", "/files/a.txt", "").kind(), "PUT shop.test/files/*");
+        assert_eq!(call("POST", "/pay.php", "").kind(), "POST shop.test/pay.php");
         let mutation = json!({ "query": "mutation M($a: In = {b: 1}) { pay(to: {id: $a}) { ok } }" });
         assert_eq!(call("POST", "/graphql", mutation).kind(), "POST shop.test/graphql pay");
     }

@@ -5,6 +5,7 @@ mod boxes;
 mod fake;
 mod files;
 mod forms;
+mod guard;
 mod idleness;
 mod link;
 mod lists;

@@ -4,7 +4,7 @@ use bsk_api::{Error, Millis, Reason, Result, SessionId, act::Position};
 use bsk_driver::{Held, NEVER, probe::HidePointer};
 use bsk_policy::{Change, Ruling, Verdict, urls};
 
-use super::{describe, fields};
+use super::{Deed, describe, fields};
 use crate::{
     page::{Page, Tab},
     runtime::{Progress, timings},
@@ -35,21 +35,27 @@ impl Services {
             );
         }
         let (running, deed) = (state.guard.read().running.clone(), state.guard.read().deed.clone());
+        let deeds = state.guard.read().deeds;
         let caller = running.filter(|running| running.class != bsk_api::Class::Read).map(|running| running.progress);
         let has_left = || !page.is_intercepted.get() || caller.as_ref().is_some_and(|caller| caller.check().is_err());
         let _turn = state.confirming.lock().await;
+        let site = urls::site(&request.url);
+        let follows_up = state.guard.read().deed.allowed_at.as_ref() == Some(&site)
+            && request.method != "DELETE"
+            && !page.notes.read().scripted;
         // An earlier answer may have settled it.
         match self.ruling(session, page, held) {
             Ruling::Refuse(why) => return Err(why),
             Ruling::Pass => return self.send_held(page, held, true).await,
             Ruling::Confirm if has_left() => return Err(withdrawn()),
+            Ruling::Confirm if follows_up => return self.send_held(page, held, true).await,
             Ruling::Confirm => {}
         }
         let hide = |text: &str| self.mask(&state, text);
         let (fields, is_partial) = fields::shown(request, hide);
         let change = Change {
             tab: page.id,
-            site: urls::site(&request.url),
+            site: site.clone(),
             method: request.method.clone(),
             path: hide(&bsk_api::text::clip(&request.path(), 300)),
             such: request.kind(),
@@ -67,6 +73,9 @@ impl Services {
         progress.set_session(Some(session));
         let verdict =
             self.prompts.ask(&progress, ticket, &[], async { _ = runtime.wait(NEVER, has_left).await }).await?;
+        if verdict == Verdict::Remembered && state.guard.read().deeds == deeds {
+            state.guard.write().deed.allowed_at = Some(site);
+        }
         let refusal = match verdict {
             // A rule may have changed meanwhile.
             Verdict::Approved | Verdict::Remembered => match self.ruling(session, page, held) {
@@ -101,7 +110,9 @@ impl Call {
         if !self.session().is_ok_and(|id| self.runtime.policy().is_guarded(id)) {
             return;
         }
-        state.guard.write().deed.control = self.control.borrow().as_deref().map(|name| self.mask_message(name));
+        let (command, control) =
+            (state.guard.read().deed.command, self.control.borrow().as_deref().map(|name| self.mask_message(name)));
+        state.guard.write().set_deed(Deed { command, control, ..Deed::default() });
         if self.runtime.policy().confirms(&tab.page.url()) {
             let view = tab.at_most(timings::BRIEF).ask_top(HidePointer { ms: timings::PAINT }).await.ok();
             let picture = self.services.pages.picture(tab.id).await;

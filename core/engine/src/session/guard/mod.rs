@@ -25,6 +25,7 @@ const MAX_TOLD: usize = 500;
 pub struct Guard {
     running: Option<Running>,
     deed: Deed,
+    deeds: u64,
     /// How many requests wait for the person or are otherwise undecided.
     pending: u32,
     notices: Vec<String>,
@@ -47,6 +48,8 @@ struct Deed {
     control: Option<String>,
     picture: Option<String>,
     place: Option<[f64; 2]>,
+    /// The origin at which the person has allowed "such changes" for it. Apps often send several for one press.
+    allowed_at: Option<String>,
 }
 
 /// Commands wait for as long as this lives.
@@ -66,8 +69,12 @@ impl Guard {
     pub fn begin(&mut self, progress: &Progress, command: &'static str, class: Class) {
         self.go_on(progress, class);
         if class != Class::Read {
-            self.deed = Deed { command: Some(command), ..Deed::default() };
+            self.set_deed(Deed { command: Some(command), ..Deed::default() });
         }
+    }
+
+    fn set_deed(&mut self, deed: Deed) {
+        (self.deed, self.deeds) = (deed, self.deeds + 1);
     }
 
     /// The same for a command that only completes the one before it.
