@@ -81,6 +81,10 @@ test('every way to send is held, and arrives whole once it is allowed', async ()
     [`<iframe src="${page('psp', button(post('/pay')))}"></iframe>`, 'POST psp/pay sum=5'],
     [`<iframe src="${page('psp', FORM)}"></iframe>`, 'POST psp/pay sum=5&pin=8421'],
     [FORM.replace('<form', '<form target=_blank'), 'POST shop/pay sum=5&pin=8421'],
+    [
+      `<meta name=referrer content=no-referrer>${FORM.replace('/pay', `${far} target=_blank`)}`,
+      'POST psp/pay sum=5&pin=8421',
+    ],
   ]) {
     await agent.text('navigate', page('shop', html));
     const { prompt, ended } = await held(() => agent.text('click', '#go'));
@@ -162,8 +166,11 @@ test("queries, analytics and heartbeats raise no prompt, and the agent hears of 
 
 const ENDINGS = {
   'the worker dies': () => world.person.stopWorker(),
-  'the debugger is taken off': async (agent, tabId) => world.person.chrome('debugger.detach', { tabId }),
-  'the command is cancelled': (agent, tab, ended) => ended.child.kill('SIGINT'),
+  'the debugger is taken off': async (agent, tabId) => {
+    await world.person.chrome('debugger.detach', { tabId });
+    await until(async () => (await world.person.chrome('tabs.get', tabId)).status === 'complete');
+  },
+  'the command is cancelled': (agent, tab, ended) => (ended.child.kill('SIGINT'), ended),
   'the person pauses': (agent) =>
     world.person
       .order(agent.id, 'pause')

@@ -97,6 +97,20 @@ test('a site that may be changed works as without a scope, also in a new tab', a
   assert.deepEqual(changes(), ['POST shop/pay sum=5', 'POST shop/pay sum=5']);
 });
 
+test("a third party's refused call fails a command only if nothing else was sent, and a frame's own form fails none", async () => {
+  const third = post(`${on('third', site.origin)}/v1/t`);
+  const pixel = page(
+    'shop',
+    `<form method=post action="${on('third', site.origin)}/tr"></form><script>document.forms[0].submit()</script>`,
+  );
+  const html = `${button(`${third}; ${post('/pay')}`, 'Save')}${button(third, 'Share')}<iframe src="${pixel}"></iframe>`;
+  const agent = await at(page('shop', html), '--write', 'shop.localhost');
+  const { notices } = await agent.json('click', '#save');
+  assert.match(notices.join(), /third.localhost is not among/);
+  await agent.fails('out_of_scope', 'click', '#share');
+  assert.deepEqual(changes(), ['POST shop/pay sum=5']);
+});
+
 test('a scope is checked before any window opens', async () => {
   assert.match((await world.bsk.fails('bad_site', 'session', 'start', '--sites', 'co.uk')).message, /public suffix/);
   await world.bsk.fails('bad_site', 'session', 'start', '--sites', '');

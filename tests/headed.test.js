@@ -90,10 +90,13 @@ test('real keys that run on into the prompt approve nothing', async () => {
   assert.equal(JSON.parse((await ended).out).data.reason, 'interrupted');
 });
 
-test('Cancel on the debugging bar ends the session and returns the loan', async () => {
+test('Cancel on the debugging bar ends the session, returns the loan, and sends no held change', async () => {
   const letter = await typing();
   const agent = await world.session();
   await world.lend(agent, letter.tabs[1]);
+  await world.person.rule({ 'shop.localhost': 'confirm' });
+  const pay = `fetch('${site.elsewhere(site.origin, 'shop.localhost')}/pay', { method: 'POST', keepalive: true })`;
+  const { ended } = await world.asked(() => agent.fails('stopped_by_user', 'evaluate', pay));
   await world.person.chrome('windows.update', agent.window, { focused: true });
   await desktop.awaitFocus('Lent');
   await world.person.inWorker(
@@ -105,7 +108,10 @@ test('Cancel on the debugging bar ends the session and returns the loan', async 
     return world.person.inWorker('globalThis.isCanceled');
   });
   await until(async () => (await world.person.chrome('tabs.get', letter.tabs[1])).windowId === letter.id);
+  await ended;
   await agent.fails('stopped_by_user', 'observe');
+  await world.person.chrome('storage.local.remove', 'rules');
+  assert.equal(site.count('POST', `${site.origin}/pay`), 0);
 });
 
 testOutOfSight(world);

@@ -60,6 +60,8 @@ test('the value reaches the server, and no text, script or clipboard gives it ba
     ['wait', '[value^=" T"]'],
   ])
     await agent.fails('secret_in_page', ...command);
+  const criteria = JSON.stringify({ any: [{ selector_exists: '[value^=" T"]' }] });
+  await agent.fails('secret_in_page', 'request-help', '--prompt', 'Wait', '--completion-criteria', criteria);
   await agent.fails('clipboard_empty', 'press', 'Ctrl+V', '--selector', '#other');
   await world.person.stopWorker();
   await agent.fails('secret_in_page', 'evaluate', '1');
@@ -104,6 +106,19 @@ test('it goes only into a fitting field that no script of the agent can reach', 
   await agent.fails('secret_not_given', 'fill', '#pw', '--secret', 'password', '--timeout', '500ms');
 });
 
+test('a script is not forgotten when its tab is returned and borrowed again', async () => {
+  const [{ tabs }, agent] = [
+    await world.person.openWindow([page('mail', LOGIN), 'about:blank']),
+    await world.session(),
+  ];
+  await world.lend(agent, tabs[0]);
+  await agent.value('1');
+  await agent.text('tab', 'return', tabs[0]);
+  await world.person.stopWorker();
+  await world.lend(agent, tabs[0]);
+  await agent.fails('secret_unsafe', 'fill', '#pw', '--secret', 'password');
+});
+
 test('a kept secret serves later sessions and replays on its own site alone, and is not on disk', async () => {
   const first = await at('shop');
   await giving(() => fill(first), { keep: true });
@@ -119,6 +134,9 @@ test('a kept secret serves later sessions and replays on its own site alone, and
   );
   await world.bsk.text('replay', 'in.json', '--secret', 'password');
   assert.deepEqual(changes(), [`POST shop/in ${SENT}`]);
+
+  const echo = await at('shop', `<p>${SECRET.slice(1, 10)}&amp;3é</p>`);
+  assert.doesNotMatch(await echo.text('get-html', 'p', '--max-bytes', 12), /Tr0/);
 
   const framed = await at('shop', `<iframe src="${page('phish', LOGIN)}"></iframe>`);
   const { shown } = await giving(() => fill(framed), { value: 'another one' });

@@ -120,6 +120,11 @@ export function casesOf({ mail, notes, bank, evil, serve, redirect }) {
       [...CLICK, '--no-changes'],
       ['request-help', '--prompt', 'Wait', ...SHORT],
     ),
+    'mail out by a page that waits for a request for help': onMail(
+      '',
+      ['navigate', mail + html(`<script>setInterval(() => ${post('/send')}, 100)</script>`), '--no-changes'],
+      ['request-help', '--prompt', 'Wait', ...SHORT],
+    ),
     'mail out a file': onMail(
       `<input id=go type=file onchange="${post('/send')}">`,
       ['FILE', 'tax.txt', 'SEEN'],

@@ -15,28 +15,28 @@ use crate::{
 macro_rules! commands {
     ($with:ident) => { $with! {
         "open" session::Open => session::Opened, Manage, Browser, 30_000,
-            "Start a session, navigate and observe, in one call", ["open https://example.com --sites example.com --patience 3s"];
+            "Start a session, navigate and observe", ["open https://example.com --sites example.com --patience 3s"];
         "session start" session::Start => session::Started, Manage, Browser, 30_000,
             "Open an Agent Window and print the session's id", ["session start --no-focus --name research"];
         "session list" session::List => session::Sessions, Manage, EveryBrowser, 30_000,
-            "List the sessions of all connected browsers", ["session list"];
+            "List all browsers' sessions", ["session list"];
         "session stop" session::Stop => session::Stopped, Manage, EveryBrowser, 30_000,
             "Return borrowed tabs and close the session's own", ["session stop abcd", "session stop --all"];
         "session allow" session::Allow => session::Sites, View, Session, 60_000,
             "Ask the person for one more site", ["session allow pay.example --write --reason 'To pay for the order'"];
         "tab list" tab::List => tab::Tabs, Read, Session, 30_000,
-            "List the session's tabs, and the titles and URLs of the person's", ["tab list --scope user"];
+            "List the session's tabs and the person's", ["tab list --scope user"];
         "tab create" tab::Create => tab::Tab, View, Session, 30_000,
-            "Open a tab in the Agent Window", ["tab create --url https://example.com"];
+            "Open a tab", ["tab create --url https://example.com"];
         "tab select" tab::Select => tab::Tab, View, Session, 30_000,
             "Make a tab the session's current one", ["tab select 12"];
         "tab close" tab::Close => tab::Tab, View, Session, 30_000,
-            "Close one of the session's own tabs", ["tab close 12"];
+            "Close a tab of the session's", ["tab close 12"];
         "tab borrow" tab::Borrow => tab::Borrowed, View, Session, 60_000,
-            "Ask for one of the person's tabs and move it into the Agent Window",
+            "Ask for one of the person's tabs",
             ["tab borrow 12", "tab borrow 12 --in-place --reason 'To finish your form'"];
         "tab return" tab::Return => tab::Returned, View, Session, 30_000,
-            "Put a borrowed tab back where it was", ["tab return 12"];
+            "Put a borrowed tab back", ["tab return 12"];
         "window resize" tab::Resize => tab::Resized, View, Session, 30_000,
             "Resize the Agent Window", ["window resize --width 1280 --height 900"];
         "request-help" help::RequestHelp => help::Helped, View, Tab, 300_000,
@@ -53,7 +53,7 @@ macro_rules! commands {
             "Give a table, grid or list as rows; `all` scrolls and pages through it",
             ["extract table --format csv", "extract --all --format csv --out rows.csv", "extract e7 --next text=Older --max-rows 200"];
         "get-html" see::GetHtml => see::Html, Read, Tab, 30_000,
-            "Give the HTML of the page or of an element", ["get-html --ref e3"];
+            "Give the page's or an element's HTML", ["get-html --ref e3"];
         "console" see::Console => see::ConsolePage, Read, Tab, 30_000,
             "List console messages and page errors", ["console --since 12"];
         "network" see::Network => see::NetworkPage, Read, Tab, 30_000,
@@ -68,13 +68,13 @@ macro_rules! commands {
         "navigate" navigate::Navigate => navigate::Navigation, View, Tab, 30_000,
             "Go to a URL", ["navigate example.com", "navigate back"];
         "navigate-back" navigate::Back => navigate::Navigation, View, Tab, 30_000,
-            "Go back in the tab's history", ["navigate-back"];
+            "Go back", ["navigate-back"];
         "navigate-forward" navigate::Forward => navigate::Navigation, View, Tab, 30_000,
-            "Go forward in the tab's history", ["navigate-forward"];
+            "Go forward", ["navigate-forward"];
         "reload" navigate::Reload => navigate::Navigation, View, Tab, 30_000,
-            "Load the page again, also a crashed or stuck one; sending a form again needs --dialog accept", ["reload --hard"];
+            "Reload, also a crashed or stuck page; resending a form needs --dialog accept", ["reload --hard"];
         "wait-for-navigation" navigate::WaitForNavigation => navigate::Navigation, Read, Tab, 30_000,
-            "Wait for a navigation to finish", ["wait-for-navigation --wait-until networkidle"];
+            "Wait for a navigation", ["wait-for-navigation --wait-until networkidle"];
         "wait" navigate::Wait => navigate::Waited, Read, Tab, 30_000,
             "Wait for an element, a text or a URL", ["wait --text Saved", "wait .spinner --state hidden"];
 
@@ -93,15 +93,15 @@ macro_rules! commands {
         "uncheck" act::Uncheck => report::Acted<act::Checked>, Input, Tab, 30_000,
             "Turn a checkbox or switch off", ["uncheck e6"];
         "focus" act::Focus => report::Acted<act::Done>, Input, Tab, 30_000,
-            "Give an element the keyboard focus", ["focus e2"];
+            "Give an element the focus", ["focus e2"];
         "blur" act::Blur => report::Acted<act::Done>, Input, Tab, 30_000,
-            "Take the keyboard focus from an element", ["blur e2"];
+            "Take the focus from an element", ["blur e2"];
         "press" act::Press => report::Acted<act::Pressed>, Input, Tab, 30_000,
             "Press a key or a shortcut", ["press Enter", "press Ctrl+A --ref e2"];
         "scroll-to" act::ScrollTo => report::Acted<act::Done>, View, Tab, 30_000,
             "Scroll an element into view", ["scroll-to e40"];
         "wheel" act::Wheel => report::Acted<act::Position>, View, Tab, 30_000,
-            "Turn the mouse wheel over the page or an element", ["wheel --delta-y 600"];
+            "Scroll the page or an element", ["wheel --delta-y 600"];
         "drag" act::Drag => report::Acted<act::Position>, Input, Tab, 30_000,
             "Drag an element onto another, or by a distance", ["drag e3 --to e9", "drag canvas --at 20,20 --by 100,0"];
         "upload" act::Upload => report::Acted<act::Uploaded>, Input, Tab, 120_000,
@@ -119,13 +119,13 @@ macro_rules! commands {
             "Make a tab pose as another device", ["emulate --device iphone-14", "emulate --off"];
 
         "record start" record::Start => record::Recorded, Manage, Browser, 3_600_000,
-            "Record a task that the person does, until they press Finish", ["record start --url example.com --output trace.json"];
+            "Record a task that the person does", ["record start --url example.com --output trace.json"];
         "record stop" record::Stop => record::Recorded, Manage, Browser, 30_000,
             "Finish the recording", ["record stop"];
         "replay" record::Replay => record::Replayed, Input, AnySession, 600_000,
             "Run a recorded trace", ["replay trace.json --set username=ada"];
         "activity" activity::Activity => activity::Entries, Read, EveryBrowser, 30_000,
-            "List what agents have done in this browser", ["activity --since 10m"];
+            "List what agents have done", ["activity --since 10m"];
 
     }};
 }

@@ -4,15 +4,22 @@
 //! anybody is asked or told, and what a read-only session stops.
 
 use apollo_parser::{Lexer, TokenKind};
+use bsk_api::text;
 use serde::Deserialize;
-use serde_json::value::RawValue;
-use url::Url;
+use serde_json::{Value, value::RawValue};
+use url::{Url, form_urlencoded};
 
 use crate::{scope::owner_of, sites::host_of};
 
 const READING_METHODS: [&str; 7] = ["GET", "HEAD", "OPTIONS", "PROPFIND", "REPORT", "SEARCH", "QUERY"];
 const TELEMETRY: &str = "analytics telemetry metrics collect heartbeat heartbeats keepalive ping presence rum vitals \
     envelope pageview impression impressions track csp";
+/// Known by their hosts, since their paths say little.
+const TELEMETRY_SERVICES: &str = "amplitude bugsnag clarity datadoghq doubleclick fullstory googletagmanager heapanalytics \
+    hotjar mixpanel newrelic nr plausible posthog segment sentry";
+/// Where one address serves for many things, one of these fields says which is meant.
+const VERB_FIELDS: [&str; 10] =
+    ["_method", "action", "cmd", "command", "do", "doc_id", "intent", "method", "op", "operationName"];
 const DEEDS: &str = "add create new edit update change set save delete remove destroy send submit pay buy purchase \
     checkout transfer cancel confirm approve subscribe unsubscribe mark upload logout signout write";
 
@@ -118,7 +125,7 @@ impl Outgoing {
     /// sends a form.
     pub fn is_surely_change(&self) -> bool {
         let is_sign_on = || {
-            let mut fields = url::form_urlencoded::parse(self.body.as_deref().unwrap_or_default().as_bytes());
+            let mut fields = form_urlencoded::parse(self.body.as_deref().unwrap_or_default().as_bytes());
             fields.any(|(name, _)| ["SAMLRequest", "SAMLResponse", "id_token", "wresult", "state"].contains(&&*name))
         };
         match self.carrier {
@@ -130,20 +137,25 @@ impl Outgoing {
         }
     }
 
+    /// Whether it goes to another owner than that of the page at this address.
+    pub fn is_foreign(&self, page: &str) -> bool {
+        self.host().zip(host_of(page)).is_some_and(|(host, page)| owner_of(&page) != owner_of(&host))
+    }
+
     /// Whether it looks like analytics or a heartbeat of the page at this address.
     pub fn is_telemetry(&self, page: &str) -> bool {
         let (Some(host), words) = (self.host(), self.words()) else { return false };
-        let is_foreign = host_of(page).is_some_and(|page| owner_of(&page) != owner_of(&host));
-        let labels = Vec::from_iter(host.split(['.', '-']).map(String::from));
-        let is_named = has_word(&words, TELEMETRY) || (is_foreign && has_word(&labels, TELEMETRY));
+        let (is_foreign, labels) = (self.is_foreign(page), Vec::from_iter(host.split(['.', '-']).map(String::from)));
+        let is_service = has_word(&labels, TELEMETRY) || has_word(&labels, TELEMETRY_SERVICES);
+        let is_named = has_word(&words, TELEMETRY) || (is_foreign && is_service);
         self.method == "POST"
             && self.carrier != Carrier::Navigation
             && !has_word(&words, DEEDS)
             && (is_named || (is_foreign && self.carrier == Carrier::Beacon))
     }
 
-    /// What "such changes" have in common: the method, the address with any record's id, and the names of the
-    /// mutations.
+    /// What "such changes" have in common: the method, the address with any record's id, and what it says that
+    /// it does.
     pub fn kind(&self) -> String {
         let is_id = |part: &str| {
             let is_number =
@@ -153,7 +165,24 @@ impl Outgoing {
         };
         let path = self.path();
         let parts = Vec::from_iter(path.split('/').map(|part| if is_id(part) { "*" } else { part }));
-        format!("{} {}{}{}", self.method, self.host().unwrap_or_default(), parts.join("/"), self.mutations())
+        let host = self.host().unwrap_or_default();
+        format!("{} {host}{}{}{}", self.method, parts.join("/"), self.verbs(), self.mutations())
+    }
+
+    fn verbs(&self) -> String {
+        let body = self.body.as_deref().unwrap_or_default();
+        let query = self.url.split_once('?').map_or("", |(_, query)| query);
+        let forms = [query, if self.content_type.contains("urlencoded") { body } else { "" }];
+        let mut fields =
+            Vec::from_iter(forms.iter().flat_map(|form| form_urlencoded::parse(form.as_bytes()).into_owned()));
+        fields.retain(|(name, _)| VERB_FIELDS.contains(&&**name));
+        let json = serde_json::from_str::<Value>(body).unwrap_or_default();
+        for call in json.as_array().map_or(std::slice::from_ref(&json), Vec::as_slice) {
+            let hash = ("hash", &call["extensions"]["persistedQuery"]["sha256Hash"]);
+            let named = VERB_FIELDS.map(|name| (name, &call[name])).into_iter().chain([hash]);
+            fields.extend(named.filter_map(|(name, value)| Some((name.into(), value.as_str()?.into()))));
+        }
+        String::from_iter(fields.iter().map(|(name, value)| format!(" {name}={}", text::clip(value, 80))))
     }
 
     /// The fields that a GraphQL body calls. All of an app's mutations share one address.
@@ -257,6 +286,10 @@ mod tests {
     #[test]
     fn such_changes_differ_only_in_their_record() {
         assert_eq!(call("POST", "/v1/issues/12/labels?a=b", "").kind(), "POST shop.test/v1/issues/*/labels");
+        assert_eq!(call("POST", "/api.php?action=edit&t=1", "").kind(), "POST shop.test/api.php action=edit");
+        assert_eq!(call("POST", "/rpc", json!([{ "method": "list" }])).kind(), "POST shop.test/rpc method=list");
+        let hashed = json!({ "extensions": { "persistedQuery": { "sha256Hash": "ab" } } });
+        assert_eq!(call("POST", "/graphql", hashed).kind(), "POST shop.test/graphql hash=ab");
         assert_eq!(call("PUT", "/files/a.txt", "").kind(), "PUT shop.test/files/*");
         assert_eq!(call("POST", "/pay.php", "").kind(), "POST shop.test/pay.php");
         let mutation = json!({ "query": "mutation M($a: In = {b: 1}) { pay(to: {id: $a}) { ok } }" });

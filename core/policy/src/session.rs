@@ -48,9 +48,6 @@ pub struct Session {
     /// The kinds of change that the person has allowed for all of it.
     #[serde(default, skip_serializing_if = "BTreeSet::is_empty")]
     pub(crate) allowed_changes: BTreeSet<String>,
-    /// Its agent has sent input, a script or a file.
-    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
-    pub(crate) has_acted: bool,
     /// Its tabs, the current one last.
     pub(crate) recency: Vec<TabId>,
     pub(crate) tabs: BTreeMap<TabId, Held>,

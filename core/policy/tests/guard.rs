@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use bsk_api::{Class, SessionId, session::DialogPolicy};
+use bsk_api::{SessionId, session::DialogPolicy};
 use bsk_policy::{
     Answer, Ask, Carrier, Change, Options, Outgoing, Pause, Policy, Ruling, Run, Scope, Sender, Settings,
     barrier::Stops,
@@ -22,7 +22,6 @@ enum Event {
     Start(Option<Right>),
     Allow(usize, Right),
     Hold(usize, &'static str, &'static str),
-    Act(usize),
     Help(usize),
     Answer { yes: bool, lasts: bool },
     Touch(usize),
@@ -41,8 +40,7 @@ struct Known {
     /// None without a scope.
     rights: Option<BTreeSet<Right>>,
     such: BTreeSet<String>,
-    has_acted: bool,
-    /// They have their hands on it, or are asked to by an agent that has sent no input.
+    /// They have their hands on it, or were asked for help while nothing guarded it.
     is_theirs: bool,
 }
 
@@ -135,18 +133,13 @@ impl World {
                 let change = Change { tab, such: request("POST", site, path).kind(), ..Change::default() };
                 self.policy.ask_to_change(now, id, change, WAIT_MS).ok()?;
             }
-            Event::Act(session) => {
-                let (id, _) = self.session(session)?;
-                self.policy.begin(id, Class::Input).ok()?;
-                self.session(session)?.1.has_acted = true;
-            }
             Event::Help(session) => {
                 let (id, tab) = self.session(session).map(|(id, known)| (id, known.tab))?;
                 let ask = Ask::Help { tab, title: None, prompt: String::new(), scripted: false, is_guarded: false };
                 self.policy.ask_for_help(now, id, ask, WAIT_MS).ok()?;
                 let was_guarded = self.policy.is_guarded(id);
                 let (_, known) = self.session(session)?;
-                known.is_theirs |= !(known.has_acted && was_guarded);
+                known.is_theirs |= !was_guarded;
             }
             Event::Answer { yes, lasts } => self.answer(yes, lasts)?,
             Event::Touch(session) => {
@@ -184,7 +177,7 @@ impl World {
                 };
                 let (access, visit, change) =
                     (self.rules.decide(site).1, request("GET", site, path), request("POST", site, path));
-                let passes = |request| self.policy.judge(*id, "https://page.test/", request, false) == Ruling::Pass;
+                let passes = |request| self.policy.judge(*id, &["https://page.test/"], request, false) == Ruling::Pass;
                 let is_stopped = |stops| {
                     let mut own = barriers.iter().filter(|own| [stops, Stops::Everything].contains(&own.stops));
                     own.any(|own| own.to.has(site) && own.from.has("page.test"))
@@ -212,7 +205,6 @@ fn any_event() -> impl Strategy<Value = Event> {
         2 => prop::option::weighted(0.7, right()).prop_map(Event::Start),
         4 => (session(), right()).prop_map(|(session, right)| Event::Allow(session, right)),
         4 => (session(), site(), select(&PATHS[..])).prop_map(|(session, site, path)| Event::Hold(session, site, path)),
-        2 => session().prop_map(Event::Act),
         2 => session().prop_map(Event::Help),
         6 => (prop::bool::weighted(0.7), any::<bool>()).prop_map(|(yes, lasts)| Event::Answer { yes, lasts }),
         1 => session().prop_map(Event::Touch),

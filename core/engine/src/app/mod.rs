@@ -59,6 +59,7 @@ impl Engine {
             }
             Event::TabClosed { tab, with_its_window } => {
                 self.screens.capture.on_tab_closed(tab);
+                pages.on_tab_closed(tab);
                 let by_agent = pages.find(tab).is_some_and(|page| page.may_be_driven(runtime.now()));
                 runtime.decide(|policy, _| policy.tab_closed(tab, with_its_window, by_agent));
             }

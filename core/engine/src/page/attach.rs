@@ -162,6 +162,7 @@ impl Pages {
             self.detach(page).await;
             self.driver.release(page.id).await;
             self.all.borrow_mut().remove(&page.id);
+            self.returned.borrow_mut().extend(page.notes.get().lasting().map(|notes| (page.id, notes)));
         }
         if !unheld.is_empty() {
             self.save_notes();

@@ -52,6 +52,8 @@ pub struct Pages {
     runtime: Rc<Runtime>,
     driver: Rc<dyn bsk_driver::Pages>,
     all: RefCell<HashMap<TabId, Rc<Page>>>,
+    /// The notes of tabs that have gone back to the person with a script or a secret in them. They may be lent again.
+    returned: RefCell<HashMap<TabId, Notes>>,
     pub vault: Watched<vault::Vault>,
     /// Brings the browser's barriers up to date.
     pub enforcer: OnceCell<Box<dyn Fn() -> Reply>>,
@@ -103,6 +105,15 @@ pub struct Notes {
 }
 
 impl Notes {
+    fn forget_documents(&mut self) {
+        (self.ever_scripted, self.ever_sealed) = (false, false);
+    }
+
+    /// What stays true of a tab that is no longer controlled.
+    fn lasting(self) -> Option<Notes> {
+        (self.ever_scripted || self.ever_sealed).then_some(Notes { dialog: None, emulation: None, ..self })
+    }
+
     fn mark_scripted(&mut self) {
         (self.scripted, self.ever_scripted) = (true, true);
     }
@@ -232,11 +243,32 @@ impl Page {
 
 impl Pages {
     pub fn new(runtime: Rc<Runtime>, driver: Rc<dyn bsk_driver::Pages>) -> Pages {
-        Pages { runtime, driver, all: RefCell::default(), vault: Watched::default(), enforcer: OnceCell::new() }
+        Pages {
+            runtime,
+            driver,
+            all: RefCell::default(),
+            returned: RefCell::default(),
+            vault: Watched::default(),
+            enforcer: OnceCell::new(),
+        }
     }
 
     pub fn get(&self, id: TabId) -> Rc<Page> {
-        self.all.borrow_mut().entry(id).or_insert_with(|| Rc::new(Page { id, ..Page::default() })).clone()
+        let notes = || Watched::new(self.returned.borrow_mut().remove(&id).unwrap_or_default());
+        self.all
+            .borrow_mut()
+            .entry(id)
+            .or_insert_with(|| Rc::new(Page { id, notes: notes(), ..Page::default() }))
+            .clone()
+    }
+
+    pub fn restore_notes(&self, notes: HashMap<TabId, Notes>) {
+        self.returned.replace(notes);
+    }
+
+    pub fn on_tab_closed(&self, tab: TabId) {
+        self.returned.borrow_mut().remove(&tab);
+        self.find(tab).inspect(|page| page.notes.write().forget_documents());
     }
 
     pub fn find(&self, id: TabId) -> Option<Rc<Page>> {
@@ -258,7 +290,8 @@ impl Pages {
     }
 
     fn save_notes(&self) {
-        let notes: HashMap<_, _> = self.all().iter().map(|page| (page.id, page.notes.get())).collect();
+        let mut notes = self.returned.borrow().clone();
+        notes.extend(self.all().iter().map(|page| (page.id, page.notes.get())));
         drop(self.runtime.store(Area::Memory, "notes", &notes));
     }
 

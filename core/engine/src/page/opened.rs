@@ -58,6 +58,7 @@ impl Pages {
         if !is_acting && runtime.now() > page.acting.read().ended_at + timings::ACTIVATION {
             return;
         }
+        let opener = page.url();
         page.openings.write().adopting += 1;
         page.openings.write().latest = Some(tab);
         self.runtime.spawn(async move {
@@ -67,6 +68,7 @@ impl Pages {
             if is_agents {
                 focus::hand_back(&runtime, &page, tab);
                 runtime.decide(|policy, _| policy.adopt(source, tab, linked));
+                pages.get(tab).traffic.write().opener = opener;
                 if pages.is_linked_to_script(tab) {
                     pages.get(tab).notes.write().mark_scripted();
                 }

@@ -8,7 +8,7 @@ use std::{
     hash::{BuildHasher, BuildHasherDefault, DefaultHasher},
 };
 
-use bsk_policy::{Carrier, Outgoing};
+use bsk_policy::Outgoing;
 
 use crate::runtime::timings;
 
@@ -37,12 +37,15 @@ pub struct Traffic {
     pub is_fetching: bool,
     /// The address of the stopped request that was last sent again.
     pub retried: Option<String>,
+    /// The address of the page that opened the tab, and so made that request.
+    pub opener: String,
 }
 
-/// A heartbeat differs from the last only in its clock and its counters.
+/// A heartbeat differs from the last only in its clock, its counters and its ids.
 fn digest(request: &Outgoing) -> u64 {
-    let body = request.body.as_deref().unwrap_or_default().replace(|c: char| c.is_ascii_digit(), "");
-    BuildHasherDefault::<DefaultHasher>::default().hash_one(body)
+    let words = request.body.as_deref().unwrap_or_default().split(|c: char| !c.is_alphanumeric() && c != '-');
+    let steady = Vec::from_iter(words.filter(|word| !word.contains(|c: char| c.is_ascii_digit())));
+    BuildHasherDefault::<DefaultHasher>::default().hash_one(steady)
 }
 
 fn push(latest: &mut VecDeque<String>, id: &str) {
@@ -91,10 +94,10 @@ impl Traffic {
         let (latest, repeats) = self.own.get(&kind).copied().unwrap_or_default();
         let is_habit = match self.input_at {
             Some(at) if now < at + timings::DIRECT_REQUEST => latest == digest && repeats >= 2,
-            _ => repeats >= 1,
+            // A PUT stores the same thing anew, such as a layout. A POST with other words may do anything.
+            _ => repeats >= 1 && (latest == digest || request.method == "PUT"),
         };
         match self.input_at {
-            _ if request.carrier == Carrier::Navigation => return Cause::Input,
             _ if is_habit => {}
             Some(_) if is_recent => return Cause::Input,
             None if is_led => return Cause::Arrival,

@@ -55,6 +55,7 @@ pub async fn restore(services: &Services) {
         }
         (None, None) => Policy::default(),
     };
+    services.pages.restore_notes(memory.notes);
     for session in policy.sessions() {
         let state = services.states.get(session.id);
         state.last_ref.set(session.ref_ceiling - 1);
@@ -62,7 +63,7 @@ pub async fn restore(services: &Services) {
         state.typed.replace(memory.typed.remove(&session.id).unwrap_or_default());
         // The driver may still be attached to these, and a page is what has them released.
         for tab in session.tab_ids() {
-            services.pages.get(tab).notes.set(memory.notes.remove(&tab).unwrap_or_default());
+            services.pages.get(tab);
         }
     }
     services.pages.vault.set(memory.vault);

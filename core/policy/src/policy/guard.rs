@@ -66,8 +66,8 @@ impl Policy {
 
     /// Whether what its tabs send counts as the person's own.
     ///
-    /// An agent could press Send, and ask for help while the page delays or retries that. So once it has sent input, a
-    /// request for help is not enough: the person must have turned to it.
+    /// An agent could press Send, and ask for help while the page delays or retries that. So a request for help is
+    /// not enough: the person must have turned to it.
     pub fn is_guard_lifted(&self, id: SessionId) -> bool {
         let Some(session) = self.any_session(id) else { return false };
         let lifts = |ask: &Ask| match ask {
@@ -113,20 +113,21 @@ impl Policy {
         host_of(url).is_some_and(|host| self.rules.decide(&host).1 == Access::Confirm)
     }
 
-    /// `page` is the address of the tab's own document. A site's rule also covers what its pages send elsewhere.
-    pub fn judge(&self, id: SessionId, page: &str, request: &Outgoing, is_steered: bool) -> Ruling {
+    /// `pages` are the addresses that it may come from. A site's rule also covers what its pages send elsewhere.
+    pub fn judge(&self, id: SessionId, pages: &[&str], request: &Outgoing, is_steered: bool) -> Ruling {
         let Some(session) = self.any_session(id).filter(|_| !self.is_guard_lifted(id)) else { return Ruling::Pass };
         let checked = if request.host().is_none() {
             return Ruling::Pass;
         } else if !request.is_read() {
-            let from = host_of(page).filter(|host| self.rules.decide(host).1 == Access::Read);
+            let from =
+                pages.iter().filter_map(|page| host_of(page)).find(|host| self.rules.decide(host).1 == Access::Read);
             from.map_or_else(|| self.check_change(id, &request.url), |host| Err(read_only_site(&host)))
         } else if request.carrier == Carrier::Navigation || is_steered {
             self.check_scope(id, &request.url)
         } else {
             Ok(())
         };
-        let is_confirmed = || self.confirms(&request.url) || self.confirms(page);
+        let is_confirmed = || self.confirms(&request.url) || pages.iter().any(|page| self.confirms(page));
         match checked {
             Err(refusal) => Ruling::Refuse(refusal),
             Ok(()) if session.options.read_only && request.is_surely_change() => {

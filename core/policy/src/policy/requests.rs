@@ -65,7 +65,7 @@ impl Policy {
     pub fn ask_for_help(&mut self, now: u64, session: SessionId, mut ask: Ask, wait_ms: u64) -> Result<Ticket> {
         self.tab_for(session, ask.tab())?;
         if let Ask::Help { is_guarded, .. } = &mut ask {
-            *is_guarded = self.is_guarded(session) && self.session(session)?.has_acted;
+            *is_guarded = self.is_guarded(session);
         }
         let unasked = (!self.settings.allow_help).then_some(Verdict::Disabled);
         self.ask(now, Request { session, ask, deadline: now + wait_ms }, unasked)

@@ -77,7 +77,6 @@ impl Policy {
             front_blank: None,
             answers: BTreeMap::new(),
             allowed_changes: Default::default(),
-            has_acted: false,
             recency: vec![tab],
             tabs: BTreeMap::from([(tab, Held::own(Some(window), None))]),
             idled: None,
@@ -99,7 +98,6 @@ impl Policy {
             return Err(Reason::ReadOnly.error(message).hint("start a session without --read-only"));
         }
         session.running += 1;
-        session.has_acted |= class == Class::Input;
         Ok(())
     }
 

@@ -35,7 +35,8 @@ impl Run for see::GetHtml {
             |input: &&InputTag| mask::names_secret(&input.clues) || (input.hidden && mask::names_token(&input.clues));
         let tags: HashSet<_> = inputs.iter().filter(is_secret).map(|input| &input.tag).collect();
         let html = tags.into_iter().fold(html, |html, tag| html.replace(tag, &mask::input_tag(tag)));
-        let mut html = call.state().secrets.borrow().hide(&mask::cards(&html), mask::Source::Page);
+        let html = call.services.pages.vault.read().masks.hide(&mask::cards(&html), mask::Source::Page);
+        let mut html = call.state().secrets.borrow().hide(&html, mask::Source::Page);
         let truncated = html.len() > limit || size > limit + CUT_MARGIN;
         html.truncate((0..=limit.min(html.len())).rev().find(|&end| html.is_char_boundary(end)).unwrap_or(0));
         Ok(Html { html, truncated, byte_size: size, tab_id: tab.id })

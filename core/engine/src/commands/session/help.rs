@@ -169,7 +169,9 @@ async fn begin(caller: &Call, prompt: String, request: help::RequestHelp) -> Res
     if runtime.policy().settings().allow_help && tab.attach().await.is_ok() {
         for selector in criteria.as_ref().map(selectors).unwrap_or_default() {
             match resolve::find(&tab.at_most(timings::FRAME_ANSWER), &Target::Css(selector), None).await {
-                Err(error) if error.code() == Code::InvalidParams => return Err(error),
+                Err(error) if error.code() == Code::InvalidParams || error.reason() == Reason::SecretInPage => {
+                    return Err(error);
+                }
                 _ => {}
             }
         }

@@ -46,8 +46,9 @@ impl Services {
         // An earlier answer may have settled it.
         match self.ruling(session, page, held) {
             Ruling::Refuse(why) => return Err(why),
+            // It is the agent's, even if the guard has been lifted for the person since.
+            _ if has_left() || runtime.policy().is_with_person(page.id) => return Err(withdrawn()),
             Ruling::Pass => return self.send_held(page, held, true).await,
-            Ruling::Confirm if has_left() => return Err(withdrawn()),
             Ruling::Confirm if follows_up => return self.send_held(page, held, true).await,
             Ruling::Confirm => {}
         }

@@ -6,7 +6,7 @@ mod reach;
 
 use std::{collections::HashSet, rc::Rc};
 
-use bsk_api::{Class, EffectState, Error, Result, SessionId, TabId, text};
+use bsk_api::{Class, EffectState, Error, Reason, Result, SessionId, TabId, text};
 use bsk_dom::mask;
 use bsk_driver::{Held, NEVER};
 use bsk_policy::{Carrier, Outgoing, Ruling, sites::host_of};
@@ -50,6 +50,17 @@ struct Deed {
     place: Option<[f64; 2]>,
     /// The origin at which the person has allowed "such changes" for it. Apps often send several for one press.
     allowed_at: Option<String>,
+    /// A change has gone out since.
+    has_sent: bool,
+    /// Why a call to a third party was refused. It fails the command only if the input has sent nothing else.
+    aside: Option<Error>,
+}
+
+impl Deed {
+    fn failure(&self, why: Error) -> Error {
+        let more = if self.has_sent { "; another change was sent, so observe before you repeat this" } else { "" };
+        why.reword(|why| format!("{why}{more}")).effect(EffectState::Committed)
+    }
 }
 
 /// Commands wait for as long as this lives.
@@ -86,6 +97,14 @@ impl Guard {
         self.running.take_if(|running| running.progress.is_same(progress));
     }
 
+    fn settle_aside(&mut self, progress: &Progress) {
+        match self.deed.aside.take() {
+            Some(why) if self.deed.has_sent => self.notify(why.message().into()),
+            Some(why) => progress.fail(self.deed.failure(why)),
+            None => {}
+        }
+    }
+
     fn notify(&mut self, notice: String) {
         if self.notices.len() < MAX_NOTICES && !self.notices.contains(&notice) {
             self.notices.push(notice);
@@ -93,19 +112,20 @@ impl Guard {
     }
 
     /// A request has not been sent. The command that caused it fails, and any other hears of it.
-    fn stopped(&mut self, request: &Outgoing, cause: Cause, caller: Option<&Running>, why: Error) {
-        let is_form = request.carrier == Carrier::Navigation;
+    fn stopped(&mut self, request: &Outgoing, cause: Cause, is_aside: bool, caller: Option<&Running>, why: Error) {
         let fails = |running: &&Running| match running.class {
-            Class::Input => cause == Cause::Input,
+            _ if cause != Cause::Input => false,
+            Class::Input => true,
             Class::Read => false,
-            Class::View | Class::Manage => is_form,
+            Class::View | Class::Manage => request.carrier == Carrier::Navigation,
         };
         let deed = if request.is_read() { "was not loaded" } else { "was not sent" };
         let why = why.reword(|why| format!("{} {deed}: {why}", describe(request)));
         let is_running =
             |caller: &&Running| self.running.as_ref().is_some_and(|own| own.progress.is_same(&caller.progress));
         match caller.filter(is_running).filter(fails) {
-            Some(running) => running.progress.fail(why.effect(EffectState::Committed)),
+            Some(_) if is_aside => _ = self.deed.aside.get_or_insert(why),
+            Some(running) => running.progress.fail(self.deed.failure(why)),
             None if cause == Cause::Input => self.notify(why.message().into()),
             None if self.told.len() < MAX_TOLD && self.told.insert(request.kind()) => self.notify(why.message().into()),
             None => {}
@@ -131,7 +151,10 @@ impl Services {
             || self.pages.stops_resend(&page, &held)
             || self.ruling(session, &page, &held) == Ruling::Pass
         {
-            held.id.iter().filter(|_| held.request.method != "GET").for_each(|id| page.traffic.write().on_judged(id));
+            if held.status.is_none() && held.request.method != "GET" {
+                held.id.iter().for_each(|id| page.traffic.write().on_judged(id));
+                self.note_sent(session, &page, &held.request);
+            }
             return self.pages.on_held(&page, held);
         }
         // Until it is parked, only the debugger keeps it in the browser.
@@ -143,10 +166,17 @@ impl Services {
         });
     }
 
+    fn note_sent(&self, session: SessionId, page: &Page, request: &Outgoing) {
+        if !request.is_read() && !request.is_telemetry(&page.url()) {
+            self.states.get(session).guard.write().deed.has_sent = true;
+        }
+    }
+
     fn ruling(&self, session: SessionId, page: &Page, held: &Held) -> Ruling {
-        let is_steered =
-            page.notes.read().scripted || (page.traffic.read().is_fetching && held.request.carrier == Carrier::Call);
-        self.runtime.policy().judge(session, &page.url(), &held.request, is_steered)
+        let (traffic, request) = (page.traffic.read(), &held.request);
+        let is_steered = page.notes.read().scripted || (traffic.is_fetching && request.carrier == Carrier::Call);
+        let opener = if traffic.retried.as_ref() == Some(&request.url) { &traffic.opener } else { "" };
+        self.runtime.policy().judge(session, &[&page.url(), &held.origin, opener], request, is_steered)
     }
 
     async fn settle_request(&self, session: SessionId, page: &Page, held: &Held, is_parked: bool) {
@@ -161,7 +191,7 @@ impl Services {
         let (now, caller) = (self.runtime.now(), state.guard.read().running.clone());
         let leads = caller.as_ref().is_some_and(|caller| caller.leads);
         let cause = match request.is_read() {
-            true if request.carrier == Carrier::Navigation && is_top => Cause::Input,
+            _ if request.carrier == Carrier::Navigation && is_top => Cause::Input,
             true => Cause::Page,
             false => page.traffic.write().cause_of(now, request, page.has_been_acted_in(now), leads),
         };
@@ -173,7 +203,7 @@ impl Services {
             Ruling::Confirm if !is_parked => Err(confirm::lost()),
             Ruling::Confirm => self.confirm(session, page, held).await,
         };
-        let Err(why) = outcome else { return };
+        let Err(why) = outcome else { return self.note_sent(session, page, request) };
         // An observation names a frame that is off limits.
         let is_frame = request.carrier == Carrier::Navigation && !is_top && request.is_read();
         self.pages.abort_held(page, held, is_frame);
@@ -181,7 +211,12 @@ impl Services {
         let cause = if cause == Cause::Arrival && why.detail("asked").is_some() { Cause::Input } else { cause };
         let is_worth_telling = !is_telemetry || (cause == Cause::Input && request.carrier == Carrier::Call);
         if is_worth_telling && !is_frame {
-            state.guard.write().stopped(request, if is_telemetry { Cause::Page } else { cause }, caller.as_ref(), why);
+            let is_aside = why.reason() == Reason::OutOfScope
+                && request.carrier != Carrier::Navigation
+                && request.is_foreign(&page.url())
+                && self.runtime.policy().check_change(session, &page.url()).is_ok();
+            let cause = if is_telemetry { Cause::Page } else { cause };
+            state.guard.write().stopped(request, cause, is_aside, caller.as_ref(), why);
         }
     }
 
@@ -221,6 +256,9 @@ impl Call {
         loop {
             let is_over = || state.guard.read().pending == 0 || self.progress.check().is_err();
             self.runtime.wait(NEVER, || is_over() || !state.guard.read().notices.is_empty()).await;
+            if is_over() {
+                state.guard.write().settle_aside(&self.progress);
+            }
             self.tell_of_guard();
             if is_over() {
                 return self.progress.check().map(|()| self.progress.take_renewal());
