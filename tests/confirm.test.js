@@ -193,6 +193,23 @@ for (const [how, end] of Object.entries(ENDINGS)) {
   });
 }
 
+test('nor does one that the worker dies over before it has dealt with it', async () => {
+  const beacon = button(`navigator.sendBeacon('/pay', 'sum=5')`);
+  for (const html of [FORM, beacon, `<iframe src="${page('psp', beacon)}"></iframe>`]) {
+    const [agent, signal] = [await at(html), site.hold()];
+    await world.person.interceptDebugger(`if (!params?.url?.startsWith('blob:')) return send();
+      fetch('${signal.url}');
+      return new Promise(() => {});`);
+    const ended = agent.run('click', '#go');
+    await signal.asked;
+    await world.person.stopWorker();
+    await ended;
+    await agent.text('navigate', page('shop', 'Next'));
+    await agent.text('session', 'stop');
+    assert.deepEqual(changes(), [], html);
+  }
+});
+
 test('a request that the page will not have resumed is reported as not sent', async () => {
   const agent = await at(button(`fetch('/pay', { method: 'POST', redirect: 'error' })`));
   const { prompt, ended } = await held(() => agent.fails('change_lost', 'click', '#go'));

@@ -76,6 +76,7 @@ impl Pages for Targets {
         let target = self.get(tab);
         self.all.borrow_mut().remove(&tab);
         target.state.write().is_released = true;
+        interception::forget_channels(&target);
         drop(target.chrome.tell("scripting.removeCSS", mark_of(tab)));
         tell_content(&target, "release")
     }
@@ -99,6 +100,10 @@ impl Pages for Targets {
 
     fn await_interception(&self, tab: TabId) -> Task<bool> {
         interception::await_effect(&self.get(tab))
+    }
+
+    fn drop_leftovers(&self, tab: TabId) -> Task {
+        at_once(interception::drop_leftovers(self.get(tab)))
     }
 
     fn hand_over(&self, tab: TabId, why: Handover) -> Task {

@@ -79,6 +79,8 @@ commands! {
     "IO.close" CloseStream { handle: String };
     "IO.read" ReadStream { handle: String, size: usize } -> Piece;
     "Log.enable" EnableLog {};
+    "Network.emulateNetworkConditions"
+        EmulateNetwork { offline: bool, latency: u8, download_throughput: i8, upload_throughput: i8 };
     "Network.enable"
         EnableNetwork { max_total_buffer_size: u32, max_resource_buffer_size: u32, max_post_data_size: u32 };
     "Network.setBypassServiceWorker" BypassServiceWorker { bypass: bool };

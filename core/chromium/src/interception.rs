@@ -4,11 +4,13 @@
 //! bar. So a request is parked by letting it go to an address that fails inside the browser, and pausing that failure.
 //! To release it, the failure is answered with a 307 to its real address, which keeps its method, body and cookies.
 
-use std::rc::Rc;
+use std::{collections::BTreeMap, rc::Rc};
 
+use bsk_api::Result;
 use bsk_driver::{Held, Interception, PageEvent, Reply, Task, Token, page_changed};
 use bsk_policy::{Carrier, Outgoing};
 use futures_util::future::join_all;
+use serde_json::json;
 
 use crate::{
     cdp::{self, Channel, received},
@@ -23,6 +25,8 @@ const NO_SHARED_WORKER: &str = "{ const own = Object.getOwnPropertyDescriptor(wi
 const CHANGING_TYPES: [&str; 4] = ["Document", "XHR", "Fetch", "Ping"];
 /// For a step that takes place inside the browser.
 const STEP_MS: u64 = 3000;
+/// For a request that is let go to reach the network.
+const DROP_MS: u64 = 300;
 
 received! {
     Paused {
@@ -31,7 +35,7 @@ received! {
         response_error_reason: Option<String>, #[serde(default)] response_headers: Vec<cdp::Header>
     }
     Request {
-        url: String, method: String, #[serde(default)] headers: std::collections::BTreeMap<String, String>,
+        url: String, method: String, #[serde(default)] headers: BTreeMap<String, String>,
         post_data: Option<String>, #[serde(default)] has_post_data: bool
     }
 }
@@ -105,6 +109,7 @@ pub fn apply(target: &Target, wanted: Interception) {
 
 /// Chrome answers once the page's requests take the new way.
 pub fn await_effect(target: &Target) -> Task<bool> {
+    save_channels(target);
     let state = target.state.read();
     let enable = |channel| target.post(&channel, cdp::EnableFetch { patterns: patterns(state.interception, &channel) });
     let answers = join_all(state.channels().into_iter().map(enable));
@@ -118,6 +123,7 @@ pub fn on_worker(target: &Target, channel: Channel, is_service_worker: bool) {
         let patterns = patterns(Interception { changes: true, ..Default::default() }, &channel);
         drop(target.post(&channel, cdp::EnableFetch { patterns }));
         target.state.write().service_workers.push(channel.clone());
+        save_channels(target);
     }
     drop(target.post(&channel, cdp::RunIfWaiting {}));
 }
@@ -206,6 +212,44 @@ pub fn release(sender: &Sender, held: &Held) -> Task<bool> {
 pub fn abort_parked(target: &Target) {
     for (request_id, Parked { channel, .. }) in std::mem::take(&mut target.state.write().parked) {
         drop(target.post(&channel, cdp::FailRequest { request_id, error_reason: "Aborted" }));
+    }
+}
+
+fn channels_key(target: &Target) -> String {
+    format!("channels-{}", target.tab)
+}
+
+/// Chrome would not tell a new worker of the channels that are open.
+pub fn save_channels(target: &Target) {
+    let state = target.state.read();
+    if state.interception.changes {
+        let channels = [state.channels(), state.service_workers.clone()].concat();
+        drop(target.chrome.tell("storage.session.set", json!([{ channels_key(target): channels }])));
+    }
+}
+
+pub fn forget_channels(target: &Target) {
+    drop(target.chrome.tell("storage.session.remove", json!([channels_key(target)])));
+}
+
+/// Nobody knows the ids of the requests that an earlier worker has left paused. So they are let go with the tab offline.
+pub async fn drop_leftovers(target: Rc<Target>) {
+    let (chrome, key) = (&target.chrome, channels_key(&target));
+    let saved: Result<BTreeMap<String, Vec<Channel>>> = chrome.call("storage.session.get", json!([key])).await;
+    let channels = saved.ok().and_then(|mut all| all.remove(&key)).unwrap_or(vec![None]);
+    // The browser does its part at once, even if a stuck page holds the answer back.
+    let tell = async |message: Message| {
+        let sent = join_all(channels.iter().map(|channel| target.post(channel, message.clone())));
+        chrome.clock.within(DROP_MS, sent).await.is_none_or(|answers| answers.iter().any(Result::is_ok))
+    };
+    let network = |offline| cdp::EmulateNetwork { offline, latency: 0, download_throughput: -1, upload_throughput: -1 };
+    tell(cdp::EnableNetwork::default().into()).await;
+    if tell(network(true).into()).await {
+        // A form would end on an error page.
+        tell(cdp::StopLoading {}.into()).await;
+        tell(cdp::DisableFetch {}.into()).await;
+        chrome.clock.sleep(DROP_MS).await;
+        tell(network(false).into()).await;
     }
 }
 

@@ -257,6 +257,7 @@ fn on_context(target: &Rc<Target>, channel: Channel, method: &str, json: &str) -
             }
             target.state.write().note_frame(&info.target_id, info.parent_frame_id.clone(), Some(session_id.clone()));
             target.emit(PageEvent::Frame(info.target_id, FrameEvent::Added { parent: info.parent_frame_id }));
+            interception::save_channels(target);
             attach::listen(target, Some(session_id));
         }
         "Target.detachedFromTarget" => target.state.write().close_channel(&Some(from_str::<Session>(json)?.session_id)),

@@ -36,6 +36,8 @@ pub trait Pages {
     fn intercept(&self, tab: TabId, wanted: Interception);
     /// Ends when no request can slip past the interception of changes any more. Says whether that has come about.
     fn await_interception(&self, tab: TabId) -> Task<bool>;
+    /// Fails the requests that an earlier worker has left held. Its interception ends with that.
+    fn drop_leftovers(&self, tab: TabId) -> Task;
     /// Gives the person back what was taken out of a detached page so that it could be controlled.
     fn hand_over(&self, tab: TabId, why: Handover) -> Task;
     /// Lets the person choose an element in any tab, which the probe then knows by `id`. Says whether they did.

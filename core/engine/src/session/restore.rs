@@ -77,4 +77,5 @@ pub async fn restore(services: &Services) {
         }
     }
     join!(services.settings.read(), services.site_rules.read(), services.activity.read());
+    services.pages.drop_leftovers().await;
 }

@@ -65,6 +65,10 @@ impl Pages for Browser {
         Box::pin(async { answered.await.is_ok() })
     }
 
+    fn drop_leftovers(&self, tab: TabId) -> Task {
+        self.page_task("drop leftovers", tab, |_| {})
+    }
+
     fn hand_over(&self, tab: TabId, _: Handover) -> Task {
         self.page_task("hand over", tab, Page::end_watch)
     }
