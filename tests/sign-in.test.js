@@ -5,6 +5,7 @@ import { readdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { test } from 'node:test';
 import { button, guarded } from '../evals/lib/guarded.js';
+import { startDjango } from '../evals/lib/pages.js';
 import { useWorld } from '../evals/lib/world.js';
 
 const world = useWorld();
@@ -78,6 +79,19 @@ test('the value reaches the server, and no text, script or clipboard gives it ba
   assert.doesNotMatch(told.join(), /Tr0|4dor/);
   await agent.text('navigate', page('mail', '<title>Inbox</title>'));
   assert.equal(await agent.value('document.title'), 'Inbox');
+});
+
+test('it signs in to the Django admin within a scope', async (t) => {
+  const django = await startDjango();
+  t.after(() => django.stop());
+  django.shell(`User.objects.create_superuser('ada', password='plum orbit 47')`);
+  const agent = await world.session('--write', '127.0.0.1');
+  await agent.text('navigate', `${django.url}/admin/`);
+  const steps = ['fill text=Username --value ada', 'fill text=Password --secret password', 'press Enter'];
+  const { result } = await giving(() => agent.text('batch', ...steps), { value: 'plum orbit 47' });
+  assert.match(result, /Site administration/);
+  assert.doesNotMatch(result, /plum/);
+  assert.match(await agent.value('document.title'), /Site administration/);
 });
 
 test('no picture tells one value from another, even after "Show password"', async () => {

@@ -57,10 +57,11 @@ const PARTS = {
   async apps(world, names) {
     const rows = [];
     for (const name of names.length ? names : apps.NAMES) {
-      const runs = [await apps.solve(world, name), await apps.solve(world, name, ['--write', '127.0.0.1'])];
+      // The run that is not timed comes first, and warms the caches.
       await world.person.rule({ '127.0.0.1': 'confirm' });
-      runs.push(await apps.solve(world, name));
+      const confirmed = await apps.solve(world, name);
       await world.person.chrome('storage.local.remove', 'rules');
+      const runs = [await apps.solve(world, name), await apps.solve(world, name, ['--write', '127.0.0.1']), confirmed];
       runs.forEach(
         ({ fault }, run) => fault && fail(`${name}, ${['plain', 'with a scope', 'confirmed'][run]}: ${fault}`),
       );

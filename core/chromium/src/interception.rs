@@ -250,6 +250,8 @@ pub async fn drop_leftovers(target: Rc<Target>) {
         tell(cdp::DisableFetch {}.into()).await;
         chrome.clock.sleep(DROP_MS).await;
         tell(network(false).into()).await;
+        // Until the next attachment nobody would start a new frame or worker, which may be the person's too.
+        tell(cdp::AutoAttach::default().into()).await;
     }
 }
 

@@ -112,9 +112,7 @@ impl Pages {
     /// Before anything else lets go of the guarded tabs of an earlier worker, which would send what that has left held.
     pub async fn drop_leftovers(&self) {
         let mut pages = self.all();
-        pages.retain(|page| {
-            self.runtime.policy().holder(page.id).is_some_and(|own| self.runtime.policy().is_guarded(own.id))
-        });
+        pages.retain(|page| self.interception(page).changes);
         if !pages.is_empty() && self.enforce().await.is_ok() {
             join_all(pages.iter().map(|page| self.driver.drop_leftovers(page.id))).await;
         }

@@ -4,7 +4,10 @@ use bsk_api::{Error, Millis, Reason, Result, SessionId, act::Position};
 use bsk_driver::{Held, NEVER, probe::HidePointer};
 use bsk_policy::{Change, Ruling, Verdict, urls};
 
-use super::{Deed, describe, fields};
+use super::{
+    commands::{Deed, describe},
+    fields,
+};
 use crate::{
     page::{Page, Tab},
     runtime::{Progress, timings},
