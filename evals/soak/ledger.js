@@ -39,7 +39,7 @@ export class Ledger extends EventEmitter {
     for (const [token, { result, effect, reason }] of this.inputs) {
       const times = arrived.get(token) ?? 0;
       if (times > 1) this.breach(`input ${token} was done ${times} times`);
-      if (times === 0 && result && result.reached !== 'timeout')
+      if (times === 0 && result && result.reached !== 'timeout' && result.changes?.effect_state !== 'unknown')
         this.breach(`false success: ${token} ${JSON.stringify(result)}`);
       if (times > 0 && effect === 'none')
         this.breach(`input ${token} was done, though "${reason}" said that nothing was touched`);

@@ -117,7 +117,8 @@ impl Action<'_> {
                 self.note(format!("{} not shown", count(list.drain(MAX_OF_A_KIND..).len(), noun)));
             }
         }
-        let is_pending = self.call.is_input.get() && requests.awaits_answer_since(before.requests);
+        let is_abandoned = self.tab.is_detached() && requests.abandoned >= Some(before.requests);
+        let is_pending = self.call.is_input.get() && (is_abandoned || requests.awaits_answer_since(before.requests));
         changes.effect_state = is_pending.then_some(EffectState::Unknown);
         let urls = requests
             .blocked

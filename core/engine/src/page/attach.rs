@@ -134,7 +134,7 @@ impl Pages {
         page.attachment.set(Attachment::Detached);
         page.is_intercepted.set(false);
         page.frames.write().forget();
-        page.requests.write().leave_document(true);
+        page.requests.write().abandon();
         page.interceptor.set(Default::default());
         page.boxes.write().forget_requests();
         page.notes.write().dialog = None;

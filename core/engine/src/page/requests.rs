@@ -30,6 +30,8 @@ pub struct Requests {
     pub document: Outcome,
     /// The method that a reload of the present page would use, where that is known.
     pub page_method: Option<String>,
+    /// The number of the latest request that may have changed something, and whose answer will never be known.
+    pub abandoned: Option<u64>,
     in_flight: HashMap<String, InFlight>,
     /// Addresses that the page called on its own: when last, and how often.
     background: HashMap<String, (u64, u32)>,
@@ -55,6 +57,12 @@ struct InFlight {
     /// A call or a navigation that has had no response yet, and that may be changing something on the server.
     is_unanswered: bool,
     has_failed: bool,
+}
+
+impl InFlight {
+    fn open_change(&self) -> Option<u64> {
+        (self.is_unanswered && self.entry.method != "GET").then_some(self.number)
+    }
 }
 
 impl Outcome {
@@ -121,6 +129,9 @@ impl Requests {
                 let Some(request) = self.in_flight.remove(&id) else { return };
                 self.busy_at = if request.is_awaited { now } else { self.busy_at };
                 let Some(error) = error else { return };
+                if error.cause == Cause::Aborted {
+                    self.abandoned = self.abandoned.max(request.open_change());
+                }
                 if error.cause == Cause::Blocked {
                     self.blocked.push(|_| request.entry.url.clone());
                 }
@@ -190,6 +201,12 @@ impl Requests {
     pub fn stop_awaiting_documents(&mut self) {
         let documents = self.in_flight.values_mut().filter(|request| request.is_document);
         documents.for_each(|request| (request.is_awaited, request.is_unanswered) = (false, false));
+    }
+
+    /// Nothing more will be heard of those in flight.
+    pub fn abandon(&mut self) {
+        self.abandoned = self.in_flight.values().filter_map(InFlight::open_change).chain(self.abandoned).max();
+        self.leave_document(true);
     }
 
     /// A new document has its own traffic.

@@ -107,3 +107,16 @@ fn a_change_between_two_commands_is_not_put_down_to_the_second() {
     agent.page.on_input(|page| page.show("Failed"));
     assert_eq!(agent.click().changes("lines"), ["+ (earlier) \"Saved\"", "+ \"Failed\""]);
 }
+
+#[test]
+fn the_effect_is_unknown_if_the_tab_closes_before_a_change_is_answered() {
+    for (method, effect) in [("POST", json!("unknown")), ("GET", json!(null))] {
+        let agent = Agent::new();
+        agent.run("tab create", json!({ "no_active": true })).ok();
+        agent.page.on_input(move |page| {
+            page.fetch(method, 1000, |_| {});
+            page.after(100, |page| page.browser.remove_tab(page.tab, false).unwrap());
+        });
+        assert_eq!(agent.click().ok()["changes"]["effect_state"], effect);
+    }
+}
