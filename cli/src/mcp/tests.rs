@@ -31,6 +31,7 @@ fn sample(parameter: &Parameter, folder: &Path) -> (Value, String) {
     let value = match (parameter.name.as_str(), schema["type"].as_str().unwrap()) {
         ("file" | "out" | "output", _) => json!(folder.join("trace.json")),
         ("set", _) => json!("1=b"),
+        ("secret", _) => json!("a"),
         ("at" | "by", _) => json!("1,2"),
         ("ref", _) => json!("@e1"),
         ("modifiers", _) => json!("alt"),
