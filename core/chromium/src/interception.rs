@@ -14,7 +14,7 @@ use serde_json::json;
 
 use crate::{
     cdp::{self, Channel, received},
-    target::{Message, Sender, Target, pack, unpack},
+    target::{Message, Parked, Sender, Stage, Target, pack, unpack},
 };
 
 /// A shared worker's requests belong to no tab, so they could not be held. Pages do without one where there is none.
@@ -38,20 +38,6 @@ received! {
         url: String, method: String, #[serde(default)] headers: BTreeMap<String, String>,
         post_data: Option<String>, #[serde(default)] has_post_data: bool
     }
-}
-
-pub struct Parked {
-    url: String,
-    channel: Channel,
-    stage: Stage,
-}
-
-#[derive(Clone, Copy, PartialEq)]
-enum Stage {
-    Failing,
-    Parked,
-    Released,
-    Sent,
 }
 
 impl Request {

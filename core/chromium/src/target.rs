@@ -17,7 +17,6 @@ use crate::{
     cdp::{Channel, Command},
     chrome::{Chrome, at_once},
     errors::{self, Refusal},
-    interception::Parked,
 };
 
 const MAX_RESENDS: usize = 3;
@@ -65,6 +64,21 @@ pub struct State {
     /// Each frame's parent, and its channel if it is the root of another process.
     frames: BTreeMap<FrameId, (Option<FrameId>, Channel)>,
     pub contexts: Vec<Context>,
+}
+
+/// A request that waits for the person. See `interception.rs`.
+pub struct Parked {
+    pub url: String,
+    pub channel: Channel,
+    pub stage: Stage,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum Stage {
+    Failing,
+    Parked,
+    Released,
+    Sent,
 }
 
 #[derive(Debug, Clone, Copy, Default, PartialEq)]
