@@ -122,7 +122,7 @@ test('what a person cannot see is left out', async () => {
   ];
   assert.equal(
     await seen(`${styles.map((style) => `<div style="${style}">${style}</div>`).join('')}<p aria-hidden=true>seen</p>`),
-    '"seen"',
+    '(11 invisible texts left out)\n"seen"',
   );
 });
 
