@@ -55,7 +55,7 @@ need_test_tools() {
   need_rust
   need_node . evals
   need_programs chromium:chromium chromedriver:chromium-driver Xvfb:xvfb openbox:openbox xdotool:xdotool \
-    fc-list:fontconfig pip3:python3-pip bwrap:bubblewrap openssl:openssl curl:curl script:bsdutils zsh:zsh
+    fc-list:fontconfig pip3:python3-pip bwrap:bubblewrap openssl:openssl ffprobe:ffmpeg curl:curl script:bsdutils zsh:zsh
   [ -n "$(fc-list :lang=ko)" ] || system_install fonts-noto-cjk fonts-liberation
 }
 

@@ -21,6 +21,8 @@ const SAME = {
   type: 'fill',
   wheel: 'scroll_to',
   dialog_status: 'observe',
+  route_list: 'network',
+  page_tool_list: 'observe',
   selector_not_found: 'not_found',
   ref_not_found: 'not_found',
   target_not_found: 'not_found',

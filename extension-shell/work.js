@@ -23,6 +23,8 @@ import { makeStep } from './steps.js';
  * @property {boolean} idle
  * @property {string | null} pause
  * @property {boolean} scripted
+ * @property {number} routes
+ * @property {boolean} video
  * @property {import('./steps.js').Entry[]} steps
  */
 
@@ -74,6 +76,8 @@ function drawSession(row, session) {
   show($('.name', row), nameOf(id, name));
   show($('.facts', row), facts.filter(Boolean).join(' · '));
   show($('.scope', row), session.scope && sitesLines(session.scope).join(' · '));
+  show($('.routes', row), session.routes ? t('routesOn', session.routes) : null);
+  show($('.video', row), session.video ? t(pause || session.asking ? 'videoWaits' : 'videoOn') : null);
   show($('.reason', row), session.reason && t('quoted', session.reason));
   /** @param {Session['loans'][0]} loan */
   const makeLoan = ({ title, site, in_place: inPlace }) =>
@@ -158,6 +162,8 @@ export class WorkView {
       ),
       make('p', { className: 'reason', dir: 'auto' }),
       make('p', { className: 'scope soft' }),
+      make('p', { className: 'routes warning' }),
+      make('p', { className: 'video warning' }),
       make('ul', { className: 'loans' }),
       picture,
       make(

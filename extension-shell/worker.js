@@ -1,6 +1,10 @@
 // Starts the engine, passes the browser's events to it, and starts a fresh one if it panics. Every decision is in Rust.
 
 import makeBindings, { WASM } from './engine.js';
+import { spool } from './spool.js';
+
+// The engine calls the browser through this object alone.
+Object.assign(chrome, { spool });
 
 const compiled = WebAssembly.compileStreaming(fetch(WASM));
 let life = new AbortController();

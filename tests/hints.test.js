@@ -100,6 +100,29 @@ const WAYS_OUT = {
     await follow('the session is kept', 'observe');
   },
   browser_not_found: ['', 'session start --browser none', 'bsk browsers'],
+  async browser_too_old({ fails, follow }) {
+    await world.person.interceptDebugger(`
+      if (method === 'Page.startScreenRecording') return restore(), send('Page.later');
+      return send();`);
+    await fails('video start');
+    await follow('bsk screenshot');
+  },
+  async fetch_failed({ fails, follow }) {
+    await fails(`fetch ${site.route((_, to) => to.destroy())}`);
+    await follow('bsk network --limit 3');
+  },
+  async http_error({ fails, follow }) {
+    await fails(['batch', 'fetch /none', 'observe']);
+    await follow('correct the request', 'fetch {page}');
+  },
+  async no_body({ agent, fails, follow }) {
+    await agent.text('fetch', '/log');
+    await fails(`network --id ${(await agent.json('network', '--url', '/log')).entries[0].sequence} --out body`);
+    await follow('bsk download URL', 'download {page} --out body');
+  },
+  no_video: ['', 'video stop', 'bsk video start'],
+  page_tool_not_found: ['', 'page-tool call none', 'bsk page-tool list'],
+  request_not_found: ['', 'network --id 9999', 'bsk network'],
   click_lost: ['<b onpointerdown="style.margin = `200px`">Shy</b>', 'click b', 'observe the page', 'observe'],
   clipboard_empty: ['<input>', 'press Ctrl+V', 'bsk fill', 'fill input --value x'],
   cursor_expired: ['', 'observe --cursor c1-1', 'without --cursor', 'observe'],
@@ -421,7 +444,7 @@ const WAYS_OUT_AT_HOME = {
 /** The reasons whose hints are not followed here, and why. */
 const NOT_HERE = {
   'another test follows it': `path_rewritten no_reply sockets_denied pdf_encrypted pdf_without_text out_of_scope
-    scope_required secret_in_page secret_unsafe`,
+    scope_required secret_in_page secret_unsafe page_tool_failed`,
   'it is the answer of the person, and the way out is to tell them': `change_denied change_unanswered scope_denied
     secret_not_given site_read_only`,
   'only the person or an administrator can act on it': `daemon_unreachable debugger_barred incognito_tab no_home

@@ -15,6 +15,10 @@ const LOOKS = [
   ['pdf'],
   ['console'],
   ['network'],
+  ['fetch', '/'],
+  ['vitals'],
+  ['video', 'start'],
+  ['page-tool', 'list'],
   ['evaluate', '1'],
   ['press', 'Enter'],
 ];

@@ -8,7 +8,7 @@ export interface Tool {
   description: string;
   input_schema: object;
   default: string;
-  /** A flag ends in `=` if it takes a value. A positional's is empty. */
+  /** A flag ends in `=` if it takes a value. A positional's is empty, and they are listed in their order. */
   commands: Record<string, { needs_session: boolean; flags: Record<string, string> }>;
 }
 
@@ -43,11 +43,13 @@ export function lineOf(tool: Tool, args: unknown): Line {
     flags: [],
     positionals: [],
   };
-  for (const [name, values] of Object.entries(given).filter(([, value]) => value !== null)) {
+  const place = (name: string) => Object.keys(form.flags).indexOf(name);
+  const entries = Object.entries(given).filter(([, value]) => value !== null);
+  for (const [name, values] of entries.sort(([a], [b]) => place(a) - place(b))) {
     if (!Object.hasOwn(form.flags, name))
       throw invalid(`${command} takes no ${JSON.stringify(name)}`, `it takes: ${Object.keys(form.flags).join(', ')}`);
     const flag = form.flags[name];
-    for (const value of [values].flat()) {
+    for (const value of name === 'body' ? [values] : [values].flat()) {
       const text = typeof value === 'string' ? value : JSON.stringify(value);
       if (flag === '') line.positionals.push(text);
       else if (flag.endsWith('=')) line.flags.push(flag + text);

@@ -77,6 +77,10 @@ export async function tour(world, visit) {
   const panel = await person.panel();
   await panel.until('document.querySelector(".picture img").naturalWidth');
   await visit('panel', panel, 360, 640);
+  await agent.text('batch', 'route add /api/rates --status 503', 'video start');
+  await panel.until('document.querySelector(".video").checkVisibility()');
+  await visit('debugging', panel, 360, 640);
+  await agent.text('batch', 'route clear', 'video stop --out tour.mp4');
   await answer('site', () => agent.text('navigate', on('은행', '')));
   await agent.run('navigate', on('bank', ''));
   await answer('borrow', () => agent.text('tab', 'borrow', tabs[0], '--reason', 'To finish the order that you began'));

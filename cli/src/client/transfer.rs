@@ -19,7 +19,7 @@ type Fields = Map<String, Value>;
 pub enum Transfer {
     None,
     ReceivePicture { draft: Draft, fit: bool },
-    ReceivePdf(Draft),
+    Receive(Draft),
     ReceiveDownloads(Download),
     SaveText { draft: Draft, field: &'static str, ending: &'static str },
     ReceiveRows(RowFile),
@@ -38,7 +38,7 @@ impl Transfer {
         Ok(match files {
             Files::None => Transfer::None,
             Files::ReceivePicture { out, fit } => Transfer::ReceivePicture { draft: draft(out, "png")?, fit },
-            Files::ReceivePdf(out) => Transfer::ReceivePdf(draft(out, "pdf")?),
+            Files::Receive { out, extension } => Transfer::Receive(draft(out, extension)?),
             Files::ReceiveDownloads { out, overwrite } => Transfer::ReceiveDownloads(Download::open(out, overwrite)?),
             Files::SaveText { out, field } => Transfer::SaveText { draft: Draft::of(out, true)?, field, ending: "" },
             Files::SaveLines { out, field } => Transfer::SaveText { draft: Draft::of(out, true)?, field, ending: "\n" },
@@ -62,7 +62,7 @@ impl Transfer {
     pub fn take_chunk(&mut self, chunk: &[u8]) -> Result<()> {
         match self {
             Transfer::ReceivePicture { draft, .. }
-            | Transfer::ReceivePdf(draft)
+            | Transfer::Receive(draft)
             | Transfer::ReceiveDownloads(Download { draft, .. }) => draft.write(chunk),
             Transfer::ReceiveRows(file) => file.take_chunk(chunk),
             _ => Ok(()),
@@ -96,7 +96,7 @@ impl Transfer {
                 return Ok(saved(result, "rows", path, render(json)?));
             }
             Transfer::ReceivePicture { draft, fit } => picture::keep(draft, fit, fields()?.into())?,
-            Transfer::ReceivePdf(draft) => with(fields()?, "path", &draft.keep()?),
+            Transfer::Receive(draft) => with(fields()?, "path", &draft.keep()?),
             Transfer::ReceiveDownloads(download) => download.keep(fields()?.into())?,
             Transfer::SaveTrace(draft) => keep_trace(draft, fields()?)?.into(),
             Transfer::NameTrace { note } => with(

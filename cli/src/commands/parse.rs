@@ -10,12 +10,15 @@ use crate::{
     output::{Output, Printer},
 };
 
-const GROUPS: [(&str, &str); 5] = [
+const GROUPS: [(&str, &str); 8] = [
     ("record", "Record a task that the person does, for replay"),
     ("session", "Start, list and stop sessions"),
     ("tab", "List, open, select, close, borrow and return tabs"),
     ("window", "Change the Agent Window"),
     ("dialog", "Answer a page's confirm, prompt or leave-page dialog"),
+    ("route", "Answer, block or delay a session's requests"),
+    ("video", "Record the session's tab as an MP4"),
+    ("page-tool", "List and call the tools that a page offers (WebMCP)"),
 ];
 
 /// Building every command would take as long as running one, so only those that `is_named` get their flags.

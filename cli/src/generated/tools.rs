@@ -2,24 +2,22 @@
 
 use std::collections::BTreeMap;
 
-use clap::Arg;
-use serde_json::{Value, json};
+use serde_json::{Map, Value, json};
 
 use super::check;
 use crate::mcp::{
-    arguments::Signature,
+    arguments::{Parameter, Signature},
     tools::{GUIDE, Tool},
 };
 
 /// It ends in `=` if it takes a value. A positional's is empty.
-fn spelling(flag: &Arg) -> String {
-    let joint = if flag.get_action().takes_values() { "=" } else { "" };
-    flag.get_long().map(|long| format!("--{long}{joint}")).unwrap_or_default()
+fn spelling(parameter: &Parameter) -> String {
+    let joint = if parameter.takes_value() { "=" } else { "" };
+    parameter.flag.get_long().map(|long| format!("--{long}{joint}")).unwrap_or_default()
 }
 
 fn command(Signature { row, parameters }: &Signature) -> (&str, Value) {
-    let flags: BTreeMap<_, _> =
-        parameters.iter().map(|parameter| (&parameter.name, spelling(&parameter.flag))).collect();
+    let flags = Map::from_iter(parameters.iter().map(|parameter| (parameter.name.clone(), spelling(parameter).into())));
     (row.spec.path, json!({ "needs_session": row.spec.needs_session(), "flags": flags }))
 }
 

@@ -4,6 +4,7 @@ use std::path::Path;
 
 use bsk_api::{
     Class, Error, Reason, Result, Route,
+    network::NEW_FILE,
     text::{clip, quote},
 };
 use clap::{Arg, ArgAction};
@@ -14,7 +15,8 @@ use crate::client::{Command, Row};
 
 /// Flags for watchers, deprecated ones, standard input, and other spellings. `fit` is always on. `next` would let a tool that says it only
 /// reads press any button.
-const LEFT_OUT: [&str; 7] = ["fit", "next", "peek", "unattended", "no_confirm", "value_stdin", "id"];
+const LEFT_OUT: [&str; 7] = ["fit", "next", "peek", "unattended", "no_confirm", "value_stdin", "offline"];
+/// Each is explained in one tool, the first that has it.
 const EXPLAINED: [(&str, &str); 8] = [
     ("near", "a text in the target's row or field"),
     ("expect", "a text to wait for afterwards"),
@@ -56,6 +58,10 @@ pub struct Parameter {
 enum Kind {
     /// False is the same as leaving it out.
     Switch,
+    /// A switch for a flag that takes a path. The file is then a new temporary one.
+    NewFile,
+    /// A text, which a model may give as the value that it is the JSON of.
+    Json,
     Boolean,
     Number,
     Object,
@@ -75,6 +81,8 @@ impl Signature {
         let is_offered = |flag: &&Arg| match flag.get_id().as_str() {
             "reference" | "selector" => !has_target,
             "out" => has_out,
+            // Elsewhere it is another spelling of `session`.
+            "id" => row.spec.path == "network",
             id => !flag.is_hide_set() && !LEFT_OUT.contains(&id),
         };
         let name_of = |flag: &Arg| flag.get_long().unwrap_or(flag.get_id().as_str()).replace('-', "_");
@@ -84,6 +92,8 @@ impl Signature {
             let kind = match (flag.get_action(), declared.get(0).unwrap_or(declared).as_str()) {
                 (ArgAction::Append, _) => Kind::Texts,
                 (ArgAction::SetTrue, _) => Kind::Switch,
+                _ if name == "har" => Kind::NewFile,
+                _ if matches!(&*name, "body" | "input") => Kind::Json,
                 (_, Some("boolean")) => Kind::Boolean,
                 (_, Some("integer" | "number")) => Kind::Number,
                 (_, Some("object")) => Kind::Object,
@@ -143,16 +153,21 @@ fn check_new_data_file(path: &Path) -> Result<()> {
 }
 
 impl Parameter {
-    pub fn schema(&self) -> Value {
+    #[cfg(test)]
+    pub fn takes_value(&self) -> bool {
+        !matches!(self.kind, Kind::Switch | Kind::NewFile)
+    }
+
+    pub fn schema(&self, is_explained: bool) -> Value {
         let words: Vec<_> = self.flag.get_possible_values().iter().map(|word| word.get_name().to_string()).collect();
         let mut schema = match self.kind {
             Kind::Texts => json!({ "type": "array", "items": { "type": "string" } }),
-            Kind::Switch | Kind::Boolean => json!({ "type": "boolean" }),
+            Kind::Switch | Kind::NewFile | Kind::Boolean => json!({ "type": "boolean" }),
             Kind::Number => json!({ "type": "number" }),
             Kind::Text if !words.is_empty() => json!({ "type": "string", "enum": words }),
-            Kind::Text | Kind::Object => json!({ "type": "string" }),
+            Kind::Text | Kind::Json | Kind::Object => json!({ "type": "string" }),
         };
-        if let Some((_, about)) = EXPLAINED.iter().find(|(name, _)| *name == self.name) {
+        if let Some((_, about)) = EXPLAINED.iter().find(|(name, _)| is_explained && *name == self.name) {
             schema["description"] = json!(about);
         }
         schema
@@ -163,10 +178,12 @@ impl Parameter {
         let text = |value: &Value| value.as_str().map_or_else(|| value.to_string(), Into::into);
         let message = || format!("{} is {}", self.name, clip(&given.to_string(), 200));
         let read = match (self.kind, given.as_array().map_or(std::slice::from_ref(given), Vec::as_slice)) {
-            (_, [] | [Value::Null]) | (Kind::Switch, [Value::Bool(false)]) => return Ok(None),
+            (Kind::Json, _) if !is_blank(given) => text(given).into(),
+            (_, [] | [Value::Null]) | (Kind::Switch | Kind::NewFile, [Value::Bool(false)]) => return Ok(None),
             (_, [only]) if only == "" && !self.takes_empty => return Ok(None),
             (Kind::Switch, [Value::Bool(true)]) => Value::Bool(true),
-            (Kind::Switch, _) => return Err(Error::invalid(message(), "give true or false")),
+            (Kind::NewFile, [Value::Bool(true)]) => NEW_FILE.into(),
+            (Kind::Switch | Kind::NewFile, _) => return Err(Error::invalid(message(), "give true or false")),
             (Kind::Texts, values) => values.iter().map(text).collect(),
             (Kind::Text, [value]) => text(value).into(),
             (_, [value]) => serde_json::from_str(&text(value)).unwrap_or_default(),

@@ -27,7 +27,7 @@ fn read(path: &str, arguments: Value) -> Result<Command> {
 
 /// A good value, as an argument and as a word of a command line.
 fn sample(parameter: &Parameter, folder: &Path) -> (Value, String) {
-    let schema = parameter.schema();
+    let schema = parameter.schema(true);
     let value = match (parameter.name.as_str(), schema["type"].as_str().unwrap()) {
         ("file" | "out" | "output", _) => json!(folder.join("trace.json")),
         ("set", _) => json!("1=b"),

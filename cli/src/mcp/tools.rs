@@ -1,6 +1,6 @@
 //! The catalog as a few tools, for `bsk mcp` and the dsh plugin.
 
-use bsk_api::Class;
+use bsk_api::{Class, Spec};
 use itertools::Itertools;
 use serde_json::{Map, Value, json};
 
@@ -17,10 +17,18 @@ A hint such as `bsk observe --cursor X` names a command and its parameter here."
 /// Taken by every command that they apply to, and named once for the tool.
 const COMMON: [&str; 8] = ["session", "tab_id", "timeout", "no_changes", "dialog", "expect", "near", "nth"];
 
+/// Their names say what their summaries would, and every conversation pays for the list.
+const SELF_EVIDENT: &str = "session start,session list,record stop,get-html,console,wait-for-navigation,wait,dialog status,\
+route list,pdf,video start,navigate,navigate-back,navigate-forward,hover,scroll-to,click,check,uncheck,focus,blur,press,\
+drag,upload,dialog accept,dialog dismiss,route clear,page-tool call,evaluate,tab list,tab create,tab select,tab close,\
+tab return,window resize,activity,replay,fill";
+
 pub struct Tool {
     pub name: &'static str,
     /// What holds for all its commands.
     about: &'static str,
+    /// The parameters that an earlier tool has.
+    known: Vec<String>,
     /// The first is for a call that names none.
     pub commands: Vec<Signature>,
 }
@@ -28,9 +36,12 @@ pub struct Tool {
 impl Tool {
     pub fn all() -> [Tool; 7] {
         use bsk_api::Tool::*;
-        let tool = |kind, name, about| {
-            let rows = CATALOG.iter().filter(|row| row.spec.tool == kind);
-            Tool { name, about, commands: rows.map(Signature::of).collect() }
+        let mut seen = Vec::new();
+        let mut tool = |kind, name, about| {
+            let commands = CATALOG.iter().filter(|row| row.spec.tool == kind).map(Signature::of).collect_vec();
+            let known = seen.clone();
+            seen.extend(commands.iter().flat_map(Signature::names).map(String::from));
+            Tool { name, about, known, commands }
         };
         let sessions =
             "Sessions. One starts by itself when needed, and other tools use the latest unless given `session`.";
@@ -69,7 +80,9 @@ impl Tool {
     pub fn description(&self) -> String {
         self.commands.iter().fold(self.about.into(), |all, command| {
             let own = command.names().filter(|name| !COMMON.contains(name)).join(",");
-            format!("{all}\n{}({own}): {}", command.row.spec.path, command.row.spec.summary)
+            let Spec { path, summary, .. } = command.row.spec;
+            let summary = (!SELF_EVIDENT.split(',').contains(path)).then(|| format!(": {summary}"));
+            format!("{all}\n{path}({own}){}", summary.unwrap_or_default())
         })
     }
 
@@ -78,7 +91,7 @@ impl Tool {
         let mut properties = Map::new();
         properties.extend(has_choice.then(|| ("command".into(), json!({ "type": "string", "enum": self.paths() }))));
         for parameter in self.commands.iter().flat_map(|command| &command.parameters) {
-            let new = parameter.schema();
+            let new = parameter.schema(!self.known.contains(&parameter.name));
             let known = properties.entry(&parameter.name).or_insert(new.clone());
             // One command takes a list where another takes one value.
             if known["type"] != new["type"] && known["anyOf"].is_null() {

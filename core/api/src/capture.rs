@@ -6,6 +6,8 @@ use crate::{Files, Local, Millis, Render, TabId, TargetArgs, Tool};
 
 words! {
     pub enum Extent { Follow = "follow", Current = "current" }
+    pub enum Connection { Offline = "offline", Slow3g = "slow-3g", Fast3g = "fast-3g", Fast4g = "4g", Normal = "normal" }
+    pub enum ColorScheme { Light = "light", Dark = "dark" }
 }
 
 params! {
@@ -82,6 +84,22 @@ params! {
         /// 1 to 16
         #[arg(long)]
         pub max_touch_points: Option<u8>,
+        /// How fast the network is
+        #[arg(long)]
+        pub network: Option<Connection>,
+        /// The same as --network offline
+        #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+        #[arg(long, conflicts_with = "network")]
+        pub offline: bool,
+        /// The colour scheme that the person prefers
+        #[arg(long, alias = "colour-scheme")]
+        pub color_scheme: Option<ColorScheme>,
+        /// Such as Asia/Tokyo
+        #[arg(long, alias = "time-zone")]
+        pub timezone: Option<String>,
+        /// Such as de-DE; it is also the default of --accept-language
+        #[arg(long)]
+        pub locale: Option<String>,
         /// End all emulation in this tab
         #[serde(default)]
         #[arg(long)]
@@ -118,7 +136,7 @@ impl Local for Pdf {
     const TOOL: Option<Tool> = Some(Tool::Screenshot);
 
     fn files(&mut self) -> Files<'_> {
-        Files::ReceivePdf(self.out.as_deref())
+        Files::Receive { out: self.out.as_deref(), extension: "pdf" }
     }
 }
 
@@ -182,6 +200,14 @@ data! {
         pub touch: bool,
         #[serde(default, skip_serializing_if = "Option::is_none")]
         pub max_touch_points: Option<u8>,
+        #[serde(default, skip_serializing_if = "Option::is_none")]
+        pub network: Option<Connection>,
+        #[serde(default, skip_serializing_if = "Option::is_none")]
+        pub color_scheme: Option<ColorScheme>,
+        #[serde(default, skip_serializing_if = "Option::is_none")]
+        pub timezone: Option<String>,
+        #[serde(default, skip_serializing_if = "Option::is_none")]
+        pub locale: Option<String>,
     }
 
     pub struct Emulated {

@@ -7,6 +7,7 @@ use serde_json::value::RawValue;
 
 use crate::{
     Error, Local, Millis, Render, SessionId, SessionRole, Shows, TabId, Tool,
+    network::Fetch,
     report::{ActionFlags, Answer},
 };
 
@@ -56,8 +57,6 @@ macro_rules! commands {
             "Give the page's or an element's HTML", ["get-html --ref e3"];
         "console" see::Console => see::ConsolePage, Read, Tab, 30_000,
             "List console messages and page errors", ["console --since 12"];
-        "network" see::Network => see::NetworkPage, Read, Tab, 30_000,
-            "List responses and failed requests", ["network --limit 20"];
         "evaluate" see::Evaluate => see::Evaluated, Input, Tab, 30_000,
             "Run JavaScript in the page", ["evaluate document.title"];
         "screenshot" capture::Screenshot => capture::Picture, Read, Tab, 30_000,
@@ -116,7 +115,32 @@ macro_rules! commands {
         "dialog status" act::DialogStatus => act::OpenDialog, Read, Dialog, 30_000,
             "Show the open dialog, or box of the browser's", ["dialog status"];
         "emulate" capture::Emulate => capture::Emulated, View, Tab, 30_000,
-            "Make a tab pose as another device", ["emulate --device iphone-14", "emulate --off"];
+            "Pose as another device, network or locale",
+            ["emulate --device iphone-14", "emulate --network slow-3g --color-scheme dark", "emulate --off"];
+
+        "network" network::Network => network::Requests, Read, Tab, 30_000,
+            "List requests, or give one whole",
+            ["network --status 4xx,5xx --bodies", "network --id 12", "network --har page.har"];
+        "fetch" network::Fetch => network::Fetched, Input, Tab, 30_000,
+            "Call the site's API with the person's login",
+            ["fetch /api/orders", r#"fetch /api/orders/7 --method PATCH --body '{"state":"sent"}'"#];
+        "route add" route::Add => route::Routes, Input, Session, 30_000,
+            "Answer, block or delay matching requests",
+            ["route add /api/orders --status 503", "route add '*.png' --block", "route add /search --delay 3s"];
+        "route list" route::List => route::Routes, Read, Session, 30_000,
+            "List the session's routes", ["route list"];
+        "route clear" route::Clear => route::Routes, View, Session, 30_000,
+            "End one route, or all", ["route clear", "route clear 2"];
+        "vitals" vitals::Vitals => vitals::Measured, Read, Tab, 30_000,
+            "Give load timings, LCP, CLS, INP and long tasks", ["vitals"];
+        "video start" video::Start => video::Started, Read, Tab, 30_000,
+            "Start a video of the session's tab", ["video start"];
+        "video stop" video::Stop => video::Saved, Read, Session, 120_000,
+            "Save the video as an MP4", ["video stop --out run.mp4"];
+        "page-tool list" page_tool::List => page_tool::Tools, Read, Tab, 30_000,
+            "List the page's own tools (WebMCP)", ["page-tool list"];
+        "page-tool call" page_tool::Call => report::Acted<page_tool::Called>, Input, Tab, 30_000,
+            "Call a tool of the page's", [r#"page-tool call add_todo '{"text":"Milk"}'"#];
 
         "record start" record::Start => record::Recorded, Manage, Browser, 3_600_000,
             "Record a task that the person does", ["record start --url example.com --output trace.json"];
@@ -152,7 +176,10 @@ macro_rules! specify {
 
 mod rows {
     use super::*;
-    use crate::{act, activity, capture, extract, help, navigate, record, report, see, session, tab};
+    use crate::{
+        act, activity, capture, extract, help, navigate, network, page_tool, record, report, route, see, session, tab,
+        video, vitals,
+    };
 
     commands!(specify);
 
@@ -245,7 +272,7 @@ pub struct Request {
 
 /// The parameters that an extension of an earlier minor protocol would ignore: each with that minor, and with its command
 /// if other commands had it before.
-const LATER_PARAMETERS: [(&str, u16, Option<&str>); 16] = [
+const LATER_PARAMETERS: &[(&str, u16, Option<&str>)] = &[
     ("sites", 4, None),
     ("write", 4, None),
     ("secret", 4, None),
@@ -262,6 +289,18 @@ const LATER_PARAMETERS: [(&str, u16, Option<&str>); 16] = [
     ("by", 4, None),
     ("at", 4, Some("hover")),
     ("at", 4, Some("drag")),
+    ("url", 4, Some("network")),
+    ("method", 4, Some("network")),
+    ("status", 4, Some("network")),
+    ("type", 4, Some("network")),
+    ("bodies", 4, Some("network")),
+    ("id", 4, Some("network")),
+    ("export", 4, Some("network")),
+    ("offline", 4, None),
+    ("network", 4, None),
+    ("color_scheme", 4, None),
+    ("timezone", 4, None),
+    ("locale", 4, None),
 ];
 
 impl Request {
@@ -273,8 +312,14 @@ impl Request {
         };
         LATER_PARAMETERS.iter().filter(is_used).map(|(_, minor, _)| *minor).max().unwrap_or(0)
     }
-    /// Accepting a dialog is input, whichever command carries the flag.
+
+    /// Accepting a dialog is input, whichever command carries the flag. A `fetch` that only reads is none.
     pub fn class(&self, spec: Spec) -> Class {
+        if spec.path == Fetch::SPEC.path
+            && serde_json::from_str(self.params.get()).is_ok_and(|own| Fetch::is_read(&own))
+        {
+            return Class::View;
+        }
         let accepts = || {
             serde_json::from_str::<ActionFlags>(self.params.get())
                 .is_ok_and(|flags| flags.dialog == Some(Answer::Accept))

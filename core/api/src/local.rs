@@ -101,7 +101,11 @@ pub enum Files<'a> {
         out: Option<&'a Path>,
         fit: bool,
     },
-    ReceivePdf(Option<&'a Path>),
+    /// The browser sends one file. Without `out`, it becomes a temporary one with this extension.
+    Receive {
+        out: Option<&'a Path>,
+        extension: &'static str,
+    },
     /// The browser sends the files of an `act::Downloaded`, one after another.
     ReceiveDownloads {
         out: Option<&'a Path>,

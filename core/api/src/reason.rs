@@ -67,14 +67,14 @@ reasons! {
         TabChanged, TabClosed, TabTakenBack,
     ]
     CdpFailed: [
-        BrowserError, CaptureUnstable, ClickLost, CloseFailed, DownloadFailed, ForeignFrame, InputInterrupted,
+        BrowserError, CaptureUnstable, ClickLost, CloseFailed, DownloadFailed, FetchFailed, ForeignFrame, InputInterrupted,
         InputUnconfirmed, NavigatedDuringCapture, NavigationAborted, NavigationFailed, NoNavigation, PageChanged,
         TabCrashed, WrongPage,
     ]
     InvalidParams: [
         AmbiguousTarget, BadAddress, BadArgument, BadCode, BadSite, BadTrace, ClipboardEmpty, DropRefused,
-        EditUnconfirmed, FileExists, FileTooLarge, FocusLost, MissingSecret, NoFileChooser, OptionNotFound,
-        PageTooLong, PathRewritten, PlainAddress, ScriptThrew, StateUnchanged, TargetNotCheckable, TargetNotFillable,
+        EditUnconfirmed, FileExists, FileTooLarge, FocusLost, HttpError, MissingSecret, NoFileChooser, OptionNotFound,
+        PageToolFailed, PageTooLong, PathRewritten, PlainAddress, ScriptThrew, StateUnchanged, TargetNotCheckable, TargetNotFillable,
         TargetNotFocusable, TargetNotSelect, TooManyAttempts, TooManySites, Unreachable, Usage, ValueRejected,
         WrongCode,
     ]
@@ -82,7 +82,7 @@ reasons! {
     NoBrowserConnected: [LaunchFailed, NoBrowser]
     NotFound: [
         BrowserNotFound, CursorExpired, NoCapture, NoDialog, NoDownload, NoHarness, NoHelpRequest, NoHistory, NoRecording,
-        NotBorrowed, PairingNotFound, RefNotFound, SelectorNotFound, SessionExpired, SessionNotFound, TabNotFound,
+        NoBody, NotBorrowed, NoVideo, PageToolNotFound, PairingNotFound, RefNotFound, RequestNotFound, SelectorNotFound, SessionExpired, SessionNotFound, TabNotFound,
         TargetNotFound, WindowNotFound,
     ]
     PermissionDenied: [
@@ -100,7 +100,7 @@ reasons! {
     ]
     Timeout: [BrowserSilent, NoReply, PausedByUser, TextNotShown, Timeout]
     UnknownMethod: [UnknownMethod]
-    Unsupported: [NoAsset, NoReleaseAddress, NotPdf, PdfBroken, PdfEncrypted, PdfWithoutText]
+    Unsupported: [BrowserTooOld, NoAsset, NoReleaseAddress, NotPdf, PdfBroken, PdfEncrypted, PdfWithoutText]
     UserAborted: [AgentWindowClosed, StoppedByUser]
     VersionTooOld: [VersionTooOld]
 }

@@ -14,7 +14,6 @@ pub const DEFAULT_MAX_TOKENS: u32 = 6000;
 
 words! {
     pub enum ConsoleKind { Console = "console", Exception = "exception", Log = "log" }
-    pub enum NetworkKind { Response = "response", Failure = "failure" }
 }
 
 params! {
@@ -72,7 +71,7 @@ params! {
         pub out: Option<PathBuf>,
     }
 
-    pub struct Network {
+    pub struct Paging {
         /// Only entries after this `next_since`
         #[arg(long)]
         pub since: Option<u64>,
@@ -86,7 +85,7 @@ params! {
 
     pub struct Console {
         #[command(flatten)]
-        pub paging: Network,
+        pub paging: Paging,
         /// Give stack traces
         #[serde(default)]
         #[arg(long)]
@@ -109,11 +108,20 @@ params! {
     }
 }
 
+impl Paging {
+    pub fn limit(&self) -> usize {
+        self.limit.unwrap_or(50).clamp(1, 200)
+    }
+
+    pub fn max_text_chars(&self) -> usize {
+        self.max_text_chars.unwrap_or(1000)
+    }
+}
+
 impl Local for Observe {}
 impl Local for Snapshot {}
 impl Local for Read {}
 impl Local for Console {}
-impl Local for Network {}
 
 impl Local for GetHtml {
     fn files(&mut self) -> Files<'_> {
@@ -172,21 +180,6 @@ data! {
         pub truncated: bool,
     }
 
-    pub struct NetworkEntry {
-        pub sequence: u64,
-        pub kind: NetworkKind,
-        pub method: String,
-        pub url: String,
-        #[serde(default, skip_serializing_if = "Option::is_none")]
-        pub status: Option<u16>,
-        #[serde(default, skip_serializing_if = "Option::is_none")]
-        pub mime_type: Option<String>,
-        #[serde(default, skip_serializing_if = "Option::is_none")]
-        pub resource_type: Option<String>,
-        #[serde(default, skip_serializing_if = "Option::is_none")]
-        pub error_text: Option<String>,
-    }
-
     pub struct Evaluated {
         pub ok: bool,
         pub tab_id: TabId,
@@ -209,7 +202,6 @@ data! {
 }
 
 pub type ConsolePage = LogPage<ConsoleEntry>;
-pub type NetworkPage = LogPage<NetworkEntry>;
 
 /// Reads a field so that `null` is a value, not an absence.
 pub fn present<'de, D: serde::Deserializer<'de>>(field: D) -> Result<Option<Box<RawValue>>, D::Error> {
@@ -234,7 +226,7 @@ impl Render for Html {
 }
 
 impl<T> LogPage<T> {
-    fn list(&self, line: impl Fn(&T) -> String) -> String {
+    pub(crate) fn list(&self, line: impl Fn(&T) -> String) -> String {
         let more = if self.truncated { " (there are more entries)" } else { "" };
         let lines: String = self.entries.iter().map(|entry| line(entry) + "\n").collect();
         format!("{}next_since={}{more}", if lines.is_empty() { "no entries\n" } else { &lines }, self.next_since)
@@ -250,18 +242,6 @@ impl Render for ConsolePage {
                 let _ = write!(out, " {}{line}", text::word(url));
             }
             entry.stack_trace.iter().fold(out, |out, frame| out + "\n  at " + &text::quote(frame))
-        })
-    }
-}
-
-impl Render for NetworkPage {
-    fn text(&self, _: &str) -> String {
-        self.list(|entry| {
-            let outcome =
-                entry.error_text.clone().or(entry.status.map(|status| status.to_string())).unwrap_or_default();
-            let kind = entry.resource_type.as_deref().unwrap_or("other").to_lowercase();
-            let (method, url) = (text::word(&entry.method), text::word(&entry.url));
-            format!("#{} {} {method} {url} {kind}", entry.sequence, text::word(&outcome))
         })
     }
 }

@@ -92,9 +92,22 @@ pub fn weight(text: &str) -> usize {
     text.chars().map(|c| [1, 2, 4, 8][c.len_utf8() - 1]).sum()
 }
 
+/// The longest start of a text that is within this weight.
+pub fn within_weight(text: &str, mut room: usize) -> &str {
+    let is_over = |(at, c): &(usize, char)| {
+        room.checked_sub(weight(&text[*at..at + c.len_utf8()])).map(|left| room = left).is_none()
+    };
+    &text[..text.char_indices().find(is_over).map_or(text.len(), |(at, _)| at)]
+}
+
 /// Further lines, if there are any.
 pub fn below(lines: &Option<String>) -> String {
     lines.as_ref().map(|lines| format!("\n{lines}")).unwrap_or_default()
+}
+
+/// Milliseconds since 1970 as RFC 3339 has them.
+pub fn iso_date(ms: u64) -> String {
+    humantime::format_rfc3339_millis(std::time::UNIX_EPOCH + std::time::Duration::from_millis(ms)).to_string()
 }
 
 /// `1 tab`, `2 tabs`.

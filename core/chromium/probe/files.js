@@ -98,21 +98,33 @@ export function beginDownload(ms) {
   globalThis.navigation?.addEventListener('navigate', take, { signal });
 }
 
-/** @type {Probe['fetchFile']} */
-export async function fetchFile(url, limit) {
+/**
+ * Keeps the body for `readDownload`, unless its `size` is over the limit.
+ * @param {string} url
+ * @param {RequestInit} init
+ * @param {(response: Response) => number} limitFor
+ */
+export async function fetchAndKeep(url, init, limitFor) {
   endDownload();
   const own = (download = { stop: new AbortController(), caught: [], blob: new Blob() });
+  const response = await fetch(url, { ...init, signal: own.stop.signal });
+  const [limit, isSized] = [limitFor(response), response.body && !response.headers.has('content-encoding')];
+  let size = isSized ? Number(response.headers.get('content-length')) : 0;
+  if (size <= limit) {
+    size = 0;
+    const counter = new TransformStream({
+      transform: (chunk, next) => ((size += chunk.length) > limit ? next.terminate() : next.enqueue(chunk)),
+    });
+    own.blob = await new Response(response.body?.pipeThrough(counter)).blob();
+  }
+  return { response, size };
+}
+
+/** @type {Probe['fetchFile']} */
+export async function fetchFile(url, limit) {
   try {
     const mode = url.startsWith('data:') ? 'cors' : 'same-origin';
-    const response = await fetch(url, { mode, signal: own.stop.signal });
-    let size = response.headers.has('content-encoding') ? 0 : Number(response.headers.get('content-length'));
-    if (response.ok && size <= limit) {
-      size = 0;
-      const counter = new TransformStream({
-        transform: (chunk, next) => ((size += chunk.length) > limit ? next.terminate() : next.enqueue(chunk)),
-      });
-      own.blob = await new Response(response.body?.pipeThrough(counter)).blob();
-    }
+    const { response, size } = await fetchAndKeep(url, { mode }, ({ ok }) => (ok ? limit : -1));
     return {
       status: response.status,
       url: response.url.slice(0, 2000),

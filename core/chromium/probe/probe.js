@@ -2,6 +2,7 @@
 // script, so no two of them share a top-level name.
 
 import { boxThrough, find, focusedFrame, inspect, inspectFrame, reveal } from './aim.js';
+import { awaitCall, beginCall } from './calls.js';
 import { beginCapture, endCapture, grown, listScrollers, prepareTile, scrollCapture } from './capture.js';
 
 import { lifetime, nextFrame, nextTurn } from './dom.js';
@@ -24,6 +25,7 @@ import {
 import { beginList, endList, scrollList } from './long-lists.js';
 import { hideMark, hidePointer, highlight, readViewport, showMark, unmark } from './mark.js';
 import { readMarkup } from './markup.js';
+import { readPerformance, watchInteractions } from './performance.js';
 import { beginRecording } from './record.js';
 import { frameIds, held, hold, holdPointed, listening } from './refs.js';
 import { reportFields } from './secrets.js';
@@ -65,6 +67,7 @@ export function install(owner) {
   if (typeof globalThis.bsk?.dispose === 'function') globalThis.bsk.dispose();
   watchRoot(document);
   listen();
+  watchInteractions();
   const seeing = {
     walk,
     bind,
@@ -85,7 +88,7 @@ export function install(owner) {
   const waiting = { beginAction, endAction, watchFrame, changed, stillFor, nextFrame, nextTurn };
   const fields = { readField, readBack, focus, blur, selectPart, tryValue, setValue, choose, clipboardEvent };
   const files = { addPart, dropParts, giveFiles, beginDownload, caughtDownload, readDownload, endDownload };
-  const data = { fetchFile, embeddedAddress, beginList, scrollList, endList };
+  const data = { fetchFile, beginCall, awaitCall, readPerformance, embeddedAddress, beginList, scrollList, endList };
   const pictures = { listScrollers, beginCapture, scrollCapture, prepareTile, grown, endCapture };
   /** @type {import('./api.js').Probe} */
   const probe = {

@@ -14,9 +14,11 @@ use crate::{
     blocked,
     cdp::{self, Channel, received},
     chrome::at_once,
+    emulation,
     errors::{self, Refusal},
-    hooks, input,
+    hooks,
     interception::{self, auto_attach, changes},
+    network,
     target::{Link, Message, Sender, State, Target, Targets},
 };
 
@@ -166,8 +168,12 @@ async fn attach_debugger(target: &Target) -> Result<()> {
             Ok(Err(words)) => match Refusal::of(&words) {
                 // It is the earlier worker's. Keeping it keeps an open dialog answerable; these make it tell all again.
                 Some(Refusal::AlreadyAttached) => {
-                    let resets: [Message; 3] =
-                        [cdp::AutoAttach::default().into(), cdp::DisableRuntime {}.into(), cdp::DisableFetch {}.into()];
+                    let resets: [Message; 4] = [
+                        cdp::AutoAttach::default().into(),
+                        cdp::DisableRuntime {}.into(),
+                        cdp::DisableFetch {}.into(),
+                        cdp::DisableTools {}.into(),
+                    ];
                     resets.into_iter().for_each(|message| drop(target.post(&None, message)));
                     return Ok(());
                 }
@@ -218,17 +224,19 @@ fn set_up_messages(target: &Target, channel: &Channel) -> Vec<Message> {
         cdp::AddBinding { name: hooks::BINDING, execution_context_id: None }.into(),
         cdp::AddScript { source: hooks::SOURCE, run_immediately: true }.into(),
         cdp::EnableLog {}.into(),
-        cdp::EnableNetwork::default().into(),
+        network::enable().into(),
+        cdp::EnableTools {}.into(),
         auto_attach(state.interception),
     ];
     // An earlier worker may have left service workers either way.
     let unknown =
         Interception { skips_service_workers: !state.interception.skips_service_workers, ..Default::default() };
     messages.extend(changes(unknown, state.interception, channel));
+    messages
+        .extend(state.emulation.iter().flat_map(|wanted| emulation::messages(wanted, &target.chrome.about, channel)));
     if channel.is_none() {
         // Without this, a page that is out of sight draws no frames, and input to it waits for one.
         messages.push(cdp::EmulateFocus { enabled: true }.into());
-        messages.extend(state.emulation.iter().flat_map(|wanted| input::emulation(wanted, &target.chrome.about)));
     } else {
         messages.push(cdp::RunIfWaiting {}.into());
     }

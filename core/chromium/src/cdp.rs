@@ -1,6 +1,7 @@
 //! The DevTools commands that we send, and their replies. A field after `;` may be left out.
 
 use bsk_api::act::Button;
+pub use bsk_api::network::Header;
 use serde::{
     Deserialize, Serialize,
     de::{DeserializeOwned, IgnoredAny},
@@ -56,14 +57,17 @@ commands! {
     "Emulation.clearDeviceMetricsOverride" ClearDeviceMetrics {};
     "Emulation.setDeviceMetricsOverride"
         SetDeviceMetrics { width: u32, height: u32, device_scale_factor: f64, mobile: bool };
+    "Emulation.setEmulatedMedia" EmulateMedia { features: Vec<Header> };
     "Emulation.setFocusEmulationEnabled" EmulateFocus { enabled: bool };
+    "Emulation.setLocaleOverride" SetLocale { ; locale: String };
+    "Emulation.setTimezoneOverride" SetTimezone { timezone_id: String };
     "Emulation.setTouchEmulationEnabled" EmulateTouch { enabled: bool, max_touch_points: u32 };
     "Emulation.setUserAgentOverride" SetUserAgent { user_agent: String, accept_language: String };
     "Fetch.continueRequest" ContinueRequest { request_id: String; url: String, intercept_response: bool };
     "Fetch.disable" DisableFetch {};
     "Fetch.enable" EnableFetch { patterns: Vec<Pattern> };
     "Fetch.failRequest" FailRequest { request_id: String, error_reason: Word };
-    "Fetch.fulfillRequest" FulfillRequest { request_id: String, response_code: u16, response_headers: Vec<Header>, body: Word };
+    "Fetch.fulfillRequest" FulfillRequest { request_id: String, response_code: u16, response_headers: Vec<Header>, body: String };
     "Fetch.takeResponseBodyAsStream" TakeBody { request_id: String } -> Stream;
     "Input.dispatchDragEvent" DispatchDrag { r#type: Word, x: f64, y: f64, data: Box<RawValue> };
     "Input.dispatchKeyEvent" DispatchKey {
@@ -80,10 +84,14 @@ commands! {
     "IO.read" ReadStream { handle: String, size: usize } -> Piece;
     "Log.enable" EnableLog {};
     "Network.emulateNetworkConditions"
-        EmulateNetwork { offline: bool, latency: u8, download_throughput: i8, upload_throughput: i8 };
-    "Network.enable"
-        EnableNetwork { max_total_buffer_size: u32, max_resource_buffer_size: u32, max_post_data_size: u32 };
+        EmulateNetwork { offline: bool, latency: u16, download_throughput: i32, upload_throughput: i32 };
+    "Network.enable" EnableNetwork {
+        max_total_buffer_size: u32, max_resource_buffer_size: u32, max_post_data_size: u32, enable_durable_messages: bool
+    };
+    "Network.getRequestPostData" GetRequestBody { request_id: String } -> Body;
+    "Network.getResponseBody" GetResponseBody { request_id: String } -> Body;
     "Network.setBypassServiceWorker" BypassServiceWorker { bypass: bool };
+    "Network.streamResourceContent" StreamContent { request_id: String } -> Buffered;
     "Page.addScriptToEvaluateOnNewDocument" AddScript { source: Word, run_immediately: bool };
     "Page.captureScreenshot"
         Screenshot { optimize_for_speed: bool; clip: Clip, capture_beyond_viewport: bool, format: Word, quality: u8 } -> Picture;
@@ -100,7 +108,10 @@ commands! {
     "Page.setInterceptFileChooserDialog" InterceptFileChooser { enabled: bool };
     "Page.setLifecycleEventsEnabled" EnableLifecycle { enabled: bool };
     "Page.startScreencast" StartScreencast { format: Word, quality: u8, max_width: u32, max_height: u32 };
+    "Page.startScreenRecording" StartRecording { max_width: u32, max_height: u32, frame_rate: u8 } -> Stream;
     "Page.stopLoading" StopLoading {};
+    "Page.stopScreencast" StopScreencast {};
+    "Page.stopScreenRecording" StopRecording {};
     "Runtime.addBinding" AddBinding { name: Word; execution_context_id: i64 };
     "Runtime.callFunctionOn" CallOn {
         object_id: String, function_declaration: String, await_promise: bool, return_by_value: bool
@@ -123,6 +134,10 @@ commands! {
     "Runtime.runIfWaitingForDebugger" RunIfWaiting {};
     "Target.setAutoAttach"
         AutoAttach { auto_attach: bool, wait_for_debugger_on_start: bool; flatten: bool, filter: Vec<TargetFilter> };
+    "WebMCP.cancelInvocation" CancelTool { invocation_id: String };
+    "WebMCP.disable" DisableTools {};
+    "WebMCP.enable" EnableTools {};
+    "WebMCP.invokeTool" InvokeTool { frame_id: String, tool_name: String, input: Box<RawValue>; tool_id: String } -> Invoked;
 }
 
 #[derive(Clone, PartialEq, Serialize)]
@@ -131,12 +146,6 @@ pub struct Pattern {
     #[serde(skip_serializing_if = "Option::is_none")]
     pub resource_type: Option<Word>,
     pub request_stage: Word,
-}
-
-#[derive(Clone, Serialize, Deserialize)]
-pub struct Header {
-    pub name: String,
-    pub value: String,
 }
 
 #[derive(Clone, Serialize)]
@@ -177,6 +186,9 @@ received! {
     Stream { stream: String }
     Piece { #[serde(default)] base64_encoded: bool, data: String, eof: bool }
     Picture { data: String }
+    Body { #[serde(alias = "postData")] body: String, #[serde(default)] base64_encoded: bool }
+    Buffered { buffered_data: String }
+    Invoked { invocation_id: String }
     Frames { frame_tree: FrameTree }
     FrameTree { frame: Frame, #[serde(default)] child_frames: Vec<FrameTree> }
     Frame {

@@ -101,11 +101,16 @@ impl Place {
         self.url.as_deref().filter(|url| !url.is_empty()).map(|url| text::clip(url, 300).into())
     }
 
+    /// As a frame of a stack: its function, its script and its line.
+    pub fn call(&self) -> (String, String, i64) {
+        (text::clip(&self.function_name, 100).into(), self.url().unwrap_or_default(), self.line_number.unwrap_or(0) + 1)
+    }
+
     pub fn entry(&self, kind: ConsoleKind, level: String, whole: &str) -> ConsoleEntry {
         let frames = self.stack_trace.as_ref().map_or(&[][..], |stack| &stack.call_frames);
         let describe = |frame: &Place| {
-            let (name, line) = (text::clip(&frame.function_name, 100), frame.line_number.unwrap_or(0) + 1);
-            format!("{name} {}:{line}", frame.url().unwrap_or_default()).trim().to_string()
+            let (name, url, line) = frame.call();
+            format!("{name} {url}:{line}").trim().to_string()
         };
         let (place, text) = (frames.first().unwrap_or(self), String::from(text::clip(whole, MAX_TEXT_CHARS)));
         let ([line, column], stack_trace) = (place.counted_from_one(), frames.iter().take(20).map(describe).collect());

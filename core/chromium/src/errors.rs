@@ -19,10 +19,15 @@ pub enum Refusal {
     Policy,
     DocumentGone,
     ScriptTerminated,
+    UnknownMethod,
+    UnknownTimezone,
+    UnknownLocale,
+    /// A time zone or a locale holds for a whole process, which another tab may share.
+    OverrideTaken,
 }
 
 /// The first that matches counts.
-const SIGNS: [(&str, Refusal); 17] = [
+const SIGNS: [(&str, Refusal); 21] = [
     ("No SW", Refusal::WorkerStopping),
     ("No tab with", Refusal::NoTab),
     ("No window with", Refusal::NoWindow),
@@ -40,6 +45,10 @@ const SIGNS: [(&str, Refusal); 17] = [
     ("Not attached", Refusal::DocumentGone),
     ("Session with given id not found", Refusal::DocumentGone),
     ("was terminated", Refusal::ScriptTerminated),
+    ("wasn't found", Refusal::UnknownMethod),
+    ("Invalid timezone", Refusal::UnknownTimezone),
+    ("Invalid locale", Refusal::UnknownLocale),
+    ("override is already in effect", Refusal::OverrideTaken),
 ];
 
 impl Refusal {
@@ -74,6 +83,17 @@ pub fn from_devtools(method: &str, words: &str) -> Error {
         Some(Refusal::NoTab) => from_api(method, words),
         Some(Refusal::DocumentGone | Refusal::NotAttached) => page_changed(),
         Some(Refusal::ScriptTerminated) => Reason::Timeout.error("the script ran out of time"),
+        Some(Refusal::UnknownMethod) => Reason::BrowserTooOld
+            .error(format!("this browser is too old for that: it lacks {method}"))
+            .hint("tell the person, who can update it; a picture is taken with `bsk screenshot`"),
+        Some(Refusal::UnknownTimezone) => {
+            Error::invalid("there is no such time zone", "give one such as Asia/Tokyo or UTC")
+        }
+        Some(Refusal::UnknownLocale) => Error::invalid("there is no such locale", "give one such as de-DE"),
+        Some(Refusal::OverrideTaken) => Error::invalid(
+            "another tab of this site poses with its own time zone or locale, and they share that",
+            "run `bsk emulate --off` in that tab",
+        ),
         Some(Refusal::Unattachable) => warning_page(),
         Some(Refusal::Policy) => barred_by_policy(words),
         Some(Refusal::ForeignFrame) => Reason::ForeignFrame

@@ -1,11 +1,10 @@
-//! Input and emulation as DevTools takes them.
+//! Input as DevTools takes it.
 
 use bsk_api::{
     Modifiers,
     act::{Button, Position},
-    capture::Emulation,
 };
-use bsk_driver::{About, DragStep, Input, Mouse, Stroke};
+use bsk_driver::{DragStep, Input, Mouse, Stroke};
 use serde_json::value::RawValue;
 
 use crate::{
@@ -99,20 +98,6 @@ fn editing_command(stroke: &Stroke, is_mac: bool) -> Option<String> {
         "ArrowRight" if by_word => motion("moveWordRight"),
         _ => return None,
     })
-}
-
-/// The messages that make a tab pose as `emulation` says, whatever it posed as before.
-pub fn emulation(emulation: &Emulation, about: &About) -> [Message; 3] {
-    let Emulation { width, height, dpr, mobile, ua, accept_language, touch, max_touch_points } = emulation.clone();
-    let has_metrics = width.or(height).is_some() || dpr.is_some() || mobile;
-    let (width, height, device_scale_factor) = (width.unwrap_or(0), height.unwrap_or(0), dpr.unwrap_or(0.0));
-    let metrics = cdp::SetDeviceMetrics { width, height, device_scale_factor, mobile };
-    let user_agent = ua.or(accept_language.as_ref().map(|_| about.user_agent.clone())).unwrap_or_default();
-    [
-        if has_metrics { metrics.into() } else { cdp::ClearDeviceMetrics {}.into() },
-        cdp::SetUserAgent { user_agent, accept_language: accept_language.unwrap_or_default() }.into(),
-        cdp::EmulateTouch { enabled: touch, max_touch_points: max_touch_points.map_or(5, Into::into) }.into(),
-    ]
 }
 
 #[cfg(test)]

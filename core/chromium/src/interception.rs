@@ -6,7 +6,8 @@
 
 use std::{collections::BTreeMap, rc::Rc};
 
-use bsk_api::Result;
+use base64::{Engine as _, prelude::BASE64_STANDARD};
+use bsk_api::{Result, capture::Connection};
 use bsk_driver::{Held, Interception, PageEvent, Reply, Task, Token, page_changed};
 use bsk_policy::{Carrier, Outgoing};
 use futures_util::future::join_all;
@@ -14,6 +15,8 @@ use serde_json::json;
 
 use crate::{
     cdp::{self, Channel, received},
+    emulation::connection,
+    network,
     target::{Message, Parked, Sender, Stage, Target, pack, unpack},
 };
 
@@ -136,6 +139,9 @@ pub fn on_paused(target: &Rc<Target>, channel: &Channel, paused: Paused) {
         _ => Carrier::Asset,
     };
     let (content_type, origin) = (request.header("content-type"), request.header("origin"));
+    let asks_for =
+        Some((request.header("access-control-request-method"), request.header("access-control-request-headers")));
+    let asks_for = asks_for.filter(|(method, _)| request.method == "OPTIONS" && !method.is_empty());
     let body = request.post_data.or((!request.has_post_data).then(String::new));
     let is_from_service_worker = target.state.read().service_workers.contains(channel);
     target.emit(PageEvent::Held(Box::new(Held {
@@ -146,7 +152,9 @@ pub fn on_paused(target: &Rc<Target>, channel: &Channel, paused: Paused) {
         is_from_service_worker,
         request: Outgoing { method: request.method, url: request.url, carrier, content_type, body },
         status,
-        headers: paused.response_headers.into_iter().map(|cdp::Header { name, value }| (name, value)).collect(),
+        headers: paused.response_headers,
+        asks_for,
+        routed_body: None,
     })));
 }
 
@@ -184,8 +192,12 @@ pub fn release(sender: &Sender, held: &Held) -> Task<bool> {
     ];
     let response_headers = headers.map(|(name, value)| cdp::Header { name: name.into(), value: value.into() }).into();
     // Without a body, Chrome would go on with the failure.
-    let redirect =
-        cdp::FulfillRequest { request_id: request_id.clone(), response_code: 307, response_headers, body: "" };
+    let redirect = cdp::FulfillRequest {
+        request_id: request_id.clone(),
+        response_code: 307,
+        response_headers,
+        body: String::new(),
+    };
     let sent = sender.tell(&channel, redirect);
     Box::pin(async move {
         let is_sent = sent.await.is_ok() && reaches(&target, &request_id, Stage::Sent).await;
@@ -228,17 +240,23 @@ pub async fn drop_leftovers(target: Rc<Target>) {
         let sent = join_all(channels.iter().map(|channel| target.post(channel, message.clone())));
         chrome.clock.within(DROP_MS, sent).await.is_none_or(|answers| answers.iter().any(Result::is_ok))
     };
-    let network = |offline| cdp::EmulateNetwork { offline, latency: 0, download_throughput: -1, upload_throughput: -1 };
-    tell(cdp::EnableNetwork::default().into()).await;
-    if tell(network(true).into()).await {
+    tell(network::enable().into()).await;
+    if tell(connection(Connection::Offline).into()).await {
         // A form would end on an error page.
         tell(cdp::StopLoading {}.into()).await;
         tell(cdp::DisableFetch {}.into()).await;
         chrome.clock.sleep(DROP_MS).await;
-        tell(network(false).into()).await;
+        tell(connection(Connection::Normal).into()).await;
         // Until the next attachment nobody would start a new frame or worker, which may be the person's too.
         tell(cdp::AutoAttach::default().into()).await;
     }
+}
+
+pub fn answer(sender: &Sender, held: &Token, response_code: u16, headers: &[cdp::Header], body: &str) -> Reply {
+    let (request_id, channel) = unpack(&held.0);
+    sender.target.state.write().parked.remove(&request_id);
+    let (response_headers, body) = (headers.into(), BASE64_STANDARD.encode(body));
+    sender.tell(&channel, cdp::FulfillRequest { request_id, response_code, response_headers, body })
 }
 
 pub fn abort(sender: &Sender, held: &Token, shows_error_page: bool) -> Reply {

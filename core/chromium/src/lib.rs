@@ -5,6 +5,7 @@ mod blocked;
 mod cdp;
 mod chrome;
 mod console;
+mod emulation;
 mod errors;
 mod events;
 mod extension;
@@ -13,9 +14,12 @@ mod input;
 mod interception;
 mod listeners;
 mod models;
+mod network;
 mod page;
+mod page_tools;
 mod pdf;
 mod probe;
+mod spool;
 mod tabs;
 mod target;
 mod translate;
@@ -47,6 +51,7 @@ impl Chromium {
             tabs: Rc::new(tabs::ChromeTabs(self.chrome.clone())),
             pages: self.targets.clone(),
             pdf_reader: Rc::new(pdf::OffscreenReader(self.chrome.clone())),
+            spool: Rc::new(spool::CacheSpool(self.chrome.clone())),
         }
     }
 

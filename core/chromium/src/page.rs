@@ -3,7 +3,8 @@
 use base64::{Engine as _, prelude::BASE64_STANDARD};
 use bsk_api::{Result, capture::Emulation};
 use bsk_driver::{
-    DocumentId, Evaluation, FrameId, Held, Input, LoadError, Mouse, NEVER, Page, Reply, Script, Task, Token, parse,
+    DocumentId, Evaluation, FrameId, Held, Input, LoadError, Mouse, NEVER, Page, PageTool, Reply, Script, Task, Token,
+    parse,
     probe::{Call, Handle},
     refused,
 };
@@ -12,8 +13,9 @@ use serde_json::{json, value::to_raw_value};
 
 use crate::{
     cdp::{self, received},
+    emulation,
     errors::load_error,
-    input, interception, probe,
+    input, interception, network, page_tools, probe,
     target::{Scales, Sender, World, WorldKind, pack, unpack},
 };
 
@@ -189,8 +191,12 @@ impl Page for Sender {
     fn emulate(&self, emulation: &Emulation) -> Reply {
         let emulation = emulation.clone();
         self.begin(async move |sender| {
-            for message in input::emulation(&emulation, &sender.target.chrome.about) {
-                sender.tell(&None, message).await?;
+            let channels = sender.target.state.read().channels();
+            for channel in channels {
+                for message in emulation::messages(&emulation, &sender.target.chrome.about, &channel) {
+                    // A frame may have gone, or may share its process with one that has been told.
+                    sender.tell(&channel, message).await.or_else(|error| channel.as_ref().map(drop).ok_or(error))?;
+                }
             }
             sender.target.state.write().emulation = Some(emulation).filter(|any| *any != Emulation::default());
             Ok(())
@@ -272,6 +278,17 @@ impl Page for Sender {
         self.tell(&None, cdp::StartScreencast { format: "jpeg", quality: 0, max_width: 16, max_height: 16 })
     }
 
+    /// Chrome films a tab for one purpose at a time, and a video keeps it drawing too.
+    fn start_video(&self) -> Reply<Token> {
+        drop((self.tell(&None, cdp::StopScreencast {}), self.stop_video()));
+        let started = self.send(&None, cdp::StartRecording { max_width: 1280, max_height: 1024, frame_rate: 10 });
+        Box::pin(started.map_ok(|started| pack(&started.stream, &None)))
+    }
+
+    fn stop_video(&self) -> Reply {
+        self.tell(&None, cdp::StopRecording {})
+    }
+
     fn print(&self) -> Reply<Token> {
         let print = cdp::Print { print_background: true, transfer_mode: "ReturnAsStream" };
         Box::pin(self.send(&None, print).map_ok(|printed| pack(&printed.stream, &None)))
@@ -289,6 +306,27 @@ impl Page for Sender {
     fn close(&self, stream: &Token) -> Reply {
         let (handle, channel) = unpack(&stream.0);
         self.tell(&channel, cdp::CloseStream { handle })
+    }
+
+    fn request_body(&self, request: &Token) -> Reply<Option<Vec<u8>>> {
+        network::body(self, request, |request_id| cdp::GetRequestBody { request_id })
+    }
+
+    fn response_body(&self, request: &Token) -> Reply<Option<Vec<u8>>> {
+        network::body(self, request, |request_id| cdp::GetResponseBody { request_id })
+    }
+
+    fn call_tool(&self, tool: &PageTool, input: &str) -> Reply<Token> {
+        page_tools::call(self, tool, input)
+    }
+
+    fn cancel_tool(&self, call: &Token) -> Reply {
+        let (invocation_id, channel) = unpack(&call.0);
+        self.tell(&channel, cdp::CancelTool { invocation_id })
+    }
+
+    fn answer(&self, held: &Token, status: u16, headers: &[cdp::Header], body: &str) -> Reply {
+        interception::answer(self, held, status, headers, body)
     }
 
     fn resume(&self, held: &Token) -> Reply {

@@ -32,7 +32,7 @@ macro_rules! modules {
 const MODULES: &[&str] = modules![
     "dom" "flags" "refs" "numbering" "styles" "typography" "sight" "icons" "looks" "lists" "records" "secrets" "undrawn"
     "editors" "terminals" "fields" "markup" "exposure" "churn" "notices" "watch" "motion" "scrollers" "long-lists" "clipping" "contrast"
-    "describe" "walk" "input" "mark" "captions" "aim" "files" "capture" "record" "probe"
+    "describe" "walk" "input" "mark" "captions" "aim" "files" "calls" "performance" "capture" "record" "probe"
 ];
 
 /// The modules as one script: without imports, exports and whole-line comments.

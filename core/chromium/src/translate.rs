@@ -3,18 +3,15 @@
 use std::rc::Rc;
 
 use bsk_api::{navigate::WaitUntil, see::ConsoleKind};
-use bsk_driver::{
-    BoxKind, BoxState, BrowserBox, Course, FrameEvent, PageEvent, RequestEvent, Resource, Source, Token, well_formed,
-};
+use bsk_driver::{BoxKind, BoxState, BrowserBox, Course, FrameEvent, PageEvent, Source, Token, well_formed};
 use serde_json::{Result, from_str, value::RawValue};
 
 use crate::{
     attach,
-    cdp::{Channel, Frame, received},
+    cdp::{self, Channel, Frame, received},
     console::{Exception, Place, RemoteObject},
-    errors::load_error,
     hooks::{self, is_app_link},
-    interception,
+    interception, network, page_tools,
     probe::{FALLBACK_WORLD, FIELDS_BINDING, RECORD_BINDING, SIGNAL_BINDING},
     target::{Context, Link, Target, World, WorldKind},
 };
@@ -35,15 +32,6 @@ received! {
     WindowOpen { url: String, window_features: Vec<String> }
     Drag { data: Box<RawValue> }
     Binding { name: String, payload: String }
-
-    Sent {
-        request_id: String, request: Request, #[serde(default)] r#type: String, frame_id: Option<String>,
-        redirect_response: Option<Response>, loader_id: Option<String>
-    }
-    Request { url: String, method: String }
-    Received { request_id: String, response: Response }
-    Response { status: u16, mime_type: String }
-    Ended { request_id: String, error_text: Option<String> }
 
     ConsoleCall { r#type: String, timestamp: f64, args: Vec<RemoteObject> }
     ExceptionThrown { timestamp: f64, exception_details: Exception }
@@ -113,40 +101,12 @@ pub fn handle(target: &Rc<Target>, channel: Channel, method: &str, json: &str) -
             let LogEntry { level, text, timestamp, place } = from_str::<EntryAdded>(json)?.entry;
             PageEvent::Console { date: timestamp as u64, entry: place.entry(ConsoleKind::Log, level, &text) }
         }
-        _ if method.starts_with("Network.") => return on_request(target, method, json),
+        _ if method.starts_with("Network.") => return network::handle(target, &channel, method, json),
+        _ if method.starts_with("WebMCP.") => return page_tools::handle(target, &channel, method, json),
         _ if method.starts_with("Page.") => return on_frame(target, method, json),
         _ => return on_context(target, channel, method, json),
     };
     target.emit(event);
-    Ok(())
-}
-
-fn on_request(target: &Target, method: &str, json: &str) -> Result<()> {
-    let answered = |Response { status, mime_type }| RequestEvent::Answered { status, mime_type };
-    let (id, event) = match method {
-        "Network.requestWillBeSent" => {
-            let Sent { request_id, request, r#type: type_name, frame_id: frame, redirect_response, loader_id } =
-                from_str(json)?;
-            if let Some(redirect) = redirect_response {
-                target.emit(PageEvent::Request(request_id.clone(), answered(redirect)));
-            }
-            let resource = match type_name.as_str() {
-                // A worker's script has no loader, and its end is told to the worker, not to the page.
-                _ if loader_id.is_some_and(|id| id.is_empty()) => Resource::Other,
-                "Document" => Resource::Document,
-                "XHR" | "Fetch" => Resource::Call,
-                "Script" | "Stylesheet" => Resource::Code,
-                _ => Resource::Other,
-            };
-            (request_id, RequestEvent::Sent { method: request.method, url: request.url, resource, type_name, frame })
-        }
-        "Network.responseReceived" => from_str(json).map(|got: Received| (got.request_id, answered(got.response)))?,
-        "Network.loadingFinished" | "Network.loadingFailed" => {
-            from_str(json).map(|end: Ended| (end.request_id, RequestEvent::Ended(end.error_text.map(load_error))))?
-        }
-        _ => return Ok(()),
-    };
-    target.emit(PageEvent::Request(id, event));
     Ok(())
 }
 
@@ -224,6 +184,8 @@ fn commit(target: &Rc<Target>, channel: &Channel, Committed { frame, r#type }: C
         attach::mark(target);
     }
     if is_top && source == Source::Restore {
+        // A page that comes back does not register its tools again.
+        drop((target.post(&None, cdp::DisableTools {}), target.post(&None, cdp::EnableTools {})));
         let own = target.clone();
         target.chrome.clock.spawn(Box::pin(async move { drop(attach::learn_frames(&own, &None).await) }));
     }

@@ -12,13 +12,16 @@ mod keyboard;
 mod page;
 mod pdf;
 pub mod probe;
+mod spool;
 mod watched;
 
 use std::rc::Rc;
 
 pub use bsk_dom::{DocumentId, FrameId};
 
-pub use crate::{boxes::*, browser::*, clock::*, event::*, json::*, keyboard::*, page::*, pdf::*, watched::Watched};
+pub use crate::{
+    boxes::*, browser::*, clock::*, event::*, json::*, keyboard::*, page::*, pdf::*, spool::*, watched::Watched,
+};
 
 pub struct Driver {
     pub about: About,
@@ -28,4 +31,5 @@ pub struct Driver {
     pub tabs: Rc<dyn Tabs>,
     pub pages: Rc<dyn Pages>,
     pub pdf_reader: Rc<dyn PdfReader>,
+    pub spool: Rc<dyn Spool>,
 }

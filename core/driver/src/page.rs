@@ -6,6 +6,7 @@ use bsk_api::{
     Modifiers, Result, TabId,
     act::{Button, Position},
     capture::Emulation,
+    network::Header,
     see::Thrown,
 };
 use bsk_dom::{DocumentId, FrameId};
@@ -14,7 +15,7 @@ use serde_json::value::RawValue;
 
 use crate::{
     clock::{Reply, Task},
-    event::{Held, LoadError, Token},
+    event::{Held, LoadError, PageTool, Token},
     keyboard::Stroke,
     probe,
 };
@@ -129,13 +130,26 @@ pub trait Page {
     fn rough_picture(&self) -> Reply<String>;
     /// Has a tab that is out of sight draw its frames, until it is detached.
     fn keep_drawing(&self) -> Reply;
+    /// Gives a stream of a fragmented MP4, which grows until [`Page::stop_video`] and is lost with the attachment.
+    fn start_video(&self) -> Reply<Token>;
+    fn stop_video(&self) -> Reply;
     /// Gives a stream.
     fn print(&self) -> Reply<Token>;
     /// The next piece of a stream, and whether it is the last.
     fn read(&self, stream: &Token, size: usize) -> Reply<(Vec<u8>, bool)>;
     fn close(&self, stream: &Token) -> Reply;
 
+    /// What the browser still has of a request that was logged. Nothing is sent for it.
+    fn request_body(&self, request: &Token) -> Reply<Option<Vec<u8>>>;
+    fn response_body(&self, request: &Token) -> Reply<Option<Vec<u8>>>;
+
+    /// `input` is a JSON object. Gives what [`crate::PageEvent::ToolAnswered`] will name.
+    fn call_tool(&self, tool: &PageTool, input: &str) -> Reply<Token>;
+    fn cancel_tool(&self, call: &Token) -> Reply;
+
     fn resume(&self, held: &Token) -> Reply;
+    /// Answers a held or parked request in the server's place.
+    fn answer(&self, held: &Token, status: u16, headers: &[Header], body: &str) -> Reply;
     /// A held request goes out when the driver lets go of the tab. A parked one fails then.
     fn park(&self, held: &Held) -> Reply;
     /// Says whether it went out. The page may have given it up.

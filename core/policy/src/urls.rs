@@ -34,6 +34,15 @@ pub fn site(url: &str) -> String {
     origin.map_or_else(|| text::clip(url, 60).into_owned(), |origin| origin.ascii_serialization())
 }
 
+/// Whether a URL has this text in it. `*` stands for any text, and the URL or its path must then end as the pattern does.
+pub fn matches(pattern: &str, url: &str) -> bool {
+    let Some((start, end)) = pattern.rsplit_once('*') else { return url.contains(pattern) };
+    let has_start = |text: &str| start.split('*').try_fold(text, |rest, part| Some(rest.split_once(part)?.1)).is_some();
+    [url, url.split(['?', '#']).next().unwrap_or_default()]
+        .iter()
+        .any(|text| text.strip_suffix(end).is_some_and(has_start))
+}
+
 /// Reads a URL as an address bar would, and refuses one that is off limits.
 pub fn destination(typed: &str) -> Result<String> {
     let typed = typed.trim();
@@ -85,6 +94,13 @@ mod tests {
         ] {
             assert_eq!(destination(typed).as_deref(), Ok(url));
         }
+    }
+
+    #[test]
+    fn patterns() {
+        let is_matched = |pattern| matches(pattern, "https://a.test/api/users.json?page=2");
+        assert!(["/api/", "*", "**/api/*.json", "api/*", "https://a.test/*page=2"].into_iter().all(is_matched));
+        assert!(!["/API/", "*.js", "*/users", "json*api*", "*.json*.json"].into_iter().any(is_matched));
     }
 
     #[test]

@@ -18,7 +18,7 @@ function differences(found, wanted, path) {
 /** Gives a function that says what is still wrong, or nothing. */
 export async function judgeOf(task, app) {
   const wanted = structuredClone(await app.state());
-  task.change(wanted);
+  task.change(wanted, app);
   const judge = async () =>
     differences(await app.state(), wanted, 'state')
       .slice(0, 6)

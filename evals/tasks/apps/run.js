@@ -3,6 +3,7 @@
 import { Attendant } from '../attend.js';
 import { Desk } from '../desk.js';
 import { costOf, printResults, tokens, writeResults, writeTranscript } from '../results.js';
+import { debugging } from './debugging.js';
 import { django } from './django.js';
 import { gitea } from './gitea.js';
 import { judgeOf } from './judge.js';
@@ -10,7 +11,7 @@ import { jupyter } from './jupyter.js';
 import { redraw } from './redraw.js';
 import { widgets } from './widgets.js';
 
-const GROUPS = { gitea, jupyter, widgets, redraw, django };
+const GROUPS = { gitea, jupyter, widgets, redraw, django, debugging };
 export const TASKS = Object.assign({}, ...Object.values(GROUPS));
 
 export const isAppTask = (name) => Object.hasOwn(GROUPS, name) || Object.hasOwn(TASKS, name);

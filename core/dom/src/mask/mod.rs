@@ -5,6 +5,7 @@
 
 mod names;
 mod secrets;
+mod tokens;
 mod unescape;
 
 use std::borrow::Cow;
@@ -14,7 +15,8 @@ use bsk_api::{Error, Result, text::MASK};
 use self::unescape::Unescaped;
 pub use self::{
     names::{names_secret, names_token},
-    secrets::{Secrets, Source, is_distinct},
+    secrets::{MAX_SECRETS, Secrets, Source, is_distinct},
+    tokens::{Content, body, header, is_credential, logins_in, request_url},
 };
 
 /// How the URL of a blank tab that the engine made starts. The mark is nothing that an agent needs to read.
@@ -40,7 +42,8 @@ pub fn cards(text: &str) -> Cow<'_, str> {
     let is_glued = |at: Option<&u8>| at.is_some_and(u8::is_ascii_alphanumeric);
     let (mut out, mut copied, mut start) = (String::new(), 0, 0);
     while start + 15 <= bytes.len() {
-        if matches!(bytes[start], b'2'..=b'6') && !is_glued(start.checked_sub(1).map(|before| &bytes[before])) {
+        let is_fraction = matches!(bytes[..start], [.., b'0'..=b'9', b'.']);
+        if matches!(bytes[start], b'2'..=b'6') && !is_glued(bytes[..start].last()) && !is_fraction {
             let (mut digits, mut end) = (Vec::new(), start);
             while digits.len() < 19 && bytes.get(end).is_some_and(u8::is_ascii_digit) {
                 digits.push(bytes[end] - b'0');

@@ -14,6 +14,22 @@ const OTHER_CODES: &str = "zip postal post promo coupon discount voucher referra
     tracking booking swift tax";
 /// A page keeps these in hidden fields.
 const TOKENS: &str = "token secret csrf xsrf apikey";
+/// A value under one of these is a login only if it looks like one.
+const LOGIN_WORDS: &str =
+    "auth authorization cookie credential credentials jwt session sessionid sid sig signature ticket";
+const LOGIN_PARTS: &str = "accesskey privatekey sessid";
+/// Beside these, a token is a place in a list or a count.
+const OTHER_TOKENS: &str = "page next prev previous continuation cursor sync tokens";
+/// A name that ends in one of these only speaks of a secret.
+const ATTRIBUTES: &str = "type url uri endpoint name count limit expiry expires at in length enabled required";
+
+/// What the name of a header, a parameter or a body's field says of its value.
+#[derive(Debug, Clone, Copy, PartialEq)]
+pub enum Clue {
+    Password,
+    Token,
+    Weak,
+}
 
 /// In lower case. `userPin` is two.
 fn words_of(clues: &str) -> String {
@@ -47,6 +63,18 @@ pub fn names_secret(clues: &str) -> bool {
 
 pub fn names_token(clues: &str) -> bool {
     has_part(&words_of(clues), TOKENS)
+}
+
+pub fn clue_of(name: &str) -> Option<Clue> {
+    let words = words_of(name);
+    let is_in = |list: &str, word: &str| list.split(' ').any(|listed| listed == word);
+    let has_word = |list| words.split_whitespace().any(|word| is_in(list, word));
+    match () {
+        () if is_in(ATTRIBUTES, words.split_whitespace().last()?) => None,
+        () if names_secret(name) => Some(Clue::Password),
+        () if has_part(&words, TOKENS) => (!has_word(OTHER_TOKENS)).then_some(Clue::Token),
+        () => (has_word(LOGIN_WORDS) || has_part(&words, LOGIN_PARTS)).then_some(Clue::Weak),
+    }
 }
 
 #[cfg(test)]

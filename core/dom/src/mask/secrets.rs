@@ -8,7 +8,7 @@ use serde::{Deserialize, Serialize};
 
 use super::{names_secret, unescape::Unescaped};
 
-const MAX_SECRETS: usize = 256;
+pub const MAX_SECRETS: usize = 256;
 const MAX_SECRET_BYTES: usize = 1024;
 /// A shorter secret, such as one digit of a code, is found only as its field's parameter.
 const MIN_BYTES: usize = 4;

@@ -140,6 +140,10 @@ questions! {
     EndDownload {} -> ();
     /// Keeps the file for `ReadDownload`, unless it is over the limit. None if the page may not read it.
     FetchFile { url: String, limit: u64 } -> Option<FetchedFile>;
+    /// Sends a request as the page would. `AwaitCall` gives its response, with the body kept for `ReadDownload`.
+    BeginCall { request: ApiCall } -> ();
+    /// None if the page got no response that it may read.
+    AwaitCall {} -> Option<ApiResponse>;
     /// What a frame or an object shows.
     EmbeddedAddress { handle: Handle } -> Option<String>;
 
@@ -148,6 +152,8 @@ questions! {
     /// Scrolls, and answers when the page has stopped drawing.
     ScrollList { offset: Option<f64>, left: Option<f64> } -> Option<ListView>;
     EndList {} -> ();
+
+    ReadPerformance {} -> Performance;
 
     ReadViewport {} -> Viewport;
     /// Hides the mark of a controlled tab for `ms` at most.

@@ -44,6 +44,17 @@ shared! { Serialize:
     #[derive(Clone, Copy)]
     pub struct Within { pub root: Option<Handle>, pub above: Option<f64> }
 
+    pub struct ApiCall {
+        pub url: String,
+        pub method: String,
+        pub headers: Vec<(String, String)>,
+        pub body: Option<String>,
+        /// Whether cookies go to another origin too.
+        pub has_cookies: bool,
+        /// Of the response's body, in bytes.
+        pub limit: u64,
+    }
+
     #[derive(Clone)]
     #[serde(untagged)]
     pub enum Query { Ref(u32), Css(String) }
@@ -242,6 +253,28 @@ shared! { Deserialize:
 
     /// `url` is where it came from in the end, and `disposition` its `Content-Disposition`.
     pub struct FetchedFile { pub status: u16, pub url: String, pub mime_type: String, pub disposition: String, pub size: u64 }
+
+    pub struct ApiResponse { pub status: u16, pub url: String, pub headers: Vec<(String, String)>, pub size: u64 }
+
+    /// Times count from the start of the navigation, and are 0 for what has not happened.
+    pub struct Performance {
+        pub first_byte: f64,
+        pub first_paint: f64,
+        pub content_loaded: f64,
+        pub loaded: f64,
+        pub largest_paint: Option<Span>,
+        /// Those that no input has caused. Their amounts are their scores.
+        pub shifts: Vec<Span>,
+        /// The slowest.
+        pub interactions: Vec<Span>,
+        pub interaction_count: usize,
+        pub long_tasks: Vec<Span>,
+        /// What ran in slow frames. Their names are those of their functions and callers.
+        pub scripts: Vec<Span>,
+    }
+
+    /// `amount` is how long it took, and `name` names its element.
+    pub struct Span { pub start: f64, pub amount: f64, pub name: String, pub url: String }
 
     /// The scrollers of a list: `top` and `height` are the place in the viewport where it shows its rows.
     #[derive(Clone, Copy)]

@@ -95,8 +95,13 @@ async fn run<C: Run>(call: &Call, request: &Request) -> Result<Output> {
         let output = match pauses::still_paused(call).filter(|_| is_peek) {
             Some(refusal) => Err(refusal),
             None if turn.is_some() => {
+                if !call.is_read.get() {
+                    call.follow_video().await;
+                }
                 let output = pauses::around(call, call.is_read.get(), work).await;
-                call.with_held(output).await
+                let output = call.with_held(output).await;
+                call.follow_video().await;
+                output
             }
             None => work().await,
         };

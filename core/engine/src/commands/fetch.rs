@@ -1,7 +1,11 @@
 //! Taking a file out of the browser: a response on its way into the tab, a blob of the page's, or what is at an address.
 //! Every request is the tab's own, so it has the person's login and obeys their site rules.
 
-use std::{cell::Cell, future::ready, rc::Rc};
+use std::{
+    cell::{Cell, RefCell},
+    future::ready,
+    rc::Rc,
+};
 
 use base64::{Engine as _, prelude::BASE64_STANDARD};
 use bsk_api::{
@@ -12,6 +16,7 @@ use bsk_api::{
 use bsk_dom::mask;
 use bsk_driver::{
     DocumentId, Held, NEVER, Token,
+    exchange::MAX_BODY_BYTES,
     probe::{EndDownload, FetchFile, ReadDownload},
     refused,
 };
@@ -23,6 +28,7 @@ use url::Url;
 use crate::{page::Tab, session::Call};
 
 pub const MAX_PDF_BYTES: u64 = 64 << 20;
+pub const MAX_CALL_BYTES: u64 = MAX_BODY_BYTES as u64;
 
 /// Where a file's bytes go.
 #[derive(Clone, Copy)]
@@ -30,6 +36,8 @@ pub enum Sink<'a> {
     Caller(&'a Call),
     /// The PDF reader, under this name.
     Pdf(&'a str),
+    /// The body of a call, which is masked whole.
+    Memory(&'a RefCell<Vec<u8>>),
 }
 
 pub fn saved_file(name: &str, mime_type: &str, byte_size: u64) -> SavedFile {
@@ -39,13 +47,20 @@ pub fn saved_file(name: &str, mime_type: &str, byte_size: u64) -> SavedFile {
 
 impl Sink<'_> {
     fn limit(self) -> u64 {
-        if matches!(self, Sink::Pdf(_)) { MAX_PDF_BYTES } else { MAX_TRANSFER_BYTES }
+        match self {
+            Sink::Caller(_) => MAX_TRANSFER_BYTES,
+            Sink::Pdf(_) => MAX_PDF_BYTES,
+            Sink::Memory(_) => MAX_CALL_BYTES,
+        }
     }
 
     fn within_limit(self, size: u64) -> Result<u64> {
         match self {
             _ if size <= self.limit() => Ok(size),
             Sink::Caller(_) => Err(too_large()),
+            Sink::Memory(_) => Err(Reason::FileTooLarge
+                .error(format!("the response is over the limit of {} MiB", MAX_CALL_BYTES >> 20))
+                .hint("ask the API for less at a time, or save a file with `bsk download URL`")),
             Sink::Pdf(_) => Err(Reason::FileTooLarge
                 .error(format!("the PDF is over the limit of {} MiB for reading", MAX_PDF_BYTES >> 20))
                 .hint("save it with `bsk download`, and read it with another tool")),
@@ -56,6 +71,10 @@ impl Sink<'_> {
         let is_pdf = || bytes[..bytes.len().min(1024)].windows(5).any(|window| window == b"%PDF-");
         match self {
             Sink::Caller(call) => call.send_bytes(bytes).await.map(drop),
+            Sink::Memory(all) => {
+                all.borrow_mut().extend_from_slice(bytes);
+                Ok(())
+            }
             Sink::Pdf(_) if start == 0 && !is_pdf() => Err(not_pdf()),
             Sink::Pdf(file) => tab.runtime().pdf_reader.add(file, bytes).await,
         }
@@ -116,6 +135,9 @@ pub async fn pass_response(tab: &Tab, response: &Held, sink: Sink<'_>) -> Result
         Some(Err(why)) => return broken(why),
         Some(Ok(status @ 400..)) => return broken(&format!("HTTP {status}")),
         _ => {}
+    }
+    if let Some(body) = &response.routed_body {
+        return sink.take(tab, 0, body.as_bytes()).await.map(|()| body.len() as u64);
     }
     let length =
         response.header("content-length").parse().ok().filter(|_| response.header("content-encoding").is_empty());
@@ -221,6 +243,6 @@ async fn by_navigation(call: &Call, tab: &Tab, url: &str, sink: Sink<'_>) -> Res
             drop(tab.send(|page| page.abort(&response.token, false)));
             return Err(error);
         }
-        drop(tab.send(|page| page.resume(&response.token)));
+        tab.let_through(&response);
     }
 }

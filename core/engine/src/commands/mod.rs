@@ -2,6 +2,7 @@
 
 mod act;
 pub mod capture;
+mod debug;
 mod fetch;
 mod navigate;
 mod record;

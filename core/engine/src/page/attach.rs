@@ -135,6 +135,8 @@ impl Pages {
         page.is_intercepted.set(false);
         page.frames.write().forget();
         page.requests.write().abandon();
+        page.exchanges.borrow_mut().abandon(true, "the tab was not watched to the end of it");
+        page.tools.set(Default::default());
         page.interceptor.set(Default::default());
         page.boxes.write().forget_requests();
         page.notes.write().dialog = None;
@@ -142,6 +144,7 @@ impl Pages {
     }
 
     pub async fn detach(&self, page: &Page) {
+        self.end_take_in(page.id).await;
         let driver = self.ungranted(page);
         let undone = join_all(page.undo.take().into_messages().map(|message| message(&*driver)));
         self.runtime.clock.within(timings::PAGE_ANSWER, undone).await;

@@ -60,6 +60,12 @@ impl Pages {
                 let is_acting = page.acting.read().commands > 0 || is_debounced;
                 page.requests.write().apply(now, id, event, &page.frames.read().top_id, is_acting);
             }
+            PageEvent::Exchange(id, event) => {
+                page.exchanges.borrow_mut().apply(self.runtime.clock.date(), &page.frames.read().url, id, event)
+            }
+            PageEvent::ToolAdded(tool) => page.tools.write().add(tool),
+            PageEvent::ToolRemoved { frame, name } => page.tools.write().remove(&frame, &name),
+            PageEvent::ToolAnswered(call, answer) => page.tools.write().on_answer(call, answer),
             PageEvent::Console { date, .. } if date < page.fresh_from.get() => {}
             PageEvent::Console { entry, .. } => {
                 page.console.borrow_mut().push(|sequence| ConsoleEntry { sequence, ..entry })
@@ -92,6 +98,9 @@ impl Pages {
         // A page announces its own navigations before they start.
         let is_unannounced = page.frames.read().top().is_none_or(|top| top.pending.is_none());
         page.frames.write().apply(self.runtime.now(), frame, &event);
+        if matches!(event, FrameEvent::Committed { .. } | FrameEvent::Removed) {
+            page.tools.write().keep_frames(|own| own != frame && page.frames.read().get(own).is_some());
+        }
         match event {
             FrameEvent::NavigationStarted { url, .. } if is_top && is_unannounced => record(page, Seen::Went(url)),
             FrameEvent::MovedWithinDocument { url } if is_top => {
@@ -104,7 +113,9 @@ impl Pages {
                     (source == Source::Restore, page.notes.get());
                 page.requests.write().leave_document(is_restored || url.starts_with("about:"));
                 page.traffic.write().leave_document();
-                page.notes.write().scripted = ever_scripted && (is_restored || self.is_linked_to_script(page.id));
+                page.exchanges.borrow_mut().abandon(false, "its page was left before an answer came");
+                page.notes.write().scripted = page.is_next_scripted.take()
+                    || (ever_scripted && (is_restored || self.is_linked_to_script(page.id)));
                 page.notes.write().sealed = ever_sealed && is_restored;
                 page.notes.write().dialog = None;
                 page.memory.borrow_mut().listing = None;

@@ -1,4 +1,4 @@
-//! The one owner of a tab's request interception. Downloads, reloads and the guard register with it.
+//! The one owner of a tab's request interception. Downloads, reloads, routes and the guard register with it.
 //!
 //! The browser asks the person before a reload sends a form again, but does not ask a driver. How a page came is not
 //! always known, as in a borrowed tab, so the reload's request is held and judged by its method. Going back or forward
@@ -6,7 +6,7 @@
 
 use std::rc::Rc;
 
-use bsk_api::{Error, Reason, Result, SessionId, TabId};
+use bsk_api::{Error, Reason, Result, SessionId, TabId, network::Header};
 use bsk_driver::{Held, Interception};
 use bsk_policy::{Carrier, Policy};
 use futures_channel::oneshot;
@@ -48,15 +48,16 @@ impl Pages {
         let (requests, responses) = (interceptor.reload.is_some(), interceptor.responses.is_some());
         // A service worker's requests belong to no tab, so site rules would miss them. Nor can they be held.
         let may_be_form = requests && page.requests.read().page_method.is_none();
-        let policy = self.runtime.policy();
+        let (policy, is_routed) = (self.runtime.policy(), self.is_routed(page));
         let holds =
             |test: fn(&Policy, SessionId) -> bool| policy.holder(page.id).is_some_and(|own| test(&policy, own.id));
         Interception {
             requests,
             responses,
-            changes: holds(Policy::judges_requests),
-            everything: page.notes.read().scripted && holds(|policy, id| policy.scope(id).is_some()),
+            changes: is_routed || holds(Policy::judges_requests),
+            everything: is_routed || (page.notes.read().scripted && holds(|policy, id| policy.scope(id).is_some())),
             skips_service_workers: may_be_form
+                || is_routed
                 || (responses && interceptor.needs_network)
                 || holds(Policy::is_restricted),
             bars_shared_workers: holds(Policy::is_guarded),
@@ -158,6 +159,23 @@ impl Pages {
         drop(self.ungranted(page).abort(&held.token, shows_error_page));
     }
 
+    /// The browser does not hold such an answer back, so a download that waits for documents gets it from here.
+    pub fn answer_held(&self, page: &Page, held: &Held, status: u16, headers: Vec<Header>, body: &str) {
+        self.end_reload(page, held);
+        match page.interceptor.write().responses.as_mut().filter(|_| held.request.carrier == Carrier::Navigation) {
+            Some(all) => {
+                all.push(Held { status: Some(Ok(status)), headers, routed_body: Some(body.into()), ..held.clone() })
+            }
+            None => drop(self.ungranted(page).answer(&held.token, status, &headers, body)),
+        }
+    }
+
+    fn end_reload(&self, page: &Page, held: &Held) {
+        if self.reload_of(page, held).is_some() {
+            self.intercept(page, |interceptor| interceptor.reload = None);
+        }
+    }
+
     /// How the tab is reloading, if this is that reload's request.
     fn reload_of(&self, page: &Page, held: &Held) -> Option<Reloading> {
         // The old page's frames may still be loading.
@@ -183,8 +201,6 @@ impl Pages {
         } else {
             drop(self.ungranted(page).resume(&held.token));
         }
-        if reload.is_some() {
-            self.intercept(page, |interceptor| interceptor.reload = None);
-        }
+        self.end_reload(page, &held);
     }
 }

@@ -5,6 +5,7 @@
 mod attach;
 mod boxes;
 mod events;
+pub mod exchanges;
 pub mod focus;
 pub mod frames;
 pub mod interception;
@@ -15,10 +16,13 @@ mod opened;
 mod person;
 mod presses;
 pub mod requests;
+pub mod routes;
 pub mod survey;
 mod tab;
+mod tools;
 pub mod traffic;
 pub mod vault;
+pub mod video;
 
 use std::{
     cell::{Cell, OnceCell, RefCell},
@@ -28,13 +32,14 @@ use std::{
 };
 
 use bsk_api::{
-    TabId,
+    SessionId, TabId,
     capture::Emulation,
     report::{Answer, Dialog},
     see::ConsoleEntry,
 };
 use bsk_driver::{Area, BoxState, BrowserBox, FrameId, Handover, Input, Reply, Token, Watched, probe::Recorded};
 use bsk_policy::{Sender, browser::Window};
+use futures_util::lock::Mutex;
 use serde::{Deserialize, Serialize};
 
 pub use self::{
@@ -55,6 +60,10 @@ pub struct Pages {
     /// The notes of tabs that have gone back to the person with a script or a secret in them. They may be lent again.
     returned: RefCell<HashMap<TabId, Notes>>,
     pub vault: Watched<vault::Vault>,
+    pub routes: Watched<HashMap<SessionId, routes::Routes>>,
+    pub videos: Watched<HashMap<SessionId, video::Video>>,
+    /// Held while a take begins, ends or is moved to the spool.
+    filming: Mutex<()>,
     /// Brings the browser's barriers up to date.
     pub enforcer: OnceCell<Box<dyn Fn() -> Reply>>,
 }
@@ -64,6 +73,10 @@ pub struct Page {
     pub id: TabId,
     pub frames: Watched<frames::Frames>,
     pub requests: Watched<requests::Requests>,
+    pub exchanges: RefCell<exchanges::Exchanges>,
+    pub tools: Watched<tools::Tools>,
+    /// A route has given its words to the document that is on its way.
+    pub is_next_scripted: Cell<bool>,
     pub traffic: Watched<traffic::Traffic>,
     /// Each of its changes is sure to be held and judged.
     pub is_intercepted: Watched<bool>,
@@ -249,6 +262,9 @@ impl Pages {
             all: RefCell::default(),
             returned: RefCell::default(),
             vault: Watched::default(),
+            routes: Watched::default(),
+            videos: Watched::default(),
+            filming: Mutex::default(),
             enforcer: OnceCell::new(),
         }
     }
@@ -283,6 +299,11 @@ impl Pages {
     pub fn with_linked(&self, tab: TabId) -> Vec<Rc<Page>> {
         let linked = self.runtime.policy().holder(tab).map(|session| session.linked_tabs(tab)).unwrap_or_default();
         [tab].into_iter().chain(linked).map(|tab| self.get(tab)).collect()
+    }
+
+    /// None for a frame of no site, which is its maker's.
+    pub fn origin_of(&self, page: &Page, frame: &str) -> Option<String> {
+        Some(self.ungranted(page).origin(frame)).filter(|origin| bsk_policy::sites::host_of(origin).is_some())
     }
 
     fn is_linked_to_script(&self, tab: TabId) -> bool {

@@ -1,11 +1,8 @@
-//! A tab's requests: their log, those in flight, and which of them an action should wait for.
+//! A tab's requests: those in flight, and which of them an action should wait for.
 
 use std::{collections::HashMap, ops::Range};
 
-use bsk_api::{
-    see::{NetworkEntry, NetworkKind},
-    text,
-};
+use bsk_api::text;
 use bsk_driver::{Cause, LoadError, RequestEvent, Resource};
 
 use super::log::{Log, MAX_ENTRIES};
@@ -15,11 +12,10 @@ const MAX_URL_CHARS: usize = 2000;
 
 #[derive(Default)]
 pub struct Requests {
-    pub log: Log<NetworkEntry>,
     /// The URLs that a site rule has stopped.
     pub blocked: Log<String>,
-    /// The calls that failed or got a status of 400 or more, each with its number. Polls are left out.
-    pub failures: Log<(u64, NetworkEntry)>,
+    /// The calls that failed or got a status of 400 or more. Polls are left out.
+    pub failures: Log<Failure>,
     /// The present document has loaded a script or a style sheet.
     pub has_loaded_code: bool,
     /// When a request that is worth waiting for last began or ended.
@@ -44,13 +40,22 @@ pub struct Outcome {
     pub error: Option<LoadError>,
 }
 
+pub struct Failure {
+    pub number: u64,
+    pub method: String,
+    pub url: String,
+    pub resource: Resource,
+    /// Its status, or the error.
+    pub outcome: Result<u16, String>,
+}
+
 struct InFlight {
     number: u64,
     sent_at: u64,
     answered_at: Option<u64>,
-    /// Its line in the log, without how it went.
-    entry: NetworkEntry,
-    is_document: bool,
+    method: String,
+    url: String,
+    resource: Resource,
     is_top_document: bool,
     is_awaited: bool,
     is_polling: bool,
@@ -60,8 +65,13 @@ struct InFlight {
 }
 
 impl InFlight {
+    fn failure(&self, outcome: Result<u16, String>) -> Failure {
+        let (method, url) = (self.method.clone(), self.url.clone());
+        Failure { number: self.number, method, url, resource: self.resource, outcome }
+    }
+
     fn open_change(&self) -> Option<u64> {
-        (self.is_unanswered && self.entry.method != "GET").then_some(self.number)
+        (self.is_unanswered && self.method != "GET").then_some(self.number)
     }
 }
 
@@ -76,7 +86,7 @@ impl Requests {
     /// `is_acting` says whether the agent is doing something in the page now.
     pub fn apply(&mut self, now: u64, id: String, event: RequestEvent, top_frame: &str, is_acting: bool) {
         match event {
-            RequestEvent::Sent { method, url, resource, type_name, frame } => {
+            RequestEvent::Sent { method, url, resource, frame } => {
                 let (url, is_call) = (text::clip(&url, MAX_URL_CHARS).into_owned(), resource == Resource::Call);
                 let is_polling = is_call && self.is_polling(now, &method, &url, is_acting);
                 let is_top_document = resource == Resource::Document && frame.as_deref() == Some(top_frame);
@@ -88,9 +98,6 @@ impl Requests {
                 }
                 let is_awaited = !is_polling && resource != Resource::Other;
                 let is_unanswered = (is_call || resource == Resource::Document) && (is_awaited || method != "GET");
-                let ((sequence, status, mime_type, error_text), kind) = (Default::default(), NetworkKind::Response);
-                let resource_type = Some(type_name);
-                let entry = NetworkEntry { sequence, kind, method, url, status, mime_type, resource_type, error_text };
                 let number = self.started;
                 self.in_flight.insert(
                     id,
@@ -98,8 +105,9 @@ impl Requests {
                         number,
                         sent_at: now,
                         answered_at: None,
-                        entry,
-                        is_document: resource == Resource::Document,
+                        method,
+                        url,
+                        resource,
                         is_top_document,
                         is_awaited,
                         is_polling,
@@ -115,15 +123,13 @@ impl Requests {
                 let Some(request) = self.in_flight.get_mut(&id) else { return };
                 request.is_awaited &= mime_type != "text/event-stream";
                 (request.is_unanswered, request.answered_at) = (false, Some(now));
-                let (status, mime_type) = (Some(status), Some(mime_type));
                 if request.is_top_document {
-                    self.document.status = status;
+                    self.document.status = Some(status);
                 }
-                if status >= Some(400) && request.is_awaited && !request.is_top_document {
-                    self.failures.push(|_| (request.number, NetworkEntry { status, ..request.entry.clone() }));
+                if status >= 400 && request.is_awaited && !request.is_top_document {
+                    self.failures.push(|_| request.failure(Ok(status)));
                     request.has_failed = true;
                 }
-                self.log.push(|sequence| NetworkEntry { sequence, status, mime_type, ..request.entry.clone() });
             }
             RequestEvent::Ended(error) => {
                 let Some(request) = self.in_flight.remove(&id) else { return };
@@ -133,18 +139,15 @@ impl Requests {
                     self.abandoned = self.abandoned.max(request.open_change());
                 }
                 if error.cause == Cause::Blocked {
-                    self.blocked.push(|_| request.entry.url.clone());
+                    self.blocked.push(|_| request.url.clone());
                 }
-                let (kind, error_text) = (NetworkKind::Failure, Some(error.text.clone()));
-                let failed = NetworkEntry { kind, error_text, ..request.entry };
                 if request.is_awaited
                     && !request.is_top_document
                     && !request.has_failed
                     && matches!(error.cause, Cause::Other | Cause::Box(_))
                 {
-                    self.failures.push(|_| (request.number, failed.clone()));
+                    self.failures.push(|_| request.failure(Err(error.text.clone())));
                 }
-                self.log.push(|sequence| NetworkEntry { sequence, ..failed });
                 if request.is_top_document {
                     self.document.error = Some(error);
                 }
@@ -199,7 +202,7 @@ impl Requests {
 
     /// The debugger has been off the page, so the end of a navigation's request may never be told.
     pub fn stop_awaiting_documents(&mut self) {
-        let documents = self.in_flight.values_mut().filter(|request| request.is_document);
+        let documents = self.in_flight.values_mut().filter(|request| request.resource == Resource::Document);
         documents.for_each(|request| (request.is_awaited, request.is_unanswered) = (false, false));
     }
 

@@ -102,7 +102,7 @@ impl Tab {
     }
 
     /// Refuses a frame that shows something off limits, whether by its URL or by an inherited origin.
-    fn grant_frame(&self, frame: &str) -> Result<()> {
+    pub(super) fn grant_frame(&self, frame: &str) -> Result<()> {
         let url = self.page.frames.read().get(frame).ok_or_else(page_changed)?.url.clone();
         let (origin, policy) = (self.pages.ungranted(&self.page).origin(frame), self.runtime().policy());
         match (urls::allows_frame(&url), urls::allows_origin(&origin), self.progress.session()) {
@@ -398,6 +398,8 @@ impl Tab {
         let undo = if is_granted { self.page.undo.take() } else { Default::default() };
         let sent = join_all(undo.into_messages().map(|message| rescuing.send(message)));
         if is_granted && self.page.interceptor.read().responses.is_some() {
+            // Where other requests are held too, the browser would keep these waiting.
+            std::iter::from_fn(|| self.take_held_response()).for_each(|response| rescuing.let_through(&response));
             self.pages.intercept(&self.page, |interceptor| {
                 (interceptor.responses, interceptor.needs_network) = (None, false)
             });
@@ -464,6 +466,13 @@ impl Tab {
 
     pub fn take_held_response(&self) -> Option<Held> {
         self.page.interceptor.write().responses.as_mut().filter(|held| !held.is_empty()).map(|held| held.remove(0))
+    }
+
+    pub fn let_through(&self, response: &Held) {
+        drop(self.send(|page| match (&response.routed_body, &response.status) {
+            (Some(body), Some(Ok(status))) => page.answer(&response.token, *status, &response.headers, body),
+            _ => page.resume(&response.token),
+        }));
     }
 
     /// Nothing that the person does in the tab is seen until [`Tab::take_back`].

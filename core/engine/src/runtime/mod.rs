@@ -11,7 +11,7 @@ use std::{
 
 use bsk_api::{Result, TabId};
 use bsk_dom::mask::MARKED_BLANK;
-use bsk_driver::{About, Area, Clock, Driver, Extension, PdfReader, Reply, Tabs, Watched, parse};
+use bsk_driver::{About, Area, Clock, Driver, Extension, PdfReader, Reply, Spool, Tabs, Watched, parse};
 use bsk_policy::{Policy, browser::Tab};
 use futures_util::try_join;
 use serde::{Serialize, de::DeserializeOwned};
@@ -24,6 +24,7 @@ pub struct Runtime {
     pub tabs: Rc<dyn Tabs>,
     pub extension: Rc<dyn Extension>,
     pub pdf_reader: Rc<dyn PdfReader>,
+    pub spool: Rc<dyn Spool>,
     pub browser_id: RefCell<String>,
     /// Set when the policy or the browser has changed in a way that the reconciler should look at.
     pub replan: Watched<bool>,
@@ -40,6 +41,7 @@ impl Runtime {
             tabs: driver.tabs.clone(),
             extension: driver.extension.clone(),
             pdf_reader: driver.pdf_reader.clone(),
+            spool: driver.spool.clone(),
             browser_id: RefCell::default(),
             replan: Watched::new(true),
             policy: Watched::default(),

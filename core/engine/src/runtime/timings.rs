@@ -36,6 +36,14 @@ pub const TAB_WAKING: u64 = 15_000;
 /// For the browser to tell that a missing tab's session has ended with it.
 pub const CLOSING: u64 = 700;
 
+// Videos.
+
+/// How often the browser's recording is moved to the spool.
+pub const VIDEO_PIECE: u64 = 2000;
+pub const VIDEO_ANSWER: u64 = 3000;
+/// For the latest picture to get into the recording.
+pub const VIDEO_END: u64 = 300;
+
 // Aiming.
 
 /// An element whose animation ends sooner than this is waited for.

@@ -3,12 +3,15 @@
 pub mod activity;
 mod blocked_pages;
 mod call;
+mod filming;
 mod guard;
+pub mod masker;
 pub mod notices;
 pub mod pauses;
 mod prompts;
 mod reconciler;
 mod restore;
+pub mod routing;
 mod settings;
 mod site_rules;
 mod state;

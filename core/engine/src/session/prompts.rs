@@ -136,19 +136,20 @@ impl Prompts {
     }
 
     /// A mark while somebody waits for the person, and otherwise the number of sessions, or a mark for an offer.
-    pub fn show_badge(&self) {
+    pub fn show_badge(&self, is_filming: bool) {
         let policy = self.runtime.policy();
         let is_asking = policy.requests().next().is_some();
         let is_paused = policy.sessions().any(|session| session.pause().is_some());
         let text = match policy.sessions().filter(|session| session.ending.is_none()).count() {
             _ if is_asking => "?".into(),
             _ if is_paused => "II".into(),
+            _ if is_filming => "REC".into(),
             0 if policy.offers().next().is_some() => "+".into(),
             0 => String::new(),
             sessions => sessions.to_string(),
         };
         if self.badge.replace(Some(text.clone())).as_ref() != Some(&text) {
-            self.runtime.extension.show_badge(&text, is_asking || is_paused);
+            self.runtime.extension.show_badge(&text, is_asking || is_paused || is_filming);
             if !is_paused {
                 self.runtime.extension.clear_notification("paused".into());
             }

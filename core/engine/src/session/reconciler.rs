@@ -45,13 +45,16 @@ async fn take_step(services: &Services) -> bool {
     }
     if let Some(Step::Close { tab }) = step {
         services.site_rules.outlast(tab);
+        services.pages.end_take_in(tab).await;
     }
     services.pages.release_unheld().await;
     services.pages.follow_handovers().await;
     services.states.forget_ended();
     services.pages.forget_spent_secrets();
+    services.pages.forget_ended_routes();
+    services.pages.delete_ended_videos();
     let (saved, _) = join!(runtime.save_policy(), services.site_rules.enforce());
-    services.prompts.show_badge();
+    services.prompts.show_badge(services.pages.is_filming());
 
     let Some(step) = step else { return true };
     let outcome = match (&step, saved) {

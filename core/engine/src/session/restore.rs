@@ -10,7 +10,7 @@ use futures_util::join;
 use serde::{Deserialize, Serialize};
 
 use super::{Services, typed::Typed};
-use crate::page::{Notes, vault::Vault};
+use crate::page::{Notes, routes::Routes, vault::Vault, video::Video};
 
 #[derive(Serialize, Deserialize)]
 struct Identity {
@@ -28,13 +28,18 @@ struct Stored {
     secrets: HashMap<SessionId, Secrets>,
     typed: HashMap<SessionId, Typed>,
     vault: Vault,
+    routes: HashMap<SessionId, Routes>,
+    videos: HashMap<SessionId, Video>,
 }
 
 pub async fn restore(services: &Services) {
     let runtime = &services.runtime;
     let (disk, memory) = join!(
         runtime.load::<Stored>(Area::Disk, &["browser", "state"]),
-        runtime.load::<Stored>(Area::Memory, &["browser", "state", "notes", "secrets", "typed", "vault"])
+        runtime.load::<Stored>(
+            Area::Memory,
+            &["browser", "state", "notes", "secrets", "typed", "vault", "routes", "videos"]
+        )
     );
     // An id that could not be read may still be there, and must not be written over.
     let area = if disk.is_ok() { Area::Disk } else { Area::Memory };
@@ -67,6 +72,11 @@ pub async fn restore(services: &Services) {
         }
     }
     services.pages.vault.set(memory.vault);
+    services.pages.routes.set(memory.routes);
+    services.pages.videos.set(memory.videos);
+    // A video of an earlier run of the browser's may still be on disk.
+    services.pages.delete_videos(|_| false);
+    policy.sessions().for_each(|session| services.pages.watch_take(session.id));
     runtime.note(|own, _| *own = policy);
     // After a restart of the browser, a restored blank tab may be all that keeps it open.
     if memory.state.is_some() {

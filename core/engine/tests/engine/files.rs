@@ -1,6 +1,6 @@
 //! Files in acknowledged chunks, and downloads among other responses.
 
-use bsk_api::Reason;
+use bsk_api::{Reason, network};
 use bsk_driver::{Held, PageEvent};
 use bsk_wire::{CHUNK_WINDOW, Frame, Header};
 use serde_json::json;
@@ -9,7 +9,8 @@ use crate::fake::{Agent, Page, Running, held};
 
 fn respond(page: &Page, status: u16, headers: &[(&str, &str)]) {
     let request = page.set_off("GET", "https://shop.test/report.csv");
-    let headers = headers.iter().map(|&(name, value)| (name.into(), value.into())).collect();
+    let header = |&(name, value): &(&str, &str)| network::Header { name: name.into(), value: value.into() };
+    let headers = headers.iter().map(header).collect();
     let url = "https://shop.test/report.csv?x=1";
     page.emit(PageEvent::Held(Held { status: Some(Ok(status)), headers, ..held(&request, "GET", url) }.into()));
 }

@@ -2,6 +2,7 @@
 
 mod aiming;
 mod boxes;
+mod debugging;
 mod fake;
 mod files;
 mod forms;

@@ -14,7 +14,7 @@ views! {
     SessionLine {
         id: SessionId, name: Option<String>, reason: Option<String>, site: Option<String>, tab: Option<TabId>,
         tabs: Vec<TabId>, loans: Vec<Loan>, asking: bool, read_only: bool, idle: bool, pause: Option<Pause>, scripted: bool,
-        scope: Option<Sites>, steps: Vec<Entry>
+        routes: usize, video: bool, scope: Option<Sites>, steps: Vec<Entry>
     }
     Sites { read: Vec<String>, write: Vec<String> }
     Loan { title: String, site: String, in_place: bool }
@@ -84,6 +84,8 @@ impl SessionLine {
             idle: session.is_idle(),
             pause: session.pause(),
             scripted: page.is_some_and(|page| page.notes.read().scripted),
+            routes: services.pages.route_count(session.id),
+            video: services.pages.video(session.id).is_some(),
             steps: steps.into_iter().map(readable).collect(),
         }
     }

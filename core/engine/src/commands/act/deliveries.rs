@@ -84,7 +84,7 @@ impl<'a> Deliveries<'a> {
                     let Some(response) = tab.take_held_response() else { return Ok(None) };
                     match self.name_of(&response).await {
                         Some(name) => return Ok(Some(Delivery::Response(response, name))),
-                        None => drop(tab.send(|page| page.resume(&response.token))),
+                        None => tab.let_through(&response),
                     }
                 }
             }

@@ -2,7 +2,7 @@
 
 use bsk_api::{
     EffectState, Error, Reason, Result,
-    capture::{self, Emulated, Emulation},
+    capture::{self, Connection, Emulated, Emulation},
     text,
 };
 use bsk_driver::{About, probe::NextFrame};
@@ -52,6 +52,18 @@ fn device(name: &str, about: &About) -> Result<Emulation> {
     })
 }
 
+/// Also takes it as a shell has it, like `de_DE.UTF-8`.
+fn locale(typed: &str) -> Result<String> {
+    let tag = typed.trim().split('.').next().unwrap_or_default().replace('_', "-");
+    let is_part = |(index, part): (usize, &str)| {
+        (2..=if index == 0 { 3 } else { 8 }).contains(&part.len())
+            && part.bytes().all(|byte| byte.is_ascii_alphanumeric())
+    };
+    let unknown =
+        || Error::invalid(format!("{} is no locale", text::quote(&text::clip(typed, 40))), "give one such as de-DE");
+    if tag.split('-').enumerate().all(is_part) { Ok(tag) } else { Err(unknown()) }
+}
+
 fn merged(asked: capture::Emulate, earlier: Emulation, about: &About) -> Result<Emulation> {
     check_size(asked.width.into_iter().chain(asked.height))?;
     if asked.dpr.is_some_and(|dpr| !(0.25..=8.0).contains(&dpr))
@@ -69,6 +81,10 @@ fn merged(asked: capture::Emulate, earlier: Emulation, about: &About) -> Result<
         accept_language: asked.accept_language.or(earlier.accept_language),
         touch: (asked.touch || base.touch || asked.max_touch_points.is_some()) && !asked.no_touch,
         max_touch_points: asked.max_touch_points.or(earlier.max_touch_points),
+        network: asked.offline.then_some(Connection::Offline).or(asked.network).or(earlier.network),
+        color_scheme: asked.color_scheme.or(earlier.color_scheme),
+        timezone: asked.timezone.map(|zone| zone.trim().replace(' ', "_")).or(earlier.timezone),
+        locale: asked.locale.as_deref().map(locale).transpose()?.or(earlier.locale),
     })
 }
 
@@ -81,8 +97,12 @@ impl Run for capture::Emulate {
             return Err(Error::invalid("there is nothing to emulate", "give --device, a size, or another setting"));
         }
         // It takes several messages, and an earlier one may have been applied.
-        tab.send(|page| page.emulate(&wanted)).await.map_err(|error| match error.reason() {
-            Reason::DialogPending => error,
+        let sent = tab.send(|page| page.emulate(&wanted)).await;
+        if sent.as_ref().is_err_and(|error| error.reason() == Reason::BadArgument) {
+            tab.send(|page| page.emulate(&earlier)).await?;
+        }
+        sent.map_err(|error| match error.reason() {
+            Reason::DialogPending | Reason::BadArgument => error,
             _ => error.effect(EffectState::Unknown),
         })?;
         tab.touch();

@@ -1,8 +1,8 @@
-//! `console` and `network`.
+//! `console`.
 
 use bsk_api::{
     Result,
-    see::{self, ConsoleEntry, ConsolePage, LogPage, NetworkEntry, NetworkPage},
+    see::{self, ConsoleEntry, ConsolePage, LogPage},
     text,
 };
 use bsk_dom::mask;
@@ -15,19 +15,19 @@ use crate::{
 };
 
 /// Without `--since`, the latest entries. With it, the next ones, so that paging misses none.
-fn page_of<T>(tab: &Tab, log: &Log<T>, paging: &see::Network, show: impl Fn(&T, usize) -> T) -> LogPage<T> {
-    let (limit, since) = (paging.limit.unwrap_or(50).clamp(1, 200), paging.since.filter(|since| *since <= log.last));
+fn page_of<T>(tab: &Tab, log: &Log<T>, paging: &see::Paging, show: impl Fn(&T, usize) -> T) -> LogPage<T> {
+    let (limit, since) = (paging.limit(), paging.since.filter(|since| *since <= log.last));
     let taken: Vec<_> = log.after(since.unwrap_or(log.last.saturating_sub(limit as u64))).take(limit).collect();
     LogPage {
         tab_id: tab.id,
         next_since: taken.last().map_or(log.last, |(sequence, _)| *sequence),
         truncated: (taken.len() as u64) < log.last - since.unwrap_or(0),
-        entries: taken.iter().map(|(_, entry)| show(entry, paging.max_text_chars.unwrap_or(1000))).collect(),
+        entries: taken.iter().map(|(_, entry)| show(entry, paging.max_text_chars())).collect(),
     }
 }
 
 /// The tab, with everything that it has logged so far received. A stuck or blocked page still has its logs.
-async fn caught_up(call: &Call) -> Result<Tab> {
+pub async fn caught_up(call: &Call) -> Result<Tab> {
     let tab = call.tab().await?;
     let _ = tab.at_most(timings::BRIEF).send(|page| page.ping()).await;
     tab.rescuing().check().map(|()| tab)
@@ -35,25 +35,16 @@ async fn caught_up(call: &Call) -> Result<Tab> {
 
 impl Run for see::Console {
     async fn run(self, call: &Call) -> Result<ConsolePage> {
-        let tab = caught_up(call).await?;
+        let (tab, masker) = (caught_up(call).await?, call.masker());
+        let mask = |text: &str| masker.text(text, mask::Content::Received);
+        let mask_url = |url: &str| mask(&mask::request_url(url));
         let show = |entry: &ConsoleEntry, max_chars| {
-            let (whole, url) = (call.mask_message(&entry.text), entry.url.as_deref().map(mask::url));
+            let (whole, url) = (mask(&call.mask_message(&entry.text)), entry.url.as_deref().map(mask_url));
             let text = text::clip(&whole, max_chars).into_owned();
             let stack_trace =
-                entry.stack_trace.iter().filter(|_| self.include_stack).map(|each| mask::url(each)).collect();
+                entry.stack_trace.iter().filter(|_| self.include_stack).map(|each| mask_url(each)).collect();
             ConsoleEntry { truncated: entry.truncated || text != whole, text, stack_trace, url, ..entry.clone() }
         };
         Ok(page_of(&tab, &tab.page.console.borrow(), &self.paging, show))
-    }
-}
-
-impl Run for see::Network {
-    async fn run(self, call: &Call) -> Result<NetworkPage> {
-        let tab = caught_up(call).await?;
-        let show = |entry: &NetworkEntry, max_chars| NetworkEntry {
-            url: text::clip(&mask::cards(&mask::url(&entry.url)), max_chars).into(),
-            ..entry.clone()
-        };
-        Ok(page_of(&tab, &tab.page.requests.read().log, &self, show))
     }
 }

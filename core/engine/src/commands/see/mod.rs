@@ -3,7 +3,7 @@
 mod evaluate;
 mod extract;
 mod html;
-mod logs;
+pub mod logs;
 mod observe;
 mod read;
 

@@ -57,6 +57,10 @@ pub(super) fn heading(tab: &Tab, doc: Option<&Doc>) -> String {
         head += &format!(" {title} scroll={top}..{}/{}", top + height, whole.max(height));
         let invisible = doc.invisible_texts();
         head.extend((invisible > 0).then(|| format!("\n({} left out)", count(invisible, "invisible text"))));
+        let tools = tab.tools().len();
+        head.extend(
+            (tools > 0).then(|| format!("\n(the page offers {}; see `bsk page-tool list`)", count(tools, "tool"))),
+        );
     }
     let (problem, dialog) = (tab.page.requests.read().document.problem(), tab.page.notes.get().dialog);
     head.extend(problem.map(|problem| format!("\n(the page failed to load: {})", text::printable(&problem))));

@@ -68,8 +68,8 @@ impl Drop for Pending {
     }
 }
 
-pub(super) fn describe(request: &Outgoing) -> String {
-    format!("{} {}", text::word(&request.method), text::word(&text::clip(&mask::url(&request.url), 120)))
+pub fn describe(request: &Outgoing) -> String {
+    format!("{} {}", text::word(&request.method), text::word(&text::clip(&mask::request_url(&request.url), 120)))
 }
 
 impl Guard {
@@ -101,7 +101,7 @@ impl Guard {
         }
     }
 
-    pub(super) fn notify(&mut self, notice: String) {
+    pub fn notify(&mut self, notice: String) {
         if self.notices.len() < MAX_NOTICES && !self.notices.contains(&notice) {
             self.notices.push(notice);
         }

@@ -11,7 +11,7 @@ use bsk_api::{Reason, Result, SessionId, TabId};
 use bsk_driver::Held;
 use bsk_policy::{Carrier, Outgoing, Ruling, sites::host_of};
 
-pub use self::commands::{Guard, Pending};
+pub use self::commands::{Guard, Pending, describe};
 use super::Services;
 use crate::{
     page::{Page, traffic::Cause},
@@ -25,10 +25,14 @@ impl Services {
         Pending(state)
     }
 
-    /// A tab's request has been held. What the guard has nothing against goes on to the page's own interception.
     pub fn on_held(self: &Rc<Self>, tab: TabId, held: Held) {
         let Some(page) = self.pages.find(tab) else { return };
-        let session = self.runtime.policy().holder(tab).map(|session| session.id);
+        self.route(&page, held).into_iter().for_each(|held| self.judge_held(page.clone(), held));
+    }
+
+    /// What the guard has nothing against goes on to the page's own interception.
+    pub(super) fn judge_held(self: &Rc<Self>, page: Rc<Page>, held: Held) {
+        let session = self.runtime.policy().holder(page.id).map(|session| session.id);
         let Some(session) = session.filter(|id| self.runtime.policy().judges_requests(*id)) else {
             return self.pages.on_held(&page, held);
         };
@@ -57,7 +61,7 @@ impl Services {
         }
     }
 
-    fn ruling(&self, session: SessionId, page: &Page, held: &Held) -> Ruling {
+    pub(super) fn ruling(&self, session: SessionId, page: &Page, held: &Held) -> Ruling {
         let (traffic, request) = (page.traffic.read(), &held.request);
         let is_steered = page.notes.read().scripted || (traffic.is_fetching && request.carrier == Carrier::Call);
         let opener = if traffic.retried.as_ref() == Some(&request.url) { &traffic.opener } else { "" };

@@ -1,31 +1,41 @@
 //! The commands that reach past the page's controls, and what the guard asks of them: scripts, files and pictures.
 
-use bsk_api::{Reason, Result};
-use bsk_policy::sites::host_of;
+use bsk_api::{Reason, Result, SessionId, TabId};
 
 use crate::{
     page::{Happening, Tab, vault::secret_in_page},
     runtime::timings,
-    session::Call,
+    session::{Call, Services},
 };
 
-impl Call {
-    /// Fails unless the session may change the site of this frame. A blank frame is its maker's.
-    pub fn permit_change(&self, tab: &Tab, frame: &str) -> Result<()> {
-        let site = Some(tab.knows(|page| page.origin(frame))).filter(|origin| host_of(origin).is_some());
-        self.runtime.policy().check_change(self.session()?, &site.unwrap_or_else(|| tab.page.url()))
-    }
-
-    /// Once this succeeds, the agent's script may run in the tab's top document.
-    pub async fn permit_script(&self, tab: &Tab, frame: &str) -> Result<()> {
-        self.permit_change(tab, frame)?;
-        let is_loan = self.runtime.policy().session(self.session()?)?.loans().any(|loan| loan == tab.id);
-        if is_loan && self.runtime.policy().confirms(&tab.page.url()) {
+impl Services {
+    /// Fails unless the agent's own code may run as this site in this tab.
+    pub fn check_scripting(&self, session: SessionId, tab: TabId, site: &str) -> Result<()> {
+        let policy = self.runtime.policy();
+        policy.check_change(session, site)?;
+        if policy.session(session)?.loans().any(|loan| loan == tab) && policy.confirms(site) {
             let message = "the person confirms changes here, and a script would go on in their tab once it is returned";
             return Err(Reason::BorrowedTab
                 .error(message)
                 .hint("open the page in a tab of your own with `bsk tab create --url URL`"));
         }
+        Ok(())
+    }
+}
+
+impl Call {
+    fn site_of(&self, tab: &Tab, frame: &str) -> String {
+        self.services.pages.origin_of(&tab.page, frame).unwrap_or_else(|| tab.page.url())
+    }
+
+    /// Fails unless the session may change the site of this frame.
+    pub fn permit_change(&self, tab: &Tab, frame: &str) -> Result<()> {
+        self.runtime.policy().check_change(self.session()?, &self.site_of(tab, frame))
+    }
+
+    /// Once this succeeds, the agent's script may run in the tab's top document.
+    pub async fn permit_script(&self, tab: &Tab, frame: &str) -> Result<()> {
+        self.services.check_scripting(self.session()?, tab.id, &self.site_of(tab, frame))?;
         let pages = self.services.pages.with_linked(tab.id);
         if pages.iter().any(|page| page.notes.read().sealed) || tab.exposure().await?.is_held {
             return Err(secret_in_page(

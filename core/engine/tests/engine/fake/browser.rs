@@ -36,6 +36,7 @@ pub struct State {
     pub stored: RefCell<HashMap<(Area, String), Value>>,
     pub rules: RefCell<Vec<RequestRule>>,
     pub badge: RefCell<String>,
+    pub spool: RefCell<BTreeMap<(String, u32), Vec<u8>>>,
     /// Calls with these names are refused.
     pub refusing: RefCell<Vec<&'static str>>,
     /// Calls with these names are carried out at once, and answered this late.
@@ -73,6 +74,7 @@ impl Browser {
             stored,
             rules,
             badge,
+            spool: RefCell::default(),
             refusing,
             slow,
             calls,
@@ -391,5 +393,21 @@ impl bsk_driver::PdfReader for Browser {
 
     fn text(&self, _: &str, _: u64, _: usize) -> Reply<bsk_driver::PdfText> {
         Box::pin(std::future::ready(Ok(Default::default())))
+    }
+}
+
+impl bsk_driver::Spool for Browser {
+    fn put(&self, file: &str, index: u32, bytes: &[u8]) -> Reply {
+        let (key, bytes) = ((file.into(), index), bytes.into());
+        self.call("spool", |own| Ok(_ = own.spool.borrow_mut().insert(key, bytes)))
+    }
+
+    fn get(&self, file: &str, index: u32) -> Reply<Vec<u8>> {
+        Box::pin(std::future::ready(Ok(self.spool.borrow()[&(file.into(), index)].clone())))
+    }
+
+    fn keep_only(&self, files: Vec<String>) -> Reply {
+        self.spool.borrow_mut().retain(|(file, _), _| files.contains(file));
+        Box::pin(std::future::ready(Ok(())))
     }
 }

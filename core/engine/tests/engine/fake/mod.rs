@@ -90,7 +90,7 @@ impl World {
         let about = About { origin: ORIGIN.into(), user_agent: "HeadlessChrome/1".into(), ..About::default() };
         let (clock, socket) = (self.clock.clone(), self.relay.clone());
         let (extension, tabs, pdf_reader) = (shared.clone(), shared.clone(), shared.clone());
-        let driver = Driver { about, clock, socket, extension, tabs, pdf_reader, pages: shared };
+        let driver = Driver { about, clock, socket, extension, tabs, pdf_reader, spool: shared.clone(), pages: shared };
         self.clock.spawn(Box::pin(async move {
             browser.engine.replace(Some(Rc::new(Engine::start(driver).await)));
             browser.backlog.take().into_iter().for_each(|event| browser.emit(event));

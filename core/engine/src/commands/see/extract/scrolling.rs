@@ -7,7 +7,10 @@ use bsk_dom::rows::{
     Window,
     sequence::{Joined, Trust},
 };
-use bsk_driver::probe::{Handle, ListView, ScrollList, Within};
+use bsk_driver::{
+    Resource,
+    probe::{Handle, ListView, ScrollList, Within},
+};
 
 use super::{
     Collector, Sighted,
@@ -91,10 +94,10 @@ impl Collector<'_> {
     /// Why rows that were waited for in vain may be missing.
     pub(super) fn trouble(&self, stall: Stall) -> Option<String> {
         let requests = self.tab.page.requests.read();
-        let is_for_data = |kind: &str| matches!(&*kind.to_lowercase(), "fetch" | "xhr" | "document");
-        let mut failed = requests.failures.after(stall.failures).map(|(_, (_, entry))| entry);
-        let failed = failed.find(|entry| entry.resource_type.as_deref().is_some_and(is_for_data));
-        let failed = failed.map(|entry| entry.status.map_or("failed".into(), |status| format!("got HTTP {status}")));
+        let mut failed = requests.failures.after(stall.failures).map(|(_, failure)| failure);
+        let failed = failed.find(|failure| matches!(failure.resource, Resource::Call | Resource::Document));
+        let failed =
+            failed.map(|it| it.outcome.as_ref().map_or("failed".into(), |status| format!("got HTTP {status}")));
         let unanswered = requests.awaits_answer_since(stall.requests).then(|| "has had no answer".into());
         failed.or(unanswered).map(|how: String| format!("the page's request for more {how}"))
     }

@@ -1,9 +1,9 @@
 //! The driver's traits, on fake pages.
 
-use bsk_api::{Result, TabId, capture::Emulation};
+use bsk_api::{Result, TabId, capture::Emulation, network::Header};
 use bsk_driver::{
     Block, Cause, Clock, DocumentId, Evaluation, FrameEvent, FrameId, Handover, Held, Input, Interception, LoadError,
-    Mouse, PageEvent, Pages, Permit, Presence, Reply, Script, Task, Token, page_changed,
+    Mouse, PageEvent, PageTool, Pages, Permit, Presence, Reply, Script, Task, Token, page_changed,
     probe::{Call, Handle},
 };
 
@@ -281,6 +281,35 @@ impl bsk_driver::Page for Opened {
 
     fn keep_drawing(&self) -> Reply {
         unimplemented!("pictures are judged in a real browser")
+    }
+
+    fn start_video(&self) -> Reply<Token> {
+        self.tell("start video".into(), |page| Token(page.browser.clock.now().to_string()))
+    }
+
+    fn stop_video(&self) -> Reply {
+        self.tell("stop video".into(), |_| ())
+    }
+
+    fn request_body(&self, _: &Token) -> Reply<Option<Vec<u8>>> {
+        unimplemented!("bodies are judged in a real browser")
+    }
+
+    fn response_body(&self, _: &Token) -> Reply<Option<Vec<u8>>> {
+        unimplemented!("bodies are judged in a real browser")
+    }
+
+    fn call_tool(&self, tool: &PageTool, _: &str) -> Reply<Token> {
+        let name = tool.name.clone();
+        self.tell(format!("call tool {name}"), |_| Token(name))
+    }
+
+    fn cancel_tool(&self, call: &Token) -> Reply {
+        self.tell(format!("cancel tool {}", call.0), |_| ())
+    }
+
+    fn answer(&self, held: &Token, status: u16, _: &[Header], _: &str) -> Reply {
+        self.tell(format!("answer {} {status}", held.0), |_| ())
     }
 
     fn print(&self) -> Reply<Token> {

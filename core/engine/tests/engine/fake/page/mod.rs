@@ -154,8 +154,7 @@ impl Page {
     pub fn request(&self, method: &str, url: &str, resource: Resource) -> String {
         self.state().requests += 1;
         let (id, frame) = (self.state().requests.to_string(), Some(TOP.into()));
-        let sent =
-            RequestEvent::Sent { method: method.into(), url: url.into(), resource, type_name: "any".into(), frame };
+        let sent = RequestEvent::Sent { method: method.into(), url: url.into(), resource, frame };
         self.emit(PageEvent::Request(id.clone(), sent));
         id
     }

@@ -1,6 +1,8 @@
 //! What a browser tells. Events of one frame may come in any order.
 
-use bsk_api::{TabId, WindowId, navigate::WaitUntil, see::ConsoleEntry};
+pub mod exchange;
+
+use bsk_api::{TabId, WindowId, navigate::WaitUntil, network::Header, see::ConsoleEntry};
 use bsk_dom::FrameId;
 use bsk_policy::Outgoing;
 
@@ -90,6 +92,7 @@ pub enum PageEvent {
     Crashed,
     Frame(FrameId, FrameEvent),
     Request(String, RequestEvent),
+    Exchange(String, exchange::ExchangeEvent),
     Held(Box<Held>),
     /// Its `sequence` is not set. A browser repeats earlier messages to each new attachment.
     Console {
@@ -128,6 +131,26 @@ pub enum PageEvent {
     Stirred,
     Fields(Vec<FieldReport>),
     Recorded(Box<Recorded>),
+    ToolAdded(PageTool),
+    ToolRemoved {
+        frame: FrameId,
+        name: String,
+    },
+    /// What a tool gave as JSON, or its words of failure.
+    ToolAnswered(Token, Result<String, String>),
+}
+
+/// What a page offers by WebMCP.
+#[derive(Debug, Clone, Default)]
+pub struct PageTool {
+    pub token: Token,
+    pub frame: FrameId,
+    pub name: String,
+    pub description: String,
+    /// As JSON.
+    pub input_schema: Option<String>,
+    /// It fills in a form, and answers only once that is sent.
+    pub awaits_submit: bool,
 }
 
 #[derive(Debug)]
@@ -180,12 +203,11 @@ pub enum Source {
 
 #[derive(Debug)]
 pub enum RequestEvent {
-    /// `type_name` is the browser's word for its kind. A redirect is a response, and then the same request again.
+    /// A redirect is a response, and then the same request again.
     Sent {
         method: String,
         url: String,
         resource: Resource,
-        type_name: String,
         frame: Option<FrameId>,
     },
     Answered {
@@ -244,12 +266,16 @@ pub struct Held {
     pub request: Outgoing,
     /// At a response: its status, or why it failed.
     pub status: Option<Result<u16, String>>,
-    pub headers: Vec<(String, String)>,
+    pub headers: Vec<Header>,
+    /// For a preflight of CORS: the method and the headers that it asks leave for.
+    pub asks_for: Option<(String, String)>,
+    /// At a response that is a route's, and has not been given to the browser yet.
+    pub routed_body: Option<String>,
 }
 
 impl Held {
     /// Empty if there is none.
     pub fn header(&self, name: &str) -> &str {
-        self.headers.iter().find(|(own, _)| own.eq_ignore_ascii_case(name)).map_or("", |(_, value)| value)
+        Header::find(&self.headers, name)
     }
 }
