@@ -241,7 +241,7 @@ case ${1:-} in
 ./x test hosts               apart from those: the real Claude Code, Codex and opencode list the MCP server after setup
 ./x test platforms           apart from those: lint for Windows and macOS, and the Windows program under Wine
 ./x bench [PART...]          time and tokens (against the peers, or with --released the latest release), scale, long,
-                             lists, idle, and with --pages FOLDER articles
+                             lists, video, idle, and with --pages FOLDER articles
 ./x eval [TASK...]           the tasks, by their reference solutions or by --agent 'COMMAND'
 ./x eval --apps [TASK...]    tasks in real apps, by --agent 'COMMAND' or --attend FOLDER; takes --tool agent-browser
 ./x eval --compare FOLDER... the results of attended runs, by task and tool

@@ -58,6 +58,9 @@ test('it sends the token against forgery, to its own origin only, and saves any 
   ])
     await agent.fails('bad_argument', 'fetch', ...words);
   assert.ok(site.requests.every((request) => !request.headers.host.startsWith('evil')));
+  const { err } = await agent.run('fetch', '/api', '--max-tokens', 1);
+  await agent.text(...err.match(/the body is cut; `bsk (.*) FILE` saves it/)[1].split(' '), 'whole');
+  assert.equal(readFileSync(join(world.home.folder, 'whole'), 'utf8'), 'GET done');
   const bytes = Buffer.from([0, 255, 1, 254]);
   await agent.text('fetch', new URL(site.route((_, to) => to.end(bytes))).pathname, '--out', 'bytes');
   assert.deepEqual(readFileSync(join(world.home.folder, 'bytes')), bytes);

@@ -98,7 +98,8 @@ test('the messages of a socket and of both kinds of event stream', async (t) => 
     ),
   );
   const agent = await world.visit(`<script>const socket = new WebSocket('ws://' + location.host + '/live');
-    socket.onopen = () => socket.send('hello'); new EventSource('${pushed}');
+    socket.onopen = () => ['hello', new Blob([new Uint8Array([255, 0]), '{"token":"abcd1234"}'])].forEach((each) => socket.send(each));
+    new EventSource('${pushed}'); new SharedWorker('${answering(200, '', { 'content-type': 'text/javascript' })}');
     fetch('${read}').then((got) => got.body.getReader().read())</script>`);
   const messages = async (url, count) => {
     await until(async () => (await listed(agent, '--url', `*${url}`)).length);
@@ -106,9 +107,11 @@ test('the messages of a socket and of both kinds of event stream', async (t) => 
     return agent.text('network', '--id', (await only(agent, url)).sequence);
   };
   assert.match(
-    await messages('/live', 2),
-    /^#\d+ 101 GET ws:.*ms sent hello\n +\d+ms received got hello\\n#9 200 GET\n/s,
+    await messages('/live', 4),
+    /^#\d+ 101 GET ws:.*ms sent hello\n.*sent \(22 bytes that end in\) \{"token":"•••"\}\n.*ms received got hello\\n#9 200 GET\n/s,
   );
+  // The answer for a worker's script goes to the worker.
+  await until(async () => !(await agent.text('network')).includes('pending'));
   for (const url of [pushed, read]) assert.match(await messages(url, 1), /received event: tick\\ndata: 1/);
 });
 

@@ -56,6 +56,23 @@ export async function longScreenshots(world, bsk) {
   printTable('Long screenshots', ['Height, px', 'bsk, ms', 'One raw capture, ms', 'Ratio', 'WASM, MB'], lines);
 }
 
+export async function videoMemory(world, bsk) {
+  const moving = `<script>setInterval(() => (document.body.firstChild.textContent = Date.now()), 100)</script>`;
+  await world.person.stopWorker();
+  await bsk.navigate(world.site.page(tall(1000) + moving));
+  await bsk.run('video', 'start');
+  const lines = [];
+  for (let minute = 1; minute <= 10; minute++) {
+    await sleep(60_000);
+    await bsk.run('reload', '--no-changes');
+    const { processInfo } = await world.person.send('SystemInfo.getProcessInfo');
+    const browser = processInfo.reduce((sum, { id }) => sum + memoryOf(id, 'RssAnon'), 0);
+    lines.push([minute, number(browser), await engineMemory(world)]);
+  }
+  const { out } = await bsk.run('video', 'stop', '--out', 'long.mp4');
+  printTable(`Memory while recording ${out.trim().split('\n').at(-1)}`, ['Minute', 'Browser, MB', 'WASM, MB'], lines);
+}
+
 /** The share of a core that the browser's processes use for a while, in percent. One that ends meanwhile is left out. */
 async function browserLoad({ person }) {
   const { processInfo } = await person.send('SystemInfo.getProcessInfo');

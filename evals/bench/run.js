@@ -6,14 +6,14 @@ import { join } from 'node:path';
 import { parseArgs } from 'node:util';
 import { ROOT } from '../lib/home.js';
 import { inWorld } from '../lib/world.js';
-import { footprint, longScreenshots, scaling } from './alone.js';
+import { footprint, longScreenshots, scaling, videoMemory } from './alone.js';
 import { articles } from './articles.js';
 import { chart } from './chart.js';
 import { wholeLists } from './lists.js';
 import { compareTimes, compareTokens } from './peers.js';
 import { agentBrowser, ours, playwright } from './tools.js';
 
-const PARTS = ['time', 'tokens', 'scale', 'long', 'lists', 'idle', 'articles'];
+const PARTS = ['time', 'tokens', 'scale', 'long', 'lists', 'video', 'idle', 'articles'];
 const options = {
   pages: { type: 'string' },
   only: { type: 'string' },
@@ -67,5 +67,6 @@ await inWorld({ daemon }, async (world) => {
   if (wants('long')) await longScreenshots(world, bsk);
   if (wants('lists')) await wholeLists(world, agent);
   if (wants('articles') && values.pages) await articles(world, agent, values.pages);
+  if (wants('video')) await videoMemory(world, bsk);
   if (wants('idle')) await footprint(world, bsk);
 });

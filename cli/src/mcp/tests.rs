@@ -29,7 +29,7 @@ fn read(path: &str, arguments: Value) -> Result<Command> {
 fn sample(parameter: &Parameter, folder: &Path) -> (Value, String) {
     let schema = parameter.schema(true);
     let value = match (parameter.name.as_str(), schema["type"].as_str().unwrap()) {
-        ("file" | "out" | "output", _) => json!(folder.join("trace.json")),
+        ("file" | "out" | "output" | "body_file", _) => json!(folder.join("trace.json")),
         ("set", _) => json!("1=b"),
         ("secret", _) => json!("a"),
         ("at" | "by", _) => json!("1,2"),

@@ -237,6 +237,9 @@ data! {
         pub url: String,
         pub headers: Vec<Header>,
         pub body: Body,
+        /// Its number in the network log.
+        #[serde(default, skip_serializing_if = "Option::is_none")]
+        pub sequence: Option<u64>,
         #[serde(default, skip_serializing_if = "Option::is_none")]
         pub path: Option<String>,
     }
@@ -319,7 +322,9 @@ impl NetworkEntry {
         };
         let plain = |lines: &[String]| lines.iter().map(|line| one_line(line)).collect();
         if let Some(detail) = &self.detail {
-            let _ = write!(out, "\n  timing: {}", detail.timing.line());
+            if detail.timing.total() > 0.0 {
+                let _ = write!(out, "\n  timing: {}", detail.timing.line());
+            }
             list(&mut out, "initiator", plain(&detail.initiator));
             list(&mut out, "redirects", plain(&detail.redirects));
             list(&mut out, "request headers", detail.request_headers.iter().map(Header::line).collect());
@@ -368,8 +373,8 @@ impl Render for Fetched {
     fn shortfall(&self) -> Option<String> {
         let refused = (self.status >= 400).then(|| format!("the server answered HTTP {}", self.status));
         let cut = self.body.truncated.then(|| "the body is cut".to_string()).or(self.body.missing.clone());
-        let cut =
-            cut.map(|why| format!("{why}; `bsk network --limit 1` names the request, and --id N --out FILE saves it"));
+        let saving = self.sequence.map(|id| format!("; `bsk network --id {id} --out FILE` saves it"));
+        let cut = cut.map(|why| why + &saving.unwrap_or_default());
         refused.into_iter().chain(cut).reduce(|first, second| format!("{first}, and {second}"))
     }
 

@@ -41,6 +41,8 @@ pub fn messages(emulation: &Emulation, about: &About, channel: &Channel) -> Vec<
     let scheme =
         color_scheme.map(|scheme| cdp::Header { name: "prefers-color-scheme".into(), value: scheme.to_string() });
     let mut messages = vec![
+        // Chrome takes any name as a change of the time zone, and checks only a first one.
+        cdp::SetTimezone { timezone_id: String::new() }.into(),
         cdp::SetTimezone { timezone_id: timezone.unwrap_or_default() }.into(),
         cdp::SetLocale { locale }.into(),
         cdp::SetUserAgent { user_agent, accept_language: accept_language.unwrap_or_default() }.into(),

@@ -76,12 +76,15 @@ fn listed(headers: Headers) -> Vec<Header> {
     for (name, values) in headers.iter().filter(|(name, _)| !name.starts_with(':')) {
         all.extend(values.split('\n').map(|value| Header { name: name.to_ascii_lowercase(), value: value.into() }));
     }
+    all.sort_by(|a, b| a.name.cmp(&b.name));
     all
 }
 
 fn origins(initiator: Option<Initiator>) -> Vec<(String, String, i64)> {
     match initiator {
-        Some(Initiator { stack: Some(stack), .. }) => stack.call_frames.iter().take(5).map(Place::call).collect(),
+        Some(Initiator { stack: Some(stack), .. }) => {
+            stack.call_frames.iter().map(Place::call).filter(|(_, url, _)| !url.is_empty()).take(5).collect()
+        }
         Some(Initiator { r#type, url: Some(url), line_number, .. }) => {
             vec![(r#type, url, line_number.map_or(0, |line| line + 1))]
         }
@@ -115,9 +118,9 @@ fn on_sent(target: &Target, channel: &Channel, sent: Sent) -> (String, ExchangeE
     if let Some(redirect) = sent.redirect_response {
         answer(target, &id, redirect, sent.timestamp, sent.redirect_has_extra_info);
     }
+    let starts_worker = sent.loader_id.is_some_and(|id| id.is_empty());
     let resource = match type_name.as_str() {
-        // A worker's script has no loader, and its end is told to the worker, not to the page.
-        _ if sent.loader_id.is_some_and(|id| id.is_empty()) => Resource::Other,
+        _ if starts_worker => Resource::Other,
         "Document" => Resource::Document,
         "XHR" | "Fetch" => Resource::Call,
         "Script" | "Stylesheet" => Resource::Code,
@@ -131,9 +134,30 @@ fn on_sent(target: &Target, channel: &Channel, sent: Sent) -> (String, ExchangeE
     let (token, at, headers, initiator) =
         (pack(&id, channel), sent.timestamp * 1000.0, listed(headers), origins(sent.initiator));
     let body = post_data.filter(|body| body.len() <= MAX_EAGER_BYTES as usize);
-    let request =
-        exchange::Request { token, at, method, url, type_name, document_url, headers, has_body, body, initiator };
+    let request = exchange::Request {
+        token,
+        at,
+        method,
+        url,
+        type_name,
+        document_url,
+        starts_worker,
+        headers,
+        has_body,
+        body,
+        initiator,
+    };
     (id, ExchangeEvent::Sent(request.into()))
+}
+
+/// Jupyter and others put a few bytes of their own before JSON.
+fn binary_message(base64: &str) -> String {
+    let bytes = BASE64_STANDARD.decode(base64).unwrap_or_default();
+    let json = bytes.windows(2).position(|pair| pair == b"{\"").and_then(|start| str::from_utf8(&bytes[start..]).ok());
+    match json {
+        Some(json) => format!("({} bytes that end in) {json}", bytes.len()),
+        None => format!("({} bytes that are no text)", bytes.len()),
+    }
 }
 
 fn streamed(base64: &str) -> ExchangeEvent {
@@ -203,8 +227,7 @@ pub fn handle(target: &Rc<Target>, channel: &Channel, method: &str, json: &str) 
             .map(|own: Handshake| (own.request_id, ExchangeEvent::RawRequest(listed(own.request.headers))))?,
         name @ ("webSocketFrameSent" | "webSocketFrameReceived") => {
             let Framed { request_id, response: Frame { opcode, payload_data } } = from_str(json)?;
-            let size = || payload_data.trim_end_matches('=').len() * 3 / 4;
-            let text = if opcode == 1 { payload_data } else { format!("({} bytes that are no text)", size()) };
+            let text = if opcode == 1 { payload_data } else { binary_message(&payload_data) };
             (request_id, ExchangeEvent::Message { is_sent: name.ends_with("Sent"), text })
         }
         "webSocketFrameError" | "webSocketClosed" => ending(from_str(json)?),

@@ -45,6 +45,8 @@ pub struct Request {
     pub type_name: String,
     /// The document that it is for. Empty if that is not known.
     pub document_url: String,
+    /// A worker's script. Its answer may be told to the worker alone.
+    pub starts_worker: bool,
     pub headers: Vec<Header>,
     pub has_body: bool,
     pub body: Option<String>,

@@ -16,6 +16,7 @@ pub const MAX_BYTES: usize = 16 << 20;
 const MAX_MESSAGES: usize = 200;
 const MAX_MESSAGE_CHARS: usize = 16_000;
 const MAX_URL_CHARS: usize = 8000;
+const MAX_DATA_URL_CHARS: usize = 48;
 
 #[derive(Default)]
 pub struct Exchanges {
@@ -138,7 +139,8 @@ impl Chain {
     fn apply(&mut self, date: u64, event: ExchangeEvent) {
         match (event, self.hops.last_mut()) {
             (ExchangeEvent::Sent(request), _) => {
-                let mut request = Request { url: text::clip(&request.url, MAX_URL_CHARS).into(), ..*request };
+                let most = if request.url.starts_with("data:") { MAX_DATA_URL_CHARS } else { MAX_URL_CHARS };
+                let mut request = Request { url: text::clip(&request.url, most).into(), ..*request };
                 request.document_url = text::clip(&request.document_url, MAX_URL_CHARS).into();
                 self.bytes +=
                     request.url.len() + weigh(&request.headers) + request.body.as_ref().map_or(0, String::len);
@@ -244,7 +246,8 @@ impl Exchanges {
     pub fn abandon(&mut self, with_documents: bool, why: &str) {
         let is_open =
             |hop: &Exchange| hop.sequence.is_none() && (with_documents || hop.request.url != hop.request.document_url);
-        let open = self.chains.iter().filter(|(_, chain)| chain.hops.last().is_some_and(is_open));
+        let is_lost = |hop: &Exchange| is_open(hop) && !hop.request.starts_worker;
+        let open = self.chains.iter().filter(|(_, chain)| chain.hops.last().is_some_and(is_lost));
         let mut ids = Vec::from_iter(open.map(|(id, chain)| (chain.touched, id.clone())));
         ids.sort();
         let give_up = |hop: &mut Exchange| (hop.error, hop.cause) = (Some("unanswered".into()), Some(why.into()));

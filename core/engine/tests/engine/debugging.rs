@@ -87,6 +87,7 @@ fn a_videos_pieces_outlast_the_worker_and_are_deleted_with_its_session() {
     agent.run("video start", json!({})).ok();
     agent.page.state().stream.push_back(vec![1]);
     assert!(agent.world.until(|| spooled() == [1]) <= 2020);
+    agent.world.pass(100);
     agent.page.state().stream.push_back(vec![2]);
     agent.world.restart();
     agent.run("observe", json!({})).ok();

@@ -71,7 +71,7 @@ async fn ask(
 ) -> Result<Result<Vec<u8>, String>> {
     let gone = || {
         format!(
-            "the browser no longer has it; it keeps the latest {} MiB, until the person has the tab",
+            "the browser no longer has it; it keeps the latest {} MiB, and a cached file only with its page",
             BODY_BUFFER_BYTES >> 20
         )
     };

@@ -154,6 +154,7 @@ impl Run for Fetch {
     async fn run(self, call: &Call) -> Result<Fetched> {
         let (tab, room, saves) =
             (call.tab().await?, 4 * self.max_tokens.unwrap_or(DEFAULT_BODY_TOKENS).min(1 << 21) as usize, self.saves);
+        tab.check()?;
         let (request, outgoing) = request_of(self, &tab)?;
         call.subject.replace(Some(outgoing.url.clone()));
         call.permit_site(&outgoing.url).await?;
@@ -194,6 +195,9 @@ impl Run for Fetch {
                     .hint("use `bsk download URL`"));
             }
         };
-        Ok(Fetched { tab_id: tab.id, status, url: masker.url(&url), headers, body, path: None })
+        let log = tab.page.exchanges.borrow().all();
+        let sequence = log.iter().find(|own| own.sequence > Some(since) && own.request.url == url && !own.is_redirect);
+        let sequence = sequence.and_then(|own| own.sequence);
+        Ok(Fetched { tab_id: tab.id, status, url: masker.url(&url), headers, body, sequence, path: None })
     }
 }

@@ -1,13 +1,16 @@
 //! The network log as HAR 1.2.
 
+use std::borrow::Cow;
+
 use base64::{Engine as _, prelude::BASE64_STANDARD};
 use bsk_api::{
     Result,
-    network::Header,
+    network::{Header, Message, Timing},
     text::{count, iso_date},
 };
+use bsk_dom::mask;
 use bsk_wire::CHUNK_BYTES;
-use serde_json::{Value, json};
+use serde::Serialize;
 use url::Url;
 
 use super::{
@@ -22,59 +25,148 @@ use crate::{
     },
 };
 
-fn content(body: Option<&Kept>, mime_type: &str) -> Value {
-    let mut content = json!({ "size": body.map_or(0, |body| body.size), "mimeType": mime_type });
-    match body.map(|body| &body.payload) {
-        Some(Ok(Payload::Text(text))) => content["text"] = json!(text),
-        Some(Ok(Payload::Bytes(bytes))) => {
-            (content["text"], content["encoding"]) = (json!(BASE64_STANDARD.encode(bytes)), json!("base64"))
-        }
-        Some(Err(why)) => content["comment"] = json!(format!("The body is missing: {why}")),
-        None => {}
-    }
-    content
+/// The format's word for a size that is not known.
+const UNKNOWN: i8 = -1;
+
+#[derive(Serialize)]
+#[serde(rename_all = "camelCase")]
+struct Entry<'a> {
+    started_date_time: String,
+    time: f64,
+    cache: Nothing,
+    request: Request<'a>,
+    response: Response<'a>,
+    timings: Timings,
+    #[serde(rename = "_resourceType")]
+    resource_type: String,
+    #[serde(rename = "_webSocketMessages", skip_serializing_if = "Vec::is_empty")]
+    messages: Vec<SocketMessage>,
 }
 
-fn entry(masker: &Masker, exchange: &Exchange, sent: Option<&Kept>, answer: Option<&Kept>) -> Value {
-    let (request, timing, response) =
-        (&exchange.request, exchange.timing(), exchange.response.clone().unwrap_or_default());
-    let (url, headers) = (masker.url(&request.url), masker.headers(exchange.response_headers()));
+#[derive(Serialize)]
+struct Nothing {}
+
+/// What a request and a response both have.
+#[derive(Serialize)]
+#[serde(rename_all = "camelCase")]
+struct Head<'a> {
+    http_version: &'a str,
+    cookies: [Nothing; 0],
+    headers: Vec<Header>,
+    headers_size: i8,
+}
+
+#[derive(Serialize)]
+#[serde(rename_all = "camelCase")]
+struct Request<'a> {
+    method: &'a str,
+    url: String,
+    query_string: Vec<Header>,
+    #[serde(flatten)]
+    head: Head<'a>,
+    body_size: u64,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    post_data: Option<Content<'a>>,
+}
+
+#[derive(Serialize)]
+#[serde(rename_all = "camelCase")]
+struct Response<'a> {
+    status: u16,
+    status_text: &'a str,
+    #[serde(rename = "redirectURL")]
+    redirect_url: String,
+    #[serde(flatten)]
+    head: Head<'a>,
+    body_size: i8,
+    content: Content<'a>,
+    #[serde(rename = "_error", skip_serializing_if = "String::is_empty")]
+    error: String,
+}
+
+#[derive(Default, Serialize)]
+#[serde(rename_all = "camelCase")]
+struct Content<'a> {
+    size: u64,
+    mime_type: &'a str,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    text: Option<Cow<'a, str>>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    encoding: Option<&'a str>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    comment: Option<String>,
+}
+
+#[derive(Serialize)]
+struct Timings {
+    blocked: f64,
+    dns: f64,
+    connect: f64,
+    ssl: f64,
+    send: f64,
+    wait: f64,
+    receive: f64,
+}
+
+#[derive(Serialize)]
+struct SocketMessage {
+    r#type: &'static str,
+    time: f64,
+    opcode: u8,
+    data: String,
+}
+
+fn content<'a>(body: Option<&'a Kept>, mime_type: &'a str) -> Content<'a> {
+    let bare = Content { size: body.map_or(0, |body| body.size), mime_type, ..Content::default() };
+    match body.map(|body| &body.payload) {
+        Some(Ok(Payload::Text(text))) => Content { text: Some(text.into()), ..bare },
+        Some(Ok(Payload::Bytes(bytes))) => {
+            Content { text: Some(BASE64_STANDARD.encode(bytes).into()), encoding: Some("base64"), ..bare }
+        }
+        Some(Err(why)) => Content { comment: Some(format!("The body is missing: {why}")), ..bare },
+        None => bare,
+    }
+}
+
+fn entry<'a>(masker: &Masker, exchange: &'a Exchange, sent: Option<&'a Kept>, answer: Option<&'a Kept>) -> Entry<'a> {
+    let (request, response, timing) = (&exchange.request, exchange.response.as_ref(), exchange.timing());
+    let http_version = response.map_or("", |own| &own.protocol);
+    let head = |headers| Head { http_version, cookies: [], headers: masker.headers(headers), headers_size: UNKNOWN };
+    let (url, answer_head) = (masker.url(&request.url), head(exchange.response_headers()));
     let parsed = Url::parse(&url).ok();
-    let query = Vec::from_iter(
-        parsed.iter().flat_map(Url::query_pairs).map(|(name, value)| json!({ "name": name, "value": value })),
-    );
-    let url = escaped(&url);
-    let mut entry = json!({
-        "startedDateTime": iso_date(exchange.date), "time": timing.total(), "cache": {}, "_resourceType": request.type_name.to_lowercase(),
-        "request": {
-            "method": request.method, "url": url, "httpVersion": response.protocol, "cookies": [], "queryString": query,
-            "headers": masker.headers(&request.headers), "headersSize": -1, "bodySize": sent.map_or(0, |body| body.size),
+    let query = parsed.iter().flat_map(Url::query_pairs);
+    let error = Vec::from_iter(exchange.error.iter().chain(&exchange.cause).cloned()).join("; ");
+    let message = |own| {
+        let Message { is_sent, at_ms, text: data } = masked_message(masker, own);
+        let time = (exchange.date + at_ms) as f64 / 1000.0;
+        SocketMessage { r#type: if is_sent { "send" } else { "receive" }, time, opcode: 1, data }
+    };
+    let Timing { queued: blocked, dns, connect, tls: ssl, send, wait, receive } = timing;
+    Entry {
+        started_date_time: iso_date(exchange.date),
+        time: timing.total(),
+        cache: Nothing {},
+        request: Request {
+            method: &request.method,
+            url: escaped(&url),
+            query_string: query.map(|(name, value)| Header { name: name.into(), value: value.into() }).collect(),
+            head: head(&request.headers),
+            body_size: sent.map_or(0, |body| body.size),
+            post_data: sent.map(|_| content(sent, Header::find(&request.headers, "content-type"))),
         },
-        "response": {
-            "status": response.status, "statusText": response.status_text, "httpVersion": response.protocol, "cookies": [],
-            "redirectURL": escaped(Header::find(&headers, "location")), "headers": headers, "headersSize": -1, "bodySize": -1,
-            "content": content(answer, exchange.mime_type()),
+        response: Response {
+            status: response.map_or(0, |own| own.status),
+            status_text: response.map_or("", |own| &own.status_text),
+            redirect_url: escaped(Header::find(&answer_head.headers, "location")),
+            head: answer_head,
+            body_size: UNKNOWN,
+            content: content(answer, exchange.mime_type()),
+            error: masker.text(&error, mask::Content::Received),
         },
-        "timings": {
-            "blocked": timing.queued, "dns": timing.dns, "connect": timing.connect, "ssl": timing.tls, "send": timing.send,
-            "wait": timing.wait, "receive": timing.receive,
-        },
-    });
-    if sent.is_some() {
-        entry["request"]["postData"] = content(sent, Header::find(&request.headers, "content-type"));
+        timings: Timings { blocked, dns, connect, ssl, send, wait, receive },
+        resource_type: request.type_name.to_lowercase(),
+        messages: exchange.messages.iter().filter(|_| exchange.is_socket()).map(message).collect(),
     }
-    if let Some(error) = &exchange.error {
-        let words = Vec::from_iter([error].into_iter().chain(&exchange.cause).cloned()).join("; ");
-        entry["response"]["_error"] = json!(masker.text(&words, bsk_dom::mask::Content::Received));
-    }
-    if exchange.is_socket() {
-        let message = |own| {
-            let own = masked_message(masker, own);
-            json!({ "type": if own.is_sent { "send" } else { "receive" }, "time": (exchange.date + own.at_ms) as f64 / 1000.0, "opcode": 1, "data": own.text })
-        };
-        entry["_webSocketMessages"] = exchange.messages.iter().map(message).collect();
-    }
-    entry
 }
 
 /// The mask is no ASCII, which a URL must be.
@@ -84,7 +176,7 @@ fn escaped(url: &str) -> String {
 
 /// Gives what the caller should know of the file.
 pub async fn send(call: &Call, tab: &Tab, masker: &Masker<'_>, exchanges: &[Exchange]) -> Result<Vec<String>> {
-    let creator = json!({ "name": "BrowserSkill", "version": call.runtime.about.extension_version });
+    let creator = format!(r#"{{"name":"BrowserSkill","version":"{}"}}"#, call.runtime.about.extension_version);
     let (mut text, mut lacking) = (format!(r#"{{"log":{{"version":"1.2","creator":{creator},"entries":["#), 0);
     let mut exchanges =
         Vec::from_iter(exchanges.iter().filter(|own| own.request.url.starts_with("http") || own.is_socket()));
@@ -93,11 +185,8 @@ pub async fn send(call: &Call, tab: &Tab, masker: &Masker<'_>, exchanges: &[Exch
         let (sent, answer) =
             (bodies::sent(tab, masker, exchange).await?, bodies::answered(tab, masker, exchange).await?);
         lacking += sent.iter().chain(&answer).filter(|body| body.payload.is_err()).count();
-        text += &format!(
-            "{}\n{}",
-            if index > 0 { "," } else { "" },
-            entry(masker, exchange, sent.as_ref(), answer.as_ref())
-        );
+        text += if index > 0 { ",\n" } else { "\n" };
+        text += &serde_json::to_string(&entry(masker, exchange, sent.as_ref(), answer.as_ref())).unwrap_or_default();
         if text.len() >= CHUNK_BYTES {
             call.send_bytes(std::mem::take(&mut text).as_bytes()).await?;
         }

@@ -141,7 +141,8 @@ impl Run for Network {
             None => filter.takes(own, || masker.url(&own.request.url)),
         };
         let mut matches = Vec::from_iter(all.extract_if(.., is_wanted));
-        let pending = matches.split_off(matches.partition_point(|own| own.sequence.is_some()));
+        let mut pending = matches.split_off(matches.partition_point(|own| own.sequence.is_some()));
+        pending.retain(|own| !own.request.starts_worker);
 
         let has_dropped = self.id.is_none() && dropped_through > since.unwrap_or(0);
         let unanswered = all.iter().filter(|own| own.error.is_some() && filter.misses_failures()).count();

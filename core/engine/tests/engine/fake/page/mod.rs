@@ -14,6 +14,7 @@ use bsk_api::{TabId, capture::Emulation, navigate::WaitUntil};
 use bsk_driver::{
     Cause, Clock, Course, DocumentId, Event, FrameEvent, Held, Interception, LoadError, PageEvent, RequestEvent,
     Resource, Source, Token,
+    exchange::{ExchangeEvent, Request, Response},
 };
 use serde_json::{Value, json};
 
@@ -156,11 +157,15 @@ impl Page {
         let (id, frame) = (self.state().requests.to_string(), Some(TOP.into()));
         let sent = RequestEvent::Sent { method: method.into(), url: url.into(), resource, frame };
         self.emit(PageEvent::Request(id.clone(), sent));
+        let logged = Request { method: method.into(), url: url.into(), ..Request::default() };
+        self.emit(PageEvent::Exchange(id.clone(), ExchangeEvent::Sent(logged.into())));
         id
     }
 
     pub fn respond(&self, id: &str, status: u16, mime_type: &str) {
         self.emit(PageEvent::Request(id.into(), RequestEvent::Answered { status, mime_type: mime_type.into() }));
+        let logged = Response { status, ..Response::default() };
+        self.emit(PageEvent::Exchange(id.into(), ExchangeEvent::Answered(logged.into())));
     }
 
     pub fn end_request(&self, id: &str, cause: Option<Cause>) {
