@@ -98,7 +98,7 @@ test('the messages of a socket and of both kinds of event stream', async (t) => 
     ),
   );
   const agent = await world.visit(`<script>const socket = new WebSocket('ws://' + location.host + '/live');
-    socket.onopen = () => ['hello', new Blob([new Uint8Array([255, 0]), '{"token":"abcd1234"}'])].forEach((each) => socket.send(each));
+    socket.onopen = () => ['hello', new TextEncoder().encode('é{"token":"abcd1234"}')].forEach((each) => socket.send(each));
     new EventSource('${pushed}'); new SharedWorker('${answering(200, '', { 'content-type': 'text/javascript' })}');
     fetch('${read}').then((got) => got.body.getReader().read())</script>`);
   const messages = async (url, count) => {

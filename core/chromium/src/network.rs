@@ -156,6 +156,7 @@ fn binary_message(base64: &str) -> String {
     let json = bytes.windows(2).position(|pair| pair == b"{\"").and_then(|start| str::from_utf8(&bytes[start..]).ok());
     match json {
         Some(json) => format!("({} bytes that end in) {json}", bytes.len()),
+        None if bytes.is_empty() => "(a Blob, of which the browser tells nothing, or no bytes)".into(),
         None => format!("({} bytes that are no text)", bytes.len()),
     }
 }

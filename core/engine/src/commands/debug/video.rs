@@ -22,6 +22,7 @@ fn words(gap: &Gap) -> String {
 impl Run for Start {
     async fn run(self, call: &Call) -> Result<Started> {
         let (pages, session, tab) = (&call.services.pages, call.session()?, call.tab().await?);
+        tab.check()?;
         if pages.video(session).is_some() {
             return Err(Error::invalid("the session is being recorded already", "save that with `bsk video stop`"));
         }
