@@ -150,7 +150,7 @@ test('bodies keep to the budget, are saved whole, and say when they cannot be ha
 
 test('the login is in no output, wherever the site repeats it', async () => {
   const secrets = ['cookie', 'bearer', 'csrf', 'fresh', 'query'].map((name) => name + randomBytes(9).toString('hex'));
-  const [cookie, bearer, csrf, fresh, query] = secrets;
+  const [cookie, bearer, csrf, fresh, query] = secrets.with(0, secrets[0].repeat(60));
   const echo = path(
     site.route(({ headers }, to) =>
       to.end(
@@ -165,7 +165,8 @@ test('the login is in no output, wherever the site repeats it', async () => {
   );
   const call = `fetch('${echo}?access_token=${query}', { method: 'POST', body: 'password=hunter+2', headers: { authorization: 'Bearer ${bearer}', 'x-csrf-token': '${csrf}' } })`;
   const agent = await world.visit(
-    `<script type=module>console.log(await (await ${call}).text()); document.body.append('Done')</script><body>`,
+    `<script type=module>console.log(await (await ${call}).text()); document.body.append('Done')</script>
+    <button onclick="fetch('/none/${bearer}')">Go</button>`,
     {
       headers: { 'set-cookie': `who=${cookie}; HttpOnly` },
     },
@@ -189,6 +190,7 @@ test('the login is in no output, wherever the site repeats it', async () => {
     assert.match(text, /Oslo/);
     assert.doesNotMatch(text, new RegExp(secrets.join('|')));
   }
+  assert.match(await agent.text('click', 'button'), /request failed: 404 GET \S+\/none\/•••/);
   assert.match(told[1], /authorization: Bearer •••.*cookie: who=•••.*request: password=•••/s);
   assert.deepEqual(await listed(agent, '--url', query.slice(0, 8)), []);
 });

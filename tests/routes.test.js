@@ -100,7 +100,7 @@ test('downloads work beside routes, and take what a route answers', async () => 
     ['r.csv', 'f.csv'].map((name) => readFileSync(file(name), 'utf8')),
     ['a,b', 'c,d'],
   );
-  assert.equal((await agent.json('fetch', '/export')).body.text, 'c,d');
+  assert.match(await agent.text('fetch', '/export'), /\n\(by route 1;.*\nc,d$/);
   assert.equal(site.count('GET', `${site.origin}/export`), 0);
 });
 

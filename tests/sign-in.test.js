@@ -18,6 +18,7 @@ const LOGIN = `<style>* { caret-color: transparent; outline: 0 }</style>
   <input id=other aria-label=Comment>${button(`pw.type = 'text'`, 'Show')}
   ${button(`pw.replaceWith(Object.assign(document.createElement('input'), { id: 'shown', value: pw.value }))`, 'Swap')}
   ${button('navigator.clipboard.writeText(pw.value.slice(1, 7))', 'Copy')}`;
+const LAZY = button(`import('/lazy.js').catch(() => document.body.append('Not loaded'))`, 'Lazy');
 
 /** Runs a command, and gives the secret when it is asked for. */
 async function giving(start, { keep = false, value = SECRET } = {}) {
@@ -35,7 +36,7 @@ async function at(name, html = LOGIN) {
     ({ body }, to) =>
       to
         .writeHead(200, { 'content-type': 'text/html;charset=utf-8' })
-        .end(`Wrong: ${new URLSearchParams(String(body)).get('pw').replace('&', '&amp;')}`),
+        .end(`Wrong: ${new URLSearchParams(String(body)).get('pw').replace('&', '&amp;')} ${LAZY}`),
     { path: '/in' },
   );
   const agent = await world.session();
@@ -75,6 +76,8 @@ test('the value reaches the server, and no text, script or clipboard gives it ba
   await look();
   for (const command of [['evaluate', 'btoa(document.body.innerText)'], ['screenshot'], ['pdf']])
     await agent.fails('secret_in_page', ...command);
+  await agent.text('route', 'add', '/lazy.js', '--body', 'document.title = btoa(document.body.innerText)');
+  await agent.text('click', '#lazy', '--expect', 'Not loaded');
   assert.match(told.join(), /Wrong: +•••/);
   assert.doesNotMatch(told.join(), /Tr0|4dor/);
   await agent.text('navigate', page('mail', '<title>Inbox</title>'));

@@ -240,6 +240,9 @@ data! {
         /// Its number in the network log.
         #[serde(default, skip_serializing_if = "Option::is_none")]
         pub sequence: Option<u64>,
+        /// The route that it met.
+        #[serde(default, skip_serializing_if = "Option::is_none")]
+        pub route: Option<u32>,
         #[serde(default, skip_serializing_if = "Option::is_none")]
         pub path: Option<String>,
     }
@@ -356,6 +359,7 @@ impl Render for Fetched {
         let (url, mime_type) = (text::word(url), text::word(mime_type));
         let mut out = format!("{command} status={status} url={url} type={mime_type} bytes={}", body.byte_size);
         out.extend(path.iter().map(|path| format!(" path={}", text::word(path))));
+        out.extend(self.route.map(|route| format!("\n(by route {route}; see `bsk route list`)")));
         // The others seldom decide what to do next.
         let tells = |header: &&Header| {
             ["link", "retry-after", "x-total", "x-next"].iter().any(|own| header.name.starts_with(own))

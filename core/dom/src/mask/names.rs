@@ -20,6 +20,8 @@ const LOGIN_WORDS: &str =
 const LOGIN_PARTS: &str = "accesskey privatekey sessid";
 /// Beside these, a token is a place in a list or a count.
 const OTHER_TOKENS: &str = "page next prev previous continuation cursor sync tokens";
+/// Unless it is beside one of these too.
+const SURE_TOKENS: &str = "access auth refresh secret csrf xsrf";
 /// A name that ends in one of these only speaks of a secret.
 const ATTRIBUTES: &str = "type url uri endpoint name count limit expiry expires at in length enabled required";
 
@@ -72,7 +74,7 @@ pub fn clue_of(name: &str) -> Option<Clue> {
     match () {
         () if is_in(ATTRIBUTES, words.split_whitespace().last()?) => None,
         () if names_secret(name) => Some(Clue::Password),
-        () if has_part(&words, TOKENS) => (!has_word(OTHER_TOKENS)).then_some(Clue::Token),
+        () if has_part(&words, TOKENS) => (!has_word(OTHER_TOKENS) || has_word(SURE_TOKENS)).then_some(Clue::Token),
         () => (has_word(LOGIN_WORDS) || has_part(&words, LOGIN_PARTS)).then_some(Clue::Weak),
     }
 }

@@ -10,6 +10,7 @@ use super::{names_secret, unescape::Unescaped};
 
 pub const MAX_SECRETS: usize = 256;
 const MAX_SECRET_BYTES: usize = 1024;
+const MAX_LOGIN_BYTES: usize = 16 << 10;
 /// A shorter secret, such as one digit of a code, is found only as its field's parameter.
 const MIN_BYTES: usize = 4;
 /// A shorter secret is not looked for inside words and numbers.
@@ -123,11 +124,20 @@ impl Secrets {
     }
 
     pub fn add(&mut self, name: &str, value: &str) -> bool {
+        self.add_within(name, value, MAX_SECRET_BYTES)
+    }
+
+    /// A cookie or a bearer token, which may be far longer than anything that is typed.
+    pub fn add_login(&mut self, value: &str) {
+        self.add_within("", value, MAX_LOGIN_BYTES);
+    }
+
+    fn add_within(&mut self, name: &str, value: &str, max_bytes: usize) -> bool {
         let value = value.trim();
         let is_common_word = is_common_word(value);
         let [name, value] = [name, value].map(|text| Unescaped::new(text).bytes);
         let secret = Secret { name, value, is_common_word };
-        if secret.name.len().max(secret.value.len()) > MAX_SECRET_BYTES || self.0.contains(&secret) {
+        if secret.name.len().max(secret.value.len()) > max_bytes || self.0.contains(&secret) {
             return false;
         }
         self.0.drain(..(self.0.len() + 1).saturating_sub(MAX_SECRETS));

@@ -14,6 +14,9 @@ use super::{
 };
 
 const MAX_NAME_BYTES: usize = 64;
+const MAX_TAG_BYTES: usize = 300;
+/// A text with one of these has another format inside it.
+const ESCAPES: [&str; 7] = ["&quot;", "&#", "%22", "%3D", "%3d", "\\u00", "\\n"];
 /// How the keys of well-known services start.
 const PREFIXES: [&str; 14] = [
     "ghp_",
@@ -72,7 +75,18 @@ fn is_random(value: &str) -> bool {
         && value.chars().all(|c| c.is_ascii_alphanumeric() || "-_.+/=%:~|\\".contains(c))
 }
 
+/// The name of the tag that ends here, without its prefix. Empty for a closing tag.
+fn tag_before(text: &str, end: usize) -> &str {
+    let start = text.as_bytes()[..end].iter().rev().take(MAX_TAG_BYTES).position(|byte| b"<>".contains(byte));
+    let tag = start.and_then(|back| text[end - back - 1..end].strip_prefix('<'));
+    let name = tag.and_then(|tag| tag.split(char::is_whitespace).next()).filter(|name| !name.contains('/'));
+    name.and_then(|name| name.rsplit(':').next()).unwrap_or_default()
+}
+
 fn name_before(text: &str, separator: usize) -> &str {
+    if text.as_bytes()[separator] == b'>' {
+        return tag_before(text, separator);
+    }
     let before = text[..separator].trim_end_matches(' ').trim_end_matches(['"', '\'', '\\']);
     let is_name = |c: &char| c.is_alphanumeric() || "_-[]%$".contains(*c);
     let length: usize = before.chars().rev().take(MAX_NAME_BYTES).take_while(is_name).map(char::len_utf8).sum();
@@ -85,12 +99,11 @@ fn quoted_length(rest: &str, quote: char, escapes: usize) -> usize {
     rest.match_indices(quote).map(|(at, _)| at).find(closes).map_or(rest.len(), |at| at - escapes)
 }
 
-fn pair_at<'a>(text: &'a str, at: usize, name: &'a str) -> Option<Pair<'a>> {
+fn pair_at<'a>(text: &'a str, at: usize, name: &'a str, content: Content) -> Option<Pair<'a>> {
     let (separator, after) = (text.as_bytes()[at], &text[at + 1..]);
     let spaced = after.trim_start_matches(' ');
     let unescaped = spaced.trim_start_matches('\\');
     let (rest, length, is_quoted) = match unescaped.chars().next()? {
-        _ if separator == b'>' && !text[..at].strip_suffix(name)?.ends_with(['<', ':']) => return None,
         _ if separator == b'>' => (after, after.find('<')?, true),
         quote @ ('"' | '\'') => {
             (&unescaped[1..], quoted_length(&unescaped[1..], quote, spaced.len() - unescaped.len()), true)
@@ -98,7 +111,9 @@ fn pair_at<'a>(text: &'a str, at: usize, name: &'a str) -> Option<Pair<'a>> {
         '{' | '[' => return None,
         _ => {
             let rest = if separator == b':' { spaced } else { after };
-            (rest, rest.find(|c: char| c.is_whitespace() || "&,;}])<>\"'\\#".contains(c)).unwrap_or(rest.len()), false)
+            // A form may leave other signs unescaped.
+            let ends = if (separator, content) == (b'=', Content::Sent) { "&<\"\\#" } else { "&,;}])<>\"'\\#" };
+            (rest, rest.find(|c: char| c.is_whitespace() || ends.contains(c)).unwrap_or(rest.len()), false)
         }
     };
     let start = text.len() - rest.len();
@@ -117,6 +132,17 @@ fn is_secret(clue: Clue, value: &str, is_literal: bool, content: Content) -> boo
     }
 }
 
+/// Of the quoted texts that `list`, the end of `text`, starts with.
+fn random_items(text: &str, mut list: &str) -> impl Iterator<Item = Range<usize>> {
+    let items = std::iter::from_fn(move || {
+        let inside = list.trim_start().strip_prefix('"')?;
+        let (start, (item, rest)) = (text.len() - inside.len(), inside.split_once('"')?);
+        list = rest.trim_start().strip_prefix(',').unwrap_or_default();
+        Some(start..start + item.len()).filter(|_| !rest.starts_with(':'))
+    });
+    items.filter(|item| is_random(&text[item.clone()]))
+}
+
 /// Finds values by their names. A tag, a part of a form or an object may have the name and the value as two pairs.
 fn by_name(text: &str, content: Content, found: &mut Vec<(Range<usize>, bool)>) {
     let (mut clues, mut done) = (HashMap::new(), 0);
@@ -124,10 +150,15 @@ fn by_name(text: &str, content: Content, found: &mut Vec<(Range<usize>, bool)>) 
     let (mut named, mut held): (Option<(usize, Clue)>, Option<Range<usize>>) = (None, None);
     for at in memchr::memchr3_iter(b':', b'=', b'>', text.as_bytes()) {
         let name = if at < done { "" } else { name_before(text, at) };
-        let is_half = matches!(name, "name" | "value" | "content");
+        let is_half = matches!(name, "name" | "value" | "content") && text.as_bytes()[at] != b'>';
         let is_plain = |name| matches!(name, "code" | "key") && text.as_bytes()[at] == b'=';
         let own = if is_plain(name) { Some(Clue::Weak) } else { clue(name) };
-        let Some(pair) = (own.is_some() || is_half).then(|| pair_at(text, at, name)).flatten() else { continue };
+        if let Some(inner) = own.and(text[at + 1..].trim_start().strip_prefix(['[', '{'])) {
+            named = Some((at, Clue::Weak));
+            found.extend(random_items(text, inner).map(|item| (item, false)));
+        }
+        let pair = (own.is_some() || is_half).then(|| pair_at(text, at, name, content));
+        let Some(pair) = pair.flatten() else { continue };
         let is_together = |from: usize| at - from < 500 && !text[from..at].contains(['>', '}']);
         let (own, value) = match pair.name {
             "name" if pair.value.len() <= MAX_NAME_BYTES => {
@@ -183,6 +214,14 @@ pub fn body(text: &str, content: Content) -> String {
     let mut found = Vec::new();
     by_name(text, content, &mut found);
     by_shape(text, &mut found);
+    if content != Content::Code && ESCAPES.iter().any(|escape| text.contains(escape)) {
+        let (unescaped, mut inner) = (Unescaped::new(text), Vec::new());
+        let plain = unescaped.ascii(text);
+        by_name(&plain, content, &mut inner);
+        by_shape(&plain, &mut inner);
+        let ranges = inner.into_iter().map(|(range, _)| unescaped.source(range));
+        found.extend(ranges.filter(|range| text.get(range.clone()).is_some()).map(|range| (range, false)));
+    }
     found.sort_by_key(|(range, _)| range.start);
     let (mut out, mut copied) = (String::with_capacity(text.len()), 0);
     for (range, is_literal) in found {
@@ -264,10 +303,16 @@ mod tests {
             ),
             (Received, r#"{"echo":"Bearer •••","cut":{"secret":"•••"#),
             (Code, "config = { csrfToken: '•••' }"),
+            (Received, r#"<div data-page="{&quot;api_token&quot;:&quot;•••&quot;,&quot;a&quot;:1}">"#),
+            (Sent, "data=%7B%22password%22%3A+%22•••%22%7D&next=%2Fin%3Ftoken%3D•••&a=b"),
+            (Sent, r#"<wsse:Password Type="a/b">•••</wsse:Password>x<a>"#),
+            (Received, r#"{"page_access_token":"•••","secrets":["•••", "•••"],"token":{"value":"•••"}}"#),
         ] {
             assert_eq!(body(&expected.replace(MASK, KEY), content), expected);
         }
         assert_eq!(body(r#"{"pin":1234,"password":"a \"b\" c"}"#, Sent), r#"{"pin":"•••","password":"•••"}"#);
+        assert_eq!(body("password=ab)c'd&a=b", Sent), "password=•••&a=b");
+        assert_eq!(body(r"a\neyJhbGciOiJIUzI1NiJ9.eyJhIjoxfQ.c2ln\n", Received), r"a\n•••\n");
         assert_eq!(body("a eyJhbGciOiJIUzI1NiJ9.eyJhIjoxfQ.c2ln, ghp_0123456789abcdefABCD", Code), "a •••, •••");
     }
 
@@ -304,7 +349,7 @@ mod tests {
 
     proptest! {
         #[test]
-        fn no_text_makes_it_panic(text in r#"([:=<>"'\\é {}%]|name|value|token|pin|eyJ|Bearer |\r\n){0,40}"#) {
+        fn no_text_makes_it_panic(text in r#"([:=<>"'\\é {}%\[]|%22|%C3|&quot;|name|value|token|pin|eyJ|Bearer |\r\n){0,40}"#) {
             for content in [Sent, Received, Code] {
                 prop_assert!(body(&text, content).len() <= text.len() * 12);
             }

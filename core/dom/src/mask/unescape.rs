@@ -90,6 +90,16 @@ impl Unescaped {
         self.starts[range.start]..self.starts[range.end]
     }
 
+    /// A text with a character for each byte. A plus stays one, but for the space before a quote.
+    pub fn ascii(&self, source: &str) -> String {
+        let character = |(at, byte): (usize, &u8)| match (byte, &source.as_bytes()[self.source(at..at + 1)]) {
+            (b' ', [.., b'+' | b'B' | b'b']) if self.bytes.get(at + 1) != Some(&b'"') => '+',
+            _ if byte.is_ascii() => char::from(*byte),
+            _ => '?',
+        };
+        self.bytes.iter().enumerate().map(character).collect()
+    }
+
     pub fn text(source: &str) -> String {
         String::from_utf8_lossy(&Unescaped::new(source).bytes).into()
     }

@@ -1,5 +1,7 @@
 //! An action's report: its dialogs, where it led, what went wrong, and what it changed.
 
+use std::cell::LazyCell;
+
 use bsk_api::{
     EffectState, Reason, Result, Shows, Target,
     report::{Acted, Changes, Dialog, NewTab},
@@ -10,7 +12,10 @@ use bsk_dom::{mask, report::Cause};
 use bsk_driver::{BoxKind, BrowserBox, LoadError};
 
 use super::{Action, Before, expect, settling::SCROLLED};
-use crate::page::{Happening, News, interception::resend_refusal, look::Memory, requests::Failure, unless_dialog};
+use crate::{
+    page::{Happening, News, interception::resend_refusal, look::Memory, requests::Failure, unless_dialog},
+    session::masker::Masker,
+};
 
 const MAX_OF_A_KIND: usize = 3;
 const MAX_DIALOGS: usize = 6;
@@ -102,14 +107,16 @@ impl Action<'_> {
         let thrown = console.after(before.console).filter(|(_, entry)| entry.kind == ConsoleKind::Exception);
         let failed =
             requests.document.problem().filter(|_| is_new).map(|why| format!("the page failed to load: {why}"));
-        let thrown = thrown.map(|(_, entry)| mask::body(&self.call.mask_message(&entry.text), mask::Content::Received));
+        let masker = LazyCell::new(|| self.call.masker());
+        let thrown =
+            thrown.map(|(_, entry)| masker.text(&self.call.mask_message(&entry.text), mask::Content::Received));
         let errors = failed.into_iter().chain(thrown);
         changes.errors = errors.map(|error| text::clip(&error, 150).into()).collect();
         changes.errors.dedup();
         let failures = requests.failures.after(before.failures).map(|(_, failure)| failure);
         // A new page's missing fonts and scripts are not the action's doing.
         let is_own = |failure: &&Failure| failure.number >= before.requests && (!is_new || failure.method != "GET");
-        changes.failed_requests = failures.filter(is_own).map(describe_failure).collect();
+        changes.failed_requests = failures.filter(is_own).map(|own| describe_failure(own, &masker)).collect();
         changes.failed_requests.dedup();
         let Changes { errors, failed_requests, .. } = &mut changes;
         for (list, noun) in [(errors, "page error"), (failed_requests, "failed request")] {
@@ -131,7 +138,7 @@ impl Action<'_> {
     }
 }
 
-fn describe_failure(Failure { method, url, outcome, .. }: &Failure) -> String {
+fn describe_failure(Failure { method, url, outcome, .. }: &Failure, masker: &Masker) -> String {
     let outcome = outcome.as_ref().map_or_else(String::clone, u16::to_string);
-    format!("{} {} {}", text::word(&outcome), text::word(method), text::word(&text::clip(&mask::request_url(url), 150)))
+    format!("{} {} {}", text::word(&outcome), text::word(method), text::word(&text::clip(&masker.url(url), 150)))
 }

@@ -28,7 +28,7 @@ impl Call {
             let values = fresh
                 .flat_map(|header| mask::logins_in(&header.name, &header.value))
                 .filter(|value| known.insert(*value));
-            Vec::from_iter(values.take(MAX_SECRETS)).into_iter().rev().for_each(|value| _ = logins.add("", value));
+            Vec::from_iter(values.take(MAX_SECRETS)).into_iter().rev().for_each(|value| logins.add_login(value));
         }
         Masker { call: self, logins }
     }
@@ -59,7 +59,10 @@ impl Masker<'_> {
     pub fn headers(&self, headers: &[Header]) -> Vec<Header> {
         let masked = |Header { name, value }: &Header| Header {
             name: name.clone(),
-            value: self.without_known(&mask::header(name, value)),
+            value: match &**name {
+                "location" | "referer" if value.starts_with("http") => self.url(value),
+                _ => self.without_known(&mask::header(name, value)),
+            },
         };
         headers.iter().map(masked).collect()
     }

@@ -8,7 +8,10 @@ use bsk_driver::Held;
 use bsk_policy::{Carrier, Ruling};
 
 use super::{Services, guard::describe};
-use crate::page::{Page, routes::Route, vault::secret_in_page};
+use crate::{
+    page::{Page, Tab, routes::Route, vault::secret_in_page},
+    runtime::{Progress, timings},
+};
 
 /// By the ending of the address. A browser takes a module or a style sheet only under its own type.
 const TYPES: [(&str, &str); 4] =
@@ -99,14 +102,17 @@ impl Services {
                     .get(&session)
                     .is_some_and(|own| own.all.iter().any(|each| each.listed.id == listed.id))
             };
-            self.runtime.wait(delay.0, || !is_on()).await;
+            let is_over = || !is_on() || self.runtime.policy().is_guard_lifted(session);
+            // The agent counts on its not being sent.
+            if self.runtime.wait(delay.0, is_over).await && route.keeps_back() {
+                return self.pages.abort_held(page, &held, false);
+            }
         }
         match listed.status {
             None if listed.block => self.pages.abort_held(page, &held, true),
             None => self.judge_held(page.clone(), held),
             Some(status) => match self.admit_answer(session, page, &route, &held).await {
                 Ok(()) => self.pages.answer_held(page, &held, status, headers_for(&route, &held), &route.body),
-                // The agent counts on its not being sent.
                 Err(why) => {
                     self.pages.abort_held(page, &held, false);
                     let notice = format!(
@@ -132,7 +138,12 @@ impl Services {
         for site in sites.iter().flatten() {
             self.check_scripting(session, page.id, site)?;
         }
-        if self.pages.with_linked(page.id).iter().any(|own| own.notes.read().sealed) {
+        let progress = Progress::new(self.runtime.clone());
+        progress.start(timings::FRAME_ANSWER);
+        progress.set_session(Some(session));
+        let tab = Tab::new(&self.pages, &progress, page.id, Rc::default())?;
+        let is_sealed = self.pages.with_linked(page.id).iter().any(|own| own.notes.read().sealed);
+        if is_sealed || (!is_top && tab.exposure().await?.is_held) {
             return Err(secret_in_page("no route answers in it", "send the form first"));
         }
         // The request may be the next document's, of whose arrival the page has not told yet.

@@ -47,6 +47,21 @@ fn a_delayed_change_is_judged_when_it_leaves_and_one_that_is_answered_is_parked_
 }
 
 #[test]
+fn a_delayed_answer_does_not_come_after_its_route_or_while_the_person_has_the_tab() {
+    let agent = Agent::new();
+    let add = || agent.run("route add", json!({ "pattern": "*", "delay": "3s", "status": 200 })).ok();
+    add();
+    send(&agent.page, "POST", "cleared");
+    agent.run("route clear", json!({})).ok();
+    add();
+    send(&agent.page, "POST", "taken");
+    agent.world.pass(100);
+    agent.order("take_over");
+    agent.world.pass(4000);
+    assert_eq!(["abort cleared", "answer", "resume"].map(|line| agent.page.count(line)), [1, 0, 0]);
+}
+
+#[test]
 fn routes_outlast_the_worker_and_not_their_session() {
     let agent = Agent::new();
     agent.run("route add", json!({ "pattern": "*", "block": true })).ok();

@@ -49,7 +49,7 @@ pub enum Delivery {
     Blob(PageDownload),
     Link(PageDownload),
     /// With its name.
-    Response(Held, String),
+    Response(Box<Held>, String),
 }
 
 impl<'a> Deliveries<'a> {
@@ -83,7 +83,7 @@ impl<'a> Deliveries<'a> {
                 _ => {
                     let Some(response) = tab.take_held_response() else { return Ok(None) };
                     match self.name_of(&response).await {
-                        Some(name) => return Ok(Some(Delivery::Response(response, name))),
+                        Some(name) => return Ok(Some(Delivery::Response(response.into(), name))),
                         None => tab.let_through(&response),
                     }
                 }

@@ -120,15 +120,11 @@ pub async fn answered(tab: &Tab, masker: &Masker<'_>, exchange: &Exchange) -> Re
         () if exchange.size > MAX_BODY_BYTES.into() => Err(too_large()),
         () => ask(tab, |page| page.response_body(&exchange.request.token)).await?,
     };
-    let bytes = bytes.or_else(|why| match () {
-        () if !exchange.messages.is_empty() && exchange.earlier_messages == 0 => {
-            Ok(String::from_iter(exchange.messages.iter().map(|message| format!("{}\n\n", message.text))).into_bytes())
-        }
-        () if exchange.error.is_some() => Err("it broke off".into()),
-        () if exchange.ended_at.is_none() && exchange.size <= MAX_BODY_BYTES.into() => {
-            Err("it has not come whole".into())
-        }
-        () => Err(why),
+    let bytes = bytes.map_err(|why| match () {
+        () if !exchange.messages.is_empty() => "it is a stream; `bsk network --id N` lists its messages".into(),
+        () if exchange.error.is_some() => "it broke off".into(),
+        () if exchange.ended_at.is_none() && exchange.size <= MAX_BODY_BYTES.into() => "it has not come whole".into(),
+        () => why,
     });
     Ok(kept(masker, bytes, exchange.size, &response.mime_type, false))
 }

@@ -196,8 +196,8 @@ impl Run for Fetch {
             }
         };
         let log = tab.page.exchanges.borrow().all();
-        let sequence = log.iter().find(|own| own.sequence > Some(since) && own.request.url == url && !own.is_redirect);
-        let sequence = sequence.and_then(|own| own.sequence);
-        Ok(Fetched { tab_id: tab.id, status, url: masker.url(&url), headers, body, sequence, path: None })
+        let entry = log.iter().find(|own| own.sequence > Some(since) && own.request.url == url && !own.is_redirect);
+        let (sequence, route) = entry.map_or((None, None), |own| (own.sequence, own.route));
+        Ok(Fetched { tab_id: tab.id, status, url: masker.url(&url), headers, body, sequence, route, path: None })
     }
 }

@@ -41,6 +41,8 @@ struct Entry<'a> {
     resource_type: String,
     #[serde(rename = "_webSocketMessages", skip_serializing_if = "Vec::is_empty")]
     messages: Vec<SocketMessage>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    comment: Option<String>,
 }
 
 #[derive(Serialize)]
@@ -166,6 +168,7 @@ fn entry<'a>(masker: &Masker, exchange: &'a Exchange, sent: Option<&'a Kept>, an
         timings: Timings { blocked, dns, connect, ssl, send, wait, receive },
         resource_type: request.type_name.to_lowercase(),
         messages: exchange.messages.iter().filter(|_| exchange.is_socket()).map(message).collect(),
+        comment: (exchange.earlier_messages > 0).then(|| format!("Messages dropped: {}", exchange.earlier_messages)),
     }
 }
 

@@ -23,6 +23,8 @@ use crate::{
 };
 
 const MAX_PENDING: usize = 10;
+/// Of the words before a message.
+const MESSAGE_WEIGHT: usize = 16;
 
 fn entry(masker: &Masker, exchange: &Exchange, max_chars: usize) -> NetworkEntry {
     NetworkEntry {
@@ -49,11 +51,12 @@ pub fn masked_message(masker: &Masker, message: &Message) -> Message {
 
 /// With as many of the latest messages as there is `room` for.
 fn detail(masker: &Masker, exchange: &Exchange, mut room: usize) -> Detail {
-    let (most, mut messages) = (room / exchange.messages.len().clamp(1, 10), Vec::new());
+    let (most, mut messages) =
+        ((room / exchange.messages.len().clamp(1, 10)).saturating_sub(2 * MESSAGE_WEIGHT), Vec::new());
     for mut message in exchange.messages.iter().rev().map(|message| masked_message(masker, message)) {
         let kept = text::within_weight(&message.text, most);
         message.text = if kept.len() < message.text.len() { format!("{kept}…") } else { message.text };
-        let Some(left) = room.checked_sub(text::weight(&message.text) + 16) else { break };
+        let Some(left) = room.checked_sub(text::weight(&message.text) + MESSAGE_WEIGHT) else { break };
         room = left;
         messages.insert(0, message);
     }

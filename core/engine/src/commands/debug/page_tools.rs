@@ -9,7 +9,6 @@ use bsk_api::{
 };
 use bsk_dom::mask::Content;
 use bsk_driver::{NEVER, PageTool};
-use serde::Deserialize;
 use serde_json::{Map, Value, value::RawValue};
 
 use crate::{
@@ -22,18 +21,17 @@ use crate::{
 const ROOM: usize = 4 * DEFAULT_MAX_TOKENS as usize;
 const MAX_DESCRIPTION_CHARS: usize = 1000;
 
-/// A result in the form of MCP's.
-#[derive(Deserialize)]
-#[serde(rename_all = "camelCase")]
-struct Parts {
-    content: Vec<Part>,
-    #[serde(default)]
-    is_error: bool,
-}
-
-#[derive(Deserialize)]
-struct Part {
-    text: String,
+/// A result's text, and whether it calls itself an error. One in the form of MCP's that has only texts reads as those.
+fn read_result(json: String) -> (Option<String>, bool) {
+    let value: Value = serde_json::from_str(&json).unwrap_or_else(|_| json.clone().into());
+    let has_only = |value: &Value, keys: [&str; 2]| {
+        value.as_object().is_some_and(|all| all.keys().all(|key| keys.contains(&key.as_str())))
+    };
+    let text_of = |part: &Value| part["text"].as_str().filter(|_| has_only(part, ["type", "text"])).map(String::from);
+    let parts = value["content"].as_array().filter(|_| has_only(&value, ["content", "isError"]));
+    let texts = parts.and_then(|parts| parts.iter().map(text_of).collect::<Option<Vec<_>>>());
+    let text = texts.map(|texts| texts.join("\n")).or(value.as_str().map(Into::into)).unwrap_or(json);
+    ((!value.is_null()).then_some(text), value["isError"] == true)
 }
 
 /// Frames may offer tools of one name. The later ones are numbered.
@@ -49,7 +47,11 @@ fn named(tab: &Tab) -> Vec<(String, PageTool)> {
 impl Run for List {
     async fn run(self, call: &Call) -> Result<Tools> {
         let (tab, mut room, mut truncated) = (caught_up(call).await?, ROOM, false);
-        let mut listed = |(name, tool): (String, PageTool)| {
+        let masker = call.masker();
+        let mut listed = |(name, mut tool): (String, PageTool)| {
+            for text in tool.input_schema.iter_mut().chain([&mut tool.description]) {
+                *text = masker.text(text, Content::Received);
+            }
             let weight = text::weight(&tool.description) + tool.input_schema.as_deref().map_or(0, text::weight);
             // Past the budget, a tool has only its name and the start of its description.
             let fits = room.checked_sub(weight).map(|left| room = left).is_some();
@@ -112,12 +114,7 @@ impl Run for page_tool::Call {
                 return Err(Reason::PageToolNotFound.error(message).hint("see `bsk page-tool list`"));
             };
             let (whole, is_error) = match invoke(action, &tool, &Value::from(input).to_string()).await? {
-                Some(Ok(json)) => match serde_json::from_str(&json) {
-                    Ok(Parts { content, is_error }) => {
-                        (Some(Vec::from_iter(content.into_iter().map(|part| part.text)).join("\n")), is_error)
-                    }
-                    Err(_) => (serde_json::from_str(&json).unwrap_or(Some(json)), false),
-                },
+                Some(Ok(json)) => read_result(json),
                 other => (other.clone().and_then(Result::err), other.is_some()),
             };
             let whole = whole.map(|text| call.masker().text(&text, Content::Received));
@@ -125,5 +122,24 @@ impl Run for page_tool::Call {
             Ok(Called { name, is_error, truncated: result != whole, result })
         };
         act(call, &self.flags, None, body).await
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::read_result;
+
+    #[test]
+    fn a_result_loses_nothing_and_an_error_is_one_in_any_form() {
+        let texts = r#"{"content":[{"type":"text","text":"a"},{"type":"text","text":"b"}],"isError":true}"#;
+        assert_eq!(read_result(texts.into()), (Some("a\nb".into()), true));
+        assert_eq!([r#""a""#, "null"].map(|json| read_result(json.into()).0), [Some("a".into()), None]);
+        for (json, is_error) in [
+            (r#"{"isError":true,"content":[{"type":"image"}]}"#, true),
+            (r#"{"content":[],"structuredContent":{"a":1}}"#, false),
+            (r#"{"content":[{"id":1,"text":"a"}]}"#, false),
+        ] {
+            assert_eq!(read_result(json.into()), (Some(json.into()), is_error));
+        }
     }
 }

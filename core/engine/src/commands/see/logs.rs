@@ -39,7 +39,7 @@ impl Run for see::Console {
         let mask = |text: &str| masker.text(text, mask::Content::Received);
         let mask_url = |url: &str| mask(&mask::request_url(url));
         let show = |entry: &ConsoleEntry, max_chars| {
-            let (whole, url) = (mask(&call.mask_message(&entry.text)), entry.url.as_deref().map(mask_url));
+            let (whole, url) = (mask(&call.mask_message(&entry.text)), entry.url.as_deref().map(|url| masker.url(url)));
             let text = text::clip(&whole, max_chars).into_owned();
             let stack_trace =
                 entry.stack_trace.iter().filter(|_| self.include_stack).map(|each| mask_url(each)).collect();
