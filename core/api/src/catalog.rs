@@ -123,7 +123,7 @@ macro_rules! commands {
             ["network --status 4xx,5xx --bodies", "network --id 12", "network --har page.har"];
         "fetch" network::Fetch => network::Fetched, Input, Tab, 30_000,
             "Call the site's API with the person's login",
-            ["fetch /api/orders", r#"fetch /api/orders/7 --method PATCH --body '{"state":"sent"}'"#];
+            ["fetch /api/orders", "fetch /api/orders/7 --method PATCH --body-file change.json"];
         "route add" route::Add => route::Routes, Input, Session, 30_000,
             "Answer, block or delay matching requests",
             ["route add /api/orders --status 503", "route add '*.png' --block", "route add /search --delay 3s"];
@@ -140,7 +140,7 @@ macro_rules! commands {
         "page-tool list" page_tool::List => page_tool::Tools, Read, Tab, 30_000,
             "List the page's own tools (WebMCP)", ["page-tool list"];
         "page-tool call" page_tool::Call => report::Acted<page_tool::Called>, Input, Tab, 30_000,
-            "Call a tool of the page's", [r#"page-tool call add_todo '{"text":"Milk"}'"#];
+            "Call a tool of the page's", ["page-tool call list_todos '{}'"];
 
         "record start" record::Start => record::Recorded, Manage, Browser, 3_600_000,
             "Record a task that the person does", ["record start --url example.com --output trace.json"];
