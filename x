@@ -240,8 +240,9 @@ case ${1:-} in
 ./x test dsh                 apart from those: the plugin inside a real DeepSeek Harness
 ./x test hosts               apart from those: the real Claude Code, Codex and opencode list the MCP server after setup
 ./x test platforms           apart from those: lint for Windows and macOS, and the Windows program under Wine
-./x bench [PART...]          time and tokens (against the peers, or with --released the latest release), scale, long,
-                             lists, video, idle, and with --pages FOLDER articles
+./x bench [PART...]          time and tokens (against the peers, or with --released the latest release), headed, scale,
+                             long, lists, video, idle, and with --pages FOLDER articles; time and headed take
+                             --only ROW, and --trips for each call into the browser
 ./x eval [TASK...]           the tasks, by their reference solutions or by --agent 'COMMAND'
 ./x eval --apps [TASK...]    tasks in real apps, by --agent 'COMMAND' or --attend FOLDER; takes --tool agent-browser
 ./x eval --compare FOLDER... the results of attended runs, by task and tool

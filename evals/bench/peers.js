@@ -1,58 +1,21 @@
-// Time and tokens against the peers. The tools take turns, so that a busy moment hits all alike.
+// Time and tokens against the peers.
 
 import assert from 'node:assert/strict';
-import { setTimeout as sleep } from 'node:timers/promises';
 import { getEncoding } from 'js-tiktoken';
-import { rustDocs } from '../lib/pages.js';
 import { serveRealPages } from '../lib/real.js';
-import { SMALL, table } from './pages.js';
 import { geometricMean, median, number, printTable, spread } from '../lib/stats.js';
+import { takeTurns } from './work.js';
 
-const WARM_UP = 3;
-/** A browser goes on drawing after a command has ended, which must not be billed to the next tool. */
-const PAUSE_MS = 100;
-
-/** Gives each row's name and the tools' medians. */
-export async function compareTimes({ site }, tools, only) {
-  const [small, other, rows] = [site.page(SMALL), site.page(SMALL), site.page(table(2000))];
-  const vec = `${site.folder('rust', rustDocs())}/std/vec/struct.Vec.html`;
-  const shows = async (tool, script, text) => assert.ok((await tool.evaluate(script)).out.includes(text), tool.name);
-  const counted = (tool, runs) => shows(tool, 'count.textContent', String(runs));
-  // Name, target ratio, page, runs, the work, and a check that it was done.
-  const WORK = [
-    ['evaluate', 1, small, 60, (tool) => tool.evaluate('1+1')],
-    ['click', 1, small, 60, (tool) => tool.click('#add'), counted],
-    [
-      'fill',
-      1,
-      small,
-      60,
-      (tool, run) => tool.fill('#City', `Oslo ${run}`),
-      (tool, runs) => shows(tool, 'City.value', `Oslo ${runs - 1}`),
-    ],
-    ['click and see the result', 0.8, small, 60, (tool) => tool.clickAndSee('#add'), counted],
-    ['snapshot, small page', 1, small, 60, (tool) => tool.snapshot()],
-    ['viewport screenshot', 1, small, 40, (tool) => tool.screenshot()],
-    ['navigate', 1, small, 40, (tool, run) => tool.navigate(run % 2 ? small : other)],
-    ['snapshot, 2,000-row table', 0.2, rows, 7, (tool) => tool.snapshot()],
-    ['snapshot, Rust docs: Vec', 0.2, vec, 7, (tool) => tool.snapshot()],
-  ];
+/** Gives each row's name and the tools' medians. A tool that lacks a row's verb sits that one out. */
+export async function compareTimes(tools, rows) {
   const [lines, medians] = [[], []];
-  for (const [name, target, page, runs, work, check] of WORK.filter(([name]) => name.includes(only ?? ''))) {
-    const times = tools.map(() => []);
-    for (const tool of tools) await tool.navigate(page).then(tool.snapshot);
-    for (let run = 0; run < WARM_UP + runs; run++) {
-      for (let turn = 0; turn < tools.length; turn++) {
-        const index = (run + turn) % tools.length;
-        await sleep(PAUSE_MS);
-        const { ms } = await work(tools[index], run);
-        if (run >= WARM_UP) times[index].push(ms);
-      }
-    }
-    for (const tool of tools) await check?.(tool, WARM_UP + runs);
+  for (const row of rows) {
+    const able = tools.filter((tool) => tool.batch || !row.name.startsWith('batch'));
+    const times = await takeTurns(able, row);
     const [own, ...others] = times.map(median);
-    lines.push([name, ...times.map(spread), (own / others[0]).toFixed(2), target.toFixed(1)]);
-    medians.push([name, own, ...others]);
+    const cells = tools.map((tool) => (able.includes(tool) ? spread(times[able.indexOf(tool)]) : ''));
+    lines.push([row.name, ...cells, (own / others[0]).toFixed(2), row.target]);
+    medians.push([row.name, own, ...others]);
   }
   const head = ['Work', ...tools.map((tool) => tool.name), `bsk / ${tools[1].name}`, 'Target'];
   printTable('Milliseconds: median (quartiles)', head, lines);

@@ -9,16 +9,20 @@ import { inWorld } from '../lib/world.js';
 import { footprint, longScreenshots, scaling, videoMemory } from './alone.js';
 import { articles } from './articles.js';
 import { chart } from './chart.js';
+import { compareWindows } from './headed.js';
 import { wholeLists } from './lists.js';
 import { compareTimes, compareTokens } from './peers.js';
 import { agentBrowser, ours, playwright } from './tools.js';
+import { printTrips } from './trips.js';
+import { rowsOn } from './work.js';
 
-const PARTS = ['time', 'tokens', 'scale', 'long', 'lists', 'video', 'idle', 'articles'];
+const PARTS = ['time', 'headed', 'tokens', 'scale', 'long', 'lists', 'video', 'idle', 'articles'];
 const options = {
   pages: { type: 'string' },
   only: { type: 'string' },
   'no-playwright': { type: 'boolean' },
   released: { type: 'boolean' },
+  trips: { type: 'boolean' },
 };
 const { values, positionals } = parseArgs({ options, allowPositionals: true });
 const unknown = positionals.find((part) => !PARTS.includes(part));
@@ -41,10 +45,13 @@ await inWorld({ daemon }, async (world) => {
     `${cpus().length} × ${cpus()[0].model}, ${Math.round(totalmem() / 2 ** 30)} GB, ${product}, viewport ${viewport.join('×')}`,
   );
 
+  const rows = rowsOn(world.site).filter(({ name }) => new RegExp(values.only ?? '').test(name));
+  if (wants('headed') && !values.released) await compareWindows(world, bsk, values.only ?? '', values.trips);
+  if (values.trips) return wants('time') && printTrips(world, bsk, rows);
   if (values.released) {
     return inWorld({ daemon, program: process.env.BSK_RELEASED_BIN }, async (earlier) => {
       const tools = [bsk, { ...ours(earlier, await session(earlier)), name: 'the release' }];
-      if (wants('time')) await compareTimes(world, tools, values.only);
+      if (wants('time')) await compareTimes(tools, rows);
       if (wants('tokens')) await compareTokens(world, tools);
     });
   }
@@ -55,7 +62,7 @@ await inWorld({ daemon }, async (world) => {
     console.log(peers.map(({ name, version }) => `${name} ${version}`).join(', '));
     try {
       for (const peer of peers) await peer.start();
-      const medians = wants('time') && (await compareTimes(world, [bsk, ...peers], values.only));
+      const medians = wants('time') && (await compareTimes([bsk, ...peers], rows));
       if (medians && Object.keys(values).length === 0)
         writeFileSync(join(ROOT, 'docs/images/benchmark.svg'), chart(medians));
       if (wants('tokens')) await compareTokens(world, [bsk, ...peers]);

@@ -30,12 +30,16 @@ function timer(program, folder, env) {
 const both = (first, second) => ({ ms: first.ms + second.ms, out: first.out + second.out });
 const versionOf = (name) => JSON.parse(readFileSync(join(MODULES, name, 'package.json'))).version;
 
-export function ours(world, agent) {
-  const run = timer(world.home.program, join(world.home.folder, 'ours'), { ...world.home.env, BSK_SESSION: agent.id });
+export function ours(world, agent, folder = 'ours') {
+  const run = timer(world.home.program, join(world.home.folder, folder), { ...world.home.env, BSK_SESSION: agent.id });
+  const step = ([verb, target, value]) => `${verb} '${target}'${value ? ` --value ${value}` : ''}`;
   return {
     name: 'bsk',
     run,
     navigate: (url) => run('navigate', url, '--no-changes'),
+    navigateAndReport: (url) => run('navigate', url),
+    batch: (steps) => run('batch', ...steps.map(step)),
+    observe: () => run('observe'),
     evaluate: (script) => run('evaluate', script),
     click: (target) => run('click', target, '--no-changes'),
     fill: (target, value) => run('fill', target, '--value', value, '--no-changes'),
@@ -61,6 +65,9 @@ export function agentBrowser(parent, [width, height]) {
     version: versionOf('agent-browser'),
     start: () => run('set', 'viewport', width, height),
     navigate: (url) => run('open', url),
+    navigateAndReport: (url) => run('open', url),
+    batch: (steps) => run('batch', '--bail', ...steps.map((words) => words.join(' '))),
+    observe: () => run('snapshot'),
     evaluate: (script) => run('eval', script),
     click: (target) => run('click', target),
     fill: (target, value) => run('fill', target, value),
@@ -87,6 +94,8 @@ export function playwright(parent, [width, height]) {
     version: versionOf('@playwright/cli'),
     start: () => run('open'),
     navigate: (url) => run('goto', url),
+    navigateAndReport: (url) => run('goto', url),
+    observe: () => run('snapshot'),
     evaluate: (script) => run('eval', script),
     click: (target) => run('click', target),
     fill: (target, value) => run('fill', target, value),
