@@ -73,17 +73,19 @@ export async function videoMemory(world, bsk) {
   printTable(`Memory while recording ${out.trim().split('\n').at(-1)}`, ['Minute', 'Browser, MB', 'WASM, MB'], lines);
 }
 
-/** The share of a core that the browser's processes use for a while, in percent. One that ends meanwhile is left out. */
+/** The share of a core that the browser's processes use for a while, in percent. A thread that ends meanwhile is left out. */
 async function browserLoad({ person }) {
   const { processInfo } = await person.send('SystemInfo.getProcessInfo');
-  const milliseconds = ({ id }) => {
-    const [user, system] = readFileSync(`/proc/${id}/stat`, 'utf8').split(') ')[1].split(' ').slice(11, 13);
-    return (Number(user) + Number(system)) * 10;
-  };
-  const lives = ({ id }) => existsSync(`/proc/${id}`);
-  const before = new Map(processInfo.filter(lives).map((each) => [each, milliseconds(each)]));
+  const threads = processInfo
+    .map(({ id }) => `/proc/${id}/task`)
+    .flatMap((folder) => (existsSync(folder) ? readdirSync(folder).map((id) => join(folder, id, 'schedstat')) : []));
+  const milliseconds = (thread) => parseInt(readFileSync(thread, 'utf8')) / 1e6;
+  const before = threads.filter(existsSync).map((thread) => [thread, milliseconds(thread)]);
   await sleep(IDLE_MS);
-  const used = [...before].reduce((sum, [each, start]) => sum + (lives(each) ? milliseconds(each) - start : 0), 0);
+  const used = before.reduce(
+    (sum, [thread, start]) => sum + (existsSync(thread) ? milliseconds(thread) - start : 0),
+    0,
+  );
   return (100 * used) / IDLE_MS;
 }
 
@@ -92,7 +94,7 @@ export async function footprint(world, bsk) {
   const cold = await repeat(9, async () => {
     await world.bsk.text('daemon', 'stop');
     // The start must fall after the extension's eager search, at any point between two of its looks for a relay.
-    await sleep(11_000 + Math.random() * 1000);
+    await sleep(11_000 + Math.random() * 1750);
     return bsk.evaluate('1+1');
   });
   const relay = memoryOf((await world.bsk.json('status')).pid);

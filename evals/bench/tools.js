@@ -32,7 +32,7 @@ const versionOf = (name) => JSON.parse(readFileSync(join(MODULES, name, 'package
 
 export function ours(world, agent, folder = 'ours') {
   const run = timer(world.home.program, join(world.home.folder, folder), { ...world.home.env, BSK_SESSION: agent.id });
-  const step = ([verb, target, value]) => `${verb} '${target}'${value ? ` --value ${value}` : ''}`;
+  const step = ([verb, target, value]) => `${verb} '${target}'${value ? ` --value ${value}` : ''} --no-changes`;
   return {
     name: 'bsk',
     run,
@@ -91,6 +91,7 @@ export function playwright(parent, [width, height]) {
   });
   return {
     name: 'Playwright CLI',
+    maxRuns: 5,
     version: versionOf('@playwright/cli'),
     start: () => run('open'),
     navigate: (url) => run('goto', url),

@@ -82,12 +82,13 @@ export async function takeTurns(tools, { open, runs, work, check }) {
     for (let run = 0; run < WARM_UP + runs; run++) {
       for (let turn = 0; turn < tools.length; turn++) {
         const index = (run + turn) % tools.length;
+        if (times[index].length === tools[index].maxRuns) continue;
         await sleep(PAUSE_MS);
         const { ms } = await work(tools[index], run);
         if (run >= WARM_UP) times[index].push(ms);
       }
     }
-    for (const tool of tools) await check?.(tool, WARM_UP + runs);
+    for (const [index, tool] of tools.entries()) await check?.(tool, WARM_UP + times[index].length);
     for (const tool of stop ? tools : []) await tool.navigate('about:blank');
   } finally {
     await stop?.();
