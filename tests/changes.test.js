@@ -13,6 +13,17 @@ async function after(script, more = '') {
   return (await agent.text('click', 'text=Go')).split('\n').slice(1).join('\n').replace(/@e\d+/g, '@e');
 }
 
+test('a reaction that goes on by frames, tasks or observers is reported to its end', async () => {
+  const chain = (next) => `let left = 6; const step = () => (out.textContent = left-- ? (${next}, left) : 'done');`;
+  const scripts = [
+    `${chain('requestAnimationFrame(step)')} step()`,
+    `${chain('scheduler.postTask(() => { for (const end = Date.now() + 5; Date.now() < end; ); step(); })')} step()`,
+    `${chain('out.style.width = `${50 + left}px`')} new ResizeObserver(step).observe(out); out.textContent = 7`,
+    `out.textContent = 7; requestAnimationFrame(() => requestAnimationFrame(() => (out.textContent = 'done')))`,
+  ];
+  for (const script of scripts) assert.match(await after(script), /done/, script);
+});
+
 test('it waits for the requests and the reaction that it started', async () => {
   const get = (url) => `fetch('${url}').then((answer) => answer.text())`;
   for (const script of [

@@ -1,7 +1,9 @@
 // The extension and its relay: finding each other, trusting each other, and several of each.
 import assert from 'node:assert/strict';
 import { once } from 'node:events';
+import { writeFileSync } from 'node:fs';
 import { createServer } from 'node:http';
+import { join } from 'node:path';
 import { test } from 'node:test';
 import { WebSocketServer } from 'ws';
 import { framed, proof } from '../evals/lib/wire.js';
@@ -15,6 +17,15 @@ test('the extension follows the daemon to another port, and keeps its sessions',
   const after = await world.bsk.json('daemon', 'restart', '--port', 0);
   assert.notEqual(after.ws_port, before.ws_port);
   assert.equal(await agent.value('document.title'), 'kept');
+});
+
+test('a browser that has long been without a daemon follows it to another port', async () => {
+  await world.bsk.text('daemon', 'stop');
+  await new Promise((resolve) => setTimeout(resolve, 11_000));
+  // By then it would have been forgotten, and no call would wait for its return.
+  writeFileSync(join(world.home.env.BSK_HOME, 'recent.json'), '{}');
+  await world.bsk.text('daemon', 'start', '--port', 0);
+  assert.equal(await (await world.visit('<title>found</title>')).value('document.title'), 'found');
 });
 
 test('a web page cannot connect', async () => {

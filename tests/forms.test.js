@@ -61,6 +61,23 @@ test('read-only and rejected are errors, and cut or reformatted is said', async 
     assert.ok((await agent.text('fill', field, '--value', 'abcdef')).includes(`the page made it "${actual}"`));
 });
 
+test('a value that the page corrects a moment later is read back as corrected', async () => {
+  const ways = [
+    'queueMicrotask(fix)',
+    'setTimeout(fix)',
+    'requestAnimationFrame(fix)',
+    'onmessage = fix; postMessage(0)',
+    'const { port1, port2 } = new MessageChannel(); port1.onmessage = fix; port2.postMessage(0)',
+    'onmessage = () => setTimeout(fix); postMessage(0)',
+  ];
+  const field = (way) => `<input oninput="const fix = () => (value = value.toUpperCase()); ${way}">`;
+  const agent = await world.visit(ways.map(field).join(''));
+  for (const [index, way] of ways.entries()) {
+    const filled = await agent.json('fill', `input:nth-of-type(${index + 1})`, '--value', 'abc', '--no-changes');
+    assert.equal(filled.actual_value, 'ABC', way);
+  }
+});
+
 test('text never goes to a field that has stolen the focus', async () => {
   const agent = await world.visit('<input id=a onfocus="b.focus()"><input id=b>');
   assert.notEqual((await agent.run('fill', '#a', '--value', 'secret', '--timeout', 300)).code, 0);

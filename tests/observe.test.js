@@ -308,6 +308,28 @@ test('a listener that is added between two looks is found', async () => {
   assert.match(await agent.text('observe'), /clickable "Later"/);
 });
 
+test('listeners are found in frames and shadow roots, whether the page or the agent was there first', async () => {
+  const { site } = world;
+  const listening = (name) => `<p id=one>${name} one</p><p id=two>${name} two</p><p>${name} plain</p><div id=host></div>
+    <script>one.addEventListener('pointerdown', () => {}); two.ondblclick = () => {};
+    host.attachShadow({ mode: 'open' }).innerHTML = '<p>${name} three</p>';
+    host.shadowRoot.firstChild.addEventListener('click', () => {})</script>`;
+  const frames = [site.page(listening('Own')), site.elsewhere(site.page(listening('Other')))];
+  const url = site.page(listening('Top') + frames.map((address) => `<iframe src="${address}"></iframe>`).join(''));
+  const wanted = ['Top', 'Own', 'Other'].flatMap((name) => ['one', 'two', 'three'].map((which) => `${name} ${which}`));
+  const agent = await world.session();
+  const clickable = async () =>
+    [...(await agent.text('observe')).matchAll(/clickable "(.*?)"/g)].map(([, name]) => name);
+  await agent.text('navigate', url);
+  assert.deepEqual(await clickable(), wanted);
+
+  const { tabs } = await world.person.openWindow([url, 'about:blank']);
+  await world.lend(agent, tabs[0]);
+  assert.deepEqual(await clickable(), wanted);
+  await agent.value('two.nextSibling.onclick = () => {}; 0');
+  assert.deepEqual(await clickable(), wanted.toSpliced(2, 0, 'Top plain'));
+});
+
 test('a closed shadow root is read after a blank page, which takes no content script, has been', async () => {
   const agent = await world.session();
   await agent.text('observe');

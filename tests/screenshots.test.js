@@ -1,5 +1,6 @@
 // Pictures, checked pixel by pixel. Each row of a test page has a colour that tells its place.
 import assert from 'node:assert/strict';
+import { execFileSync } from 'node:child_process';
 import { mkdirSync, readdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { test } from 'node:test';
@@ -94,6 +95,44 @@ test('lazy images and sections are loaded', async () => {
     '#ff0000x40',
     ...stripe(400, 500),
   ]);
+});
+
+test('what is drawn as it comes into view is in the picture, after tiles that were taken without a wait', async () => {
+  const answer = site.hold();
+  answer.asked.then(() => setTimeout(answer.release, 1500));
+  for (const [html, draw] of [
+    ['<div id=s></div>', `s.dataset.on = ''`],
+    ['<div id=s></div>', `fetch('${answer.url}').then(() => (s.dataset.on = ''))`],
+    ['<canvas id=s></canvas>', `const pen = s.getContext('2d'); pen.fillStyle = 'red'; pen.fillRect(0, 0, 300, 150)`],
+  ]) {
+    const agent = await world.visit(
+      page(
+        `<style>#s { display: block; width: 50px; height: 40px } [data-on] { background: red }</style><main id=m></main>${html}<main id=n></main>`,
+        `m.innerHTML = rows(0, 150); n.innerHTML = rows(150, 300);
+        new IntersectionObserver(([{ isIntersecting }]) => { if (isIntersecting) { ${draw} } }).observe(s)`,
+      ),
+    );
+    const expected = [...stripe(0, 150), '#ff0000x40', ...stripe(150, 300)];
+    assert.deepEqual(column(await shoot(agent, '--full-page'), 10), expected, html);
+  }
+});
+
+test('a JPEG is made when it is asked for, by the flag or by the name of the file', async () => {
+  const agent = await world.visit(plain(100));
+  const probe = ['-v', 'error', '-show_entries', 'stream=codec_name,width,height', '-of', 'csv=p=0'];
+  for (const [format, ...flags] of [
+    ['jpeg', '--format', 'jpeg'],
+    ['jpeg', '--out', 'a.JPG'],
+    ['jpeg', '--out', 'a.jpeg', '--full-page', '--fit'],
+    ['jpeg', '--out', 'a.jpg', '--annotate'],
+    ['png', '--out', 'a.jpg', '--format', 'png'],
+  ]) {
+    const { path, width, height, ...result } = await agent.json('screenshot', ...flags);
+    const seen = execFileSync('ffprobe', [...probe, '-f', 'image2pipe', '-'], { input: readFileSync(path) });
+    assert.equal(String(seen).trim(), [format.replace('jpeg', 'mjpeg'), width, height].join(), flags.join(' '));
+    assert.deepEqual([result.format, result.byte_size], [format, readFileSync(path).length]);
+    rmSync(path);
+  }
 });
 
 test('a lazy section is loaded also where frames come late, as in a minimised window', async () => {

@@ -153,17 +153,15 @@ test('the mark is for the person alone', async () => {
   assert.deepEqual(site.take(), ['1']);
 });
 
-test('a new document is marked though the browser learns of it late', async () => {
+test('each new document is marked, whichever process it comes to', async () => {
   const agent = await world.session();
   const { tab_id: tab } = await agent.json('tab', 'create', '--url', site.page(''));
-  // What the worker meets then: the navigation is still pending, and the mark goes to the old document.
-  await world.person.inWorker(`{ const { tabs, scripting } = chrome, { get } = tabs, { insertCSS } = scripting;
-    tabs.get = async (id) => ((tabs.get = get), { ...(await get(id)), pendingUrl: 'http://127.0.0.1/' });
-    scripting.insertCSS = async () => void (scripting.insertCSS = insertCSS) }; 0`);
-  const [view, next] = [await world.person.viewOf(tab), site.page('')];
-  await view.send('Page.navigate', { url: next });
-  await view.until(`location.href === '${next}'`);
-  await until(async () => String(corner(await view.screenshot())) === MARK);
+  const view = await world.person.viewOf(tab);
+  for (const next of [site.page(''), site.elsewhere(site.page('')), site.page(''), site.page('')]) {
+    await view.send('Page.navigate', { url: next });
+    await view.until(`location.href === '${next}'`);
+    await until(async () => String(corner(await view.screenshot())) === MARK);
+  }
 });
 
 test('Stop, and Cancel on the debugging bar, end a command and return the loans', async () => {

@@ -36,13 +36,25 @@ export function testOutOfSight(world) {
         const { data } = PNG.sync.read(readFileSync(await agent.text('screenshot', '--out', 'a.png', ...flags)));
         assert.deepEqual([...data.subarray(0, 3)], pixel);
       }
-      await agent.text('wheel', '--delta-y', 300);
-      assert.deepEqual([site.take().slice(0, 2), await agent.value('scrollY')], [['hover', 'framed'], 300]);
+      assert.deepEqual(site.take().slice(0, 2), ['hover', 'framed']);
       const window = await world.person.chrome('windows.get', agent.window, { populate: true });
       assert.deepEqual(
         [window.state === 'minimized', window.tabs[0].active],
         [name.includes('minimised'), !name.includes('background')],
       );
+    });
+
+    test(`a wheel goes its whole distance in ${name}, which draws its frames`, async () => {
+      const agent = await world.session('--no-focus');
+      await agent.text('navigate', site.page('<div style="height:9000px">Tall</div>'));
+      await hide(agent);
+      for (const place of [400, 800, 1200, 1600, 2000]) {
+        assert.match(await agent.text('wheel', '--delta-y', 400), new RegExp(`scrolled to y=${place} `));
+        assert.equal(await agent.value('scrollY'), place);
+      }
+      // At one frame a second, this would outlast the command.
+      const frames = 'for (let left = 60; left--; ) await new Promise(requestAnimationFrame)';
+      await agent.text('evaluate', frames, '--timeout', '20s');
     });
   }
 

@@ -2,13 +2,13 @@
 
 mod host;
 
-use std::{io, rc::Rc};
+use std::rc::Rc;
 
 use bsk_chromium::Chromium;
 use bsk_engine::Engine;
 use js_sys::{Function, Promise};
 use wasm_bindgen::prelude::*;
-use web_sys::{AbortSignal, console};
+use web_sys::AbortSignal;
 
 pub use crate::host::ChromeHost;
 
@@ -26,7 +26,7 @@ pub async fn start(life: AbortSignal, on_panic: Function) -> Worker {
     std::panic::set_hook(Box::new(|panic| {
         ON_PANIC.with(|slot| slot.get().map(|report| report.call1(&JsValue::NULL, &panic.to_string().into())));
     }));
-    let _ = tracing_subscriber::fmt().without_time().with_writer(|| Console).try_init();
+    let _ = console_log::init();
 
     let host = Rc::new(ChromeHost::new(life));
     let chromium = Chromium::new(host.clone(), host.clone(), host.about());
@@ -45,18 +45,5 @@ impl Worker {
     pub fn message(&self, message: String, sender: String) -> Promise {
         let engine = self.engine.clone();
         wasm_bindgen_futures::future_to_promise(async move { Ok(engine.on_message(&message, &sender).await.into()) })
-    }
-}
-
-struct Console;
-
-impl io::Write for Console {
-    fn write(&mut self, line: &[u8]) -> io::Result<usize> {
-        console::log_1(&String::from_utf8_lossy(line).trim_end().into());
-        Ok(line.len())
-    }
-
-    fn flush(&mut self) -> io::Result<()> {
-        Ok(())
     }
 }

@@ -20,7 +20,9 @@ use crate::{pairings::Pairings, recent::Recent};
 /// How long a call waits for a browser that was connected a moment ago.
 const RECONNECT_WAIT: Duration = Duration::from_secs(35);
 /// How long after its start the daemon may not yet have been noticed by every running browser.
-const DISCOVERY: Duration = Duration::from_millis(1500);
+const DISCOVERY: Duration = Duration::from_millis(2000);
+/// The same for one that has to read its pairing anew.
+const DISCOVERY_ELSEWHERE: Duration = Duration::from_secs(25);
 const MAX_WAIT: Duration = Duration::from_secs(3600);
 /// Connections that have not yet proved a secret.
 const MAX_HANDSHAKES: usize = 64;
@@ -32,6 +34,8 @@ pub struct Config {
     pub pairings: Pairings,
     /// Where the daemon notes which browsers it has seen, for its successor.
     pub recent_file: PathBuf,
+    /// A browser knew the daemon before it by another port.
+    pub has_moved: bool,
     /// Told to browsers, which do the expiring.
     pub idleness: Idleness,
     pub daemon_idle: Option<Duration>,
@@ -194,6 +198,9 @@ impl Router {
         let (asked, discovered) = (Instant::now(), self.started + DISCOVERY.min(wait));
         let deadline = |state: &State| match state.holders(to).len() {
             0 if state.expects(to) && !wait.is_zero() => asked + wait.clamp(RECONNECT_WAIT, MAX_WAIT),
+            0 if state.browsers.is_empty() && self.config.has_moved && !wait.is_zero() => {
+                (asked + wait.min(MAX_WAIT)).max(self.started + DISCOVERY_ELSEWHERE)
+            }
             0 if state.browsers.is_empty() => asked + wait.min(MAX_WAIT),
             0 => discovered,
             // The first of two browsers to find a new daemon is not "the only one".

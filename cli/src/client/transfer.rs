@@ -5,7 +5,7 @@ use std::{
     path::{Path, PathBuf},
 };
 
-use bsk_api::{Error, Files, Reason, Result, record::Recorded, text::count};
+use bsk_api::{Error, Files, Reason, Result, capture::Format, record::Recorded, text::count};
 use serde_json::{Map, Value, json};
 
 use super::{download::Download, picture, rows::RowFile, upload::Upload};
@@ -18,7 +18,7 @@ type Fields = Map<String, Value>;
 
 pub enum Transfer {
     None,
-    ReceivePicture { draft: Draft, fit: bool },
+    ReceivePicture { draft: Draft, fit: bool, format: Format },
     Receive(Draft),
     ReceiveDownloads(Download),
     SaveText { draft: Draft, field: &'static str, ending: &'static str },
@@ -33,11 +33,14 @@ impl Transfer {
     pub fn open(files: Files, home: &Home) -> Result<Transfer> {
         // No path crosses the wire, so the process that ends a recording learns the trace's from this note.
         let note = home.path.join("recording.json");
-        let draft =
-            |out: Option<&Path>, extension| out.map_or_else(|| Draft::temporary(extension), |out| Draft::of(out, true));
+        let draft = |out: Option<&Path>, extension: &str| {
+            out.map_or_else(|| Draft::temporary(extension), |out| Draft::of(out, true))
+        };
         Ok(match files {
             Files::None => Transfer::None,
-            Files::ReceivePicture { out, fit } => Transfer::ReceivePicture { draft: draft(out, "png")?, fit },
+            Files::ReceivePicture { out, fit, format } => {
+                Transfer::ReceivePicture { draft: draft(out, &format.to_string())?, fit, format }
+            }
             Files::Receive { out, extension } => Transfer::Receive(draft(out, extension)?),
             Files::ReceiveDownloads { out, overwrite } => Transfer::ReceiveDownloads(Download::open(out, overwrite)?),
             Files::SaveText { out, field } => Transfer::SaveText { draft: Draft::of(out, true)?, field, ending: "" },
@@ -95,7 +98,7 @@ impl Transfer {
                 let (result, (path, _)) = (fields()?, file.keep(true)?.unwrap_or_default());
                 return Ok(saved(result, "rows", path, render(json)?));
             }
-            Transfer::ReceivePicture { draft, fit } => picture::keep(draft, fit, fields()?.into())?,
+            Transfer::ReceivePicture { draft, fit, format } => picture::keep(draft, fit, format, fields()?.into())?,
             Transfer::Receive(draft) => with(fields()?, "path", &draft.keep()?),
             Transfer::ReceiveDownloads(download) => download.keep(fields()?.into())?,
             Transfer::SaveTrace(draft) => keep_trace(draft, fields()?)?.into(),

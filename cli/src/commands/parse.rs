@@ -21,8 +21,8 @@ const GROUPS: [(&str, &str); 8] = [
     ("page-tool", "List and call the tools that a page offers (WebMCP)"),
 ];
 
-/// Building every command would take as long as running one, so only those that `is_named` get their flags.
-fn command(is_named: impl Fn(&str) -> bool) -> Command {
+/// With these commands of the catalog, and no local one.
+fn command_with<'a>(rows: impl Iterator<Item = &'a Row>) -> Command {
     let global = |name: &'static str, help: &'static str| {
         Arg::new(name).long(name).global(true).action(ArgAction::SetTrue).help(help).display_order(900)
     };
@@ -39,9 +39,8 @@ fn command(is_named: impl Fn(&str) -> bool) -> Command {
                 .short('v')
                 .action(ArgAction::Count),
         );
-    for row in CATALOG {
-        let build =
-            |name| if is_named(name) { row.definition(name) } else { Command::new(name).about(row.spec.summary) };
+    for row in rows {
+        let build = |name| row.definition(name);
         root = match row.spec.path.split_once(' ') {
             None => root.subcommand(build(row.spec.path)),
             Some((group, name)) if root.find_subcommand(group).is_some() => {
@@ -53,18 +52,25 @@ fn command(is_named: impl Fn(&str) -> bool) -> Command {
             }
         };
     }
-    LocalCommand::augment_subcommands(root)
+    root
+}
+
+fn command() -> Command {
+    LocalCommand::augment_subcommands(command_with(CATALOG.iter()))
 }
 
 pub fn completions(shell: clap_complete::Shell) -> Output {
     let mut script = Vec::new();
-    clap_complete::generate(shell, &mut command(|_| true), "bsk", &mut script);
+    clap_complete::generate(shell, &mut command(), "bsk", &mut script);
     let script = String::from_utf8_lossy(&script);
     Output::new(serde_json::json!({ "script": script }), script)
 }
 
 pub fn parse(arguments: &[OsString]) -> Result<(Printer, Invocation), clap::Error> {
-    let matches = command(|name| arguments.iter().any(|word| word == name)).try_get_matches_from(arguments)?;
+    // Building every command takes as long as running one, so that is left to local commands, help and errors.
+    let is_named = |row: &&Row| row.spec.path.split(' ').all(|name| arguments.iter().any(|word| word == name));
+    let matches = command_with(CATALOG.iter().filter(is_named)).try_get_matches_from(arguments);
+    let matches = matches.or_else(|_| command().try_get_matches_from(arguments))?;
     let printer = Printer {
         json: matches.get_flag("json"),
         quiet: matches.get_flag("quiet"),
@@ -98,7 +104,7 @@ mod tests {
 
     #[test]
     fn the_flags_are_consistent_and_every_example_parses() {
-        command(|_| true).debug_assert();
+        command().debug_assert();
         CATALOG.iter().flat_map(|row| row.spec.examples).for_each(|example| check(&format!("bsk {example}")));
     }
 

@@ -100,7 +100,8 @@ pub async fn serve(home: &Home, options: Options, printer: Printer) -> Result<()
         return Err(Reason::AlreadyRunning.error(message).hint("stop it with `bsk daemon stop`"));
     };
     log::start(home.log_file(), printer.verbosity, options.foreground && !printer.quiet);
-    let wanted = options.port.map_or_else(|| extension::pairing(home, None).map(|pairing| pairing.port), Ok)?;
+    let (earlier, recent_file) = (extension::pairing(home, None)?.port, home.path.join("recent.json"));
+    let wanted = options.port.unwrap_or(earlier);
     let (port, browsers) = bsk_relay::bind(wanted).await.map_err(|error| port_in_use(wanted, error))?;
     let remote_browsers = options.listen_remotely().await?;
     if let Err(error) = extension::refresh(home) {
@@ -110,7 +111,8 @@ pub async fn serve(home: &Home, options: Options, printer: Printer) -> Result<()
     let config = Config {
         pairing: extension::pairing(home, Some(port))?,
         pairings: home.pairings()?,
-        recent_file: home.path.join("recent.json"),
+        has_moved: port != earlier && recent_file.exists(),
+        recent_file,
         idleness: options.idleness(),
         daemon_idle: Some(Duration::from_millis(options.daemon_idle.0)).filter(|idle| !idle.is_zero()),
     };

@@ -81,6 +81,7 @@ impl Signature {
         let is_offered = |flag: &&Arg| match flag.get_id().as_str() {
             "reference" | "selector" => !has_target,
             "out" => has_out,
+            "format" => row.spec.path != "screenshot",
             // Elsewhere it is another spelling of `session`.
             "id" => row.spec.path == "network",
             id => !flag.is_hide_set() && !LEFT_OUT.contains(&id),

@@ -2,7 +2,10 @@
 
 use std::path::PathBuf;
 
+pub use crate::local::Format;
 use crate::{Files, Local, Millis, Render, TabId, TargetArgs, Tool};
+
+pub const JPEG_QUALITY: u8 = 80;
 
 words! {
     pub enum Extent { Follow = "follow", Current = "current" }
@@ -29,6 +32,9 @@ params! {
         #[serde(default)]
         #[arg(long, conflicts_with_all = ["full_page", "annotate", "target", "reference", "selector"])]
         pub peek: bool,
+        /// [default: jpeg if --out ends in .jpg or .jpeg, or else png]
+        #[arg(long)]
+        pub format: Option<Format>,
         /// For a model to look at: in CSS pixels, and at most 1568 on a side
         #[serde(default, skip_serializing)]
         #[arg(long)]
@@ -116,7 +122,12 @@ impl Local for Screenshot {
     }
 
     fn files(&mut self) -> Files<'_> {
-        Files::ReceivePicture { out: self.out.as_deref(), fit: self.fit }
+        let ending = self.out.as_ref().and_then(|out| out.extension()).map(|own| own.to_ascii_lowercase());
+        let is_named_jpeg = ending.is_some_and(|own| own == "jpg" || own == "jpeg");
+        let format = self.format.unwrap_or(if is_named_jpeg { Format::Jpeg } else { Format::Png });
+        // A picture that is yet to be shrunk comes without loss.
+        self.format = Some(format).filter(|own| *own == Format::Jpeg && !self.fit);
+        Files::ReceivePicture { out: self.out.as_deref(), fit: self.fit, format }
     }
 
     fn timeout(&self) -> Option<Millis> {

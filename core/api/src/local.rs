@@ -5,6 +5,7 @@ use std::path::{Path, PathBuf};
 use crate::{Millis, Result, SessionId};
 
 words! {
+    pub enum Format { Png = "png", Jpeg = "jpeg" }
     pub enum RowFormat { Json = "json", Csv = "csv" }
 }
 
@@ -96,10 +97,11 @@ pub enum Tool {
 /// Paths stay with the caller. Only bytes travel.
 pub enum Files<'a> {
     None,
-    /// The browser sends a PNG. With `fit`, it is made small enough for a model.
+    /// The browser sends that format or a PNG. With `fit`, it is made small enough for a model.
     ReceivePicture {
         out: Option<&'a Path>,
         fit: bool,
+        format: Format,
     },
     /// The browser sends one file. Without `out`, it becomes a temporary one with this extension.
     Receive {

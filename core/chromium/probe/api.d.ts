@@ -7,8 +7,8 @@ export type ApiResponse = { status: number, url: string, headers: Array<[string,
 export type ClipboardUse = "copy" | "cut" | "paste";
 export type Clipped = { handled: boolean, content: { [key in string]: string }, };
 export type Exposure = { isHeld: boolean, isShown: boolean, isFocused: boolean, isSelected: boolean, };
-export type Extra = { a: { [key in string]: string }, ref: number | null, value: string | null, clues: string, class: string | null, key: number | null, isTyped: boolean, marked: Marked | null, shift: Shift | null, marker: string | null, terminal: Terminal | null, color: string | null, look: number | null, paint: number | null, problem: string | null, options: Array<SelectOption>, labels: Array<number>, by: Array<number>, for: number | null, frame: string | null, scroll: [number, number] | null, undrawn: Undrawn, box: [number, number, number, number] | null, };
-export type Facts = { nodes: Array<number>, strings: Array<string>, extras: Partial<Extra>[], places: Array<[number, number, number, number]>, modal: number | null, picked: Array<number | null>, scroll: [number, number, number], gaps: Array<Gap>, title: string, notices: Array<string>, styling: number, isBusy: boolean, isArticle: boolean, hasShadows: boolean, };
+export type Extra = { a: { [key in string]: string }, ref: number | null, value: string | null, clues: string, class: string | null, key: number | null, isTyped: boolean, marked: Marked | null, shift: Shift | null, marker: string | null, terminal: Terminal | null, color: string | null, look: number | null, paint: number | null, problem: string | null, options: Array<SelectOption>, labels: Array<number>, by: Array<number>, for: number | null, frame: string | null, scroll: [number, number] | null, undrawn: Undrawn, box: [number, number, number, number] | null, parts: Array<Part>, };
+export type Facts = { nodes: Array<number>, strings: Array<string>, extras: Partial<Extra>[], places: Array<[number, number, number, number]>, modal: number | null, picked: Array<number | null>, scroll: [number, number, number], gaps: Array<Gap>, title: string, notices: Array<string>, styling: number, isBusy: boolean, isArticle: boolean, };
 export type FetchedFile = { status: number, url: string, mimeType: string, disposition: string, size: number, };
 export type Field = { handle: number, kind: Kind, part: number | null, editor: number | null, name: string, sort: string, connected: boolean, focused: boolean, value: string, content: string, undrawn: Undrawn, clues: string, disabled: boolean, readonly: boolean, suggests: boolean, opensList: boolean, checked: boolean | null, range: [number, number, number] | null, multiple: boolean, takesFolder: boolean, options: Array<SelectOption>, hasMoreOptions: boolean, };
 export type FocusAhead = { selection: Selection, stillFor: number, };
@@ -27,6 +27,7 @@ export type Measure = { viewport: Viewport, isPage: boolean, region: [number, nu
 export type Motion = { isAnimated: boolean, animationLeft: number | null, isRestyled: boolean, scrolledAgo: number | null, watchedFor: number, };
 export type PageDownload = { name: string, url: string, size: number | null, mimeType: string, isHeldBack: boolean, };
 export type Pane = { handle: number, width: number, height: number, range: number, isInModal: boolean, frame: string | null, };
+export type Part = { id: number, start: number, isKept: boolean, };
 export type Performance = { firstByte: number, firstPaint: number, contentLoaded: number, loaded: number, largestPaint: Span | null, shifts: Array<Span>, interactions: Array<Span>, interactionCount: number, longTasks: Array<Span>, scripts: Array<Span>, };
 export type Purpose = "pointer" | "hover" | "keys" | "look" | "drop";
 export type Query = number | string;
@@ -42,7 +43,7 @@ export type Terminal = "drawn" | "painted";
 export type Undrawn = { above: number, below: number, row: number, placeholders: number, };
 export type Verdict = "none" | "hit" | "miss" | "partial";
 export type Viewport = { width: number, height: number, ratio: number, x: number, y: number, };
-export type WalkOptions = { picked: Array<number>, content: boolean, within: Within | null, boxes: boolean, names: boolean, matching: string | null, isLook: boolean, };
+export type WalkOptions = { picked: Array<number>, content: boolean, within: Within | null, boxes: boolean, names: boolean, matching: string | null, isLook: boolean, parts: Array<number>, };
 export type Wish = { purpose: Purpose, at: [number, number] | null, align: Align | null, follow: boolean, scroll: boolean, };
 export type Within = { root: number | null, above: number | null, };
 
@@ -70,7 +71,8 @@ export interface Probe {
   boxThrough: (frame: string, inner: [number, number, number, number]) => [number, number, number, number] | null | Promise<[number, number, number, number] | null>;
   beginAction: () => void | Promise<void>;
   endAction: () => void | Promise<void>;
-  watchFrame: (ms: number) => FrameReport | Promise<FrameReport>;
+  isDrawing: () => boolean | Promise<boolean>;
+  watchFrame: (ms: number, is_local: boolean) => FrameReport | Promise<FrameReport>;
   changed: (ms: number, only_reactions: boolean) => boolean | Promise<boolean>;
   stillFor: () => number | Promise<number>;
   nextFrame: () => void | Promise<void>;
@@ -110,6 +112,8 @@ export interface Probe {
   beginCapture: (pane: number | null) => Measure | Promise<Measure>;
   scrollCapture: (top: number, left: number) => Measure | Promise<Measure>;
   prepareTile: (is_first: boolean, is_last: boolean) => Measure | Promise<Measure>;
+  rushTile: (top: number) => Measure | null | Promise<Measure | null>;
+  stayedStill: () => boolean | Promise<boolean>;
   grown: (ms: number) => void | Promise<void>;
   endCapture: () => void | Promise<void>;
 }

@@ -1,8 +1,9 @@
 // Readies a page for pictures, and puts it back as it was.
 
-import { everything, holds, isPdf, lineage, nextFrame } from './dom.js';
+import { everything, holds, isPdf, lineage, shadowOf } from './dom.js';
 import { hideMark, readViewport, showMark } from './mark.js';
 import { frameIds, held, hold } from './refs.js';
+import { nextFrame } from './scheduling.js';
 import { Scroller, contentOf, cutsOff, hasScrollbar, intersectionsReported } from './scrollers.js';
 import { pageScroller, scrollRange, scrollerOf, stopped } from './scrollers.js';
 import { findModal } from './sight.js';
@@ -52,6 +53,12 @@ function isInSight(element) {
   return right > 0 && left < innerWidth && element.checkVisibility({ opacityProperty: true, visibilityProperty: true });
 }
 
+/** @param {Element} element */
+function isInView(element) {
+  const { top, bottom } = element.getBoundingClientRect();
+  return top < innerHeight && bottom >= 0 && element.checkVisibility();
+}
+
 class LongCapture {
   /** @type {Map<HTMLElement, { attribute: string | null, written: string, values: Map<string, [string, string]> }>} */
   restyled = new Map();
@@ -64,6 +71,10 @@ class LongCapture {
   observer = new MutationObserver((records) => this.note(records));
   port = globalThis.chrome?.runtime?.connect?.();
   timer = 0;
+  /** @type {Set<Element>} What may be drawn anew without a change to the document. */
+  unwatched = new Set();
+  /** @type {Promise<boolean> | null} Whether the page let the latest rushed scroll pass. */
+  stillness = null;
 
   /** @type {Element | null} Content in a fixed box, which a script moves after the page's own scrolling. */
   follower = null;
@@ -130,6 +141,7 @@ class LongCapture {
     this.changed.clear();
     for (const element of new Set(roots.flatMap((root) => everything(/** @type {Element} */ (root))))) {
       if (element instanceof HTMLImageElement) this.images.add(element);
+      if (element.matches('canvas,video,iframe,object,embed') || shadowOf(element)) this.unwatched.add(element);
       const { position, zIndex } = getComputedStyle(element);
       if (!(element instanceof HTMLElement)) continue;
       // What floats over a pane from outside it stays put just as a fixed element does.
@@ -155,10 +167,8 @@ class LongCapture {
     const loading = [];
     for (const image of this.images) {
       if (image.complete) this.images.delete(image);
-      else {
-        const { top, bottom } = image.getBoundingClientRect();
-        if (top < innerHeight && bottom >= 0 && image.checkVisibility())
-          loading.push(image.decode().catch(() => this.images.delete(image)));
+      else if (isInView(image)) {
+        loading.push(image.decode().catch(() => this.images.delete(image)));
       }
     }
     if (loading.length)
@@ -229,6 +239,23 @@ export async function scrollCapture(top, left) {
   await current().imagesInView();
   return { ...current().measure(), reacted };
 }
+
+/** @type {Probe['rushTile']} */
+export async function rushTile(top) {
+  const own = current();
+  await own.scroller.scrollTo(top);
+  const loading = [...own.images].filter((image) => !image.complete);
+  if (own.follower || own.changed.size || [...loading, ...own.unwatched].some(isInView)) return null;
+  const measure = prepareTile(false, false);
+  let hasChanged = false;
+  const observer = new MutationObserver(() => (hasChanged = true));
+  observer.observe(document, { subtree: true, childList: true, attributes: true, characterData: true });
+  own.stillness = intersectionsReported().then(() => (observer.disconnect(), !hasChanged));
+  return measure;
+}
+
+/** @type {Probe['stayedStill']} */
+export const stayedStill = async () => (await current().stillness) === true && current().changed.size === 0;
 
 /** @type {Probe['grown']} */
 export async function grown(ms) {

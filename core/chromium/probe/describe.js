@@ -13,6 +13,7 @@ import { cluesOf } from './secrets.js';
 
 /** @import { Walk } from './walk.js' */
 
+const HANDLERS = new Set(['onclick', 'ondblclick', 'onmousedown', 'onpointerdown']);
 const MAX_ATTRIBUTE = 1000;
 const MAX_URL = 8000;
 const MAX_CANVASES = 8;
@@ -58,7 +59,7 @@ export function describe(state, element, tag, index, style, box) {
     if (name === 'href') flags |= HREF;
     else if (name === 'tabindex') flags |= FOCUSABLE;
     else if (name === 'inert') flags |= INERT;
-    else if (name === 'onclick' || name === 'onmousedown' || name === 'ondblclick') flags |= HANDLER;
+    else if (HANDLERS.has(name)) flags |= HANDLER;
     else if (name === 'onmouseover' || name === 'onmouseenter') flags |= HOVER;
     else if (name === 'contenteditable' && element instanceof HTMLElement && element.isContentEditable)
       flags |= EDITABLE;

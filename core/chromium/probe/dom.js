@@ -137,7 +137,13 @@ export function everything(root, onRoot) {
 export function selectAll(selector) {
   /** @type {(Document | ShadowRoot)[]} */
   const roots = [document];
-  everything(document, (root) => roots.push(root));
+  for (const root of roots) {
+    const all = root.querySelectorAll('*');
+    for (let place = 0; place < all.length; place++) {
+      const shadow = shadowOf(all[place]);
+      if (shadow) roots.push(shadow);
+    }
+  }
   try {
     return roots.flatMap((root) => [...root.querySelectorAll(selector)]);
   } catch {
@@ -156,16 +162,6 @@ export function addressOf(element) {
     element instanceof HTMLImageElement || element instanceof HTMLEmbedElement || element instanceof HTMLIFrameElement;
   return hasSource ? element.src : '';
 }
-
-/** The next animation frame. A frame that is out of sight may get none, so a timer stands behind it. */
-export const nextFrame = (ms = 100) =>
-  new Promise((resolve) => {
-    const timer = setTimeout(resolve, ms);
-    requestAnimationFrame(() => resolve(clearTimeout(timer)));
-  });
-
-/** Lets the tasks and zero timers run that the page has queued. */
-export const nextTurn = () => new Promise((resolve) => setTimeout(resolve));
 
 /**
  * 32 bits that stand for a text.

@@ -1,7 +1,8 @@
 // Rich-text and code editors: the text that they draw, how much they leave undrawn, and the parts inside them.
 
-import { closest, holds, nextFrame } from './dom.js';
+import { closest, holds } from './dom.js';
 import { held } from './refs.js';
+import { nextFrame } from './scheduling.js';
 import { ALL_DRAWN, undrawnAround } from './undrawn.js';
 
 /** @import { Probe, Undrawn } from './api.js' */

@@ -1,10 +1,11 @@
 // Form fields: what they hold, and the changes that no input event can make.
 
-import { closest, everything, focusedElement, holds, nextTurn } from './dom.js';
+import { closest, everything, focusedElement, holds } from './dom.js';
 import { editorAround, isEditable, surfaceOf, undrawnIn, valueOf } from './editors.js';
 import { isUsableSelect, listOpenerFor } from './lists.js';
 import { toggleState } from './looks.js';
 import { held, hold } from './refs.js';
+import { nextTurn } from './scheduling.js';
 import { TYPED, cluesOf } from './secrets.js';
 import { isDrawn } from './sight.js';
 import { ALL_DRAWN } from './undrawn.js';

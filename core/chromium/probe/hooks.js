@@ -1,5 +1,6 @@
 // Runs in the page's own world, before its scripts. It stands between the page and the browser's own boxes and
-// clipboard: what the agent causes is prevented or reported, and what the person causes goes through.
+// clipboard: what the agent causes is prevented or reported, and what the person causes goes through. It also sees
+// which elements listen for presses.
 //
 // It is no security boundary. A page that tries can get round it, and then meets Chrome's usual checks.
 
@@ -17,6 +18,7 @@
   const life = new AbortController();
   const listening = { capture: true, signal: life.signal };
   const { stringify } = JSON;
+  const { getRootNode, dispatchEvent: dispatch } = Node.prototype;
   let personsUntil = 0;
 
   const isAgents = () => !life.signal.aborted && Date.now() > personsUntil;
@@ -45,6 +47,16 @@
       'abort',
       () => Reflect.get(owner, name) === hooked && Reflect.set(owner, name, original),
     );
+  }
+
+  /** @type {typeof hook} */
+  function hookSetter(owner = {}, name, instead) {
+    const described = Object.getOwnPropertyDescriptor(owner, name);
+    if (!described) return;
+    hook(described, 'set', instead);
+    const [hooked, put] = [described.set, () => Reflect.defineProperty(owner, name, described)];
+    put();
+    life.signal.addEventListener('abort', () => Object.getOwnPropertyDescriptor(owner, name)?.set === hooked && put());
   }
 
   /** @type {typeof hook} */
@@ -102,12 +114,7 @@
   function hookFrames() {
     const frames = HTMLIFrameElement.prototype;
     hook(frames, 'setAttribute', (real, [name, url]) => (name === 'src' && stopsAppLink(url) ? undefined : real()));
-    const source = Object.getOwnPropertyDescriptor(frames, 'src');
-    if (!source) return;
-    hook(source, 'set', (real, [url]) => (stopsAppLink(url) ? undefined : real()));
-    const put = () => Reflect.defineProperty(frames, 'src', source);
-    put();
-    life.signal.addEventListener('abort', put);
+    hookSetter(frames, 'src', (real, [url]) => (stopsAppLink(url) ? undefined : real()));
   }
 
   /** @param {[string, string][]} entries */
@@ -238,8 +245,47 @@
     }
   }
 
+  /** @type {Set<WeakRef<Element>>} The elements that listen for presses, until the probe has been told. */
+  const untold = new Set();
+
+  function hookListeners() {
+    const [presses, seen] = [['click', 'dblclick', 'mousedown', 'pointerdown'], new WeakSet()];
+    /** @type {(target: unknown, listener: unknown) => void} */
+    const note = (target, listener) => {
+      if (!listener || !(target instanceof Element) || seen.has(target)) return;
+      seen.add(target);
+      untold.add(new WeakRef(target));
+    };
+    hook(EventTarget.prototype, 'addEventListener', (real, [type, listener], self) => {
+      if (presses.includes(type)) note(self, listener);
+      return real();
+    });
+    for (const owner of [HTMLElement.prototype, SVGElement.prototype])
+      for (const type of presses)
+        hookSetter(owner, `on${type}`, (real, [listener], self) => (note(self, listener), real()));
+    if (!document.documentElement) report('early');
+  }
+
+  /**
+   * From outside a closed shadow root, an event in it would seem to be at its host.
+   * @type {(root: Node) => boolean}
+   */
+  const isOpen = (root) =>
+    !(root instanceof ShadowRoot) || (root.mode === 'open' && isOpen(getRootNode.call(root.host)));
+
+  function tellListeners() {
+    for (const reference of untold) {
+      const element = reference.deref();
+      if (element && !element.isConnected) continue;
+      untold.delete(reference);
+      if (element && isOpen(getRootNode.call(element)))
+        dispatch.call(element, new Event('bsk-listening', { composed: true }));
+    }
+  }
+
   const [tellUnwritten, end] = [() => tell('save_picker', 'opened'), () => life.abort()];
   function listen() {
+    addEventListener('bsk-listeners', tellListeners, listening);
     addEventListener('bsk-folder', showPaths, listening);
     addEventListener('bsk-unwritten', tellUnwritten, listening);
     for (const type of ['pointerdown', 'keydown']) addEventListener(type, noteWhoActs, listening);
@@ -252,4 +298,5 @@
   rewriting.observe(document, { childList: true });
   life.signal.addEventListener('abort', () => rewriting.disconnect());
   for (const install of [hookWindows, hookFrames, hookClipboard, hookPermissions, hookPasskeys, hookPickers]) install();
+  hookListeners();
 })();

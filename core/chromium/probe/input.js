@@ -1,9 +1,10 @@
 // Stands between the agent's input and the page: it sees where an event lands, and stops one that would land elsewhere.
 
-import { elementAt, focusedElement, hashOf, holds, lifetime, nextTurn, shadowOf } from './dom.js';
+import { elementAt, focusedElement, hashOf, holds, lifetime, shadowOf } from './dom.js';
 import { readField } from './fields.js';
+import { nextFrame, nextTask, nextTurn, schedulingTest } from './scheduling.js';
 import { reportFields } from './secrets.js';
-import { beginAction, endAction } from './watch.js';
+import { beginAction, endAction, noteRelease } from './watch.js';
 
 /** @import { Landing, Probe, Verdict } from './api.js' */
 
@@ -21,6 +22,7 @@ import { beginAction, endAction } from './watch.js';
  * @property {number} expiry
  * @property {number} endings How many releases of a button, or insertions of text, have come.
  * @property {(() => void) | null} onEnding
+ * @property {(() => boolean)} [hasScheduled] Whether the page has left work for later since the input began.
  */
 
 /** A worker that has stopped cannot end its watch, and the person must get their page back. */
@@ -99,6 +101,8 @@ function onInput(event) {
     watch.clicked ||= watch.isHit(landingOf(event));
   if (event.type === 'pointerup') watch.slipped = hasSlipped(watch);
   if (event.type === 'drop') watch.dropped = true;
+  if (event.type === 'pointerdown' || event.type === 'beforeinput') watch.hasScheduled ??= schedulingTest();
+  if (event.type === 'pointerup' && watch.hasScheduled) noteRelease(watch.hasScheduled);
   if (event.type === 'pointerup' || event.type === 'beforeinput') {
     watch.endings++;
     watch.onEnding?.();
@@ -224,8 +228,11 @@ export async function finished(endings, handle) {
   await scheduler.postTask(() => {}, { priority: 'user-blocking' });
   if (watch !== own) return { ...NO_LANDING, verdict: own?.verdict ?? 'none' };
   const outcome = endWatch();
-  if (handle !== null) await nextTurn();
-  return { ...outcome, field: handle === null ? null : readField(handle, []) };
+  if (handle === null) return outcome;
+  // A handler may correct the value a moment later.
+  await nextTask();
+  if (own?.hasScheduled?.() !== false) await nextFrame().then(nextTurn);
+  return { ...outcome, field: readField(handle, []) };
 }
 
 /** @param {number} date */

@@ -1,7 +1,8 @@
 // Scrolls through a list for `extract --all`, and puts every scroller back.
 
-import { closest, lineage, nextFrame } from './dom.js';
+import { closest, lineage } from './dom.js';
 import { held } from './refs.js';
+import { nextFrame } from './scheduling.js';
 import { Scroller, intersectionsReported, pageScroller, scrollerOf } from './scrollers.js';
 
 /** @import { ListView, Probe } from './api.js' */

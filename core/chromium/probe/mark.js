@@ -2,6 +2,7 @@
 // which change nothing in the DOM.
 
 import { held } from './refs.js';
+import { later } from './scheduling.js';
 import { labelsOf } from './sight.js';
 
 /** @import { Probe } from './api.js' */
@@ -85,10 +86,10 @@ export function showPointer([x, y], target) {
   }
   const look = { '--bsk-pointer': layers.map((layer) => `${layer} no-repeat border-box`).join() };
   clearTimeout(pointerTimer);
-  pointerTimer = setTimeout(() => {
+  pointerTimer = later(() => {
     pointer?.cancel();
     pointer = document.documentElement.animate([look, look], { pseudoElement: '::after', fill: 'forwards' });
-    pointerTimer = setTimeout(dropPointer, POINTER_MS);
+    pointerTimer = later(dropPointer, POINTER_MS);
   }, POINTER_DELAY_MS);
 }
 

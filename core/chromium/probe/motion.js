@@ -1,6 +1,7 @@
 // What may be moving an element: animations, a script that restyles it, and scrolling.
 
-import { lineage, nextFrame } from './dom.js';
+import { lineage } from './dom.js';
+import { nextFrame } from './scheduling.js';
 
 /** @import { Glimpse, Motion } from './api.js' */
 

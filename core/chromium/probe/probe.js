@@ -3,9 +3,17 @@
 
 import { boxThrough, find, focusedFrame, inspect, inspectFrame, reveal } from './aim.js';
 import { awaitCall, beginCall } from './calls.js';
-import { beginCapture, endCapture, grown, listScrollers, prepareTile, scrollCapture } from './capture.js';
-
-import { lifetime, nextFrame, nextTurn } from './dom.js';
+import {
+  beginCapture,
+  endCapture,
+  grown,
+  listScrollers,
+  prepareTile,
+  rushTile,
+  scrollCapture,
+  stayedStill,
+} from './capture.js';
+import { lifetime } from './dom.js';
 import { selectPart } from './editors.js';
 import { sealField, seekSecrets } from './exposure.js';
 import { blur, choose, clipboardEvent, focus, insertLines, readBack, readField, setValue, tryValue } from './fields.js';
@@ -22,12 +30,14 @@ import {
   standDown,
   touchedSince,
 } from './input.js';
+import { listens } from './listening.js';
 import { beginList, endList, scrollList } from './long-lists.js';
 import { hideMark, hidePointer, highlight, readViewport, showMark, unmark } from './mark.js';
 import { readMarkup } from './markup.js';
 import { readPerformance, watchInteractions } from './performance.js';
 import { beginRecording } from './record.js';
-import { frameIds, held, hold, holdPointed, listening } from './refs.js';
+import { frameIds, held, hold, holdPointed } from './refs.js';
+import { isDrawing, nextFrame, nextTurn } from './scheduling.js';
 import { reportFields } from './secrets.js';
 import { bind, holdWalked, walk } from './walk.js';
 import { beginAction, changed, endAction, stillFor, watchFrame, watchRoot } from './watch.js';
@@ -43,9 +53,6 @@ function dispose() {
  * @param {string} frame
  */
 const ownsFrame = (element, frame) => void frameIds.set(element, frame);
-
-/** @param {Node} node */
-const listens = (node) => void (node instanceof Element && listening.add(node));
 
 /** @param {unknown} reply */
 const toJson = (reply) => JSON.stringify(reply ?? null);
@@ -85,11 +92,20 @@ export function install(owner) {
     highlight,
   };
   const aiming = { inspect, inspectFrame, armAny, landed, finished, disarm, standDown, touchedSince, reveal };
-  const waiting = { beginAction, endAction, watchFrame, changed, stillFor, nextFrame, nextTurn };
+  const waiting = { beginAction, endAction, watchFrame, changed, stillFor, isDrawing, nextFrame, nextTurn };
   const fields = { readField, readBack, focus, blur, selectPart, tryValue, setValue, choose, clipboardEvent };
   const files = { addPart, dropParts, giveFiles, beginDownload, caughtDownload, readDownload, endDownload };
   const data = { fetchFile, beginCall, awaitCall, readPerformance, embeddedAddress, beginList, scrollList, endList };
-  const pictures = { listScrollers, beginCapture, scrollCapture, prepareTile, grown, endCapture };
+  const pictures = {
+    listScrollers,
+    beginCapture,
+    scrollCapture,
+    prepareTile,
+    rushTile,
+    stayedStill,
+    grown,
+    endCapture,
+  };
   /** @type {import('./api.js').Probe} */
   const probe = {
     ...seeing,

@@ -38,6 +38,7 @@ function report(op, element, more) {
     within: null,
     boxes: false,
     isLook: false,
+    parts: [],
     matching: null,
   });
   lastField = op === 'fill' ? element : null;

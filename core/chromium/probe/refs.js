@@ -23,8 +23,6 @@ let lastHandle = 0;
 
 /** @type {WeakMap<Element, string>} The DevTools id of the frame that an element holds. */
 export const frameIds = new WeakMap();
-/** @type {WeakSet<Element>} Elements with a listener for presses, which only DevTools can find. */
-export const listening = new WeakSet();
 
 /**
  * A row's first texts, one for each element that has some. What can be typed into is left out.

@@ -1,7 +1,7 @@
 // One way to measure and move whatever a person can scroll: a page, a pane, a pane that starts at its end, and one that a
 // script moves when the wheel turns.
 
-import { nextFrame, nextTurn } from './dom.js';
+import { nextFrame, nextTurn } from './scheduling.js';
 
 const FRAME_MS = 5000;
 /** A range below this is a rounding error or a stray border. */

@@ -1,14 +1,18 @@
 // What only the style sheets tell: text that CSS adds, parts that open on hover, and parts that take clicks.
 // Asking each element for its pseudo-elements would cost more than the whole walk.
 
+import { hashOf } from './dom.js';
+
 /** @import { Numbering } from './numbering.js' */
-/** @typedef {{ count: number, before: string[], after: string[], counting: string[], pointed: string[], hover: [trigger: string, revealed: string][] }} Findings */
+/** @typedef {{ count: number, before: string[], after: string[], counting: string[], reaching: string[], pointed: string[], hover: [trigger: string, revealed: string][] }} Findings */
 
 /** @type {WeakMap<CSSStyleSheet, Findings>} */
 const findings = new WeakMap();
 /** Icon fonts use the private use area, which means nothing as text. */
 const ICONS = /\p{Co}|\u200b|\u200c|\u200d|\ufe0f/gu;
 const PSEUDO = /::?(?:before|after)$/;
+/** By these, a rule depends on more than an element's own attributes and its ancestors'. */
+const REACHES = /[+~]|:(?:has|target|focus-within)/;
 
 /** @param {string} list */
 const selectorsIn = (list) => list.split(/,\s*(?![^(]*\))/);
@@ -42,6 +46,7 @@ function scan(rules, found) {
       found.before.push(...imported.before);
       found.after.push(...imported.after);
       found.counting.push(...imported.counting);
+      found.reaching.push(...imported.reaching);
       found.pointed.push(...imported.pointed);
       found.hover.push(...imported.hover);
     } else if (rule instanceof CSSStyleRule) {
@@ -50,8 +55,11 @@ function scan(rules, found) {
       const { counterReset, counterIncrement, counterSet } = rule.style;
       if (counterReset || counterIncrement || counterSet)
         found.counting.push(...selectorsIn(selectorText).map(withoutPseudo));
-      if (!/:(?:before|after|hover)/.test(selectorText)) continue;
+      const isReaching = REACHES.test(selectorText);
+      if (!isReaching && !/:(?:before|after|hover)/.test(selectorText)) continue;
       const { content, display, visibility, opacity } = rule.style;
+      if (isReaching && (content || display || visibility || opacity))
+        found.reaching.push(...selectorsIn(selectorText).map(withoutPseudo));
       const reveals = (display && display !== 'none') || visibility === 'visible' || opacity === '1';
       for (const selector of selectorsIn(selectorText)) {
         const [trigger, rest] = selector.split(':hover');
@@ -68,7 +76,7 @@ function scan(rules, found) {
 /** @param {CSSStyleSheet} sheet */
 function findingsOf(sheet) {
   /** @type {Findings} */
-  const found = { count: 0, before: [], after: [], counting: [], pointed: [], hover: [] };
+  const found = { count: 0, before: [], after: [], counting: [], reaching: [], pointed: [], hover: [] };
   try {
     const known = findings.get(sheet);
     found.count = sheet.cssRules.length;
@@ -123,6 +131,21 @@ export function readStyles(root, { triggers, numbering, ...sets }) {
   } catch {
     // A selector that does not survive being cut up costs only its hints.
   }
+}
+
+/**
+ * Changes when the style sheets do, or when a rule that looks elsewhere comes to show or hide something in a list.
+ * @param {Element} list
+ */
+export function stylingOf(list) {
+  const root = /** @type {Document} */ (list.getRootNode());
+  const sheets = [...root.styleSheets, ...root.adoptedStyleSheets].filter((sheet) => !sheet.disabled);
+  /** @param {CSSStyleSheet} sheet One from another origin has no count, and no script can edit it. */
+  const digest = (sheet) =>
+    findingsOf(sheet).count && hashOf(Array.from(sheet.cssRules, (rule) => rule.cssText).join());
+  /** @param {string} selector */
+  const matches = (selector) => (CSS.supports(`selector(${selector})`) ? list.querySelectorAll(selector).length : 0);
+  return sheets.map((sheet) => [digest(sheet), ...findingsOf(sheet).reaching.map(matches)]);
 }
 
 /**

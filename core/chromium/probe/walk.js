@@ -10,12 +10,14 @@ import { TEXT, BLOCK, UNSEEN, HIDDEN, ON_SCREEN, BESIDE, POINTER, HANDLER, PRE }
 import { CODE, FOCUSED, EDITABLE, HOVER, SPACED, FADED, IN_POINTER, BOLD, STRUCK, ALIKE } from './flags.js';
 import { TICKING, ON_TOP, GRAB, INERT, FOCUSABLE, IN_GRAB, PART } from './flags.js';
 import { ligatureOf } from './icons.js';
+import { askForListeners, listening } from './listening.js';
 import { listView } from './long-lists.js';
 import { isMarkedChosen, isOwnPart } from './looks.js';
 import { noticesSince, takeNotices } from './notices.js';
 import { Numbering } from './numbering.js';
+import { LongList, linkParts } from './parts.js';
 import { buildOf } from './records.js';
-import { bindRefs, held, hold, listening } from './refs.js';
+import { bindRefs, held, hold } from './refs.js';
 import { reportFields } from './secrets.js';
 import { findModal, isOnTop } from './sight.js';
 import { pseudoText, readStyles } from './styles.js';
@@ -95,7 +97,7 @@ export class Walk {
   modal = document.documentElement && findModal();
   ticks = tickingTest();
   canvases = 0;
-  hasShadows = false;
+  isInList = false;
   /** Set while walking a hidden element that names another. */
   forced = false;
 
@@ -283,7 +285,6 @@ export class Walk {
   visitChildren(element, tag, index, flags, depth, clip, style) {
     const shadow = shadowOf(element, tag);
     if (shadow) {
-      this.hasShadows = true;
       this.hasTerminal ||= shadow.querySelector('.xterm') !== null;
       watchRoot(shadow);
       readStyles(shadow, this);
@@ -301,6 +302,7 @@ export class Walk {
     let skipsAbove = this.above !== null && element.childElementCount > LONG_LIST ? this.above : null;
     /** The children with text that stand one above another, and the stretch that they take. */
     let [rows, top, bottom] = [0, Infinity, -Infinity];
+    const list = shadow || assigned.length || isClosed ? null : LongList.of(this, element, index);
     /** @type {Node | null | undefined} */
     let child = assigned[0] ?? relativeOf(shadow ?? element, 'firstChild');
     for (
@@ -308,7 +310,11 @@ export class Walk {
       child && this.elements.length <= MAX_NODES;
       child = assigned.length ? assigned[++position] : relativeOf(child, 'nextSibling')
     ) {
-      if (child instanceof Text) {
+      /** @type {import('./parts.js').Part | null} */
+      const kept = list && list.keptAt(child);
+      if (kept) {
+        [child, previous, rows] = [kept.nodes[kept.nodes.length - 1], null, rows + kept.rows.length];
+      } else if (child instanceof Text) {
         if (isClosed) continue;
         if (spacing < 0) spacing = spacingOf(style);
         const isByLine = spacing === PRE && style.whiteSpaceCollapse === 'preserve-breaks';
@@ -341,6 +347,7 @@ export class Walk {
         }
       }
     }
+    list?.end();
     const undrawn =
       rows >= MIN_ROWS && !isShadowed(element) && undrawnAround(element, { top, bottom }, (bottom - top) / rows);
     if (undrawn) this.extra(index).undrawn = undrawn;
@@ -359,6 +366,7 @@ export class Walk {
     const found = wanted.map((element) => indexes.get(element) ?? null);
     this.forced = true;
     for (const [from, key, to] of this.links.slice()) {
+      linkParts(this.elements[from], to);
       if (key === 'by' && !indexes.has(to)) {
         const index = this.elements.length;
         this.visit(to, -1, UNSEEN, 0, pageClip(), null);
@@ -379,6 +387,7 @@ export class Walk {
  * @returns {Facts}
  */
 export function walk(options) {
+  askForListeners();
   const state = new Walk(options);
   const root = options.within?.root ? held(options.within.root) : document.documentElement;
   readStyles(document, state);
@@ -413,7 +422,6 @@ export function walk(options) {
     isBusy,
     isArticle: options.content && !options.within && document.querySelector(ARTICLE_MARKS) !== null,
     styling: state.styling,
-    hasShadows: state.hasShadows,
     scroll: [Math.round(offset), height, Math.round(total)],
   };
 }

@@ -1,10 +1,12 @@
 // Watches the page change, so that commands can wait on events and not on the clock.
 
 import { noteChurn } from './churn.js';
-import { lifetime, nextFrame, nextTurn } from './dom.js';
+import { lifetime } from './dom.js';
 import { isInScrolledList } from './long-lists.js';
 import { LATE_FRAME_MS, animations, firstEnd, hasSpinner, noteRestyling, scrolledAt } from './motion.js';
 import { noteNotices } from './notices.js';
+import { spoilAllParts, spoilPart } from './parts.js';
+import { inNextFrame, nextFrame, nextTurn, tasksDone } from './scheduling.js';
 
 /** @import { Probe } from './api.js' */
 
@@ -31,6 +33,9 @@ const shadowRoots = new Set();
 /** Whether the engine is yet to hear that the page has changed by itself since it looked. */
 let isLookedAt = false;
 
+/** @type {(() => boolean) | null} Whether the frame after the action's click has come, and has left nothing to follow. */
+let isClickSpent = null;
+
 /** When something last changed that had been still. */
 let movedAt = 0;
 
@@ -42,6 +47,7 @@ let movedAt = 0;
 function noteChange(node, now) {
   const [isOwn, lastOwn] = [now > actionEnd, restless.get(node) ?? -Infinity];
   const isReaction = !isOwn && actionStart - lastOwn >= RESTLESS_MS;
+  spoilPart(node);
   if (isOwn) restless.set(node, now);
   if (isReaction) reactions++;
   if (now - lastOwn >= RESTLESS_MS) movedAt = now;
@@ -51,6 +57,7 @@ function noteChange(node, now) {
 
 const observer = new MutationObserver((all) => {
   const [now, records] = [performance.now(), all.slice(0, 500)];
+  if (records.length < all.length) spoilAllParts();
   for (const { target, attributeName } of records) {
     if (attributeName === 'style') noteRestyling(target);
     if (noteChange(target, now) && attributeName === 'style') restyled = true;
@@ -83,7 +90,14 @@ export function watchRoot(root) {
 
 export function beginAction() {
   [actionStart, actionEnd, reactions, scrolled] = [performance.now(), performance.now() + ACTION_MS, 0, null];
-  restyled = false;
+  [restyled, isClickSpent] = [false, null];
+}
+
+/** @param {() => boolean} hasScheduled Whether the page has left work for later since the press. */
+export function noteRelease(hasScheduled) {
+  let atFrame = -1;
+  inNextFrame(() => (atFrame = reactions));
+  isClickSpent = () => atFrame === reactions && !restyled && !scrolled && !hasScheduled();
 }
 
 export const actionStartedAt = () => actionStart;
@@ -124,10 +138,12 @@ export function changed(ms, onlyReactions) {
 }
 
 /** @type {Probe['watchFrame']} */
-export async function watchFrame(ms) {
+export async function watchFrame(ms, isLocal) {
   actionEnd = performance.now() + ms;
-  const before = reactions;
-  await nextFrame(restyled ? Math.min(LATE_FRAME_MS, ms) : undefined).then(nextTurn);
+  const [before, isSpent] = [reactions, isLocal && isClickSpent];
+  isClickSpent = null;
+  const frame = nextFrame(restyled ? Math.min(LATE_FRAME_MS, ms) : undefined).then(nextTurn);
+  await (isSpent ? Promise.race([frame, tasksDone().then(() => isSpent() || frame)]) : frame);
   const range = scrolled ? scrolled.scrollHeight - scrolled.clientHeight : 0;
   return {
     reactions: [before, reactions],

@@ -25,7 +25,6 @@ use crate::{
 const MARK: &str = include_str!("../probe/mark.css");
 /// A page that is stuck must not hold up its own recovery or return.
 const ANSWER_MS: u64 = 1000;
-const ARRIVAL_MS: u64 = 15_000;
 const FRAME_TREE_MS: u64 = 600_000;
 const POLL_MS: u64 = 10;
 const MAX_LIFTS: usize = 5;
@@ -294,26 +293,14 @@ fn mark_of(tab: TabId) -> Value {
     json!([{ "target": { "tabId": tab }, "css": MARK }])
 }
 
-/// Gives the tab's present document the mark and the content script.
+/// Gives the tab's present document the content script and the mark.
 pub fn mark(target: &Rc<Target>) {
-    let (target, chrome) = (target.clone(), target.chrome.clone());
-    let before = chrome.tab(target.tab);
-    drop((chrome.tell("scripting.insertCSS", mark_of(target.tab)), inject_content(&target)));
-    // A page may tell of its new document before the browser knows, and then both went to the old one.
-    chrome.clock.clone().spawn(Box::pin(async move {
-        let is_pending =
-            async |info: Reply<bsk_policy::browser::Tab>| info.await.is_ok_and(|tab| tab.pending_url.is_some());
-        if !is_pending(before).await {
-            return;
-        }
-        let deadline = chrome.clock.now() + ARRIVAL_MS;
-        while is_pending(chrome.tab(target.tab)).await && chrome.clock.now() < deadline {
-            chrome.clock.sleep(POLL_MS).await;
-        }
-        if !target.state.read().is_released {
-            mark_anew(&target);
-            drop(inject_content(&target));
-        }
+    let (own, injected) = (target.clone(), inject_content(target));
+    mark_anew(target);
+    target.state.write().is_injecting = true;
+    target.chrome.clock.spawn(Box::pin(async move {
+        let _ = injected.await;
+        own.state.write().is_injecting = false;
     }));
 }
 

@@ -7,7 +7,7 @@ use std::{
 };
 
 use bsk_api::{Reason, Result, TabId};
-use bsk_driver::{About, Clock, Event, Reply, Task, no_tab, parse};
+use bsk_driver::{About, Clock, Event, Reply, Task, no_tab, parsed};
 use bsk_policy::browser::Tab;
 use futures_util::FutureExt;
 use serde::{
@@ -73,8 +73,12 @@ impl Chrome {
     }
 
     pub fn call<T: DeserializeOwned>(&self, api: &'static str, arguments: impl ToString) -> Reply<T> {
-        let answer = self.in_time(api, self.call_raw(api, &arguments.to_string()));
-        Box::pin(async move { parse(api, &answer.await?.map_err(|words| errors::from_api(api, &words))?) })
+        parsed(api, self.call_for_json(api, &arguments.to_string()))
+    }
+
+    fn call_for_json(&self, api: &'static str, arguments: &str) -> Reply<String> {
+        let answer = self.in_time(api, self.call_raw(api, arguments));
+        Box::pin(async move { answer.await?.map_err(|words| errors::from_api(api, &words)) })
     }
 
     /// A call whose result is of no interest.

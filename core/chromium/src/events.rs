@@ -9,11 +9,12 @@ use serde::de::IgnoredAny;
 use serde_json::{from_str, value::RawValue};
 
 use crate::{
+    attach,
     cdp::{Channel, received},
     chrome::Chrome,
     errors::load_error,
     hooks::is_app_link,
-    target::{State, Targets},
+    target::{Link, State, Targets},
     translate,
 };
 
@@ -23,7 +24,7 @@ received! {
     Update { url: Option<String> }
     Opening { source_tab_id: TabId, tab_id: TabId, url: String }
     Failure { tab_id: TabId, frame_id: i64, error: String, url: String }
-    Commit { tab_id: TabId, transition_type: String, transition_qualifiers: Vec<String> }
+    Commit { tab_id: TabId, frame_id: i64, transition_type: String, transition_qualifiers: Vec<String> }
     Challenge { tab_id: TabId, challenger: Challenger }
     Challenger { host: String }
     Choice { menu_item_id: MenuItem }
@@ -61,7 +62,12 @@ pub fn handle(chrome: &Chrome, targets: &Targets, name: &str, json: &str) -> ser
             chrome.emit(Event::TabOpened { source, tab, url });
         }
         "webNavigation.onCommitted" => {
-            let [Commit { tab_id, transition_type: way, transition_qualifiers: marks }] = from_str(json)?;
+            let [Commit { tab_id, frame_id, transition_type: way, transition_qualifiers: marks }] = from_str(json)?;
+            // The page tells of its new document sooner, but what is injected then may still go to the old one.
+            let target = targets.get(tab_id);
+            if frame_id == 0 && target.state.read().link != Link::Detached {
+                attach::mark(&target);
+            }
             let has = |wanted| marks.iter().any(|mark| mark == wanted);
             // An entry of the history keeps the marks of its first visit.
             if (has("from_address_bar") || way == "auto_bookmark") && way != "reload" && !has("forward_back") {

@@ -5,6 +5,8 @@ use bsk_driver::{BoxKind, BoxState, BrowserBox, PageEvent, Press, probe::Clipboa
 pub const SOURCE: &str = include_str!("../probe/hooks.js");
 /// The function that it reports through. It takes that out of the page's sight.
 pub const BINDING: &str = "bskHooks";
+/// What it reports if no script of the page's can have run before it.
+pub const CAME_EARLY: &str = "early";
 
 #[derive(serde::Deserialize)]
 #[serde(rename_all = "snake_case")]

@@ -63,7 +63,7 @@ impl Chromium {
     /// `name` is like `tabs.onRemoved`, and `arguments` is the JSON array that its listener got.
     pub fn on_event(&self, name: &str, arguments: &str) {
         if let Err(error) = events::handle(&self.chrome, &self.targets, name, &bsk_driver::well_formed(arguments)) {
-            tracing::debug!("ignored {name}: {error}");
+            log::debug!("ignored {name}: {error}");
         }
     }
 }

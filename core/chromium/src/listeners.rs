@@ -1,4 +1,5 @@
-//! Finding the elements that listen for presses. No script of ours can see that, but DevTools can.
+//! Finding the elements that listened for presses before `hooks.js` came to their document. Only DevTools can see that,
+//! and in a large app its list is a megabyte, so it is asked once.
 //!
 //! Listeners are asked for in the page's own world. DevTools is not told to look into shadow roots: when Chrome reports
 //! those of one world to another, it mixes up their objects, and may crash.
@@ -9,84 +10,54 @@ use futures_util::future::join_all;
 use crate::{
     cdp,
     probe::ask_about,
-    target::{Context, Sender, World, WorldKind},
+    target::{Sender, World, WorldKind},
 };
 
-/// Each element with a listener costs two messages, once, and so does each shadow root.
+/// Each element with a listener costs two messages, and so does each shadow root.
 const MAX_LISTENERS: usize = 2000;
-const MAX_ROOTS: usize = 100;
+const MAX_ROOTS: usize = 300;
 const PRESSES: [&str; 4] = ["click", "dblclick", "mousedown", "pointerdown"];
+const GROUP: &str = "bsk-listeners";
 
-/// A function that gives one open shadow root at each call: those that are drawn, and new or grown since it gave them.
-const SHADOW_SEARCH: &str = "((sizes, queue) => () => {
-  const roots = queue.length ? [] : [document];
-  for (const root of roots) {
-    const all = root.querySelectorAll('*');
-    for (const each of all) if (each.shadowRoot) roots.push(each.shadowRoot);
-    if (root === document || sizes.get(root) === all.length || !root.host.checkVisibility()) continue;
-    sizes.set(root, all.length);
-    if (root.querySelector(':not(style,slot,button,button *,a,a *,svg *)')) queue.push(root);
-  }
-  return queue.pop();
-})(new WeakMap(), [])";
+/// The document, and the open shadow roots that have more than buttons and links in them. Those that are drawn come first.
+const ROOTS: &str = "((roots) => {
+  for (const root of roots) for (const each of root.querySelectorAll('*')) if (each.shadowRoot) roots.push(each.shadowRoot);
+  const inner = roots.slice(1).filter((root) => root.querySelector(':not(style,slot,button,button *,a,a *,svg *)'));
+  return [document, ...[true, false].flatMap((drawn) => inner.filter((root) => root.host?.checkVisibility() === drawn))];
+})([document])";
 
-/// An object of the page's own world, which is made once for each document.
-async fn page_object(
-    sender: &Sender,
-    world: &World,
-    slot: fn(&mut Context) -> &mut Option<String>,
-    expression: &str,
-) -> Result<Option<String>> {
-    let state = &sender.target.state;
-    let known = state.write().context_mut(world).and_then(|context| slot(context).clone());
-    let own = state.read().context(&world.frame, WorldKind::Page).map(|own| own.world.unique_id.clone());
-    if known.is_some() || own.is_none() {
-        return Ok(known);
-    }
-    let script = cdp::Evaluate { expression: expression.into(), unique_context_id: own, ..Default::default() };
-    let made = sender.send(&world.channel, script).await?.result.object_id;
-    state.write().context_mut(world).into_iter().for_each(|context| *slot(context) = made.clone());
-    Ok(made)
-}
-
-/// Tells the probe of those that it does not know. Says whether there were any.
-async fn introduce(sender: &Sender, world: &World, mut nodes: Vec<i64>) -> bool {
-    if let Some(context) = sender.target.state.write().context_mut(world) {
-        nodes.retain(|node| context.listeners.insert(*node));
-    }
-    join_all(nodes.iter().map(|&node| ask_about(sender, world, node, "listens(this)"))).await;
-    !nodes.is_empty()
-}
-
-/// The nodes in a document or a shadow root that listen for presses.
-async fn listening(sender: &Sender, world: &World, object_id: String) -> Vec<i64> {
-    let found = sender.send(&world.channel, cdp::GetEventListeners { object_id, depth: -1 }).await;
-    let presses = found.into_iter().flat_map(|found| found.listeners).filter(|own| PRESSES.contains(&&*own.r#type));
-    presses.filter_map(|listener| listener.backend_node_id).take(MAX_LISTENERS).collect()
-}
-
-pub async fn seek(sender: &Sender, world: &World) -> Result<bool> {
-    let Some(document) = page_object(sender, world, |own| &mut own.document_object, "document").await? else {
-        return Ok(false);
-    };
-    let nodes = listening(sender, world, document).await;
-    (sender.permit)()?;
-    Ok(introduce(sender, world, nodes).await)
-}
-
-pub async fn seek_in_shadows(sender: &Sender, world: &World) -> Result<bool> {
-    let Some(search) = page_object(sender, world, |own| &mut own.shadow_search, SHADOW_SEARCH).await? else {
-        return Ok(false);
-    };
-    let mut nodes = Vec::new();
-    for _ in 0..MAX_ROOTS {
-        let (object_id, function_declaration) = (search.clone(), "function () { return this() }".into());
+async fn listening_nodes(sender: &Sender, page: World) -> Result<Vec<i64>> {
+    let (channel, unique_context_id, mut asked) = (&page.channel, Some(page.unique_id), Vec::new());
+    let search =
+        cdp::Evaluate { expression: ROOTS.into(), unique_context_id, object_group: Some(GROUP), ..Default::default() };
+    let roots = sender.send(channel, search).await?.result.object_id.unwrap_or_default();
+    while asked.len() <= MAX_ROOTS {
+        let (object_id, function_declaration) = (roots.clone(), "function () { return this.shift() }".into());
         let next = cdp::CallOn { object_id, function_declaration, await_promise: false, return_by_value: false };
-        let answer = sender.send(&world.channel, next).await.ok().filter(|answer| answer.exception_details.is_none());
+        let answer = sender.send(channel, next).await.ok().filter(|answer| answer.exception_details.is_none());
         let Some(object_id) = answer.and_then(|answer| answer.result.object_id) else { break };
-        nodes.append(&mut listening(sender, world, object_id.clone()).await);
-        drop(sender.tell(&world.channel, cdp::ReleaseObject { object_id }));
+        asked.push(sender.send(channel, cdp::GetEventListeners { object_id, depth: -1 }));
     }
+    let found = join_all(asked).await.into_iter().flatten().flat_map(|found| found.listeners);
+    drop(sender.tell(channel, cdp::ReleaseGroup { object_group: GROUP }));
+    let mut nodes =
+        Vec::from_iter(found.filter(|own| PRESSES.contains(&&*own.r#type)).flat_map(|own| own.backend_node_id));
+    nodes.dedup();
+    Ok(nodes)
+}
+
+/// Tells the probe in `world` of them.
+pub async fn seek(sender: &Sender, world: &World) -> Result<()> {
+    let state = &sender.target.state;
+    let unknown = state
+        .read()
+        .context(&world.frame, WorldKind::Page)
+        .filter(|own| !own.knows_listeners)
+        .map(|own| own.world.clone());
+    let Some(page) = unknown else { return Ok(()) };
+    let nodes = listening_nodes(sender, page.clone()).await?;
+    join_all(nodes.iter().take(MAX_LISTENERS).map(|&node| ask_about(sender, world, node, "listens(this)"))).await;
     (sender.permit)()?;
-    Ok(introduce(sender, world, nodes).await)
+    state.write().context_mut(&page).into_iter().for_each(|own| own.knows_listeners = true);
+    Ok(())
 }

@@ -1,21 +1,27 @@
 //! What a command can do in a page, as DevTools messages.
 
 use base64::{Engine as _, prelude::BASE64_STANDARD};
-use bsk_api::{Result, capture::Emulation};
+use bsk_api::{
+    Result,
+    capture::{Emulation, Format, JPEG_QUALITY},
+};
 use bsk_driver::{
     DocumentId, Evaluation, FrameId, Held, Input, LoadError, Mouse, NEVER, Page, PageTool, Reply, Script, Task, Token,
     parse,
     probe::{Call, Handle},
     refused,
 };
-use futures_util::{TryFutureExt, future::join_all};
+use futures_util::{
+    TryFutureExt,
+    future::{join_all, ready},
+};
 use serde_json::{json, value::to_raw_value};
 
 use crate::{
     cdp::{self, received},
     emulation,
     errors::load_error,
-    input, interception, network, page_tools, probe,
+    input, interception, listeners, network, page_tools, probe,
     target::{Scales, Sender, World, WorldKind, pack, unpack},
 };
 
@@ -65,19 +71,9 @@ impl Page for Sender {
         })
     }
 
-    fn has_sought_listeners(&self, document: &DocumentId) -> bool {
-        let (state, world) = (self.target.state.read(), World::of(document));
-        state.contexts.iter().any(|context| context.world == world && context.document_object.is_some())
-    }
-
-    fn seek_listeners(&self, document: &DocumentId) -> Reply<bool> {
+    fn seek_listeners(&self, document: &DocumentId) -> Reply {
         let world = World::of(document);
-        self.begin(async move |sender| crate::listeners::seek(&sender, &world).await)
-    }
-
-    fn seek_shadow_listeners(&self, document: &DocumentId) -> Reply<bool> {
-        let world = World::of(document);
-        self.begin(async move |sender| crate::listeners::seek_in_shadows(&sender, &world).await)
+        self.begin(async move |sender| listeners::seek(&sender, &world).await)
     }
 
     fn model_text(&self, document: &DocumentId, field: Handle, is_whole: bool) -> Reply<Option<String>> {
@@ -242,10 +238,13 @@ impl Page for Sender {
 
     /// For a clip or an emulated device, Chrome enlarges the tab's surface to the picture's size. A change of the tab's
     /// room undoes that, as when the debugging bar slides in, and Chrome then fills the picture with repeats.
-    fn screenshot(&self, clip: Option<[f64; 4]>) -> Reply<Vec<u8>> {
+    fn screenshot(&self, clip: Option<[f64; 4]>, format: Format) -> Reply<Vec<u8>> {
         self.begin(async move |sender| {
             let (target, mut shot) =
                 (&sender.target, cdp::Screenshot { optimize_for_speed: true, ..Default::default() });
+            if format == Format::Jpeg {
+                (shot.format, shot.quality) = (Some("jpeg"), Some(JPEG_QUALITY));
+            }
             if let Some(clip) = clip {
                 let zoom = magnification(&sender).await?.zoom;
                 let [x, y, width, height] = clip.map(|length| length * zoom);
@@ -275,17 +274,22 @@ impl Page for Sender {
 
     /// Such a tab draws while it is being filmed. No frame of the film is acknowledged, so it costs next to nothing.
     fn keep_drawing(&self) -> Reply {
+        if std::mem::replace(&mut self.target.state.write().is_filmed, true) {
+            return Box::pin(ready(Ok(())));
+        }
         self.tell(&None, cdp::StartScreencast { format: "jpeg", quality: 0, max_width: 16, max_height: 16 })
     }
 
     /// Chrome films a tab for one purpose at a time, and a video keeps it drawing too.
     fn start_video(&self) -> Reply<Token> {
         drop((self.tell(&None, cdp::StopScreencast {}), self.stop_video()));
+        self.target.state.write().is_filmed = true;
         let started = self.send(&None, cdp::StartRecording { max_width: 1280, max_height: 1024, frame_rate: 10 });
         Box::pin(started.map_ok(|started| pack(&started.stream, &None)))
     }
 
     fn stop_video(&self) -> Reply {
+        self.target.state.write().is_filmed = false;
         self.tell(&None, cdp::StopRecording {})
     }
 

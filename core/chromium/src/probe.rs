@@ -30,7 +30,7 @@ macro_rules! modules {
 
 /// In dependency order.
 const MODULES: &[&str] = modules![
-    "dom" "flags" "refs" "numbering" "styles" "typography" "sight" "icons" "looks" "lists" "records" "secrets" "undrawn"
+    "dom" "scheduling" "flags" "refs" "numbering" "styles" "parts" "listening" "typography" "sight" "icons" "looks" "lists" "records" "secrets" "undrawn"
     "editors" "terminals" "fields" "markup" "exposure" "churn" "notices" "watch" "motion" "scrollers" "long-lists" "clipping" "contrast"
     "describe" "walk" "input" "mark" "captions" "aim" "files" "calls" "performance" "capture" "record" "probe"
 ];
@@ -107,7 +107,11 @@ async fn make_world(sender: &Sender, frame: &str, is_there: impl Fn() -> bool) -
     let (target, clock) = (&sender.target, &sender.target.chrome.clock);
     let (channel, end) = (target.state.read().channel_of(frame), clock.now() + WORLD_MS);
     for _ in 0..MAX_INJECTIONS {
-        clock.race(end, async { drop(inject_content(target).await) }, || is_there().then_some(())).await;
+        if target.state.read().is_injecting {
+            clock.until(end, || is_there() || !target.state.read().is_injecting).await;
+        } else {
+            clock.race(end, async { drop(inject_content(target).await) }, || is_there().then_some(())).await;
+        }
         if !is_there() {
             // Its announcement may be behind the injection's answer, but is ahead of this one.
             ping(sender, &channel).await?;

@@ -9,8 +9,9 @@ use std::{
 
 use bsk_api::{TabId, capture::Emulation};
 use bsk_driver::{
-    DocumentId, Event, FrameId, Interception, NEVER, PageEvent, Permit, Reply, Task, Token, Watched, parse,
+    DocumentId, Event, FrameId, Interception, NEVER, PageEvent, Permit, Reply, Task, Token, Watched, parsed,
 };
+use futures_util::TryFutureExt;
 use serde_json::json;
 
 use crate::{
@@ -52,6 +53,10 @@ pub struct State {
     /// The tab is no longer ours, so nothing more may be put into it.
     pub is_released: bool,
     pub knows_top: bool,
+    /// For a video, or only to keep it drawing.
+    pub is_filmed: bool,
+    /// The content script is on its way to a new document.
+    pub is_injecting: bool,
     pub emulation: Option<Emulation>,
     pub interception: Interception,
     /// By the ids of their requests.
@@ -114,14 +119,10 @@ pub struct Context {
     pub origin: String,
     pub has_probe: bool,
     pub is_bound: bool,
+    /// Of a page's own context: the hooks came before its scripts, or DevTools has been asked for the listeners since.
+    pub knows_listeners: bool,
     /// The child frames whose elements the probe knows.
     pub introduced: HashSet<FrameId>,
-    /// The nodes whose press listeners the probe knows.
-    pub listeners: HashSet<i64>,
-    /// The page's own handle on its document.
-    pub document_object: Option<String>,
-    /// The same on the function that searches its shadow roots for listeners.
-    pub shadow_search: Option<String>,
 }
 
 /// A command whose reply is of no interest.
@@ -236,16 +237,20 @@ impl Target {
 
     /// A message without a permit, for setting the tab up and for letting it go.
     pub fn post(&self, channel: &Channel, message: impl Into<Message>) -> Task<Result<String, String>> {
-        let (Message { method, params }, mut target) = (message.into(), json!({ "tabId": self.tab }));
-        channel.iter().for_each(|channel| target["sessionId"] = json!(channel));
-        self.chrome.call_raw("debugger.sendCommand", &format!("[{target},\"{method}\",{params}]"))
+        self.post_message(channel, &message.into())
+    }
+
+    fn post_message(&self, channel: &Channel, Message { method, params }: &Message) -> Task<Result<String, String>> {
+        let session = channel.as_ref().map(|channel| format!(",\"sessionId\":{}", json!(channel))).unwrap_or_default();
+        let arguments = format!("[{{\"tabId\":{}{session}}},\"{method}\",{params}]", self.tab);
+        self.chrome.call_raw("debugger.sendCommand", &arguments)
     }
 
     /// Chrome throws the debugger off a page that gets a frame of another extension.
     pub fn on_dropped(&self) {
         if self.state.read().link == Link::Attached {
             let mut state = self.state.write();
-            state.link = Link::Attaching;
+            (state.link, state.is_filmed) = (Link::Attaching, false);
             state.channels().iter().for_each(|channel| state.close_channel(channel));
             drop(state);
             self.emit(PageEvent::Dropped);
@@ -273,7 +278,7 @@ impl Sender {
             let mut resends = 0..MAX_RESENDS;
             loop {
                 permit()?;
-                let answer = target.post(&channel, message.clone()).await;
+                let answer = target.post_message(&channel, &message).await;
                 let is_undelivered =
                     matches!(Refusal::in_answer(&answer), Some(Refusal::ForeignFrame | Refusal::NotAttached));
                 if !is_undelivered || resends.next().is_none() {
@@ -286,12 +291,10 @@ impl Sender {
     }
 
     pub fn send<C: Command>(&self, channel: &Channel, command: C) -> Reply<C::Reply> {
-        let answer = self.send_raw(channel, command.into());
-        Box::pin(async { parse(C::METHOD, &answer.await?) })
+        parsed(C::METHOD, self.send_raw(channel, command.into()))
     }
 
     pub fn tell(&self, channel: &Channel, message: impl Into<Message>) -> Reply {
-        let answer = self.send_raw(channel, message.into());
-        Box::pin(async { answer.await.map(drop) })
+        Box::pin(self.send_raw(channel, message.into()).map_ok(drop))
     }
 }

@@ -31,7 +31,7 @@ received! {
     Chooser { frame_id: String, backend_node_id: Option<i64> }
     WindowOpen { url: String, window_features: Vec<String> }
     Drag { data: Box<RawValue> }
-    Binding { name: String, payload: String }
+    Binding { name: String, payload: String, execution_context_id: i64 }
 
     ConsoleCall { r#type: String, timestamp: f64, args: Vec<RemoteObject> }
     ExceptionThrown { timestamp: f64, exception_details: Exception }
@@ -82,6 +82,12 @@ pub fn handle(target: &Rc<Target>, channel: Channel, method: &str, json: &str) -
             call if call.name == SIGNAL_BINDING && call.payload == "hit" => PageEvent::Hit,
             call if call.name == SIGNAL_BINDING => PageEvent::Stirred,
             call if call.name == FIELDS_BINDING => PageEvent::Fields(from_str(&call.payload)?),
+            call if call.name == hooks::BINDING && call.payload == hooks::CAME_EARLY => {
+                let is_its = |world: &World| world.id == call.execution_context_id && world.channel == channel;
+                let contexts = &mut target.state.write().contexts;
+                contexts.iter_mut().filter(|own| is_its(&own.world)).for_each(|own| own.knows_listeners = true);
+                return Ok(());
+            }
             call if call.name == hooks::BINDING => hooks::event_of(&call.payload)?,
             call if call.name == RECORD_BINDING => PageEvent::Recorded(from_str(&well_formed(&call.payload))?),
             _ => return Ok(()),
@@ -180,9 +186,6 @@ fn commit(target: &Rc<Target>, channel: &Channel, Committed { frame, r#type }: C
     };
     drop(state);
     target.emit(PageEvent::Frame(frame.id, FrameEvent::Committed { parent: frame.parent_id, url, is_top, source }));
-    if is_top {
-        attach::mark(target);
-    }
     if is_top && source == Source::Restore {
         // A page that comes back does not register its tools again.
         drop((target.post(&None, cdp::DisableTools {}), target.post(&None, cdp::EnableTools {})));

@@ -88,8 +88,6 @@ pub struct Facts {
     /// Its metadata say that it is an article. Only with `content`.
     #[serde(rename = "isArticle")]
     pub(crate) is_article: bool,
-    #[serde(rename = "hasShadows")]
-    pub has_shadows: bool,
 }
 
 #[derive(Debug, Default, Deserialize)]
@@ -134,6 +132,19 @@ pub struct Extra {
     pub undrawn: Undrawn,
     #[serde(rename = "box")]
     pub bounds: Option<[f64; 4]>,
+    pub(crate) parts: Vec<Part>,
+}
+
+/// Some rows of a long list. They keep their id for as long as they have not changed.
+#[derive(Debug, Deserialize)]
+#[cfg_attr(feature = "ts", derive(ts_rs::TS))]
+#[serde(rename_all = "camelCase")]
+pub struct Part {
+    pub(crate) id: u32,
+    /// The index that its first node has, or would have.
+    pub(crate) start: usize,
+    /// Its nodes are left out.
+    pub(crate) is_kept: bool,
 }
 
 #[derive(Debug, Clone, Deserialize)]

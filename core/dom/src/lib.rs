@@ -16,6 +16,7 @@ pub mod mask;
 mod names;
 pub mod outline;
 mod partial;
+pub mod parts;
 pub mod pdfs;
 mod pieces;
 #[cfg(test)]

@@ -25,7 +25,9 @@ pub struct Line {
     pub owner: Owner,
     /// The node index of the long list that it is a row of.
     pub list: Option<usize>,
-    /// The text without the parts that tick, if it has any.
+    /// The id of the [`crate::facts::Part`] that it is in.
+    pub part: Option<u32>,
+    /// The text without the pieces that tick, if it has any.
     pub steady: Option<String>,
 }
 
@@ -60,6 +62,7 @@ pub struct Setting {
     pub is_blocked: bool,
     pub owner: Owner,
     pub list: Option<usize>,
+    pub part: Option<u32>,
 }
 
 #[derive(Debug, Clone, Copy, Default, PartialEq)]
@@ -209,8 +212,9 @@ impl Writer {
             self.close();
             self.open.on_screen = on_screen;
         }
-        let Setting { zone, is_blocked, owner, list } = self.setting;
+        let Setting { zone, is_blocked, owner, list, part } = self.setting;
         if self.open.text.is_empty() {
+            self.open.part = part;
             (self.open.zone, self.open.is_blocked, self.open.owner, self.open.list) = (zone, is_blocked, owner, list);
         } else {
             (self.open.zone, self.open.is_blocked) = (self.open.zone.min(zone), self.open.is_blocked && is_blocked);

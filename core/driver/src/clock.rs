@@ -1,10 +1,10 @@
 //! Time, tasks and chance, and the one way in which a task waits.
 
 use std::{
-    future::{pending, poll_fn},
+    future::poll_fn,
     pin::{Pin, pin},
     rc::Rc,
-    task::Poll,
+    task::{Context, Poll, Waker},
 };
 
 use crate::watched::watching;
@@ -26,6 +26,38 @@ pub trait Clock {
     fn fill_random(&self, bytes: &mut [u8]);
 }
 
+/// What all waits have in common.
+struct Wait<'a> {
+    clock: &'a dyn Clock,
+    deadline: u64,
+    timer: Option<Task>,
+    waiter: Option<Rc<Waker>>,
+}
+
+impl<'a> Wait<'a> {
+    fn new(clock: &'a dyn Clock, deadline: u64) -> Self {
+        Wait { clock, deadline, timer: None, waiter: None }
+    }
+
+    /// Says whether it holds, once it does or the deadline has passed.
+    fn poll(&mut self, context: &mut Context, holds: &mut dyn FnMut() -> bool) -> Poll<bool> {
+        if watching(self.waiter.insert(Rc::new(context.waker().clone())), holds) {
+            return Poll::Ready(true);
+        }
+        // A timer may fire a little before the clock gets there, and is then set again.
+        while let Some(left) = (self.deadline != NEVER).then(|| self.deadline.saturating_sub(self.clock.now())) {
+            if left == 0 {
+                return Poll::Ready(false);
+            }
+            if self.timer.get_or_insert_with(|| self.clock.sleep(left)).as_mut().poll(context).is_pending() {
+                break;
+            }
+            self.timer = None;
+        }
+        Poll::Pending
+    }
+}
+
 impl dyn Clock {
     /// Waits for `work`, unless `condition` gives an answer or the deadline passes first. The condition is evaluated
     /// again whenever a [`crate::Watched`] that it has read is written.
@@ -35,32 +67,25 @@ impl dyn Clock {
         work: impl Future<Output = T>,
         mut condition: impl FnMut() -> Option<T>,
     ) -> Option<T> {
-        let (mut work, mut timer, mut waiter) = (pin!(work), None::<Task>, None);
+        let (mut work, mut wait) = (pin!(work), Wait::new(self, deadline));
         poll_fn(|context| {
             if let Poll::Ready(done) = work.as_mut().poll(context) {
                 return Poll::Ready(Some(done));
             }
-            if let Some(answer) = watching(waiter.insert(Rc::new(context.waker().clone())), &mut condition) {
-                return Poll::Ready(Some(answer));
-            }
-            // A timer may fire a little before the clock gets there, and is then set again.
-            while let Some(left) = (deadline != NEVER).then(|| deadline.saturating_sub(self.now())) {
-                if left == 0 {
-                    return Poll::Ready(None);
-                }
-                if timer.get_or_insert_with(|| self.sleep(left)).as_mut().poll(context).is_pending() {
-                    break;
-                }
-                timer = None;
-            }
-            Poll::Pending
+            let mut answer = None;
+            let mut has_answer = || {
+                answer = condition();
+                answer.is_some()
+            };
+            wait.poll(context, &mut has_answer).map(|_| answer)
         })
         .await
     }
 
     /// Says whether the condition came to hold in time.
-    pub async fn until(&self, deadline: u64, mut holds: impl FnMut() -> bool) -> bool {
-        self.race(deadline, pending(), || holds().then_some(())).await.is_some()
+    pub fn until(&self, deadline: u64, mut holds: impl FnMut() -> bool) -> impl Future<Output = bool> {
+        let mut wait = Wait::new(self, deadline);
+        poll_fn(move |context| wait.poll(context, &mut holds))
     }
 
     pub async fn within<T>(&self, ms: u64, work: impl Future<Output = T>) -> Option<T> {

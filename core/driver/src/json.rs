@@ -5,6 +5,8 @@ use std::borrow::Cow;
 use bsk_api::{Error, Reason, Result, TabId, text};
 use serde::de::DeserializeOwned;
 
+use crate::clock::Reply;
+
 /// An error for which the browser's own words are all that is known.
 pub fn refused(what: &str, why: &str) -> Error {
     let message = format!("the browser refused {what}: {}", text::quote(&text::clip(why, 300)));
@@ -23,6 +25,11 @@ pub fn page_changed() -> Error {
 /// Reads JSON that JavaScript wrote.
 pub fn parse<T: DeserializeOwned>(what: &str, json: &str) -> Result<T> {
     serde_json::from_str(&well_formed(json)).map_err(|error| refused(what, &format!("unreadable answer: {error}")))
+}
+
+/// The same once it has come. Callers share this, since each `async` block in a generic function is compiled anew.
+pub fn parsed<T: DeserializeOwned>(what: &'static str, json: Reply<String>) -> Reply<T> {
+    Box::pin(async move { parse(what, &json.await?) })
 }
 
 /// `JSON.stringify` escapes a surrogate only when it is half of a pair, and serde refuses the whole text for that.

@@ -5,7 +5,7 @@ use std::rc::Rc;
 use bsk_api::{
     Modifiers, Result, TabId,
     act::{Button, Position},
-    capture::Emulation,
+    capture::{Emulation, Format},
     network::Header,
     see::Thrown,
 };
@@ -87,11 +87,8 @@ pub trait Page {
     fn ask(&self, document: &DocumentId, call: probe::Call) -> Reply<String>;
     /// Tells the probe which of its elements hold these frames.
     fn introduce_frames(&self, document: &DocumentId, children: Vec<FrameId>) -> Reply;
-    fn has_sought_listeners(&self, document: &DocumentId) -> bool;
-    /// Tells the probe which elements listen for presses. Says whether any of them was new.
-    fn seek_listeners(&self, document: &DocumentId) -> Reply<bool>;
-    /// The same for the elements in shadow roots.
-    fn seek_shadow_listeners(&self, document: &DocumentId) -> Reply<bool>;
+    /// Tells the probe of the elements that listen for presses, if it cannot have seen them all begin to.
+    fn seek_listeners(&self, document: &DocumentId) -> Reply;
     /// The text that the library of an editor or a terminal holds. `is_whole` includes what a terminal has scrolled away.
     fn model_text(&self, document: &DocumentId, field: probe::Handle, is_whole: bool) -> Reply<Option<String>>;
     /// A handle on a node that an event named.
@@ -124,8 +121,8 @@ pub trait Page {
     fn history_entry(&self, step: i64) -> Reply<Option<(Token, String)>>;
     fn go_to_entry(&self, entry: &Token) -> Reply;
 
-    /// A PNG of the viewport, or of this box of the page.
-    fn screenshot(&self, clip: Option<[f64; 4]>) -> Reply<Vec<u8>>;
+    /// A picture of the viewport, or of this box of the page.
+    fn screenshot(&self, clip: Option<[f64; 4]>, format: Format) -> Reply<Vec<u8>>;
     /// A rough JPEG of the viewport, in Base64.
     fn rough_picture(&self) -> Reply<String>;
     /// Has a tab that is out of sight draw its frames, until it is detached.

@@ -132,6 +132,7 @@ async fn serve(folder: &TempDir) -> (Pairing, JoinHandle<()>) {
         pairing: pairing.clone(),
         pairings: Pairings(folder.path().join("pairings.json")),
         recent_file: folder.path().join("recent.json"),
+        has_moved: false,
         idleness: IDLENESS,
         daemon_idle: Some(IDLE),
     };

@@ -8,9 +8,10 @@ use bsk_api::text;
 
 use crate::{
     emphasis::{Emphasis, is_arrow},
-    facts::flag,
+    facts::{Part, flag},
     lines::{Kind, Line, Owner, Setting, Writer, Zone},
     mask,
+    parts::Parts,
     rows::{holds_records, is_table},
     tree::{Doc, Node},
 };
@@ -48,6 +49,7 @@ struct Within {
 struct Outline<'a> {
     out: Writer,
     style: Style,
+    earlier: &'a Parts<'a>,
     /// The node that was asked for.
     scope: Option<Node<'a>>,
     /// The nodes of the present document that only name another.
@@ -59,8 +61,13 @@ struct Outline<'a> {
 }
 
 pub fn outline<'a>(doc: &'a Doc, scope: Option<Node<'a>>, style: Style) -> Vec<Line> {
+    outline_with(doc, scope, style, &Parts::default())
+}
+
+/// The same for a walk that may have left out `earlier` parts.
+pub fn outline_with<'a>(doc: &'a Doc, scope: Option<Node<'a>>, style: Style, earlier: &'a Parts) -> Vec<Line> {
     let (out, naming, modal, emphasis, places) = Default::default();
-    let mut outline = Outline { out, style, scope, naming, modal, emphasis, places };
+    let mut outline = Outline { out, style, earlier, scope, naming, modal, emphasis, places };
     outline.out.brief = style.brief;
     match scope {
         Some(node) => {
@@ -139,7 +146,7 @@ impl<'a> Outline<'a> {
 
     /// What holds for the lines of an element.
     fn setting_of(&self, node: Node) -> Setting {
-        let Setting { zone, is_blocked, owner, list } = self.out.setting;
+        let Setting { zone, is_blocked, owner, .. } = self.out.setting;
         let zone = match node.role() {
             "alert" | "alertdialog" | "status" => Zone::Alert,
             "main" if zone == Zone::Menu => Zone::Main,
@@ -164,7 +171,7 @@ impl<'a> Outline<'a> {
         } else {
             owner
         };
-        Setting { zone, is_blocked: is_blocked && !self.modal.is_some_and(is_over_modal), owner, list }
+        Setting { zone, is_blocked: is_blocked && !self.modal.is_some_and(is_over_modal), owner, ..self.out.setting }
     }
 
     fn gaps(&mut self, doc: &Doc) {
@@ -471,7 +478,11 @@ impl<'a> Outline<'a> {
         let is_row = |child: &Node| child.is_record() && !child.is_in_a_row() && !child.is_header_row();
         let (outer, is_list) =
             (self.out.setting.list, self.out.flat == 0 && node.children().filter(is_row).nth(MIN_LIST - 1).is_some());
+        let (mut parts, outer_part) = (node.extra().parts.iter().peekable(), self.out.setting.part);
         for child in node.children() {
+            while let Some(part) = parts.next_if(|part| part.start <= child.index) {
+                self.begin_part(node, part);
+            }
             let start = self.out.lines.len();
             self.out.setting.list = if is_list && is_row(&child) { Some(node.index) } else { outer };
             self.visit(child, within);
@@ -483,6 +494,17 @@ impl<'a> Outline<'a> {
                 can_join = made == 1 && child.has(flag::BLOCK);
             }
         }
-        self.out.setting.list = outer;
+        parts.for_each(|part| self.begin_part(node, part));
+        (self.out.setting.list, self.out.setting.part) = (outer, outer_part);
+    }
+
+    fn begin_part(&mut self, list: Node, part: &Part) {
+        self.out.setting.part = Some(part.id).filter(|_| self.out.flat == 0);
+        if part.is_kept && self.out.flat == 0 {
+            self.out.boundary();
+            let is_blocked = self.out.setting.is_blocked;
+            let again = |line: &Line| Line { is_blocked, list: line.list.map(|_| list.index), ..line.clone() };
+            self.out.lines.extend(self.earlier.lines(part).iter().map(again));
+        }
     }
 }

@@ -206,7 +206,11 @@ impl Doc {
     /// Hands the refs whose nodes have gone to the nodes that are the same things.
     pub fn recognise(&self) {
         self.identities.get_or_init(|| {
-            let all = identities(self);
+            let mut all = identities(self);
+            if self.has_kept_parts() {
+                // A row is known by how it differs from all the others.
+                all.retain(|index, _| !self.is_in_part(*index));
+            }
             self.fresh.borrow_mut().append(&mut self.known.borrow_mut().recognise(self, &all));
             all
         });

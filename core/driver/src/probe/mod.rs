@@ -97,8 +97,11 @@ questions! {
     /// Until `EndAction`, changes count as reactions. Starting a watch does this too.
     BeginAction {} -> ();
     EndAction {} -> ();
-    /// Answers after the next frame. The action stays open for `ms`.
-    WatchFrame { ms: u64 } -> FrameReport;
+    /// No if the page has time for its timers, and yet gets no frame.
+    IsDrawing {} -> bool;
+    /// Answers after the next frame. The action stays open for `ms`. If it `is_local`, with no answer from outside the page
+    /// to be shown, the frame that has followed a click may do.
+    WatchFrame { ms: u64, is_local: bool } -> FrameReport;
     /// Answers at the next change, or with false after `ms`.
     Changed { ms: u64, only_reactions: bool } -> bool;
     /// The milliseconds since a node last changed that does not do so all the time. It is 0 while the page says it is busy.
@@ -169,6 +172,10 @@ questions! {
     ScrollCapture { top: f64, left: f64 } -> Measure;
     /// Shows fixed headers in the first tile only, and fixed footers in the last.
     PrepareTile { is_first: bool, is_last: bool } -> Measure;
+    /// Scrolls to a tile between the first and the last, and prepares it, without a wait. None if something in it needs one.
+    RushTile { top: f64 } -> Option<Measure>;
+    /// Whether the page has done nothing about that, so that a picture taken meanwhile is as good as a later one.
+    StayedStill {} -> bool;
     /// Answers when the content gets longer, or after `ms`.
     Grown { ms: u64 } -> ();
     EndCapture {} -> ();

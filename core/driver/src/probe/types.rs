@@ -37,6 +37,8 @@ shared! { Serialize:
         pub matching: Option<String>,
         /// The agent is shown the result, so what has happened until now counts as told.
         pub is_look: bool,
+        /// The parts of long lists that may be left out, unless they have changed.
+        pub parts: Vec<u32>,
     }
 
     /// The first items of a long list are left out, if they end `above` this place in the scroller of `BeginList`. The walk

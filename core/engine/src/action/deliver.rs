@@ -1,6 +1,6 @@
 //! Sending input, and finding out where it landed.
 
-use std::pin::pin;
+use std::pin::{Pin, pin};
 
 use bsk_api::{
     EffectState, Modifiers, Reason, Result,
@@ -44,9 +44,21 @@ impl Action<'_> {
         ending: Option<Ending>,
         send: impl AsyncFnOnce(&Tab) -> Result<()>,
     ) -> Attempt<Landing> {
-        let (tab, document) = (self.tab.at_least(timings::INPUT), &aimed.documents[0]);
+        let tab = self.tab.at_least(timings::INPUT);
+        self.watch_input(&tab, aimed, ending, pin!(send(&tab))).await
+    }
+
+    /// `send` has not begun.
+    async fn watch_input(
+        &self,
+        tab: &Tab,
+        aimed: &Aimed,
+        ending: Option<Ending>,
+        send: Pin<&mut dyn Future<Output = Result<()>>>,
+    ) -> Attempt<Landing> {
+        let document = &aimed.documents[0];
         let (clock, hits) = (&tab.runtime().clock, tab.page.acting.read().hits);
-        self.call.note_deed(&tab, (aimed.purpose != Purpose::Look).then_some(aimed.position)).await;
+        self.call.note_deed(tab, (aimed.purpose != Purpose::Look).then_some(aimed.position)).await;
         self.begin();
         self.document.replace(Some(document.clone()));
         self.aims.borrow_mut().armed.retain(|armed| !aimed.documents.contains(armed));
@@ -55,11 +67,11 @@ impl Action<'_> {
             Some(Ending { events, read_back }) => tab.ask(document, Finished { endings: events, read_back }),
             None => tab.ask(document, Landed {}),
         }));
-        let sent = send(&tab).await;
+        let sent = send.await;
         let is_over = ending.is_some()
             && clock.within(timings::INPUT_ENDING, told.as_mut()).await.is_some()
             && told.as_mut().output_mut().is_some_and(|told| told.is_ok());
-        let mut frames = if is_over { Vec::new() } else { disarm(&tab, aimed).await };
+        let mut frames = if is_over { Vec::new() } else { disarm(tab, aimed).await };
         sent?;
         let mut landing = frames.first_mut().map(std::mem::take).unwrap_or_default();
         if landing.verdict == Verdict::None {

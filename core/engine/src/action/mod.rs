@@ -88,20 +88,26 @@ pub async fn act_in<T>(
     action.look_before().await;
     action.check_expected_before().await;
     let detail = body(&action).await;
-    action.input_ended_at.set(action.tab.now());
-    action.stand_down();
-    action.tab.undo().await;
-    action.tab.end_verifying();
-    // Input that leads to a site which is off limits ends with the refusal, wherever that meets it.
-    let settled = if detail.is_ok() { action.settle_with_held().await } else { Ok(()) };
-    let settled =
-        settled.or_else(|error| if error.reason() == Reason::InterruptedByUser { Ok(()) } else { Err(error) });
-    call.permit_page(&action.tab).await?;
-    let detail = settled.and(detail).map_err(|error| action.with_pending_effect(error))?;
-    action.report(target, detail).await.map_err(|error| action.with_pending_effect(error))
+    action.finish(detail.is_ok()).await?;
+    let reported = async { action.report(target, detail?).await };
+    reported.await.map_err(|error| action.with_pending_effect(error))
 }
 
 impl<'a> Action<'a> {
+    async fn finish(&self, has_succeeded: bool) -> Result<()> {
+        self.input_ended_at.set(self.tab.now());
+        self.stand_down();
+        self.tab.undo().await;
+        self.tab.end_verifying();
+        let settled = if has_succeeded { self.settle_with_held().await } else { Ok(()) };
+        // Input that leads to a site which is off limits ends with the refusal, wherever that meets it.
+        self.call.permit_page(&self.tab).await?;
+        match settled {
+            Err(error) if error.reason() != Reason::InterruptedByUser => Err(self.with_pending_effect(error)),
+            _ => Ok(()),
+        }
+    }
+
     pub fn new(call: &'a Call, tab: Tab, flags: &ActionFlags) -> Self {
         Action {
             call,
@@ -127,6 +133,7 @@ impl<'a> Action<'a> {
             if self.call.is_input.get() {
                 self.tab.note_input();
             }
+            self.tab.keep_drawing_while_acting();
             let page = &self.tab.page;
             let (frames, requests, acting) = (page.frames.read(), page.requests.read(), &mut *page.acting.write());
             acting.commands += 1;
@@ -198,6 +205,12 @@ impl<'a> Action<'a> {
     fn is_eventful(&self) -> bool {
         let page = &self.tab.page;
         !page.acting.read().happenings.is_empty() || page.openings.read().expected_until().is_some()
+    }
+
+    /// Since it began, the page has asked something of a server or of the browser.
+    fn has_reached_out(&self) -> bool {
+        let (before, requests) = (self.begin(), self.tab.page.requests.read());
+        requests.started != before.requests || requests.message_sent_at >= before.at || self.is_eventful()
     }
 
     pub fn note(&self, note: impl Into<String>) {

@@ -42,6 +42,11 @@ impl Action<'_> {
     }
 
     pub async fn report<T>(&self, target: Option<&Target>, detail: T) -> Result<Acted<T>> {
+        let Acted { tab_id, used_ref, used_selector, dialogs, changes, .. } = self.plain_report(target).await?;
+        Ok(Acted { tab_id, used_ref, used_selector, detail, dialogs, changes })
+    }
+
+    async fn plain_report(&self, target: Option<&Target>) -> Result<Acted<()>> {
         let (used_ref, used_selector) = match target {
             Some(Target::Ref(reference)) => (Some(*reference), None),
             other => (None, other.map(ToString::to_string)),
@@ -67,7 +72,7 @@ impl Action<'_> {
             changes.notes.dedup();
         }
         changes.take_if(|changes| follower.is_some() && *changes == Changes::default());
-        let acted = Acted { tab_id: self.tab.id, used_ref, used_selector, detail, dialogs, changes };
+        let acted = Acted { tab_id: self.tab.id, used_ref, used_selector, detail: (), dialogs, changes };
         missed.map(|wanted| expect::unmet(wanted, &acted)).map_or(Ok(acted), Err)
     }
 

@@ -12,7 +12,7 @@ use crate::{
     page::vault::secret_in_page,
     page::{
         Tab,
-        survey::{Element, Listeners, Survey, bind},
+        survey::{Element, Survey, bind},
     },
     runtime::timings,
 };
@@ -86,7 +86,7 @@ pub async fn find(tab: &Tab, target: &Target, ahead: Option<Ahead>) -> Result<Ma
         return Ok(found);
     }
     // The page may have drawn the same thing anew.
-    let doc = Survey { listeners: Listeners::First, ..Survey::default() }.take(tab).await?;
+    let doc = Survey { listeners: true, ..Survey::default() }.take(tab).await?;
     doc.docs().into_iter().for_each(Doc::recognise);
     bind(tab, &doc).await?;
     find_in_page(tab, target, ahead).await
@@ -235,29 +235,45 @@ pub async fn mention_one(tab: &Tab, element: Element) -> Option<String> {
 
 /// Tries until an attempt succeeds or the time is up. The error then names the last obstacle.
 pub async fn retry<T>(tab: &Tab, target: &Target, mut attempt: impl AsyncFnMut(&Tab) -> Attempt<T>) -> Result<T> {
-    let (mut pause, mut was_deflected, since) = (0, false, tab.now());
+    let mut tries = Tries { since: tab.now(), pause: 0, was_deflected: false };
     loop {
-        let obstacle = match attempt(&tab.at_least(timings::ATTEMPT)).await {
+        match attempt(&tab.at_least(timings::ATTEMPT)).await {
             Ok(done) => return Ok(done),
-            Err(Halt::Blocked(obstacle)) => obstacle,
-            Err(Halt::Failed(error))
+            Err(halt) => tries.await_next(tab, target, halt).await?,
+        }
+    }
+}
+
+struct Tries {
+    since: u64,
+    pause: u64,
+    was_deflected: bool,
+}
+
+impl Tries {
+    /// Fails if there is to be no other.
+    async fn await_next(&mut self, tab: &Tab, target: &Target, halt: Halt) -> Result<()> {
+        let obstacle = match halt {
+            Halt::Blocked(obstacle) => obstacle,
+            Halt::Failed(error)
                 if error.reason() == Reason::PageChanged && tab.progress.effect() == EffectState::None =>
             {
                 tab.attach().await?;
                 Obstacle::Missing
             }
-            Err(Halt::Failed(error)) => return Err(error),
+            Halt::Failed(error) => return Err(error),
         };
         // What has just come in the way is worth one more look, to name it.
-        if obstacle == Obstacle::Deflected && !std::mem::replace(&mut was_deflected, true) {
-            continue;
+        if obstacle == Obstacle::Deflected && !std::mem::replace(&mut self.was_deflected, true) {
+            return Ok(());
         }
         let may_pass = matches!(obstacle, Obstacle::Moving | Obstacle::Deflected);
-        if tab.progress.left() == 0 || (!may_pass && tab.is_hopeless(since).await) {
+        if tab.progress.left() == 0 || (!may_pass && tab.is_hopeless(self.since).await) {
             return Err(obstacle.explain(tab, target).await);
         }
-        tab.next_change(&format!("{} {}", label(target), obstacle.awaited()), pause).await?;
-        pause = (pause * 2 + timings::POLL).min(timings::SLOW_POLL);
+        tab.next_change(&format!("{} {}", label(target), obstacle.awaited()), self.pause).await?;
+        self.pause = (self.pause * 2 + timings::POLL).min(timings::SLOW_POLL);
+        Ok(())
     }
 }
 

@@ -86,8 +86,10 @@ async fn take_steps(
             }
             Step::WatchFrames { which, ms } => {
                 let _waiting = tab.progress.waiting("the page to come to rest");
-                let watch =
-                    async |&index: &usize| brief.ask(&document(&brief, index).await?, WatchFrame { ms: *ms }).await;
+                let is_local = frames.len() == 1 && !action.has_reached_out();
+                let watch = async |&index: &usize| {
+                    brief.ask(&document(&brief, index).await?, WatchFrame { ms: *ms, is_local }).await
+                };
                 for (&index, answer) in which.iter().zip(join_all(which.iter().map(watch)).await) {
                     let is_removed =
                         frames[index].as_ref().is_some_and(|frame| tab.page.frames.read().get(frame).is_none());

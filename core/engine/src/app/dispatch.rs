@@ -2,8 +2,9 @@
 
 use std::cell::Cell;
 
-use bsk_api::{Class, Error, Reason, Reply, Request, Result, Route, Spec, TargetArgs, text};
+use bsk_api::{Class, Error, Local, Millis, Reason, Reply, Request, Result, Route, Spec, TargetArgs, text};
 use bsk_wire::MAX_FRAME_BYTES;
+use futures_util::future::LocalBoxFuture;
 use serde::Serialize;
 use serde_json::value::{RawValue, to_raw_value};
 
@@ -16,12 +17,56 @@ use crate::{
 /// A result, and whether it is to be masked.
 type Output = (Box<RawValue>, bool);
 
+/// A command of any type.
+struct Handler {
+    spec: Spec,
+    parse: fn(&str) -> serde_json::Result<Box<dyn Parsed>>,
+    is_logged: bool,
+    is_masked: bool,
+    awaits_help: bool,
+    tells_offers: bool,
+}
+
+impl Handler {
+    const fn of<C: Run + 'static>() -> Handler {
+        Handler {
+            spec: C::SPEC,
+            parse: |json| Ok(Box::new(serde_json::from_str::<C>(json)?)),
+            is_logged: C::IS_LOGGED,
+            is_masked: C::IS_MASKED,
+            awaits_help: C::AWAITS_HELP,
+            tells_offers: C::TELLS_OFFERS,
+        }
+    }
+}
+
+trait Parsed {
+    fn is_peek(&self) -> bool;
+    fn timeout(&self) -> Option<Millis>;
+    fn run(self: Box<Self>, call: &Call) -> LocalBoxFuture<'_, Result<Box<RawValue>>>;
+}
+
+impl<C: Run + 'static> Parsed for C {
+    fn is_peek(&self) -> bool {
+        Local::is_peek(self)
+    }
+
+    fn timeout(&self) -> Option<Millis> {
+        Local::timeout(self)
+    }
+
+    fn run(self: Box<Self>, call: &Call) -> LocalBoxFuture<'_, Result<Box<RawValue>>> {
+        let unwritable = |error: serde_json::Error| Reason::BadResult.error(error.to_string());
+        Box::pin(async move { to_raw_value(&Run::run(*self, call).await?).map_err(unwritable) })
+    }
+}
+
 macro_rules! dispatch {
     ($($path:literal $module:ident::$params:ident => $output:ty, $class:ident, $route:ident, $timeout:literal,
         $summary:literal, $examples:expr;)*) => {
-        async fn dispatch(call: &Call, request: &Request) -> Result<Output> {
-            match request.method.as_str() {
-                $($path => Box::pin(run::<bsk_api::$module::$params>(call, request)).await,)*
+        fn command_named(method: &str) -> Result<&'static Handler> {
+            match method {
+                $($path => Ok(&const { Handler::of::<bsk_api::$module::$params>() }),)*
                 other => Err(Reason::UnknownMethod
                     .error(format!("the extension has no command {}", text::quote(&text::clip(other, 60))))
                     .hint("update it with `bsk extension path`, then reload it in the browser")),
@@ -33,9 +78,9 @@ bsk_api::commands!(dispatch);
 
 /// `before_reply` runs once the command has ended.
 pub async fn answer(call: &Call, payload: &[u8], before_reply: impl FnOnce()) {
-    let request = serde_json::from_slice::<Request>(payload);
+    let request = serde_json::from_str::<Request>(&String::from_utf8_lossy(payload));
     let result = match &request {
-        Ok(request) => dispatch(call, request).await.map_err(|error| call.progress.complete(error)),
+        Ok(request) => run(call, request).await.map_err(|error| call.progress.complete(error)),
         Err(error) => Err(Reason::BadRequest
             .error(format!("the request is malformed: {error}"))
             .hint("use a `bsk` of the extension's version")),
@@ -60,19 +105,20 @@ fn encode(call: &Call, value: &impl Serialize, is_masked: bool) -> String {
     if is_masked { call.masked_json(value) } else { call.json(value) }
 }
 
-async fn run<C: Run>(call: &Call, request: &Request) -> Result<Output> {
+async fn run(call: &Call, request: &Request) -> Result<Output> {
+    let command = command_named(&request.method)?;
     let read_params = || {
-        serde_json::from_str::<C>(request.params.get()).map_err(|error| {
-            Error::invalid(format!("bad parameters: {error}"), format!("see `bsk {} --help`", C::SPEC.path))
+        (command.parse)(request.params.get()).map_err(|error| {
+            Error::invalid(format!("bad parameters: {error}"), format!("see `bsk {} --help`", command.spec.path))
         })
     };
     let params = read_params()?;
-    let has_session = match C::SPEC.route {
+    let has_session = match command.spec.route {
         Route::Browser | Route::EveryBrowser => false,
         Route::AnySession => request.session.is_some(),
         Route::Session | Route::Tab | Route::Dialog => true,
     };
-    let (spec, is_peek) = (Spec { class: request.class(C::SPEC), ..C::SPEC }, params.is_peek());
+    let (spec, is_peek) = (Spec { class: request.class(command.spec), ..command.spec }, params.is_peek());
     call.progress.start(request.timeout.or(params.timeout()).unwrap_or(spec.timeout).0);
     call.progress.set_session(request.session.filter(|_| has_session));
     call.named_session.set(request.session);
@@ -86,7 +132,8 @@ async fn run<C: Run>(call: &Call, request: &Request) -> Result<Output> {
     call.services.site_rules.read_if_unreadable().await;
 
     let output = async {
-        let is_helped = C::AWAITS_HELP && call.state().help.read().as_ref().is_some_and(|help| help.ended.is_none());
+        let is_helped =
+            command.awaits_help && call.state().help.read().as_ref().is_some_and(|help| help.ended.is_none());
         let turn = if has_session && !is_peek && !is_helped { Some(Turn::take(call, spec).await?) } else { None };
         call.subject.replace(call.url().filter(|url| call.is_input.get() && !url.is_empty()));
         // A command is run again only after a pause, so its parameters are not copied beforehand.
@@ -105,7 +152,7 @@ async fn run<C: Run>(call: &Call, request: &Request) -> Result<Output> {
             }
             None => work().await,
         };
-        if C::TELLS_OFFERS && !is_peek && !is_helped {
+        if command.tells_offers && !is_peek && !is_helped {
             tell_offers(call).await;
         }
         match output {
@@ -117,7 +164,7 @@ async fn run<C: Run>(call: &Call, request: &Request) -> Result<Output> {
     if let Some(session) = request.session.filter(|_| !is_peek) {
         tell_news(session);
         call.tell_of_guard();
-        if !C::AWAITS_HELP {
+        if !command.awaits_help {
             notices::tell_end_of_help(call, session);
         }
     }
@@ -125,12 +172,12 @@ async fn run<C: Run>(call: &Call, request: &Request) -> Result<Output> {
     call.session().ok().map(tell_news);
     if is_peek {
         log_peek(call, spec.path);
-    } else if C::IS_LOGGED {
+    } else if command.is_logged {
         let target = serde_json::from_str::<TargetArgs>(request.params.get()).ok().and_then(|on| on.optional().ok()?);
         let url = call.subject.take().or_else(|| call.url());
         call.services.activity.log(call.entry(spec.path, target.as_ref(), url.as_deref(), output.as_ref().err()));
     }
-    Ok((to_raw_value(&output?).map_err(|error| Reason::BadResult.error(error.to_string()))?, C::IS_MASKED))
+    Ok((output?, command.is_masked))
 }
 
 /// A watcher peeks every second, which would push all else out of the log.

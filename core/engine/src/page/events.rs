@@ -9,7 +9,7 @@ use bsk_api::{
     text,
 };
 use bsk_dom::mask;
-use bsk_driver::{BoxState, BrowserBox, FrameEvent, PageEvent, RequestEvent, Source};
+use bsk_driver::{BoxState, BrowserBox, FrameEvent, PageEvent, RequestEvent, Source, exchange::ExchangeEvent};
 
 use super::{Happening, Notes, Page, Pages, Seen, attach::Attachment, focus};
 use crate::runtime::timings;
@@ -61,6 +61,9 @@ impl Pages {
                 page.requests.write().apply(now, id, event, &page.frames.read().top_id, is_acting);
             }
             PageEvent::Exchange(id, event) => {
+                if matches!(event, ExchangeEvent::Message { is_sent: true, .. }) {
+                    page.requests.write().message_sent_at = now;
+                }
                 page.exchanges.borrow_mut().apply(self.runtime.clock.date(), &page.frames.read().url, id, event)
             }
             PageEvent::ToolAdded(tool) => page.tools.write().add(tool),

@@ -21,7 +21,7 @@ pub async fn without_raising<T>(tab: &Tab, press: impl Future<Output = T>) -> T 
     if let Some(blank) = blank {
         let is_temporary = runtime.policy().holder(blank).is_none();
         if is_temporary || runtime.policy().controls(tab.id) {
-            let _ = runtime.tabs.activate(tab.id).await;
+            drop(runtime.tabs.activate(tab.id));
         }
         drop(is_temporary.then(|| runtime.tabs.close(blank)));
     }

@@ -10,7 +10,8 @@ use bsk_api::{Ref, Result, navigate::WaitUntil};
 use bsk_dom::{
     Doc, DocumentId, FrameId, Known, Line,
     diff::Change,
-    outline::{Style, outline},
+    outline::{Style, outline_with},
+    parts::Parts,
     report::Report,
     view::Listing,
 };
@@ -18,7 +19,7 @@ use bsk_driver::probe::{NextFrame, StillFor};
 
 use super::{
     Tab,
-    survey::{Listeners, Survey, bind},
+    survey::{Survey, bind},
 };
 use crate::runtime::timings;
 
@@ -85,11 +86,11 @@ impl Memory {
 }
 
 impl Look {
-    pub fn of(tab: &Tab, doc: &Doc, style: Style) -> Look {
+    pub fn of(tab: &Tab, doc: &Doc, style: Style, earlier: &Parts) -> Look {
         let canvases = doc.docs().into_iter().filter(|doc| doc.has_canvas()).filter_map(Doc::root);
         let seen = canvases.flat_map(|root| root.subtree()).filter(|node| node.is_seen());
         Look {
-            lines: outline(doc, None, style),
+            lines: outline_with(doc, None, style, earlier),
             documents: tab.page.frames.read().documents(),
             url: tab.page.url(),
             styling: doc.docs().iter().map(|doc| doc.facts.styling).collect(),
@@ -99,13 +100,21 @@ impl Look {
 
     /// With `is_first`, the document is new, and may not have drawn itself yet.
     pub async fn take(tab: &Tab, is_first: bool) -> Result<(Doc, Look)> {
-        let survey = Survey { listeners: Listeners::First, is_look: true, ..Survey::default() };
+        let (old, style) = (tab.page.memory.borrow().look.clone(), tab.page.memory.borrow().style);
+        let earlier = Parts::of(old.as_ref().map_or(&[], |old| &old.lines));
+        let survey = Survey { listeners: true, is_look: true, parts: &earlier.ids(), ..Survey::default() };
         let mut doc = survey.take_whole(&if is_first { tab.for_report() } else { tab.clone() }).await?;
         if is_first && tab.await_drawing(&doc).await? {
             doc = survey.take_whole(&tab.for_report()).await?;
         }
-        let style = tab.page.memory.borrow().style;
-        let look = Look::of(tab, &doc, style);
+        let last_ref = Ref(tab.last_ref.get());
+        let mut look = Look::of(tab, &doc, style, &earlier);
+        if !earlier.suffice(&doc, &look.lines, last_ref) {
+            let notices = std::mem::take(&mut doc.facts.notices);
+            doc = Survey { parts: &[], listeners: false, ..survey }.take_whole(tab).await?;
+            doc.facts.notices.splice(..0, notices);
+            look = Look::of(tab, &doc, style, &Parts::default());
+        }
         bind(tab, &doc).await.map(|()| (doc, look))
     }
 }

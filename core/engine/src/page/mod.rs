@@ -4,6 +4,7 @@
 
 mod attach;
 mod boxes;
+pub mod drawing;
 mod events;
 pub mod exchanges;
 pub mod focus;

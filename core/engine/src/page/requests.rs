@@ -22,6 +22,8 @@ pub struct Requests {
     busy_at: u64,
     /// Counts them. Each has the count before it as its number.
     pub started: u64,
+    /// When the page last sent a message over a socket.
+    pub message_sent_at: u64,
     /// How the top frame's latest document request went.
     pub document: Outcome,
     /// The method that a reload of the present page would use, where that is known.

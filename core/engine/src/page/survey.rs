@@ -8,7 +8,7 @@ use bsk_driver::{
     refused,
 };
 use bsk_policy::scope::site_of;
-use futures_util::future::{join_all, try_join_all};
+use futures_util::future::join_all;
 
 use super::Tab;
 use crate::runtime::timings;
@@ -39,22 +39,14 @@ pub struct Survey<'a> {
     pub boxes: bool,
     /// The `name` attributes of fields.
     pub names: bool,
-    pub listeners: Listeners,
+    /// Which elements listen for presses.
+    pub listeners: bool,
     /// A CSS selector whose matches are picked too.
     pub matching: Option<&'a str>,
     /// The agent is shown the result.
     pub is_look: bool,
-}
-
-/// Whether to find out which elements listen for presses.
-#[derive(Clone, Copy, Default, PartialEq)]
-pub enum Listeners {
-    #[default]
-    Unneeded,
-    /// Before the walk.
-    First,
-    /// Few are likely to be new, so look while the walk is being read, and walk again if one is.
-    Alongside,
+    /// The parts of long lists whose lines are at hand.
+    pub parts: &'a [u32],
 }
 
 /// The end of "this frame …".
@@ -113,29 +105,15 @@ impl Survey<'_> {
             return Err(page_changed());
         }
         tab.introduce_frames(&document).await;
-        let is_alongside =
-            self.listeners == Listeners::Alongside && tab.knows(|page| page.has_sought_listeners(&document));
-        let seek = || tab.send(|page| page.seek_listeners(&document));
-        if self.listeners != Listeners::Unneeded && !is_alongside {
-            seek().await?;
+        if self.listeners {
+            tab.send(|page| page.seek_listeners(&document)).await?;
         }
         let picked = self.picked.iter().filter(|each| each.document == document).map(|each| each.handle).collect();
         let (Survey { content, boxes, names, is_look, .. }, within) = (self, self.within.map(|(_, within)| within));
-        let options =
-            WalkOptions { picked, content, within, boxes, names, is_look, matching: self.matching.map(Into::into) };
-        let walk = || tab.ask(&document, Walk { options: options.clone() });
-        let model = |facts| {
-            let doc = Doc::new(facts, document.clone(), tab.last_ref.clone());
-            doc.ok_or_else(|| refused("the walk", "its nodes do not make a tree"))
-        };
-        let (walked, sought) = (walk(), is_alongside.then(seek));
-        let mut doc = model(walked.await?)?;
-        let has_shadows = doc.facts.has_shadows && self.listeners != Listeners::Unneeded;
-        let in_shadows = has_shadows.then(|| tab.send(|page| page.seek_shadow_listeners(&document)));
-        if try_join_all(sought.into_iter().chain(in_shadows)).await?.contains(&true) {
-            doc = model(walk().await?)?;
-        }
-
+        let (matching, parts) = (self.matching.map(Into::into), self.parts.into());
+        let options = WalkOptions { picked, content, within, boxes, names, is_look, matching, parts };
+        let doc = Doc::new(tab.ask(&document, Walk { options }).await?, document.clone(), tab.last_ref.clone());
+        let mut doc = doc.ok_or_else(|| refused("the walk", "its nodes do not make a tree"))?;
         self.ask_models(tab, &mut doc).await;
         {
             let frames = tab.page.frames.read();

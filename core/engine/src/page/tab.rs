@@ -4,8 +4,8 @@ use std::{cell::Cell, future::pending, rc::Rc};
 
 use bsk_api::{EffectState, Error, Reason, Result, TabId, navigate::WaitUntil, text};
 use bsk_driver::{
-    DocumentId, FrameId, Handover, Held, Input, Mouse, NEVER, Presence, Reply, no_tab, page_changed, parse,
-    probe::{Changed, FocusedFrame, Question},
+    DocumentId, FrameId, Handover, Held, Input, Mouse, NEVER, Presence, Reply, no_tab, page_changed, parsed,
+    probe::{Call, Changed, FocusedFrame, Question},
 };
 use bsk_policy::{Purpose, urls};
 use futures_util::future::join_all;
@@ -161,6 +161,10 @@ impl Tab {
 
     /// Says whether it came to hold before `until` and the deadline.
     pub async fn until(&self, what: &str, until: u64, mut holds: impl FnMut() -> bool) -> Result<bool> {
+        self.until_any(what, until, &mut holds).await
+    }
+
+    async fn until_any(&self, what: &str, until: u64, holds: &mut dyn FnMut() -> bool) -> Result<bool> {
         Ok(self.race(what, until, pending(), || holds().then_some(())).await?.is_some())
     }
 
@@ -253,12 +257,20 @@ impl Tab {
 impl Tab {
     /// Asks the driver what it knows already.
     pub fn knows<T>(&self, query: impl FnOnce(&dyn bsk_driver::Page) -> T) -> T {
+        query(&*self.open())
+    }
+
+    fn open(&self) -> Box<dyn bsk_driver::Page> {
         let tab = self.clone();
-        query(&*self.pages.driver.open(self.id, Rc::new(move || tab.check())))
+        self.pages.driver.open(self.id, Rc::new(move || tab.check()))
     }
 
     pub fn send<T: 'static>(&self, message: impl FnOnce(&dyn bsk_driver::Page) -> Reply<T>) -> Reply<T> {
-        let (sent, tab) = (self.check().map(|()| self.knows(message)), self.clone());
+        self.answer_to(self.check().map(|()| self.knows(message)))
+    }
+
+    fn answer_to<T: 'static>(&self, sent: Result<Reply<T>>) -> Reply<T> {
+        let tab = self.clone();
         Box::pin(async move {
             let answer = async {
                 match sent?.await {
@@ -271,8 +283,11 @@ impl Tab {
     }
 
     pub fn ask<Q: Question<Reply: 'static>>(&self, document: &DocumentId, question: Q) -> Reply<Q::Reply> {
-        let answer = self.send(|page| page.ask(document, question.call()));
-        Box::pin(async { parse("the probe", &answer.await?) })
+        parsed("the probe", self.call_probe(document, question.call()))
+    }
+
+    fn call_probe(&self, document: &DocumentId, call: Call) -> Reply<String> {
+        self.send(|page| page.ask(document, call))
     }
 
     pub async fn ask_top<Q: Question<Reply: 'static>>(&self, question: Q) -> Result<Q::Reply> {

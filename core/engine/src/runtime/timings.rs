@@ -60,6 +60,8 @@ pub const FRESH_SIGHTING: u64 = 50;
 pub const VERDICT: u64 = 1000;
 /// How long after its acknowledgement an input's last event is waited for, before the page is asked.
 pub const INPUT_ENDING: u64 = 50;
+/// How often a running action asks whether its tab draws. Most are over before that.
+pub const DRAWING_POLL: u64 = 30;
 /// How long a page may take to show a state that it sets itself.
 pub const TOGGLE_STATE: u64 = 2000;
 pub const SELECT_STATE: u64 = 300;
@@ -185,7 +187,8 @@ pub const REPLAY_STEP: u64 = 30_000;
 /// A daemon that has just gone is likely to come back soon, perhaps on another port.
 pub const EAGER_SEARCH: u64 = 10_000;
 pub const EAGER_PAUSE: u64 = 400;
-pub const IDLE_PAUSE: u64 = 900;
+/// Each try costs the browser about 3 ms, all day long. The first command waits for the next one.
+pub const IDLE_PAUSE: u64 = 1750;
 pub const REFUSED_PAUSE: u64 = 1500;
 pub const REMOTE_PAUSE: u64 = 3000;
 pub const HANDSHAKE: u64 = 5000;

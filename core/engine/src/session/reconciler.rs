@@ -61,7 +61,7 @@ async fn take_step(services: &Services) -> bool {
         (Step::Take { .. }, Err(unsaved)) => Err(unsaved),
         _ => carry_out(services, &step).await,
     };
-    let outcome = outcome.map_err(|error| tracing::warn!("a step for tab {} failed: {error}", step.tab()));
+    let outcome = outcome.map_err(|error| log::warn!("a step for tab {} failed: {error}", step.tab()));
     runtime.decide(|policy, _| policy.done(&step, outcome));
     outcome.is_ok()
 }

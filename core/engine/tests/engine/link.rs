@@ -19,8 +19,8 @@ fn find_relay(world: &World) -> u64 {
 }
 
 #[test]
-fn a_relay_is_found_within_a_second_however_long_it_was_away() {
-    for (away, within) in [(1000, 420), (600_000, 920)] {
+fn a_relay_is_found_within_two_seconds_however_long_it_was_away() {
+    for (away, within) in [(1000, 420), (600_000, 1800), (600_900, 1800)] {
         let world = World::new();
         lose_relay(&world);
         world.pass(away);
@@ -35,7 +35,7 @@ fn an_idle_search_makes_few_requests() {
     world.pass(20_000);
     world.relay.fetches.take();
     world.pass(60_000);
-    assert!((60..100).contains(&world.relay.fetches.get()));
+    assert!((30..40).contains(&world.relay.fetches.get()));
 }
 
 #[test]

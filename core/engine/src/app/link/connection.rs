@@ -114,7 +114,7 @@ impl Connection {
                     heard = true;
                     match Frame::decode(&bytes) {
                         Ok(frame) => self.receive(frame, idleness),
-                        Err(error) => tracing::warn!("ignored a frame: {error}"),
+                        Err(error) => log::warn!("ignored a frame: {error}"),
                     }
                 }
                 _ => return,

@@ -20,9 +20,6 @@ use crate::{
     session::Services,
 };
 
-/// Reading the pairing file costs twice as much as trying the port, so an idle search does that only once in this many.
-const IDLE_TRIES: usize = 4;
-
 pub struct Link {
     services: Rc<Services>,
     runtime: Rc<Runtime>,
@@ -139,14 +136,17 @@ impl Link {
             self.connection.write().take().inspect(|connection| connection.hang_up());
             let is_searching = status == Status::Searching;
             self.status.set(if code.is_some() { Status::Searching } else { status });
+            let is_idle = is_searching && runtime.now() >= eager_until;
             if runtime.now() >= next_sign_of_life {
                 next_sign_of_life = runtime.now() + PING_INTERVAL_MS;
                 runtime.extension.keep_awake();
-                self.restart_if_replaced().await;
+                if !is_idle || self.paired.read().is_some() {
+                    self.restart_if_replaced().await;
+                }
             }
             match dial {
                 Some(dial) if !dial.is_local() => self.rest(timings::REMOTE_PAUSE).await,
-                Some(dial) if is_searching && runtime.now() >= eager_until => self.search_idly(&dial).await,
+                Some(dial) if is_idle => self.search_idly(&dial, next_sign_of_life).await,
                 _ => self.rest(if is_searching { timings::EAGER_PAUSE } else { timings::REFUSED_PAUSE }).await,
             };
         }
@@ -157,13 +157,16 @@ impl Link {
         self.runtime.wait(ms, || self.entered_code().is_some() || self.is_off()).await
     }
 
-    async fn search_idly(&self, dial: &Dial) -> bool {
-        for tries in 1..=IDLE_TRIES {
-            if self.rest(timings::IDLE_PAUSE).await || (tries < IDLE_TRIES && self.is_listening(dial).await) {
-                return true;
+    /// Tries only the port, since reading the pairing file costs twice as much. Says whether it ended before `until`.
+    async fn search_idly(&self, dial: &Dial, until: u64) -> bool {
+        while !self.rest(timings::IDLE_PAUSE).await {
+            if self.runtime.now() >= until {
+                return false;
+            } else if self.is_listening(dial).await {
+                break;
             }
         }
-        false
+        true
     }
 
     fn is_off(&self) -> bool {

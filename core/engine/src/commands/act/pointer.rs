@@ -112,7 +112,8 @@ impl Run for act::Wheel {
             // The wheel is acknowledged before the page has scrolled.
             let (document, mut counts) = (action.document.borrow().clone().unwrap_or_default(), Vec::new());
             let _waiting = call.progress.waiting("the scroll to end");
-            while let Ok(frame) = action.tab.ask(&document, WatchFrame { ms: timings::REACTION }).await {
+            while let Ok(frame) = action.tab.ask(&document, WatchFrame { ms: timings::REACTION, is_local: false }).await
+            {
                 counts.push(frame.scrolls);
                 if counts.iter().rev().nth(SCROLL_END_FRAMES) == Some(&frame.scrolls)
                     || counts.len() >= MAX_SCROLL_FRAMES

@@ -15,13 +15,10 @@ pub struct Image {
     pub pixels: Vec<u8>,
 }
 
-/// A PNG's width and height.
-pub fn size_of(png: &[u8]) -> Result<(u32, u32)> {
-    let number = |at: usize| png.get(at..at + 4).and_then(|bytes| bytes.try_into().ok()).map(u32::from_be_bytes);
-    number(16)
-        .zip(number(20))
-        .filter(|_| png.starts_with(SIGNATURE))
-        .ok_or_else(|| refused("the screenshot", "it is not a PNG"))
+/// A picture's width and height.
+pub fn size_of(picture: &[u8]) -> Result<(u32, u32)> {
+    let size = imagesize::blob_size(picture).map_err(|error| refused("the screenshot", &error.to_string()))?;
+    Ok((size.width as u32, size.height as u32))
 }
 
 impl Image {

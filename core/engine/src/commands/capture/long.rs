@@ -2,21 +2,21 @@
 
 use bsk_api::{
     Code, Reason, Result, Target,
-    capture::{Extent, Picture},
+    capture::{Extent, Format, Picture},
 };
 use bsk_driver::{
     DocumentId, NEVER, page_changed,
-    probe::{Grown, Measure, NextFrame, ReadViewport, ScrollCapture},
+    probe::{Grown, Measure, NextFrame, ReadViewport, RushTile, ScrollCapture, StayedStill},
 };
 
 use super::{
     image::size_of,
-    painted, picture, shoot,
+    picture, shoot,
     stage::Stage,
     stitch::{Stitcher, Tile, offset_for, pixels},
 };
 use crate::{
-    page::Tab,
+    page::{Tab, drawing::painted},
     runtime::{Transfer, timings},
 };
 
@@ -55,7 +55,7 @@ async fn shoot_sideways(tab: &Tab, stage: &Stage, first: &Measure, range: f64) -
         left = range.min(left + first.region[2] - 4.0).floor();
         painted(tab, tab.ask(stage.document(), ScrollCapture { top: first.offset, left })).await?;
         stage.prepare_tile(tab, false, false).await?;
-        shots.push((shoot(tab, None).await?, left));
+        shots.push((shoot(tab, None, Format::Png).await?, left));
     }
     Ok(shots)
 }
@@ -68,9 +68,21 @@ async fn scroll_through(tab: &Tab, stage: &Stage, transfer: &Transfer, extent: E
     let limit = if extent == Extent::Current { start.total } else { f64::INFINITY };
     let (mut stitcher, mut size, mut done, mut waiting) = (Stitcher::default(), 0, 0, None::<Tile>);
     let is_in_frame = document.frame != tab.page.frames.read().top_id;
+    // Until the page reacts to a scroll, a tile is taken at once, and whether that was too soon is asked afterwards.
+    let (mut may_rush, mut total_so_far, mut before_retaken) = (!is_in_frame, 0.0, None);
     while !waiting.as_ref().is_some_and(|tile| tile.is_last) {
         let wanted = offset_for(&start, done).min((limit - start.region[3]).max(0.0));
-        let seen = scroll_and_load(tab, document, wanted, extent).await?;
+        let requests = before_retaken.take().unwrap_or(tab.page.requests.read().started);
+        let is_inner = done > 0 && wanted + start.region[3] < total_so_far - 1.0;
+        let rushed = match may_rush && is_inner {
+            true => painted(tab, tab.ask(document, RushTile { top: wanted })).await?,
+            false => None,
+        };
+        let seen = if let Some(seen) = rushed {
+            seen
+        } else {
+            scroll_and_load(tab, document, wanted, extent, requests).await?
+        };
         let total = seen.total.min(limit);
         if total > MAX_HEIGHT {
             let message = format!("the page is over the limit of {MAX_HEIGHT} px");
@@ -79,7 +91,9 @@ async fn scroll_through(tab: &Tab, stage: &Stage, transfer: &Transfer, extent: E
                 .hint("capture an element or the viewport; if the page never ends, use --scope current"));
         }
         let is_last = seen.offset + seen.region[3] >= total - 1.0;
-        let measure = stage.prepare_tile(tab, done == 0, is_last).await?;
+        total_so_far = total;
+        let measure =
+            if rushed.is_some() && !is_last { seen } else { stage.prepare_tile(tab, done == 0, is_last).await? };
         let (is_resized, pixels) = (measure.region[2..] != start.region[2..], |length| pixels(&measure, length));
         if is_resized && stitcher.writer.is_none() && tab.progress.left() > 0 {
             // The debugging bar may still be sliding in.
@@ -87,12 +101,18 @@ async fn scroll_through(tab: &Tab, stage: &Stage, transfer: &Transfer, extent: E
             continue;
         }
         // The browser takes this tile while the one before it is encoded.
-        let shot = shoot(tab, None);
+        let shot = shoot(tab, None, Format::Png);
         let previous = waiting.as_ref().filter(|_| is_in_frame).map(|tile| tile.png.clone());
         if let Some(tile) = waiting.take() {
             size += transfer.send_bytes(&tab.progress, &stitcher.add(tile)?).await?;
         }
         let png = freshen(tab, document, shot.await?, previous).await?;
+        if rushed.is_some()
+            && !(tab.ask(document, StayedStill {}).await? && tab.page.requests.read().started == requests)
+        {
+            (may_rush, before_retaken) = (false, Some(requests));
+            continue;
+        }
         if (size_of(&png)?.1 as usize).abs_diff(pixels(measure.viewport.height)) > pixels(2.0) {
             continue;
         }
@@ -127,15 +147,14 @@ async fn freshen(tab: &Tab, document: &DocumentId, mut png: Vec<u8>, previous: O
             break;
         }
         tab.ask(document, NextFrame {}).await?;
-        png = shoot(tab, None).await?;
+        png = shoot(tab, None, Format::Png).await?;
     }
     Ok(png)
 }
 
-/// Scrolls, and waits for whatever the page loads in answer.
-async fn scroll_and_load(tab: &Tab, document: &DocumentId, top: f64, extent: Extent) -> Result<Measure> {
+/// Scrolls, and waits for whatever the page loads in answer, from the request with the number `first` on.
+async fn scroll_and_load(tab: &Tab, document: &DocumentId, top: f64, extent: Extent, first: u64) -> Result<Measure> {
     let scroll = || painted(tab, tab.ask(document, ScrollCapture { top, left: 0.0 }));
-    let first = tab.page.requests.read().started;
     let is_loading = || tab.page.requests.read().is_loading_since(first);
     let (mut measure, end, mut may_grow) =
         (scroll().await?, tab.now() + timings::TILE_REQUESTS, extent == Extent::Follow);

@@ -8,12 +8,9 @@ mod stitch;
 
 use bsk_api::{
     Error, Result, Target,
-    capture::{self, Extent, Picture, Printed},
+    capture::{self, Extent, Format, Picture, Printed},
 };
-use bsk_driver::{
-    NEVER, Reply, page_changed,
-    probe::{Align, HideMark, HidePointer, NextFrame, ShowMark, Viewport},
-};
+use bsk_driver::probe::{Align, HideMark, HidePointer, NextFrame, ShowMark, Viewport};
 
 use self::image::{Image, size_of};
 pub use self::long::capture_long;
@@ -25,7 +22,8 @@ use crate::{
     action::{Obstacle, resolve, reveal},
     page::{
         Tab,
-        survey::{Listeners, Survey, bind},
+        drawing::painted,
+        survey::{Survey, bind},
     },
     runtime::timings,
     session::Call,
@@ -34,23 +32,9 @@ use crate::{
 /// Past this, a graphics card may repeat or blank a picture without an error.
 const MAX_SIDE: f64 = 8192.0;
 
-/// Waits for a reply that needs a frame. A tab that is out of sight may paint nothing until it is made to.
-pub fn painted<T>(tab: &Tab, mut reply: Reply<T>) -> impl Future<Output = Result<T>> {
-    let (clock, asked_of) = (&tab.runtime().clock, tab.page.frames.read().documents());
-    async move {
-        if let Some(done) = clock.within(timings::PAINT, &mut reply).await {
-            return done;
-        }
-        drop(tab.send(|page| page.keep_drawing()));
-        // What was asked of one document may never come from the next.
-        let is_gone = || (tab.page.frames.read().documents() != asked_of).then(|| Err(page_changed()));
-        clock.race(NEVER, reply, is_gone).await.unwrap_or(Err(page_changed()))
-    }
-}
-
 /// Asks at once, not when awaited.
-fn shoot(tab: &Tab, clip: Option<[f64; 4]>) -> impl Future<Output = Result<Vec<u8>>> {
-    painted(tab, tab.send(|page| page.screenshot(clip)))
+fn shoot(tab: &Tab, clip: Option<[f64; 4]>, format: Format) -> impl Future<Output = Result<Vec<u8>>> {
+    painted(tab, tab.send(|page| page.screenshot(clip, format)))
 }
 
 fn picture(tab: &Tab, (width, height): (u32, u32), byte_size: u64, ratio: f64) -> Picture {
@@ -72,7 +56,7 @@ async fn frame_element(tab: &Tab, target: &Target) -> Result<[f64; 4]> {
 
 /// Draws the refs of the controls in `area`, and gives their legend.
 async fn label_controls(tab: &Tab, image: &mut Image, view: Viewport, area: [f64; 4]) -> Result<Vec<String>> {
-    let doc = Survey { boxes: true, listeners: Listeners::First, ..Survey::default() }.take(tab).await?;
+    let doc = Survey { boxes: true, listeners: true, ..Survey::default() }.take(tab).await?;
     let mut labels = annotate::labels(&doc, [0.0, 0.0, view.width, view.height]);
     labels.retain(|label| label.touches(area));
     let left_out = labels.split_off(labels.len().min(annotate::MAX_LABELS)).len();
@@ -82,17 +66,26 @@ async fn label_controls(tab: &Tab, image: &mut Image, view: Viewport, area: [f64
     Ok(labels.into_iter().map(|label| label.legend).chain(partial).collect())
 }
 
-/// Gives the PNG, the image pixels in a CSS pixel, and the legend.
-async fn capture_view(tab: &Tab, bounds: Option<[f64; 4]>, annotate: bool) -> Result<(Vec<u8>, f64, Vec<String>)> {
+/// Gives the picture, the image pixels in a CSS pixel, and the legend. Only the plain viewport may be other than a PNG.
+async fn capture_view(
+    tab: &Tab,
+    bounds: Option<[f64; 4]>,
+    annotate: bool,
+    format: Format,
+) -> Result<(Vec<u8>, f64, Vec<String>)> {
     let document = tab.top_document().await?;
-    let view = tab.ask(&document, HideMark { ms: tab.progress.left() }).await?;
+    let hidden = tab.ask(&document, HideMark { ms: tab.progress.left() });
     tab.ask_on_end(&document, ShowMark {});
+    // The page takes both in order. Asked for any later, the picture would have to wait for a second frame.
+    let whole = bounds.is_none().then(|| shoot(tab, None, format));
+    let view = hidden.await?;
     let area @ [x, y, width, height] = bounds.unwrap_or([0.0, 0.0, view.width, view.height]);
     let fits = x >= -0.5 && y >= -0.5 && x + width <= view.width + 0.5 && y + height <= view.height + 0.5;
     if !fits && width.max(height) * view.ratio > MAX_SIDE {
         return Err(Error::invalid(format!("the element is over the limit of {MAX_SIDE} px"), "use --full-page"));
     }
-    let png = shoot(tab, (!fits).then_some([view.x + x, view.y + y, width, height])).await?;
+    let clip = (!fits).then_some([view.x + x, view.y + y, width, height]);
+    let png = whole.unwrap_or_else(|| shoot(tab, clip, format)).await?;
     if !fits || !(annotate || bounds.is_some()) {
         return Ok((png, view.ratio, Vec::new()));
     }
@@ -115,7 +108,7 @@ impl Run for capture::Screenshot {
             tab.attach().await?;
             let view = tab.ask_top(HidePointer { ms: timings::PAINT }).await?;
             call.permit_picture(&tab).await?;
-            let png = shoot(&tab, None).await?;
+            let png = shoot(&tab, None, Format::Png).await?;
             call.permit_picture(&tab).await?;
             return Ok(picture(&tab, size_of(&png)?, call.send_bytes(&png).await?, view.ratio));
         }
@@ -128,15 +121,17 @@ impl Run for capture::Screenshot {
             }
             return capture_long(&tab, &call.transfer, target.as_ref(), self.scope.unwrap_or(Extent::Follow)).await;
         }
+        let format = self.format.filter(|_| target.is_none() && !self.annotate).unwrap_or(Format::Png);
         let capture = async || match &target {
-            Some(target) => capture_view(&tab, Some(frame_element(&tab, target).await?), self.annotate).await,
-            None => capture_view(&tab, None, self.annotate).await,
+            Some(target) => capture_view(&tab, Some(frame_element(&tab, target).await?), self.annotate, format).await,
+            None => capture_view(&tab, None, self.annotate, format).await,
         };
         let captured = tab.in_one_document(capture).await;
         drop(tab.undo());
-        let (png, ratio, legend) = captured?;
+        let (bytes, ratio, legend) = captured?;
         permit().await?;
-        Ok(Picture { legend, ..picture(&tab, size_of(&png)?, call.send_bytes(&png).await?, ratio) })
+        let format = format.to_string();
+        Ok(Picture { legend, format, ..picture(&tab, size_of(&bytes)?, call.send_bytes(&bytes).await?, ratio) })
     }
 }
 

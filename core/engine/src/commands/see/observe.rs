@@ -12,6 +12,7 @@ use bsk_dom::{
     diff::{Change, How, diff},
     mask,
     outline::{Style, outline},
+    parts::Parts,
     skim::{Skim, skim},
     view::{self, Listing},
 };
@@ -22,7 +23,7 @@ use crate::{
     page::{
         Tab,
         look::{Look, Memory},
-        survey::{Listeners, Survey, bind},
+        survey::{Survey, bind},
         unless_dialog,
     },
     runtime::timings,
@@ -174,9 +175,9 @@ async fn observe(tab: &Tab, asked: see::Observe, hover_hints: bool) -> Result<Ob
     let read = |doc: &Doc, scope: Option<Node>| {
         let part = (scope.is_some() || (asked.interactive && !asked.changes))
             .then(|| outline(scope.map_or(doc, |scope| scope.doc), scope, Style { brief: asked.interactive, ..style }));
-        (heading(tab, Some(doc)), Look::of(tab, doc, style), part)
+        (heading(tab, Some(doc)), Look::of(tab, doc, style, &Parts::default()), part)
     };
-    let survey = Survey { listeners: Listeners::Alongside, is_look: true, ..Survey::default() };
+    let survey = Survey { listeners: true, is_look: true, ..Survey::default() };
     let Some((mut head, whole, part)) = unless_dialog(look(tab, target.as_ref(), survey, read).await)? else {
         return Ok(present(tab, &heading(tab, None), Vec::new(), &asked.budget));
     };

@@ -13,7 +13,7 @@ use crate::{
     commands::navigate::visit,
     page::{
         Tab,
-        survey::{Element, Listeners, Survey},
+        survey::{Element, Survey},
     },
     runtime::timings,
 };
@@ -50,8 +50,7 @@ impl Collector<'_> {
             Some(target) => resolve::find(&self.tab, target, None).await?.last_visible(),
             None => None,
         };
-        let survey =
-            Survey { picked: named.as_slice(), listeners: Listeners::First, ..self.survey(None, !self.is_virtual) };
+        let survey = Survey { picked: named.as_slice(), listeners: true, ..self.survey(None, !self.is_virtual) };
         let doc = survey.take(&self.tab).await?;
         let root = self.list.find(&doc);
         let window = root.map(|root| self.list.window(root, true));

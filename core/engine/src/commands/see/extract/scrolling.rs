@@ -17,7 +17,10 @@ use super::{
     paging::{End, Next},
     reading,
 };
-use crate::{commands::capture::painted, page::survey::Survey, runtime::timings};
+use crate::{
+    page::{drawing::painted, survey::Survey},
+    runtime::timings,
+};
 
 /// Rows that end this far above the latest one are not looked at again.
 const LOOK_BACK: f64 = 300.0;

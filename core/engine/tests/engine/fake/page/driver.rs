@@ -174,16 +174,8 @@ impl bsk_driver::Page for Opened {
         Box::pin(async { Ok(()) })
     }
 
-    fn has_sought_listeners(&self, _: &DocumentId) -> bool {
-        true
-    }
-
-    fn seek_listeners(&self, _: &DocumentId) -> Reply<bool> {
-        self.run("listeners", |_, answer| answer(Ok(false)))
-    }
-
-    fn seek_shadow_listeners(&self, _: &DocumentId) -> Reply<bool> {
-        self.tell("seek shadow listeners".into(), |_| false)
+    fn seek_listeners(&self, _: &DocumentId) -> Reply {
+        self.run("listeners", |_, answer| answer(Ok(())))
     }
 
     fn model_text(&self, _: &DocumentId, _: Handle, _: bool) -> Reply<Option<String>> {
@@ -271,7 +263,7 @@ impl bsk_driver::Page for Opened {
         unimplemented!("no fake page has a history")
     }
 
-    fn screenshot(&self, _: Option<[f64; 4]>) -> Reply<Vec<u8>> {
+    fn screenshot(&self, _: Option<[f64; 4]>, _: bsk_api::capture::Format) -> Reply<Vec<u8>> {
         unimplemented!("pictures are judged in a real browser")
     }
 
@@ -280,7 +272,7 @@ impl bsk_driver::Page for Opened {
     }
 
     fn keep_drawing(&self) -> Reply {
-        unimplemented!("pictures are judged in a real browser")
+        Box::pin(async { Ok(()) })
     }
 
     fn start_video(&self) -> Reply<Token> {
