@@ -193,15 +193,17 @@ impl Router {
         self.change().is_stopping = true;
     }
 
+    fn first_browser_due(&self, asked: Instant, wait: Duration) -> Instant {
+        let due = asked + wait.min(MAX_WAIT);
+        if self.config.has_moved && !wait.is_zero() { due.max(self.started + DISCOVERY_ELSEWHERE) } else { due }
+    }
+
     /// Finds the browser for a call, waiting while one may still come.
     pub async fn start_call(&self, to: Option<&str>, wait: Duration, limit: Duration) -> Result<Call, Fault> {
         let (asked, discovered) = (Instant::now(), self.started + DISCOVERY.min(wait));
         let deadline = |state: &State| match state.holders(to).len() {
             0 if state.expects(to) && !wait.is_zero() => asked + wait.clamp(RECONNECT_WAIT, MAX_WAIT),
-            0 if state.browsers.is_empty() && self.config.has_moved && !wait.is_zero() => {
-                (asked + wait.min(MAX_WAIT)).max(self.started + DISCOVERY_ELSEWHERE)
-            }
-            0 if state.browsers.is_empty() => asked + wait.min(MAX_WAIT),
+            0 if state.browsers.is_empty() => self.first_browser_due(asked, wait),
             0 => discovered,
             // The first of two browsers to find a new daemon is not "the only one".
             1 if to.is_none() && state.expects(to) => discovered,
@@ -242,7 +244,7 @@ impl Router {
     pub async fn status(&self, wait: Duration) -> DaemonStatus {
         let asked = Instant::now();
         let deadline = |state: &State| match (state.browsers.is_empty(), state.expects(None)) {
-            (true, true) => asked + wait.min(MAX_WAIT),
+            (true, is_expected) if is_expected || self.config.has_moved => self.first_browser_due(asked, wait),
             (false, false) => asked,
             _ => self.started + DISCOVERY.min(wait),
         };

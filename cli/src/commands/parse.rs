@@ -2,7 +2,7 @@
 
 use std::ffi::OsString;
 
-use clap::{Arg, ArgAction, Command, FromArgMatches, Subcommand};
+use clap::{Arg, ArgAction, Command, FromArgMatches, Subcommand, error::ErrorKind};
 
 use super::{Invocation, LocalCommand};
 use crate::{
@@ -59,6 +59,14 @@ fn command() -> Command {
     LocalCommand::augment_subcommands(command_with(CATALOG.iter()))
 }
 
+/// With only the commands that these words may mean.
+fn command_named_in(words: &[OsString]) -> Command {
+    let is_named = |row: &&Row| row.spec.path.split(' ').all(|name| words.iter().any(|word| word == name));
+    let root = command_with(CATALOG.iter().filter(is_named));
+    let may_be_local = words.iter().filter_map(|word| word.to_str()).any(LocalCommand::has_subcommand);
+    if may_be_local { LocalCommand::augment_subcommands(root) } else { root }
+}
+
 pub fn completions(shell: clap_complete::Shell) -> Output {
     let mut script = Vec::new();
     clap_complete::generate(shell, &mut command(), "bsk", &mut script);
@@ -67,10 +75,11 @@ pub fn completions(shell: clap_complete::Shell) -> Output {
 }
 
 pub fn parse(arguments: &[OsString]) -> Result<(Printer, Invocation), clap::Error> {
-    // Building every command takes as long as running one, so that is left to local commands, help and errors.
-    let is_named = |row: &&Row| row.spec.path.split(' ').all(|name| arguments.iter().any(|word| word == name));
-    let matches = command_with(CATALOG.iter().filter(is_named)).try_get_matches_from(arguments);
-    let matches = matches.or_else(|_| command().try_get_matches_from(arguments))?;
+    // Building every command takes as long as running one, so that is left to help and errors.
+    let matches = match command_named_in(arguments).try_get_matches_from(arguments) {
+        Err(error) if error.kind() != ErrorKind::DisplayVersion => command().try_get_matches_from(arguments),
+        matches => matches,
+    }?;
     let printer = Printer {
         json: matches.get_flag("json"),
         quiet: matches.get_flag("quiet"),

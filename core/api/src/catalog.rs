@@ -60,7 +60,7 @@ macro_rules! commands {
         "evaluate" see::Evaluate => see::Evaluated, Input, Tab, 30_000,
             "Run JavaScript in the page", ["evaluate document.title"];
         "screenshot" capture::Screenshot => capture::Picture, Read, Tab, 30_000,
-            "Save a PNG of the viewport, an element or the whole page", ["screenshot --full-page --out page.png"];
+            "Save a picture of the viewport, an element or the whole page", ["screenshot --full-page --out page.png"];
         "pdf" capture::Pdf => capture::Printed, Read, Tab, 120_000,
             "Save the page as a PDF", ["pdf --out page.pdf"];
 

@@ -114,38 +114,45 @@ export function focusedElement() {
 }
 
 /**
- * Every element under `root`, those in shadow roots included.
- * @param {ParentNode} root
- * @param {(root: ShadowRoot) => void} [onRoot]
- * @returns {Element[]}
+ * The shadow roots of `outer` and of all that is in it.
+ * @param {Document | Element} outer
  */
-export function everything(root, onRoot) {
-  const all = root instanceof Element ? [root, ...root.querySelectorAll('*')] : [...root.querySelectorAll('*')];
-  for (const element of all) {
-    const shadow = shadowOf(element);
-    if (!shadow) continue;
-    onRoot?.(shadow);
-    for (const inner of shadow.querySelectorAll('*')) all.push(inner);
-  }
-  return all.filter((element) => !isShadowed(element));
+export function shadowRootsIn(outer) {
+  const roots = [(outer instanceof Element && shadowOf(outer)) || []].flat();
+  /** @param {ParentNode} root */
+  const search = (root) => {
+    const all = root.querySelectorAll('*');
+    for (let place = 0; place < all.length; place++) {
+      const shadow = shadowOf(all[place]);
+      if (shadow) roots.push(shadow);
+    }
+  };
+  search(outer);
+  for (const root of roots) search(root);
+  return roots;
 }
+
+/**
+ * @param {Document | Element} outer
+ * @param {string} selector
+ */
+const matchesIn = (outer, selector) =>
+  [outer, ...shadowRootsIn(outer)].flatMap((root) => [...root.querySelectorAll(selector)]);
+
+/**
+ * `root` and every element under it, those in shadow roots included.
+ * @param {Document | Element} root
+ */
+export const everything = (root) =>
+  [...(root instanceof Element ? [root] : []), ...matchesIn(root, '*')].filter((element) => !isShadowed(element));
 
 /**
  * The matches in the document and in its shadow roots. Null for a selector that is not CSS.
  * @param {string} selector
  */
 export function selectAll(selector) {
-  /** @type {(Document | ShadowRoot)[]} */
-  const roots = [document];
-  for (const root of roots) {
-    const all = root.querySelectorAll('*');
-    for (let place = 0; place < all.length; place++) {
-      const shadow = shadowOf(all[place]);
-      if (shadow) roots.push(shadow);
-    }
-  }
   try {
-    return roots.flatMap((root) => [...root.querySelectorAll(selector)]);
+    return matchesIn(document, selector);
   } catch {
     return null;
   }

@@ -1,6 +1,6 @@
 // The page as HTML.
 
-import { everything } from './dom.js';
+import { everything, shadowRootsIn } from './dom.js';
 import { held } from './refs.js';
 import { TYPED, cluesOf, reportFields } from './secrets.js';
 
@@ -10,9 +10,7 @@ import { TYPED, cluesOf, reportFields } from './secrets.js';
  */
 export function readMarkup(handle, limit) {
   const element = handle === null ? document.documentElement : held(handle);
-  /** @type {ShadowRoot[]} */
-  const shadowRoots = [];
-  const all = everything(element, (root) => shadowRoots.push(root));
+  const shadowRoots = shadowRootsIn(element);
   let html = element.outerHTML;
   if (shadowRoots.length) {
     const inner = element.innerHTML;
@@ -22,7 +20,7 @@ export function readMarkup(handle, limit) {
   if (handle === null && document.doctype) html = `<!DOCTYPE ${document.doctype.name}>\n${html}`;
   reportFields();
   const cache = new Map();
-  const inputs = all
+  const inputs = everything(element)
     .filter((each) => each instanceof HTMLInputElement)
     .filter((input) => input.defaultValue && (input.type === 'hidden' || TYPED.has(input.type)))
     .map((input) => ({ tag: input.outerHTML, clues: cluesOf(input, cache), hidden: input.type === 'hidden' }));

@@ -92,7 +92,11 @@ export class LongList {
   constructor(state, line, index) {
     this.state = state;
     this.index = index;
-    this.surroundings = JSON.stringify([line.map(attributesOf), line[0].clientWidth, stylingOf(line[0])]);
+    this.surroundings = JSON.stringify([
+      line.map(attributesOf),
+      line[0].clientWidth,
+      stylingOf(line[0], state.digests),
+    ]);
     [state.isInList, hasParts] = [true, true];
     spoilPart(focusedElement());
     /** @param {Node} node */

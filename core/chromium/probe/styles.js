@@ -133,19 +133,22 @@ export function readStyles(root, { triggers, numbering, ...sets }) {
   }
 }
 
+/** @param {CSSStyleSheet} sheet One from another origin has no count, and no script can edit it. */
+const digestOf = (sheet) =>
+  findingsOf(sheet).count && hashOf(Array.from(sheet.cssRules, (rule) => rule.cssText).join());
+
 /**
  * Changes when the style sheets do, or when a rule that looks elsewhere comes to show or hide something in a list.
  * @param {Element} list
+ * @param {Map<CSSStyleSheet, number>} digests Those of this walk.
  */
-export function stylingOf(list) {
+export function stylingOf(list, digests) {
   const root = /** @type {Document} */ (list.getRootNode());
   const sheets = [...root.styleSheets, ...root.adoptedStyleSheets].filter((sheet) => !sheet.disabled);
-  /** @param {CSSStyleSheet} sheet One from another origin has no count, and no script can edit it. */
-  const digest = (sheet) =>
-    findingsOf(sheet).count && hashOf(Array.from(sheet.cssRules, (rule) => rule.cssText).join());
+  for (const sheet of sheets) if (!digests.has(sheet)) digests.set(sheet, digestOf(sheet));
   /** @param {string} selector */
   const matches = (selector) => (CSS.supports(`selector(${selector})`) ? list.querySelectorAll(selector).length : 0);
-  return sheets.map((sheet) => [digest(sheet), ...findingsOf(sheet).reaching.map(matches)]);
+  return sheets.map((sheet) => [digests.get(sheet), ...findingsOf(sheet).reaching.map(matches)]);
 }
 
 /**

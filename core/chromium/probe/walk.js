@@ -98,6 +98,8 @@ export class Walk {
   ticks = tickingTest();
   canvases = 0;
   isInList = false;
+  /** @type {Map<CSSStyleSheet, number>} */
+  digests = new Map();
   /** Set while walking a hidden element that names another. */
   forced = false;
 

@@ -76,7 +76,6 @@ impl Pages for Targets {
     fn release(&self, tab: TabId) -> Task {
         let target = self.get(tab);
         self.all.borrow_mut().remove(&tab);
-        target.state.write().is_released = true;
         interception::forget_channels(&target);
         drop(target.chrome.tell("scripting.removeCSS", mark_of(tab)));
         tell_content(&target, "release")
@@ -221,7 +220,7 @@ fn set_up_messages(target: &Target, channel: &Channel) -> Vec<Message> {
         cdp::InterceptFileChooser { enabled: true }.into(),
         cdp::EnableRuntime {}.into(),
         cdp::AddBinding { name: hooks::BINDING, execution_context_id: None }.into(),
-        cdp::AddScript { source: hooks::SOURCE, run_immediately: true }.into(),
+        cdp::AddScript { source: &hooks::SOURCE, run_immediately: true }.into(),
         cdp::EnableLog {}.into(),
         network::enable().into(),
         cdp::EnableTools {}.into(),

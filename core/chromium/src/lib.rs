@@ -19,6 +19,7 @@ mod page;
 mod page_tools;
 mod pdf;
 mod probe;
+mod script;
 mod spool;
 mod tabs;
 mod target;

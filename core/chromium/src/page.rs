@@ -272,12 +272,16 @@ impl Page for Sender {
         Box::pin(shot.map_ok(|picture| picture.data))
     }
 
-    /// Such a tab draws while it is being filmed. No frame of the film is acknowledged, so it costs next to nothing.
+    /// Such a tab draws while it is being filmed. No frame of the film is acknowledged, so few are encoded.
     fn keep_drawing(&self) -> Reply {
         if std::mem::replace(&mut self.target.state.write().is_filmed, true) {
             return Box::pin(ready(Ok(())));
         }
         self.tell(&None, cdp::StartScreencast { format: "jpeg", quality: 0, max_width: 16, max_height: 16 })
+    }
+
+    fn is_kept_drawing(&self) -> bool {
+        self.target.state.read().is_filmed
     }
 
     /// Chrome films a tab for one purpose at a time, and a video keeps it drawing too.

@@ -11,6 +11,7 @@ use futures_util::future::join_all;
 use crate::{
     attach::inject_content,
     cdp::{self, Channel},
+    script::{self, modules},
     target::{Sender, World, WorldKind},
 };
 
@@ -24,10 +25,6 @@ pub const RECORD_BINDING: &str = "bskRecord";
 const WORLD_MS: u64 = 1500;
 const MAX_INJECTIONS: usize = 3;
 
-macro_rules! modules {
-    ($($name:literal)*) => { &[$(include_str!(concat!("../probe/", $name, ".js"))),*] };
-}
-
 /// In dependency order.
 const MODULES: &[&str] = modules![
     "dom" "scheduling" "flags" "refs" "numbering" "styles" "parts" "listening" "typography" "sight" "icons" "looks" "lists" "records" "secrets" "undrawn"
@@ -35,16 +32,7 @@ const MODULES: &[&str] = modules![
     "describe" "walk" "input" "mark" "captions" "aim" "files" "calls" "performance" "capture" "record" "probe"
 ];
 
-/// The modules as one script: without imports, exports and whole-line comments.
-static SOURCE: LazyLock<String> = LazyLock::new(|| {
-    let is_code = |line: &&str| match line.split_once("*/") {
-        Some((_, rest)) if line.starts_with(['/', '*']) => !rest.is_empty(),
-        _ => !["//", "/*", "*"].iter().any(|start| line.starts_with(start)),
-    };
-    let after_imports = |module: &'static str| module.rsplit_once(".js';\n").map_or(module, |(_, rest)| rest);
-    let lines = MODULES.iter().flat_map(|module| after_imports(module).lines()).map(str::trim).filter(is_code);
-    lines.map(|line| line.strip_prefix("export ").unwrap_or(line)).collect::<Vec<_>>().join("\n")
-});
+static SOURCE: LazyLock<String> = LazyLock::new(|| script::join(MODULES));
 
 fn run(sender: &Sender, world: &World, expression: String) -> Reply<String> {
     let unique_context_id = world.unique_id.clone();

@@ -50,8 +50,6 @@ impl Default for Scales {
 #[derive(Default)]
 pub struct State {
     pub link: Link,
-    /// The tab is no longer ours, so nothing more may be put into it.
-    pub is_released: bool,
     pub knows_top: bool,
     /// For a video, or only to keep it drawing.
     pub is_filmed: bool,

@@ -132,6 +132,17 @@ fn chromes_words_become_reasons() {
 }
 
 #[test]
+fn a_new_document_is_marked_only_once_the_browser_knows_of_it() {
+    let rig = Rig::new();
+    rig.tell("Page.frameNavigated", json!({ "frame": { "id": "top", "url": "https://b.test/", "loaderId": "2" } }));
+    rig.pool.borrow_mut().run_until_stalled();
+    assert_eq!(rig.sent("scripting.insertCSS").len(), 0, "it could go to the document before");
+    let commit = json!([{ "tabId": 7, "frameId": 0, "transitionType": "link", "transitionQualifiers": [] }]);
+    rig.chromium.on_event("webNavigation.onCommitted", &commit.to_string());
+    assert_eq!(rig.sent("scripting.insertCSS").len(), 1);
+}
+
+#[test]
 fn a_worker_that_is_being_stopped_gets_no_answer_to_act_on() {
     let rig = Rig::new();
     rig.answer("tabs.get", Err("No SW"));

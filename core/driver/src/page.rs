@@ -127,6 +127,7 @@ pub trait Page {
     fn rough_picture(&self) -> Reply<String>;
     /// Has a tab that is out of sight draw its frames, until it is detached.
     fn keep_drawing(&self) -> Reply;
+    fn is_kept_drawing(&self) -> bool;
     /// Gives a stream of a fragmented MP4, which grows until [`Page::stop_video`] and is lost with the attachment.
     fn start_video(&self) -> Reply<Token>;
     fn stop_video(&self) -> Reply;

@@ -55,15 +55,19 @@ impl Daemon {
             }
         });
         let folder = tempfile::tempdir().unwrap();
-        let (pairing, task) = serve(&folder).await;
+        let (pairing, task) = serve(&folder, false).await;
         Daemon { pairing, task, folder, _clock_hold: hold }
     }
 
     /// Ends it without warning, and starts another in the same folder.
     pub async fn restart(&mut self) {
+        self.restart_as(false).await;
+    }
+
+    pub async fn restart_as(&mut self, has_moved: bool) {
         self.task.abort();
         let _ = (&mut self.task).await;
-        (self.pairing, self.task) = serve(&self.folder).await;
+        (self.pairing, self.task) = serve(&self.folder, has_moved).await;
     }
 
     pub fn file(&self, name: &str) -> PathBuf {
@@ -125,14 +129,14 @@ fn socket(folder: &TempDir) -> PathBuf {
     if cfg!(windows) { format!(r"\\.\pipe\bsk{name}").into() } else { folder.path().join("daemon.sock") }
 }
 
-async fn serve(folder: &TempDir) -> (Pairing, JoinHandle<()>) {
+async fn serve(folder: &TempDir, has_moved: bool) -> (Pairing, JoinHandle<()>) {
     let (port, browsers) = bsk_relay::bind(0).await.unwrap();
     let pairing = Pairing { version: 1, port, secret: "the secret".into() };
     let config = Config {
         pairing: pairing.clone(),
         pairings: Pairings(folder.path().join("pairings.json")),
         recent_file: folder.path().join("recent.json"),
-        has_moved: false,
+        has_moved,
         idleness: IDLENESS,
         daemon_idle: Some(IDLE),
     };

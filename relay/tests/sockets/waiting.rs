@@ -124,6 +124,22 @@ async fn the_first_of_two_browsers_to_find_a_new_daemon_is_not_taken_for_the_onl
 }
 
 #[tokio::test]
+async fn after_a_change_of_port_a_call_and_a_status_wait_for_a_browser_to_read_its_pairing() {
+    let mut daemon = Daemon::start().await;
+    daemon.restart_as(true).await;
+    let (mut caller, mut asker) = (daemon.caller().await, daemon.caller().await);
+    caller.call(None, 5000).await;
+    asker.send(Header::Status { wait_ms: 5000 }).await;
+    daemon.pass(20 * SECOND).await;
+    assert!(is_held(&mut caller) && is_held(&mut asker));
+    let mut browser = daemon.dial(&own_extension()).await.unwrap();
+    browser.prove(&daemon.pairing, None).await.unwrap();
+    browser.send(announcement("a", &[], false)).await;
+    browser.called().await;
+    assert_eq!(asker.report().await, ["a"]);
+}
+
+#[tokio::test]
 async fn a_browser_that_stops_pinging_is_dropped() {
     let daemon = Daemon::start().await;
     let (mut alive, _silent) = (daemon.browser("alive", &[]).await, daemon.browser("silent", &[]).await);

@@ -78,7 +78,8 @@ bsk_api::commands!(dispatch);
 
 /// `before_reply` runs once the command has ended.
 pub async fn answer(call: &Call, payload: &[u8], before_reply: impl FnOnce()) {
-    let request = serde_json::from_str::<Request>(&String::from_utf8_lossy(payload));
+    // `from_slice` would put a second JSON reader into the module.
+    let request = str::from_utf8(payload).map_err(serde::de::Error::custom).and_then(serde_json::from_str::<Request>);
     let result = match &request {
         Ok(request) => run(call, request).await.map_err(|error| call.progress.complete(error)),
         Err(error) => Err(Reason::BadRequest

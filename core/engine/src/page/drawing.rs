@@ -14,6 +14,9 @@ impl Tab {
     /// Call this as an action begins. The browser holds frames back only after some that nobody saw, so that may begin at
     /// any time.
     pub fn keep_drawing_while_acting(&self) {
+        if self.knows(|page| page.is_kept_drawing()) {
+            return;
+        }
         let (tab, earlier) = (self.clone(), self.page.acting.read().ended_at);
         self.runtime().spawn(async move {
             let draws = async || {

@@ -29,6 +29,14 @@ fn a_relay_is_found_within_two_seconds_however_long_it_was_away() {
 }
 
 #[test]
+fn a_request_that_is_not_utf8_is_refused_and_not_altered() {
+    let request = |name: &[u8]| [br#"{"method":"session start","params":{"name":""#, name, br#""}}"#].concat();
+    let world = World::new();
+    world.start_raw(request(b"caf\xe9")).finish().fails(Reason::BadRequest);
+    world.start_raw(request("café".as_bytes())).finish().ok();
+}
+
+#[test]
 fn an_idle_search_makes_few_requests() {
     let world = World::new();
     lose_relay(&world);

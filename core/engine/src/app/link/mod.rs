@@ -145,10 +145,10 @@ impl Link {
                 }
             }
             match dial {
-                Some(dial) if !dial.is_local() => self.rest(timings::REMOTE_PAUSE).await,
+                Some(dial) if !dial.is_local() => _ = self.rest(timings::REMOTE_PAUSE).await,
                 Some(dial) if is_idle => self.search_idly(&dial, next_sign_of_life).await,
-                _ => self.rest(if is_searching { timings::EAGER_PAUSE } else { timings::REFUSED_PAUSE }).await,
-            };
+                _ => _ = self.rest(if is_searching { timings::EAGER_PAUSE } else { timings::REFUSED_PAUSE }).await,
+            }
         }
     }
 
@@ -157,16 +157,9 @@ impl Link {
         self.runtime.wait(ms, || self.entered_code().is_some() || self.is_off()).await
     }
 
-    /// Tries only the port, since reading the pairing file costs twice as much. Says whether it ended before `until`.
-    async fn search_idly(&self, dial: &Dial, until: u64) -> bool {
-        while !self.rest(timings::IDLE_PAUSE).await {
-            if self.runtime.now() >= until {
-                return false;
-            } else if self.is_listening(dial).await {
-                break;
-            }
-        }
-        true
+    /// Tries only the port, since reading the pairing file costs twice as much.
+    async fn search_idly(&self, dial: &Dial, until: u64) {
+        while !self.rest(timings::IDLE_PAUSE).await && self.runtime.now() < until && !self.is_listening(dial).await {}
     }
 
     fn is_off(&self) -> bool {

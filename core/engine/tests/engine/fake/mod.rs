@@ -119,12 +119,13 @@ impl World {
             }
         }
         request["params"] = params;
+        self.start_raw(request.to_string().into())
+    }
+
+    pub fn start_raw(&self, payload: Vec<u8>) -> Running {
         self.last_call.update(|last| last + 1);
         let id = self.last_call.get();
-        self.relay.say(Frame {
-            header: Header::Call { id, to: None, wait_ms: 0, limit_ms: None },
-            payload: request.to_string().into(),
-        });
+        self.relay.say(Frame { header: Header::Call { id, to: None, wait_ms: 0, limit_ms: None }, payload });
         Running { world: self.clone(), id, since: self.clock.now() }
     }
 

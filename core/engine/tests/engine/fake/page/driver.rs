@@ -275,6 +275,10 @@ impl bsk_driver::Page for Opened {
         Box::pin(async { Ok(()) })
     }
 
+    fn is_kept_drawing(&self) -> bool {
+        false
+    }
+
     fn start_video(&self) -> Reply<Token> {
         self.tell("start video".into(), |page| Token(page.browser.clock.now().to_string()))
     }
