@@ -1,17 +1,18 @@
 //! Builds the extension and embeds it, so that cargo alone makes the whole product.
 
 use std::{
-    collections::BTreeMap,
+    collections::{BTreeMap, BTreeSet},
     env,
     error::Error,
     fs,
     path::{Path, PathBuf},
     process::Command,
+    thread,
 };
 
 use sha2::{Digest, Sha256};
 
-type Result<T> = std::result::Result<T, Box<dyn Error>>;
+type Result<T> = std::result::Result<T, Box<dyn Error + Send + Sync>>;
 type Files = BTreeMap<String, Vec<u8>>;
 
 const TARGET: &str = "wasm32-unknown-unknown";
@@ -32,9 +33,14 @@ fn build() -> Result<()> {
     for script in ["content.js", "picker.js"] {
         files.insert(script.into(), fs::read(root.join("core/chromium/probe").join(script))?);
     }
-    for (package, name) in [("bsk-ext-wasm", "engine"), ("bsk-pdf-reader", "pdf-reader")] {
-        bind(&compile(package, &root, &out)?, name, &out, &mut files)?;
-    }
+    files.insert("bundles.js".into(), bundles(&root.join("core/chromium/probe"))?.into());
+    // Side by side, since each ends in minutes of work for one core.
+    let (engine, pdf_reader) = thread::scope(|scope| {
+        let pdf_reader = scope.spawn(|| compile("bsk-pdf-reader", &root, &out));
+        (compile("bsk-ext-wasm", &root, &out), pdf_reader.join().expect("compiling gives errors and does not panic"))
+    });
+    bind(&engine?, "engine", &out, &mut files)?;
+    bind(&pdf_reader?, "pdf-reader", &out, &mut files)?;
     stamp(&mut files)?;
 
     let mut table = String::from("&[\n");
@@ -59,6 +65,49 @@ fn collect(folder: &Path, prefix: &str, files: &mut Files) -> Result<()> {
     Ok(())
 }
 
+/// Nothing that puts a script into a page takes modules.
+fn bundles(folder: &Path) -> Result<String> {
+    let (hooks, probe) = (bundle(folder, "hooks.js")?, bundle(folder, "probe.js")?);
+    Ok(format!(
+        "export function hooks() {{\n{hooks}\ninstallHooks();\n}}\n\
+        export function probe() {{\nglobalThis.bskProbe = (owner) => {{\n{probe}\ninstall(owner);\n}};\n}}\n"
+    ))
+}
+
+/// A module after those that it imports, in one scope: without imports, exports and whole-line comments.
+fn bundle(folder: &Path, entry: &str) -> Result<String> {
+    let mut code = Vec::new();
+    add_module(folder, entry, &mut BTreeSet::new(), &mut code)?;
+    let mut names = BTreeSet::new();
+    match code.iter().filter_map(|line| declared_in(line)).find(|name| !names.insert(*name)) {
+        Some(name) => Err(format!("two modules of {entry} declare {name}").into()),
+        None => Ok(Vec::from_iter(code.iter().map(|line| line.trim())).join("\n")),
+    }
+}
+
+fn add_module(folder: &Path, name: &str, added: &mut BTreeSet<String>, code: &mut Vec<String>) -> Result<()> {
+    if !added.insert(name.into()) {
+        return Ok(());
+    }
+    let text = fs::read_to_string(folder.join(name))?.replace('\r', "");
+    let (imports, rest) = text.split_at(text.rfind(".js';\n").map_or(0, |at| at + ".js';".len()));
+    for imported in imports.lines().filter_map(|line| line.strip_suffix("';")?.rsplit_once(" from './")) {
+        add_module(folder, imported.1, added, code)?;
+    }
+    let is_code = |line: &&str| match line.trim().split_once("*/") {
+        Some((_, after)) if line.trim().starts_with(['/', '*']) => !after.is_empty(),
+        _ => !["//", "/*", "*"].iter().any(|start| line.trim().starts_with(start)),
+    };
+    code.extend(rest.lines().filter(is_code).map(|line| line.trim_start_matches("export ").into()));
+    Ok(())
+}
+
+/// The name that a line at the top level declares.
+fn declared_in(line: &str) -> Option<&str> {
+    let words = ["async function ", "function* ", "function ", "const ", "let ", "class "];
+    words.iter().find_map(|word| line.strip_prefix(word))?.split(['(', ' ']).next().filter(|name| *name != "{")
+}
+
 fn compile(package: &str, root: &Path, out: &Path) -> Result<PathBuf> {
     let libraries = Command::new(env::var("RUSTC")?).args(["--print", "target-libdir", "--target", TARGET]).output()?;
     if !Path::new(String::from_utf8(libraries.stdout)?.trim()).is_dir() {
@@ -66,8 +115,8 @@ fn compile(package: &str, root: &Path, out: &Path) -> Result<PathBuf> {
             format!("the extension needs Rust's {TARGET} target. Install it with: rustup target add {TARGET}").into()
         );
     }
-    // One folder for all outer builds, or clippy and each profile would repeat this one.
-    let shared = out.ancestors().find(|folder| folder.join("CACHEDIR.TAG").exists()).unwrap_or(out).join("extension");
+    // One folder for all outer builds, or clippy and each profile would repeat this one. Cargo locks it for one package.
+    let shared = out.ancestors().find(|folder| folder.join("CACHEDIR.TAG").exists()).unwrap_or(out).join(package);
     let profile = if env::var("PROFILE")? == "release" { "wasm" } else { "wasm-dev" };
     let mut cargo = Command::new(env::var("CARGO")?);
     cargo.current_dir(root).args(["rustc", "--locked", "-p", package, "--target", TARGET, "--profile", profile]);

@@ -1,10 +1,11 @@
 // Starts the engine, passes the browser's events to it, and starts a fresh one if it panics. Every decision is in Rust.
 
 import makeBindings, { WASM } from './engine.js';
+import { scripts } from './scripts.js';
 import { spool } from './spool.js';
 
 // The engine calls the browser through this object alone.
-Object.assign(chrome, { spool });
+Object.assign(chrome, { scripts, spool });
 
 const compiled = WebAssembly.compileStreaming(fetch(WASM));
 let life = new AbortController();

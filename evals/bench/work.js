@@ -10,6 +10,8 @@ import { COUNTER, FIELDS, SMALL, table } from './pages.js';
 const WARM_UP = 3;
 /** A browser goes on drawing after a command has ended, which must not be billed to the next tool. */
 const PAUSE_MS = 100;
+/** After a fixed pause, each command would come at the same moment of the browser's frame. */
+const FRAME_MS = 1000 / 60;
 
 export const shows = async (tool, script, text) =>
   assert.ok((await tool.evaluate(script)).out.includes(text), `${tool.name}: ${script} is not ${text}`);
@@ -83,7 +85,7 @@ export async function takeTurns(tools, { open, runs, work, check }) {
       for (let turn = 0; turn < tools.length; turn++) {
         const index = (run + turn) % tools.length;
         if (times[index].length === tools[index].maxRuns) continue;
-        await sleep(PAUSE_MS);
+        await sleep(PAUSE_MS + Math.random() * FRAME_MS);
         const { ms } = await work(tools[index], run);
         if (run >= WARM_UP) times[index].push(ms);
       }

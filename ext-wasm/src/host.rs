@@ -76,6 +76,10 @@ fn lookup(path: &str) -> Result<(JsValue, JsValue), JsValue> {
     })
 }
 
+fn text_at(path: &str) -> String {
+    lookup(path).ok().and_then(|(_, value)| value.as_string()).unwrap_or_default()
+}
+
 fn invoke(api: &str, arguments: &str) -> Result<JsValue, JsValue> {
     let (holder, function) = lookup(&format!("chrome.{api}"))?;
     let function: Function = function.dyn_into().map_err(|_| format!("this browser has no chrome.{api}"))?;
@@ -93,11 +97,10 @@ impl ChromeHost {
     }
 
     pub fn about(&self) -> About {
-        let text = |path| lookup(path).ok().and_then(|(_, value)| value.as_string()).unwrap_or_default();
         let version =
             invoke("runtime.getManifest", "[]").and_then(|manifest| Reflect::get(&manifest, &"version_name".into()));
         let extension_version = version.ok().and_then(|version| version.as_string()).unwrap_or_default();
-        About { origin: text("location.origin"), extension_version, user_agent: text("navigator.userAgent") }
+        About { origin: text_at("location.origin"), extension_version, user_agent: text_at("navigator.userAgent") }
     }
 }
 
@@ -142,6 +145,10 @@ impl Host for ChromeHost {
         let answer = invoke(api, arguments).map(|answer| JsFuture::from(Promise::resolve(&answer)));
         let json = async { JSON::stringify(&answer?.await?) };
         Box::pin(async { Ok(json.await.map_err(message_of)?.as_string().unwrap_or_else(|| "null".into())) })
+    }
+
+    fn script(&self, name: &str) -> String {
+        text_at(&format!("chrome.scripts.{name}"))
     }
 }
 

@@ -62,6 +62,7 @@ export interface Probe {
   armAny: () => void | Promise<void>;
   landed: () => Landing | Promise<Landing>;
   finished: (endings: number, read_back: number | null) => Landing | Promise<Landing>;
+  hurry: () => void | Promise<void>;
   disarm: () => Landing | Promise<Landing>;
   standDown: () => void | Promise<void>;
   expectTestKey: () => boolean | Promise<boolean>;

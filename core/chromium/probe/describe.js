@@ -140,7 +140,8 @@ export function describeLooks(state, element, index, style, box) {
   if (color) state.extra(index).color = color;
   if (isOn !== null) state.extra(index).marked = isOn ? 'on' : 'off';
   else if (isMarkedChosen(element)) state.extra(index).marked = 'chosen';
-  if (hasWords && box && box.height < 70) state.extra(index).look = lookOf(style);
+  const hasNeighbour = element.nextElementSibling || element.previousElementSibling;
+  if (hasWords && box && box.height < 70 && hasNeighbour) state.extra(index).look = lookOf(style);
   // A field says for itself whether it is disabled. One that takes no clicks is worked through its label.
   const isDimmed = !['0', '1'].includes(style.opacity) || element.classList.contains('disabled');
   return isDimmed && style.pointerEvents === 'none' && !element.matches('input,select,textarea') ? DISABLED : 0;

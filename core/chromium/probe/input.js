@@ -224,8 +224,11 @@ export async function finished(endings, handle) {
     if (own) own.onEnding = look;
     look();
   });
-  // After the event's own task. A timer would also wait for the next frame.
-  await scheduler.postTask(() => {}, { priority: 'user-blocking' });
+  // After the event's own task.
+  await new Promise((resolve) => {
+    if (own) own.onEnding = () => resolve(null);
+    scheduler.postTask(() => resolve(null), { priority: 'user-blocking' });
+  });
   if (watch !== own) return { ...NO_LANDING, verdict: own?.verdict ?? 'none' };
   const outcome = endWatch();
   if (handle === null) return outcome;
@@ -234,6 +237,8 @@ export async function finished(endings, handle) {
   if (own?.hasScheduled?.() !== false) await nextFrame().then(nextTurn);
   return { ...outcome, field: readField(handle, []) };
 }
+
+export const hurry = () => watch?.onEnding?.();
 
 /** @param {number} date */
 export const touchedSince = (date) => touchedAt > date;

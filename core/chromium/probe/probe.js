@@ -1,4 +1,4 @@
-// The probe's entry. `api.d.ts` says what each function must take and give. `probe.rs` joins these modules into one
+// The probe's entry. `api.d.ts` says what each function must take and give. `cli/build.rs` joins these modules into one
 // script, so no two of them share a top-level name.
 
 import { boxThrough, find, focusedFrame, inspect, inspectFrame, reveal } from './aim.js';
@@ -24,6 +24,7 @@ import {
   disarm,
   expectTestKey,
   finished,
+  hurry,
   landed,
   listen,
   sawTestKey,
@@ -91,7 +92,7 @@ export function install(owner) {
     hidePointer,
     highlight,
   };
-  const aiming = { inspect, inspectFrame, armAny, landed, finished, disarm, standDown, touchedSince, reveal };
+  const aiming = { inspect, inspectFrame, armAny, landed, finished, hurry, disarm, standDown, touchedSince, reveal };
   const waiting = { beginAction, endAction, watchFrame, changed, stillFor, isDrawing, nextFrame, nextTurn };
   const fields = { readField, readBack, focus, blur, selectPart, tryValue, setValue, choose, clipboardEvent };
   const files = { addPart, dropParts, giveFiles, beginDownload, caughtDownload, readDownload, endDownload };

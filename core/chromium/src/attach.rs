@@ -220,7 +220,7 @@ fn set_up_messages(target: &Target, channel: &Channel) -> Vec<Message> {
         cdp::InterceptFileChooser { enabled: true }.into(),
         cdp::EnableRuntime {}.into(),
         cdp::AddBinding { name: hooks::BINDING, execution_context_id: None }.into(),
-        cdp::AddScript { source: &hooks::SOURCE, run_immediately: true }.into(),
+        cdp::AddScript { source: target.chrome.script("hooks"), run_immediately: true }.into(),
         cdp::EnableLog {}.into(),
         network::enable().into(),
         cdp::EnableTools {}.into(),
@@ -292,8 +292,9 @@ fn mark_of(tab: TabId) -> Value {
     json!([{ "target": { "tabId": tab }, "css": MARK }])
 }
 
-/// Gives the tab's present document the content script and the mark.
+/// Gives the tab's present document the probe's source, the content script and the mark.
 pub fn mark(target: &Rc<Target>) {
+    drop(target.chrome.tell("scripts.sendProbe", json!([target.tab])));
     let (own, injected) = (target.clone(), inject_content(target));
     mark_anew(target);
     target.state.write().is_injecting = true;

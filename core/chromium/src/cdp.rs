@@ -92,7 +92,7 @@ commands! {
     "Network.getResponseBody" GetResponseBody { request_id: String } -> Body;
     "Network.setBypassServiceWorker" BypassServiceWorker { bypass: bool };
     "Network.streamResourceContent" StreamContent { request_id: String } -> Buffered;
-    "Page.addScriptToEvaluateOnNewDocument" AddScript { source: Word, run_immediately: bool };
+    "Page.addScriptToEvaluateOnNewDocument" AddScript { source: String, run_immediately: bool };
     "Page.captureScreenshot"
         Screenshot { optimize_for_speed: bool; clip: Clip, capture_beyond_viewport: bool, format: Word, quality: u8 } -> Picture;
     "Page.createIsolatedWorld" CreateWorld { frame_id: String, world_name: Word };

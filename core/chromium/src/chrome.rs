@@ -23,6 +23,8 @@ const DEADLINE_MS: u64 = 10_000;
 pub trait Host {
     /// Calls `chrome.<api>` with a JSON array of arguments, at once. Gives the result as JSON, or Chrome's words.
     fn call(&self, api: &str, arguments: &str) -> Task<Result<String, String>>;
+    /// The source of `hooks` or `probe`, from `scripts.js`.
+    fn script(&self, name: &str) -> String;
 }
 
 pub struct Chrome {
@@ -50,6 +52,10 @@ impl Chrome {
         if let Some(listener) = self.listener.get() {
             listener(event);
         }
+    }
+
+    pub fn script(&self, name: &str) -> String {
+        self.host.script(name)
     }
 
     /// Without a deadline, and with Chrome's own words.

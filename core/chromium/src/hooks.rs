@@ -1,14 +1,7 @@
 //! `hooks.js`, which runs in the page's own world, and what it reports.
 
-use std::sync::LazyLock;
-
 use bsk_driver::{BoxKind, BoxState, BrowserBox, PageEvent, Press, probe::Clipboard, well_formed};
 
-use crate::script::{self, modules};
-
-pub static SOURCE: LazyLock<String> = LazyLock::new(|| {
-    format!("(() => {{\n{}\ninstallHooks();\n}})()", script::join(modules!["hooking" "hooks-listeners" "hooks"]))
-});
 /// The function that it reports through. It takes that out of the page's sight.
 pub const BINDING: &str = "bskHooks";
 /// What it reports if no script of the page's can have run before it.

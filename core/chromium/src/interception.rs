@@ -83,7 +83,7 @@ pub fn changes(before: Interception, wanted: Interception, channel: &Channel) ->
     };
     let bypass = wanted.skips_service_workers;
     let bypass = (bypass != before.skips_service_workers).then(|| cdp::BypassServiceWorker { bypass }.into());
-    let script = cdp::AddScript { source: NO_SHARED_WORKER, run_immediately: true };
+    let script = cdp::AddScript { source: NO_SHARED_WORKER.into(), run_immediately: true };
     let script = (wanted.bars_shared_workers && !before.bars_shared_workers).then(|| script.into());
     [fetch, bypass, script].into_iter().flatten()
 }

@@ -19,7 +19,6 @@ mod page;
 mod page_tools;
 mod pdf;
 mod probe;
-mod script;
 mod spool;
 mod tabs;
 mod target;

@@ -2,16 +2,13 @@
 //!
 //! It runs in the extension's isolated world, where the page can neither see it nor replace its built-ins.
 
-use std::sync::LazyLock;
-
 use bsk_api::{Reason, Result, text};
-use bsk_driver::{FrameId, Reply, page_changed, probe::Call, refused};
+use bsk_driver::{FrameId, NEVER, Reply, page_changed, probe::Call, refused};
 use futures_util::future::join_all;
 
 use crate::{
     attach::inject_content,
     cdp::{self, Channel},
-    script::{self, modules},
     target::{Sender, World, WorldKind},
 };
 
@@ -24,15 +21,6 @@ pub const RECORD_BINDING: &str = "bskRecord";
 /// How long a frame may take to show its content script's world, before one is made for it.
 const WORLD_MS: u64 = 1500;
 const MAX_INJECTIONS: usize = 3;
-
-/// In dependency order.
-const MODULES: &[&str] = modules![
-    "dom" "scheduling" "flags" "refs" "numbering" "styles" "parts" "listening" "typography" "sight" "icons" "looks" "lists" "records" "secrets" "undrawn"
-    "editors" "terminals" "fields" "markup" "exposure" "churn" "notices" "watch" "motion" "scrollers" "long-lists" "clipping" "contrast"
-    "describe" "walk" "input" "mark" "captions" "aim" "files" "calls" "performance" "capture" "record" "probe"
-];
-
-static SOURCE: LazyLock<String> = LazyLock::new(|| script::join(MODULES));
 
 fn run(sender: &Sender, world: &World, expression: String) -> Reply<String> {
     let unique_context_id = world.unique_id.clone();
@@ -82,9 +70,12 @@ pub async fn install(sender: &Sender, frame: &str, owner: &str) -> Result<World>
         }
     }
     if !has_probe {
-        let script =
-            format!("if (globalThis.bsk?.owner !== '{owner}') (() => {{\n{}\ninstall('{owner}');\n}})()", *SOURCE);
-        run(sender, &world, script).await?;
+        let start = format!("if (globalThis.bsk?.owner !== '{owner}') bskProbe('{owner}')");
+        // A top document has usually been sent the source as it came.
+        let if_sent = format!("if (!Object.hasOwn(globalThis, 'bskProbe')) 'unsent'; else {start}");
+        if run(sender, &world, if_sent).await? == "unsent" {
+            run(sender, &world, format!("{};\n{start}", sender.target.chrome.script("probe"))).await?;
+        }
         sender.target.state.write().context_mut(&world).ok_or_else(page_changed)?.has_probe = true;
     }
     Ok(world)
@@ -102,7 +93,7 @@ async fn make_world(sender: &Sender, frame: &str, is_there: impl Fn() -> bool) -
         }
         if !is_there() {
             // Its announcement may be behind the injection's answer, but is ahead of this one.
-            ping(sender, &channel).await?;
+            clock.race(NEVER, ping(sender, &channel), || is_there().then_some(Ok(()))).await.transpose()?;
         }
         // Right after a navigation, an injection may still go to the document before.
         let is_web =
@@ -132,22 +123,4 @@ pub async fn introduce_frames(sender: &Sender, world: &World, mut children: Vec<
         Some(sender.target.state.write().context_mut(world)?.introduced.insert(child))
     };
     join_all(children.into_iter().map(introduce)).await;
-}
-
-#[cfg(test)]
-mod tests {
-    #[test]
-    fn no_two_modules_share_a_top_level_name() {
-        let declared = super::MODULES.iter().flat_map(|module| module.lines()).filter_map(|line| {
-            let line = line.trim_start_matches("export ").trim_start_matches("async ");
-            let rest = ["function* ", "function ", "const ", "let ", "class "]
-                .iter()
-                .find_map(|word| line.strip_prefix(word))?;
-            rest.split(['(', ' ']).next()
-        });
-        let mut names: Vec<_> = declared.collect();
-        names.sort_unstable();
-        assert!(names.len() > 100);
-        assert_eq!(names.windows(2).find(|pair| pair[0] == pair[1]), None);
-    }
 }

@@ -32,6 +32,10 @@ impl Host for Script {
         let answer = self.answers.borrow_mut().extract_if(.., |(own, _)| *own == name).next().map(|(_, answer)| answer);
         Box::pin(ready(answer.unwrap_or(Ok(json!({}))).map(|value| value.to_string()).map_err(String::from)))
     }
+
+    fn script(&self, name: &str) -> String {
+        format!("the source of {name}")
+    }
 }
 
 impl Clock for Script {

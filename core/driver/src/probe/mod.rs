@@ -80,6 +80,8 @@ questions! {
     Landed {} -> Landing;
     /// Ends the watch once this many buttons were released or texts inserted, and then reads a field.
     Finished { endings: u8, read_back: Option<Handle> } -> Landing;
+    /// Has `Finished` answer now. After a click, the browser holds its answer back until the next frame.
+    Hurry {} -> ();
     /// Ends the watch, and lets the page's first reaction run.
     Disarm {} -> Landing;
     /// Ends a watch for which no input came.

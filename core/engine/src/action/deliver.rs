@@ -8,9 +8,12 @@ use bsk_api::{
 };
 use bsk_driver::{
     Input, Mouse,
-    probe::{Disarm, Finished, Handle, Landed, Landing, Purpose, Verdict},
+    probe::{Disarm, Finished, Handle, Hurry, Landed, Landing, Purpose, Verdict},
 };
-use futures_util::future::{join_all, maybe_done};
+use futures_util::{
+    FutureExt,
+    future::{join_all, maybe_done},
+};
 
 use super::{Action, Aimed, Attempt, Obstacle};
 use crate::{
@@ -68,6 +71,9 @@ impl Action<'_> {
             None => tab.ask(document, Landed {}),
         }));
         let sent = send.await;
+        if ending.is_some_and(|own| own.read_back.is_none()) && told.as_mut().now_or_never().is_none() {
+            drop(tab.ask(document, Hurry {}));
+        }
         let is_over = ending.is_some()
             && clock.within(timings::INPUT_ENDING, told.as_mut()).await.is_some()
             && told.as_mut().output_mut().is_some_and(|told| told.is_ok());

@@ -112,8 +112,8 @@ impl Pages {
                 record(page, Seen::Arrived(url));
             }
             FrameEvent::Committed { is_top: true, url, source, .. } => {
-                let (is_restored, Notes { ever_scripted, ever_sealed, .. }) =
-                    (source == Source::Restore, page.notes.get());
+                let (is_restored, before) = (source == Source::Restore, page.notes.get());
+                let Notes { ever_scripted, ever_sealed, .. } = before;
                 page.requests.write().leave_document(is_restored || url.starts_with("about:"));
                 page.traffic.write().leave_document();
                 page.exchanges.borrow_mut().abandon(false, "its page was left before an answer came");
@@ -130,7 +130,8 @@ impl Pages {
                 if source == Source::Reload {
                     self.intercept(page, |interceptor| interceptor.reload = None);
                 }
-                if ever_scripted || ever_sealed {
+                let is_marked = |notes: &Notes| notes.scripted || notes.sealed;
+                if is_marked(&before) || is_marked(&page.notes.read()) {
                     self.save_notes();
                     self.intercept(page, |_| {});
                     self.runtime.replan.set(true);
