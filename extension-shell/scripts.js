@@ -7,7 +7,7 @@ export const scripts = {
   probe: `(${probe})()`,
 
   /**
-   * Takes a tenth of the time that the same text takes through the debugger.
+   * Quicker than through the debugger, where the browser would write all the text anew as JSON.
    * @param {number} tabId
    */
   sendProbe: (tabId) => chrome.scripting.executeScript({ target: { tabId }, func: probe, injectImmediately: true }),

@@ -1,4 +1,4 @@
-// The elements that listen for presses. `hooks.js` sees them begin to, and DevTools knows those that began before it came.
+// The elements that listen for presses. `hooks-listeners.js` sees them begin to, and DevTools knows the earlier ones.
 
 import { spoilPart } from './parts.js';
 
@@ -12,7 +12,7 @@ export function listens(target) {
   spoilPart(target);
 }
 
-/** Asks `hooks.js` for the new ones. It answers at once, with an event at each. */
+/** Asks the hooks for the new ones. They answer at once, with an event at each. */
 export function askForListeners() {
   const hear = (/** @type {Event} */ event) => listens(event.composedPath()[0]);
   addEventListener('bsk-listening', hear, true);

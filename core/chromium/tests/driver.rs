@@ -147,6 +147,21 @@ fn a_new_document_is_marked_only_once_the_browser_knows_of_it() {
 }
 
 #[test]
+fn the_probe_goes_through_the_debugger_only_to_a_document_that_was_not_sent_it() {
+    for (answer, sendings) in [(json!({}), 0), (json!({ "value": "unsent" }), 1)] {
+        let (rig, frame) = (Rig::new(), json!({ "frameId": "top", "isDefault": false }));
+        let world = json!({ "id": 1, "uniqueId": "u", "origin": "", "name": "", "auxData": frame });
+        rig.tell("Runtime.executionContextCreated", json!({ "context": world }));
+        for result in [answer, json!({})] {
+            rig.answer("Runtime.evaluate", Ok(json!({ "result": result })));
+        }
+        rig.poll(&mut rig.page().document("top", "abcd")).unwrap().unwrap();
+        let has_source = |script: &&Value| script["expression"].as_str().unwrap().contains("the source of probe");
+        assert_eq!(rig.sent("Runtime.evaluate").iter().filter(has_source).count(), sendings);
+    }
+}
+
+#[test]
 fn a_worker_that_is_being_stopped_gets_no_answer_to_act_on() {
     let rig = Rig::new();
     rig.answer("tabs.get", Err("No SW"));

@@ -30,6 +30,14 @@ fn a_ready_target_is_found_and_judged_in_one_message() {
 }
 
 #[test]
+fn a_click_is_heard_of_without_waiting_for_the_next_frame() {
+    let agent = seeing(json!({}));
+    agent.page.state().defers_tasks = true;
+    agent.on_target("click", json!({ "no_changes": true })).took(0).ok();
+    assert_eq!(agent.page.state().hits, 1);
+}
+
+#[test]
 fn each_obstacle_is_named_at_the_deadline_and_nothing_is_touched() {
     for (differences, reason, awaited) in [
         (json!({ "isVisible": false }), Reason::ElementNotVisible, "#go to be visible"),

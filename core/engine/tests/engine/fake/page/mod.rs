@@ -51,6 +51,8 @@ pub struct State {
     pub stream: VecDeque<Vec<u8>>,
     /// A box of the browser's is open.
     pub drops_input: bool,
+    /// After an input, its tasks wait for a frame that does not come.
+    pub defers_tasks: bool,
 
     pub is_attached: bool,
     pub is_marked: bool,

@@ -81,6 +81,11 @@ impl Page {
                 let is_over = self.state.borrow().verdict.is_some() || !self.state.borrow().is_armed;
                 return if is_over { work(self) } else { self.state().awaiting_input.push(Box::new(work)) };
             }
+            "Hurry" if self.state.borrow().verdict.is_some() => {
+                let waiting = mem::take(&mut self.state().awaiting_input);
+                waiting.into_iter().for_each(|work| work(self));
+                Value::Null
+            }
             "Disarm" | "StandDown" => {
                 self.end_watch();
                 if name == "Disarm" { self.landing() } else { Value::Null }
@@ -126,8 +131,8 @@ impl Page {
             return;
         }
         let verdict = state.verdicts.pop_front().unwrap_or("hit");
-        let (on_input, waiting) =
-            (state.on_input.clone().filter(|_| verdict == "hit"), mem::take(&mut state.awaiting_input));
+        let on_input = state.on_input.clone().filter(|_| verdict == "hit");
+        let waiting = if state.defers_tasks { Vec::new() } else { mem::take(&mut state.awaiting_input) };
         (state.verdict, state.hits) = (Some(verdict), state.hits + usize::from(verdict == "hit"));
         if let Input::Text(text) = input {
             state.field["value"] = json!(text);
