@@ -69,7 +69,8 @@ async fn scroll_through(tab: &Tab, stage: &Stage, transfer: &Transfer, extent: E
     let (mut stitcher, mut size, mut done, mut waiting) = (Stitcher::default(), 0, 0, None::<Tile>);
     let is_in_frame = document.frame != tab.page.frames.read().top_id;
     // Until the page reacts to a scroll, a tile is taken at once, and whether that was too soon is asked afterwards.
-    let (mut may_rush, mut total_so_far, mut before_retaken) = (!is_in_frame, 0.0, None);
+    // Not in a pane: under load, Chrome may move a pane's scrollbar a frame before its content.
+    let (mut may_rush, mut total_so_far, mut before_retaken) = (start.is_page, 0.0, None);
     while !waiting.as_ref().is_some_and(|tile| tile.is_last) {
         let wanted = offset_for(&start, done).min((limit - start.region[3]).max(0.0));
         let requests = before_retaken.take().unwrap_or(tab.page.requests.read().started);
