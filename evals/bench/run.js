@@ -3,6 +3,7 @@
 import { writeFileSync } from 'node:fs';
 import { cpus, totalmem } from 'node:os';
 import { join } from 'node:path';
+import { setTimeout as sleep } from 'node:timers/promises';
 import { parseArgs } from 'node:util';
 import { ROOT } from '../lib/home.js';
 import { inWorld } from '../lib/world.js';
@@ -38,7 +39,8 @@ await inWorld({ daemon }, async (world) => {
   const agent = await session(world);
   const bsk = ours(world, agent);
   await bsk.navigate(world.site.page(''));
-  await bsk.screenshot();
+  // The debugging bar slides in.
+  await sleep(1000);
   const viewport = await agent.value('[innerWidth, innerHeight]');
   const { product } = await world.person.send('Browser.getVersion');
   console.log(
