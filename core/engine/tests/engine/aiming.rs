@@ -34,7 +34,7 @@ fn a_click_is_heard_of_without_waiting_for_the_next_frame() {
     let agent = seeing(json!({}));
     agent.page.state().defers_tasks = true;
     agent.on_target("click", json!({ "no_changes": true })).took(0).ok();
-    assert_eq!(agent.page.state().hits, 1);
+    assert_eq!(agent.page.count("Disarm"), 0, "it would have been sent after a wait");
 }
 
 #[test]
